@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.25)
+# C is there for the packages whose CMake files probe with it.
+project(emfold VERSION 0.1.0 LANGUAGES C CXX)
+
+option(EMFOLD_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # Relative paths let every checkout share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "" FORCE)
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(Protobuf MODULE REQUIRED)
+find_package(Boost CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
+foreach(package absl gRPC hwy Eigen3 prometheus-cpp spdlog simdjson nlohmann_json CLI11)
+  find_package(${package} CONFIG REQUIRED)
+endforeach()
+
+# Only an explicit fused multiply-add may round once, so that equal formulas give equal bits.
+add_compile_options(-ffp-contract=off)
+add_compile_definitions(EMFOLD_VERSION="${PROJECT_VERSION}")
+add_link_options(LINKER:--as-needed)
+
+add_library(emfold_options INTERFACE)
+target_include_directories(emfold_options INTERFACE ${PROJECT_SOURCE_DIR})
+# A designated initialiser may leave members at their defaults.
+target_compile_options(emfold_options INTERFACE
+  -Wall -Wextra -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
+
+# One folder's library. It can call only what USES and PRIVATE name, which keeps the folders in
+# the order below.
+function(emfold_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATE")
+  add_library(${name} STATIC ${arg_SOURCES})
+  target_link_libraries(${name} PUBLIC emfold_options ${arg_USES} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+add_subdirectory(proto)
+add_subdirectory(worker)
+add_subdirectory(server)
+add_subdirectory(client)
+
+if(EMFOLD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

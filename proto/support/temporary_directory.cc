@@ -1,0 +1,31 @@
+#include "proto/support/temporary_directory.h"
+
+#include <cerrno>
+#include <cstdlib>
+#include <string>
+#include <system_error>
+
+#include "proto/support/status.h"
+
+namespace emfold {
+
+absl::StatusOr<std::unique_ptr<TemporaryDirectory>> TemporaryDirectory::Create(
+    std::filesystem::path parent) {
+  std::error_code error;
+  if (parent.empty()) parent = std::filesystem::temp_directory_path(error);
+  if (error) parent = "/tmp";
+  std::filesystem::create_directories(parent, error);
+  std::string path = std::filesystem::absolute(parent, error) / "emfold-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) {
+    return absl::UnavailableError(absl::StrCat("cannot make a folder in ", parent.string(), ": ",
+                                               std::generic_category().message(errno)));
+  }
+  return std::unique_ptr<TemporaryDirectory>(new TemporaryDirectory(path));
+}
+
+TemporaryDirectory::~TemporaryDirectory() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace emfold
