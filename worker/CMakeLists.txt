@@ -1,0 +1,6 @@
+add_subdirectory(base)
+add_subdirectory(kernels)
+add_subdirectory(data)
+add_subdirectory(comm)
+add_subdirectory(model)
+add_subdirectory(runtime)

@@ -1,0 +1,16 @@
+#ifndef EMFOLD_WORKER_BASE_ALIGNED_VECTOR_H_
+#define EMFOLD_WORKER_BASE_ALIGNED_VECTOR_H_
+
+#include <vector>
+
+#include "boost/align/aligned_allocator.hpp"
+
+namespace emfold {
+
+// Starts on a cache line, so that no vector load straddles two.
+template <typename T>
+using AlignedVector = std::vector<T, boost::alignment::aligned_allocator<T, 64>>;
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_BASE_ALIGNED_VECTOR_H_

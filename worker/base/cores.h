@@ -1,0 +1,14 @@
+#ifndef EMFOLD_WORKER_BASE_CORES_H_
+#define EMFOLD_WORKER_BASE_CORES_H_
+
+#include <filesystem>
+
+namespace emfold {
+
+// The cores that this process may really use: its affinity mask, cut to its cgroup's quota.
+// std::thread::hardware_concurrency() knows of neither.
+int UsableCores(const std::filesystem::path& cgroup_root = "/sys/fs/cgroup");
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_BASE_CORES_H_

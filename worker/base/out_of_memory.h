@@ -1,0 +1,23 @@
+#ifndef EMFOLD_WORKER_BASE_OUT_OF_MEMORY_H_
+#define EMFOLD_WORKER_BASE_OUT_OF_MEMORY_H_
+
+#include <new>
+
+#include "absl/status/status.h"
+
+namespace emfold {
+
+// Runs `work`, which returns a status, so that a failed allocation fails one job, not the service.
+template <typename Work>
+auto CatchOutOfMemory(Work work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError(
+        "out of memory; delete a dataset, use a smaller model, or add ranks on more machines");
+  }
+}
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_BASE_OUT_OF_MEMORY_H_

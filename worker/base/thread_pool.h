@@ -1,0 +1,46 @@
+#ifndef EMFOLD_WORKER_BASE_THREAD_POOL_H_
+#define EMFOLD_WORKER_BASE_THREAD_POOL_H_
+
+#include <thread>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/functional/function_ref.h"
+#include "absl/synchronization/mutex.h"
+
+namespace emfold {
+
+// Runs loops on a fixed set of threads, of which the caller is one.
+class ThreadPool {
+ public:
+  // `thread` is below threads(), and no two calls that overlap in time share one.
+  using Body = absl::FunctionRef<void(int task, int thread)>;
+
+  explicit ThreadPool(int threads);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
+
+  int threads() const { return static_cast<int>(helpers_.size()) + 1; }
+
+  // Calls `body` for each task in [0, tasks), and returns when all are done. One caller at a time.
+  void ParallelFor(int tasks, Body body);
+
+ private:
+  void Help(int thread);
+  void RunTasks(int thread) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  absl::Mutex mutex_;
+  absl::CondVar has_work_;
+  absl::CondVar all_done_;
+  const Body* body_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  int tasks_ ABSL_GUARDED_BY(mutex_) = 0;
+  int started_ ABSL_GUARDED_BY(mutex_) = 0;
+  int finished_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  std::vector<std::jthread> helpers_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_BASE_THREAD_POOL_H_

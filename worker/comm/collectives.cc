@@ -1,0 +1,53 @@
+#include "worker/comm/collectives.h"
+
+#include <bit>
+
+namespace emfold {
+namespace {
+
+int PowerOfTwoCovering(int ranks) {
+  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(ranks)));
+}
+
+// A rank heads the ranks from itself up to itself plus this span. Its parent is one span below.
+int SpanOf(const Transport& transport) {
+  const auto rank = static_cast<unsigned>(transport.rank());
+  return rank == 0 ? PowerOfTwoCovering(transport.ranks()) : 1 << std::countr_zero(rank);
+}
+
+}  // namespace
+
+void Broadcast(Transport& transport, std::string& message) {
+  const int rank = transport.rank();
+  const int span = SpanOf(transport);
+  if (rank != 0) message = transport.Receive(rank - span);
+  for (int step = span / 2; step > 0; step /= 2) {
+    if (rank + step < transport.ranks()) transport.Send(rank + step, message);
+  }
+}
+
+void Reduce(Transport& transport, absl::FunctionRef<void(const std::string&)> fold,
+            absl::FunctionRef<std::string()> result) {
+  const int rank = transport.rank();
+  const int span = SpanOf(transport);
+  for (int step = 1; step < span && rank + step < transport.ranks(); step *= 2) {
+    fold(transport.Receive(rank + step));
+  }
+  if (rank != 0) transport.Send(rank - span, result());
+}
+
+void Exchange(Transport& transport, absl::FunctionRef<std::string(int to)> outgoing,
+              absl::FunctionRef<void(int from, const std::string&)> incoming) {
+  const int rank = transport.rank();
+  incoming(rank, outgoing(rank));
+  // Each step pairs the ranks off, and the lower of a pair speaks first, so none waits in a cycle.
+  for (int step = 1; step < PowerOfTwoCovering(transport.ranks()); ++step) {
+    const int partner = rank ^ step;
+    if (partner >= transport.ranks()) continue;
+    if (rank < partner) transport.Send(partner, outgoing(partner));
+    incoming(partner, transport.Receive(partner));
+    if (rank > partner) transport.Send(partner, outgoing(partner));
+  }
+}
+
+}  // namespace emfold

@@ -1,0 +1,37 @@
+#ifndef EMFOLD_WORKER_COMM_MPI_TRANSPORT_H_
+#define EMFOLD_WORKER_COMM_MPI_TRANSPORT_H_
+
+#include <cstdint>
+#include <string>
+
+#include "worker/comm/transport.h"
+
+namespace emfold {
+
+// The process's MPI world, from MPI_Init to MPI_Finalize; without a launcher, a world of one.
+// Make it once, on the main thread, before any other thread starts.
+class MpiTransport final : public Transport {
+ public:
+  MpiTransport();
+  MpiTransport(const MpiTransport&) = delete;
+  MpiTransport& operator=(const MpiTransport&) = delete;
+  ~MpiTransport() override;
+
+  int rank() const override { return rank_; }
+  int ranks() const override { return ranks_; }
+  int ranks_on_this_host() const { return ranks_on_this_host_; }
+
+  void Send(int to, absl::string_view message) override;
+  std::string Receive(int from) override;
+  int64_t bytes_sent() const override { return bytes_sent_; }
+
+ private:
+  int rank_ = 0;
+  int ranks_ = 1;
+  int ranks_on_this_host_ = 1;
+  int64_t bytes_sent_ = 0;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_COMM_MPI_TRANSPORT_H_

@@ -1,0 +1,30 @@
+#ifndef EMFOLD_WORKER_COMM_TRANSPORT_H_
+#define EMFOLD_WORKER_COMM_TRANSPORT_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace emfold {
+
+// Ordered messages of any size between ranks. No call reports failure: a lost rank ends the whole
+// world. Only one thread may use a transport.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  virtual int rank() const = 0;
+  virtual int ranks() const = 0;
+
+  // May wait until the other rank receives.
+  virtual void Send(int to, absl::string_view message) = 0;
+  virtual std::string Receive(int from) = 0;
+
+  // Since start-up.
+  virtual int64_t bytes_sent() const = 0;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_COMM_TRANSPORT_H_

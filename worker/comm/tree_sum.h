@@ -1,0 +1,48 @@
+#ifndef EMFOLD_WORKER_COMM_TREE_SUM_H_
+#define EMFOLD_WORKER_COMM_TREE_SUM_H_
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "worker/base/range.h"
+
+namespace emfold {
+
+// Adds up chunks' results along one fixed binary tree over the chunk numbers. Whoever holds a run
+// of chunks, a thread or a rank, completes the subtrees inside it and hands those on, so the total
+// has the same bits however the chunks were shared out.
+class TreeSum {
+ public:
+  // The result for an aligned run of 2^n chunks.
+  struct Subtree {
+    Range chunks;
+    std::vector<double> values;
+  };
+
+  // left = left + right, for some meaning of +. It need not be associative.
+  using Combine = std::function<void(std::span<double> left, std::span<const double> right)>;
+
+  explicit TreeSum(Combine combine) : combine_(std::move(combine)) {}
+
+  // Its chunks must come straight after those already added.
+  void Add(Subtree subtree);
+
+  // The completed subtrees, left to right: at most 2 log2(chunks) of them.
+  std::vector<Subtree> Release() && { return std::move(subtrees_); }
+
+  // Requires that every chunk from 0 on was added, and at least one.
+  std::vector<double> Total() &&;
+
+ private:
+  void CombineLastTwo();
+
+  Combine combine_;
+  std::vector<Subtree> subtrees_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_COMM_TREE_SUM_H_

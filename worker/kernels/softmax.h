@@ -1,0 +1,28 @@
+// From log-densities to responsibilities. `rows` is always a multiple of kRowGroup.
+#ifndef EMFOLD_WORKER_KERNELS_SOFTMAX_H_
+#define EMFOLD_WORKER_KERNELS_SOFTMAX_H_
+
+#include "worker/kernels/tile.h"
+
+namespace emfold::kernels {
+
+// exp(x) counts as 0 below this, which keeps later products clear of slow subnormal numbers.
+inline constexpr double kSmallestExponent = -600;
+
+// tile[k][i] = values[k].
+void FillLines(const double* values, int rows, Tile tile);
+
+// With top = max_k scores[k][i] and sum = sum_k exp(scores[k][i] - top):
+//   scores[k][i] = exp(scores[k][i] - top), normaliser[i] = 1 / sum, log_sum[i] += top + log(sum).
+// Where every score is -inf, the scores become 0 and log_sum becomes -inf.
+void Exponentiate(Tile scores, int rows, double* normaliser, double* log_sum);
+
+// tile[k][i] *= normaliser[i] * weights[i]; totals[k][0] = sum_i tile[k][i].
+void ScaleRows(const double* normaliser, const double* weights, int rows, Tile tile, Tile totals);
+
+// sum_i weights[i] * values[i], in which a weight of 0 silences any value, even an infinite one.
+double WeightedSum(const double* values, const double* weights, int rows);
+
+}  // namespace emfold::kernels
+
+#endif  // EMFOLD_WORKER_KERNELS_SOFTMAX_H_

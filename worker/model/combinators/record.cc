@@ -1,0 +1,49 @@
+#include "worker/model/combinators/record.h"
+
+#include <vector>
+
+namespace emfold {
+namespace {
+
+class Record final : public Node {
+ public:
+  explicit Record(Blueprint& blueprint) {
+    for (int j = 0; j < blueprint.spec().children_size(); ++j) {
+      fields_.push_back(blueprint.Children(j, 1));
+    }
+  }
+
+  Needs needs() const override { return {.statistics = 1}; }
+
+  void Score(const Frame& frame, Tile scores) const override {
+    for (const Node* field : fields_) field->Score(frame, scores);
+  }
+
+  void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override {
+    for (int c = 0; c < weights.lines; ++c) Statistics(frame)[c][0] += totals[c];
+    for (const Node* field : fields_) field->Accumulate(frame, weights, totals);
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    for (const Node* field : fields_) field->Sample(copy, draw);
+  }
+
+  // A record has no parameters of its own.
+  void Prepare(const double* /*parameters*/, double* /*coefficients*/) const override {}
+  bool Update(const UpdateGroup& /*group*/) const override { return false; }
+  void Guess(const Background& /*background*/, double* /*parameters*/) const override {}
+
+ private:
+  std::vector<const Node*> fields_;
+};
+
+}  // namespace
+
+Family RecordFamily() {
+  return {.name = "record",
+          .kind = Family::Kind::kProduct,
+          .parameters = [](const v1::ModelSpec&) { return std::vector<ParameterInfo>(); },
+          .make = Make<Record>};
+}
+
+}  // namespace emfold

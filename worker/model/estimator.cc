@@ -1,0 +1,99 @@
+#include "worker/model/estimator.h"
+
+#include <utility>
+
+namespace emfold {
+namespace {
+
+// In rows: enough to give a start's cluster of equal values a variance, and too little to blur it.
+constexpr double kRescueWeight = 0.05;
+
+}  // namespace
+
+Estimator::Estimator(std::shared_ptr<const Model> model, const DataSummary& data)
+    : model_(std::move(model)),
+      least_weight_(data.least_weight),
+      guess_(model_->sizes().parameters) {
+  for (const auto& node : model_->nodes()) {
+    backgrounds_.push_back({.columns = {data.inputs.begin() + node->place().first_input,
+                                        data.inputs.begin() + node->place().end_input},
+                            .rows = data.rows});
+  }
+  for (const Unit& unit : model_->units()) {
+    unit.node->Guess(backgrounds_[unit.node->place().index], unit.Parameters(guess_.data()));
+  }
+}
+
+std::vector<std::string> Estimator::Survey(std::vector<double> pooled) {
+  pooled_statistics_ = std::move(pooled);
+  pooled_parameters_ = guess_;
+  std::vector<std::string> warnings;
+  for (const Unit& unit : model_->units()) {
+    const Member member =
+        MemberOf(unit, pooled_statistics_.data(), guess_.data(), pooled_parameters_.data(), {});
+    if (unit.copy == 0) {
+      backgrounds_[unit.node->place().index].survey = unit.node->Survey(member, warnings);
+    }
+    unit.node->Update({.members = {&member, 1}});
+  }
+  model_->ApplyStartingValues(pooled_parameters_);
+  return warnings;
+}
+
+Estimate Estimator::Start(std::vector<double> statistics) const {
+  for (const Unit& unit : model_->units()) {
+    const double share = unit.node->Smoothing(backgrounds_[unit.node->place().index]);
+    AddPooled(unit, share * unit.Statistics(statistics.data())[0], statistics);
+  }
+  Estimate estimate = {.parameters = pooled_parameters_};
+  for (const UnitGroup& group : model_->groups()) {
+    if (!Update(group, &Unit::given, statistics.data(), guess_.data(), estimate)) continue;
+    for (const int unit : group.units) {
+      AddPooled(model_->units()[unit], kRescueWeight * least_weight_, statistics);
+    }
+    Update(group, &Unit::given, statistics.data(), guess_.data(), estimate);
+  }
+  return estimate;
+}
+
+Estimate Estimator::Step(std::span<const double> statistics,
+                         const std::vector<double>& previous) const {
+  Estimate estimate = {.parameters = previous};
+  for (const UnitGroup& group : model_->groups()) {
+    if (Update(group, &Unit::fixed, statistics.data(), previous.data(), estimate)) {
+      estimate.floored = &model_->units()[group.units[0]];
+    }
+  }
+  return estimate;
+}
+
+Member Estimator::MemberOf(const Unit& unit, const double* statistics, const double* centre,
+                           double* parameters, ParameterSet held) const {
+  return {.statistics = unit.Statistics(statistics),
+          .centre = unit.Parameters(centre),
+          .parameters = unit.Parameters(parameters),
+          .held = held,
+          .background = &backgrounds_[unit.node->place().index]};
+}
+
+bool Estimator::Update(const UnitGroup& group, ParameterSet Unit::* held, const double* statistics,
+                       const double* centre, Estimate& estimate) const {
+  std::vector<Member> members;
+  members.reserve(group.units.size());
+  for (const int index : group.units) {
+    const Unit& unit = model_->units()[index];
+    members.push_back(MemberOf(unit, statistics, centre, estimate.parameters.data(), unit.*held));
+  }
+  return model_->units()[group.units[0]].node->Update({.members = members, .tied = group.tied});
+}
+
+void Estimator::AddPooled(const Unit& unit, double weight, std::span<double> statistics) const {
+  const double* pooled = unit.Statistics(pooled_statistics_.data());
+  if (weight <= 0 || pooled[0] <= 0) return;
+  double* sums = unit.Statistics(statistics.data());
+  for (int64_t i = 0; i < unit.node->place().statistics.size; ++i) {
+    sums[i] += weight / pooled[0] * pooled[i];
+  }
+}
+
+}  // namespace emfold

@@ -1,0 +1,65 @@
+#ifndef EMFOLD_WORKER_MODEL_ESTIMATOR_H_
+#define EMFOLD_WORKER_MODEL_ESTIMATOR_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "worker/model/model.h"
+
+namespace emfold {
+
+// What a fit learns of its data before any model is tried.
+struct DataSummary {
+  // One for each of the model's inputs.
+  std::vector<ColumnSummary> inputs;
+  // Rows of positive weight, and the least of those weights.
+  int64_t rows = 0;
+  double least_weight = 1;
+};
+
+struct Estimate {
+  std::vector<double> parameters;
+  // A unit whose variance reached the floor in the last M-step, if any did.
+  const Unit* floored = nullptr;
+};
+
+// Turns folded statistics into parameters. Keys are pooled here, once, on rank 0.
+class Estimator {
+ public:
+  Estimator(std::shared_ptr<const Model> model, const DataSummary& data);
+
+  // The parameters under which Survey's and Start's statistics must be taken.
+  const std::vector<double>& guess() const { return guess_; }
+
+  // Takes the statistics of a pass in which every component got an even share of every row, and
+  // returns warnings about the data. It must come before Start and Step.
+  std::vector<std::string> Survey(std::vector<double> pooled);
+
+  // From the statistics of some assignment of the rows. Starting values override them.
+  Estimate Start(std::vector<double> statistics) const;
+
+  // One M-step, from statistics taken under `previous`.
+  Estimate Step(std::span<const double> statistics, const std::vector<double>& previous) const;
+
+ private:
+  Member MemberOf(const Unit& unit, const double* statistics, const double* centre,
+                  double* parameters, ParameterSet held) const;
+  bool Update(const UnitGroup& group, ParameterSet Unit::* held, const double* statistics,
+              const double* centre, Estimate& estimate) const;
+  void AddPooled(const Unit& unit, double weight, std::span<double> statistics) const;
+
+  std::shared_ptr<const Model> model_;
+  double least_weight_;
+  // By node.
+  std::vector<Background> backgrounds_;
+  std::vector<double> guess_;
+  std::vector<double> pooled_statistics_;
+  std::vector<double> pooled_parameters_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_MODEL_ESTIMATOR_H_

@@ -1,0 +1,112 @@
+#include "worker/model/evaluator.h"
+
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/kernels/softmax.h"
+
+namespace emfold {
+namespace {
+
+constexpr double kImpossible = -std::numeric_limits<double>::infinity();
+
+}  // namespace
+
+Evaluator::Evaluator(const BoundModel& bound)
+    : bound_(bound),
+      scratch_(bound.model().sizes().scratch),
+      temporary_(bound.model().sizes().temporary_lines * kLineStride),
+      weights_(kBlockRows),
+      log_densities_(kBlockRows),
+      frame_{.scratch = scratch_.data(),
+             .temporary = {.data = temporary_.data(),
+                           .lines = bound.model().sizes().temporary_lines}} {}
+
+void Evaluator::Seek(Range rows) {
+  frame_.block = {.inputs = bound_.inputs(),
+                  .first_row = rows.begin,
+                  .offset = rows.begin - bound_.shard().rows().begin,
+                  .real_rows = static_cast<int>(rows.size()),
+                  .rows = static_cast<int>(PadRows(rows.size()))};
+  double total = 0;
+  for (int i = 0; i < block().real_rows; ++i) {
+    total += weights_[i] = bound_.weights()[rows.begin + i];
+  }
+  total_weight_ = total;
+  std::fill(weights_.begin() + block().real_rows, weights_.end(), 0);
+}
+
+std::span<const double> Evaluator::Score(const double* coefficients) {
+  frame_.coefficients = coefficients;
+  frame_.assigner = nullptr;
+  std::ranges::fill(log_densities_, 0);
+  bound_.model().root().Score(frame_, {.data = log_densities_.data(), .lines = 1});
+  return std::span(log_densities_).first(block().real_rows);
+}
+
+double Evaluator::LogLikelihood() const {
+  return kernels::WeightedSum(log_densities_.data(), weights_.data(), block().rows);
+}
+
+void Evaluator::Accumulate(double* statistics) {
+  frame_.statistics = statistics;
+  bound_.model().root().Accumulate(frame_, {.data = weights_.data(), .lines = 1}, &total_weight_);
+}
+
+void Evaluator::AccumulateAssigned(const double* coefficients, Assigner& assigner,
+                                   double* statistics) {
+  frame_.coefficients = coefficients;
+  frame_.assigner = &assigner;
+  Accumulate(statistics);
+}
+
+ConstTile Evaluator::Posteriors() {
+  const Node& root = bound_.model().root();
+  const int lines = std::max(root.components(), 1);
+  posteriors_.resize(lines * kLineStride, 1);
+  const Tile posteriors = {.data = posteriors_.data(), .lines = lines};
+  root.Posteriors(frame_, posteriors);
+  return posteriors;
+}
+
+absl::Status Evaluator::ExplainImpossibleRow() {
+  int row = 0;
+  while (row < block().real_rows && (weights_[row] == 0 || log_densities_[row] > kImpossible))
+    ++row;
+  if (row == block().real_rows) {
+    return BadInput("the log-likelihood overflowed; rescale the data or the weights");
+  }
+  // The cell to blame is the one that rules out the largest share of its node's copies.
+  const std::vector<Input>& inputs = bound_.model().inputs();
+  int blamed = 0;
+  double worst_share = 0;
+  for (int input = 0; input < std::ssize(inputs); input = inputs[input].node->place().end_input) {
+    const int copies = inputs[input].node->place().copies;
+    AlignedVector<double> values(copies * kLineStride);
+    const Tile scores = {.data = values.data(), .lines = copies};
+    inputs[input].node->Score(frame_, scores);
+    double ruled_out = 0;
+    for (int c = 0; c < copies; ++c) ruled_out += scores[c][row] > kImpossible ? 0 : 1;
+    if (ruled_out / copies > worst_share) {
+      worst_share = ruled_out / copies;
+      blamed = input;
+    }
+  }
+  const Family& family = *inputs[blamed].family;
+  return BadInput(CellName(block().first_row + row + 1, inputs[blamed].column), ": ",
+                  DescribeCell(blamed, row), " is impossible under ", family.name, ", which needs ",
+                  family.support, "; correct the cell, or choose another family");
+}
+
+std::string Evaluator::DescribeCell(int input, int row) const {
+  const Input& described = bound_.model().inputs()[input];
+  if (!described.family->reads_labels) return FormatNumber(block().Numbers(input).values[row]);
+  const Schema& schema = bound_.shard().schema();
+  const auto code = static_cast<int>(block().Codes(input)[row]);
+  return Quoted(code == 0 ? "" : schema[schema.Find(described.column).value()].labels(code - 1));
+}
+
+}  // namespace emfold

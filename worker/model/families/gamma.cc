@@ -1,0 +1,203 @@
+// With u = x / mean - 1 and deviance = u - log(1 + u), the log-density is
+//   StirlingGap(shape) - shape * deviance - log x,
+// in which nothing cancels however large the shape.
+#include "worker/model/families/gamma.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+
+#include "worker/kernels/centred.h"
+#include "worker/kernels/products.h"
+#include "worker/model/special_functions.h"
+
+namespace emfold {
+namespace {
+
+enum ParameterIndex : uint8_t { kShape, kRate };
+
+// The first three are the statistics. The coefficients are a factor for each, and then the centre.
+enum Feature : uint8_t { kPresent, kRelativeGap, kDeviance, kBaseMeasure, kFeatures };
+enum Coefficient : uint8_t { kMean = kFeatures, kLogMean, kCoefficients };
+
+// Past this shape, rounding in log x shows in the log-density.
+constexpr double kTightShape = 1e3;
+
+// A component near 0 can be far narrower than its column and yet wide beside its own mean. The
+// variance floor therefore never holds a shape below this.
+constexpr double kLowestShapeLimit = 1e6;
+
+double Log(double x) { return std::log(x); }
+
+// log(to / from) - 1 + from / to: the deviance of `from` about `to`.
+double Deviance(double from, double to) {
+  const double gap = (from - to) / to;
+  if (std::abs(gap) < 1e-4) return gap * gap * (0.5 - (gap * ((1.0 / 3) - (gap / 4))));
+  return gap - (gap > -0.5 ? std::log1p(gap) : std::log(from / to));
+}
+
+// A member's rows, free of the centre that they were taken about.
+struct Rows {
+  double weight = 0;
+  double mean = 0;
+  // log(mean) - mean(log x).
+  double deviance = 0;
+
+  static Rows Of(const Member& member) {
+    const double weight = member.statistics[kPresent];
+    const double centre = member.centre[kShape] / member.centre[kRate];
+    if (weight <= 0) return {.mean = centre};
+    // Rows far below the centre all round to a gap of -1; the next step starts nearer.
+    const double mean = centre * std::max(1 + (member.statistics[kRelativeGap] / weight), 1e-15);
+    return {.weight = weight,
+            .mean = mean,
+            .deviance = (member.statistics[kDeviance] / weight) - Deviance(mean, centre)};
+  }
+
+  static Rows Of(Members members) {
+    if (members.size() == 1) return Of(members[0]);
+    Rows pooled;
+    for (const Member& member : members) pooled.weight += Of(member).weight;
+    if (pooled.weight <= 0) return Of(members[0]);
+    for (const Member& member : members) {
+      const Rows part = Of(member);
+      pooled.mean += part.weight / pooled.weight * part.mean;
+    }
+    for (const Member& member : members) {
+      const Rows part = Of(member);
+      pooled.deviance +=
+          part.weight / pooled.weight * (part.deviance + Deviance(part.mean, pooled.mean));
+    }
+    return pooled;
+  }
+};
+
+class Gamma final : public Node {
+ public:
+  explicit Gamma(Blueprint& /*blueprint*/) {}
+
+  Needs needs() const override {
+    return {.coefficients = kCoefficients, .statistics = 3, .temporary_lines = kFeatures};
+  }
+
+  void Prepare(const double* parameters, double* coefficients) const override {
+    coefficients[kPresent] = StirlingGap(parameters[kShape]);
+    coefficients[kRelativeGap] = 0;
+    coefficients[kDeviance] = -parameters[kShape];
+    coefficients[kBaseMeasure] = 1;
+    coefficients[kMean] = parameters[kShape] / parameters[kRate];
+    coefficients[kLogMean] = std::log(coefficients[kMean]);
+  }
+
+  void Score(const Frame& frame, Tile scores) const override {
+    ForEachCopy(frame, [&](int c, ConstTile features) {
+      kernels::AddLinear(features, frame.block.rows, Coefficients(frame).Lines(c, 1),
+                         scores.Lines(c, 1));
+    });
+  }
+
+  void Accumulate(const Frame& frame, ConstTile weights, const double* /*totals*/) const override {
+    ForEachCopy(frame, [&](int c, ConstTile features) {
+      kernels::AccumulateDots(features.Lines(0, 3), frame.block.rows, weights.Lines(c, 1),
+                              Statistics(frame).Lines(c, 1));
+    });
+  }
+
+  bool Update(const UpdateGroup& group) const override {
+    bool floored = false;
+    group.ForEachFree(kShape, [&](Members sharing) {
+      floored = UpdateShape(sharing, group.tied.Has(kRate)) || floored;
+    });
+    group.ForEachFree(kRate, [](Members sharing) {
+      const auto rows = Rows::Of(sharing);
+      for (const Member& member : sharing) {
+        member.parameters[kRate] = member.parameters[kShape] / rows.mean;
+      }
+    });
+    return floored;
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    const double* parameters = Parameters(draw, copy);
+    const double x = std::gamma_distribution(parameters[kShape])(draw.random) / parameters[kRate];
+    // A small shape can underflow to 0, which is outside the support.
+    draw.Set(Input(), {.number = std::max(x, std::numeric_limits<double>::min())});
+  }
+
+  void Guess(const Background& background, double* parameters) const override {
+    const ColumnSummary& column = background.columns[0];
+    const double mean = column.mean > 0 ? column.mean : std::sqrt(column.Scale());
+    parameters[kShape] = std::max(mean * mean / column.Scale(), 1e-3);
+    parameters[kRate] = parameters[kShape] / mean;
+  }
+
+  std::vector<double> Spread(const double* parameters) const override {
+    return {parameters[kShape] / parameters[kRate] / parameters[kRate]};
+  }
+
+ private:
+  template <typename Use>
+  void ForEachCopy(const Frame& frame, Use use) const {
+    const Tile features = frame.temporary.Lines(0, kFeatures);
+    const double* x = frame.block.Numbers(Input()).values;
+    const double* log_x = frame.block.Derived(Input());
+    for (int i = 0; i < frame.block.rows; ++i) {
+      const double unusable = std::isnan(x[i]) ? 0 : -std::numeric_limits<double>::infinity();
+      features[kPresent][i] = x[i] > 0 ? 1 : 0;
+      features[kBaseMeasure][i] = x[i] > 0 ? -log_x[i] : unusable;
+    }
+    for (int c = 0; c < place().copies; ++c) {
+      const double* coefficients = Coefficients(frame)[c];
+      kernels::RelativeDeviations(x, log_x, frame.block.rows,
+                                  {.value = coefficients[kMean],
+                                   .log = coefficients[kLogMean],
+                                   .tight = -coefficients[kDeviance] > kTightShape},
+                                  features.Lines(kRelativeGap, 2));
+      use(c, features);
+    }
+  }
+
+  // Returns whether the variance reached the floor although the column varies.
+  static bool UpdateShape(Members sharing, bool one_rate) {
+    const auto pooled = Rows::Of(sharing);
+    if (pooled.weight <= 0) return false;
+    double deviance = 0;
+    double log_scaled_rows = 0;  // mean(log(rate x))
+    bool any_rate_held = false;
+    for (const Member& member : sharing) {
+      const auto rows = Rows::Of(member);
+      const double share = rows.weight / pooled.weight;
+      deviance += share * rows.deviance;
+      log_scaled_rows += share * (std::log(member.parameters[kRate] * rows.mean) - rows.deviance);
+      any_rate_held = any_rate_held || member.held.Has(kRate);
+    }
+    if (one_rate) deviance = pooled.deviance;
+
+    const ColumnSummary& column = sharing[0].background->columns[0];
+    const double limit =
+        std::max(pooled.mean / column.Scale() * pooled.mean / kVarianceFloor, kLowestShapeLimit);
+    const double best = any_rate_held ? InverseDigamma(log_scaled_rows)
+                                      : InverseLogMinusDigamma(std::max(deviance, 0.25 / limit));
+    for (const Member& member : sharing) member.parameters[kShape] = std::min(best, limit);
+    return best >= limit && !column.is_constant;
+  }
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
+  return {{.name = "shape", .domain = Domain::kPositive},
+          {.name = "rate", .domain = Domain::kPositive, .ties_alone = false}};
+}
+
+}  // namespace
+
+Family GammaFamily() {
+  return {.name = "gamma",
+          .kind = Family::Kind::kScalar,
+          .parameters = Parameters,
+          .make = Make<Gamma>,
+          .derived = Log,
+          .support = "a number above 0"};
+}
+
+}  // namespace emfold

@@ -1,0 +1,123 @@
+#include "worker/model/families/poisson.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+
+#include "worker/kernels/products.h"
+#include "worker/model/simplex.h"
+#include "worker/model/special_functions.h"
+
+namespace emfold {
+namespace {
+
+constexpr double kImpossible = -std::numeric_limits<double>::infinity();
+
+// The log-density is linear in these. The first two are the statistics.
+enum Feature : uint8_t { kPresent, kCount, kBaseMeasure, kFeatures };
+
+// -log x!
+double BaseMeasure(double x) {
+  if (std::isnan(x)) return 0;
+  return x >= 0 && x == std::floor(x) ? -LogGamma(x + 1) : kImpossible;
+}
+
+class Poisson final : public Node {
+ public:
+  explicit Poisson(Blueprint& /*blueprint*/) {}
+
+  Needs needs() const override {
+    return {.coefficients = kFeatures, .statistics = 2, .temporary_lines = kFeatures};
+  }
+
+  void Prepare(const double* rate, double* coefficients) const override {
+    coefficients[kPresent] = -*rate;
+    coefficients[kCount] = *rate > 0 ? std::log(*rate) : 0;
+    coefficients[kBaseMeasure] = 1;
+  }
+
+  void Score(const Frame& frame, Tile scores) const override {
+    const ConstTile features = Features(frame);
+    kernels::AddLinear(features, frame.block.rows, Coefficients(frame), scores);
+    // At rate 0 the product x log(rate) would be NaN for the one count that is possible.
+    for (int c = 0; c < scores.lines; ++c) {
+      if (Coefficients(frame)[c][kPresent] != 0) continue;
+      for (int i = 0; i < frame.block.rows; ++i) {
+        if (features[kCount][i] > 0) scores[c][i] = kImpossible;
+      }
+    }
+  }
+
+  void Accumulate(const Frame& frame, ConstTile weights, const double* /*totals*/) const override {
+    kernels::AccumulateDots(Features(frame).Lines(0, 2), frame.block.rows, weights,
+                            Statistics(frame));
+  }
+
+  bool Update(const UpdateGroup& group) const override {
+    group.ForEachFree(0, [](Members sharing) {
+      double weight = 0;
+      double sum = 0;
+      for (const Member& member : sharing) {
+        weight += member.statistics[kPresent];
+        sum += member.statistics[kCount];
+      }
+      if (weight <= 0) return;
+      for (const Member& member : sharing) member.parameters[0] = sum / weight;
+    });
+    return false;
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    // Past this a count would overflow, and the normal limit is exact to rounding.
+    constexpr double kHugeRate = 1e15;
+    const double rate = *Parameters(draw, copy);
+    double count = 0;
+    if (rate > kHugeRate) {
+      count = std::round(std::normal_distribution(rate, std::sqrt(rate))(draw.random));
+    } else if (rate > 0) {
+      count = static_cast<double>(std::poisson_distribution<int64_t>(rate)(draw.random));
+    }
+    draw.Set(Input(), {.number = count});
+  }
+
+  void Guess(const Background& background, double* rate) const override {
+    *rate = std::max(background.columns[0].mean, 1.0);
+  }
+
+  // With large counts, the usual share would move a rate by many standard deviations.
+  double Smoothing(const Background& background) const override {
+    return std::min(kDiscreteSmoothing, 1 / std::max(background.columns[0].mean, 1.0));
+  }
+
+ private:
+  Tile Features(const Frame& frame) const {
+    const Tile features = frame.temporary.Lines(0, kFeatures);
+    const double* x = frame.block.Numbers(Input()).values;
+    const double* base_measure = frame.block.Derived(Input());
+    for (int i = 0; i < frame.block.rows; ++i) {
+      const bool usable = !std::isnan(x[i]) && base_measure[i] > kImpossible;
+      features[kPresent][i] = usable ? 1 : 0;
+      features[kCount][i] = usable ? x[i] : 0;
+      features[kBaseMeasure][i] = base_measure[i];
+    }
+    return features;
+  }
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
+  return {{.name = "rate", .domain = Domain::kNonNegative}};
+}
+
+}  // namespace
+
+Family PoissonFamily() {
+  return {.name = "poisson",
+          .kind = Family::Kind::kScalar,
+          .parameters = Parameters,
+          .make = Make<Poisson>,
+          .derived = BaseMeasure,
+          .support = "a whole number, 0 or more"};
+}
+
+}  // namespace emfold

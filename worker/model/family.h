@@ -1,0 +1,76 @@
+// What the rest of emfold knows about each name in the model language.
+#ifndef EMFOLD_WORKER_MODEL_FAMILY_H_
+#define EMFOLD_WORKER_MODEL_FAMILY_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "emfold/v1/model.pb.h"
+#include "worker/data/shard.h"
+#include "worker/model/node.h"
+#include "worker/model/parameter.h"
+
+namespace emfold {
+
+// What a node is made from.
+class Blueprint {
+ public:
+  virtual ~Blueprint() = default;
+
+  // The first copy's. The others have the same shape.
+  virtual const v1::ModelSpec& spec() const = 0;
+
+  // Makes one bank from `count` children of the same shape. With C copies of the parent, child
+  // `first + k` of copy c becomes copy k C + c.
+  virtual const Node* Children(int first, int count) = 0;
+};
+
+struct Family {
+  enum class Kind : uint8_t {
+    // Of one column. Given several, it becomes a record.
+    kScalar,
+    kVector,
+    // Its children describe different columns of the same row.
+    kProduct,
+    // Its children compete for each row, and describe the same columns.
+    kChoice,
+  };
+
+  // A choice between words. The first is the default.
+  struct Option {
+    std::string name;
+    std::vector<std::string> words;
+  };
+
+  absl::string_view name;
+  Kind kind;
+  // In the order in which they lie in a copy's parameters.
+  std::vector<ParameterInfo> (*parameters)(const v1::ModelSpec& spec);
+  std::unique_ptr<Node> (*make)(Blueprint& blueprint);
+  std::vector<Option> options;
+  bool reads_labels = false;
+  bool allows_missing = true;
+  // Kept beside the column, for Block::Derived.
+  CellFunction derived = nullptr;
+  // Ends the sentence "it needs ...", for a cell that has density zero.
+  absl::string_view support;
+  // What to try when the parameters are too many.
+  absl::string_view advice_on_size;
+
+  bool has_children() const { return kind == Kind::kProduct || kind == Kind::kChoice; }
+};
+
+template <typename NodeType>
+std::unique_ptr<Node> Make(Blueprint& blueprint) {
+  return std::make_unique<NodeType>(blueprint);
+}
+
+// Whether two nodes differ only in their parameters, and so can share a bank.
+bool SameShape(const v1::ModelSpec& left, const v1::ModelSpec& right);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_MODEL_FAMILY_H_

@@ -1,0 +1,96 @@
+#include "worker/model/language/categories.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/data/cell_text.h"
+#include "worker/model/language/limits.h"
+#include "worker/model/language/summary.h"
+#include "worker/model/language/walk.h"
+#include "worker/model/registry.h"
+
+namespace emfold {
+namespace {
+
+// What new labels get, together, of the starting probabilities.
+constexpr double kShareOfNewLabels = 0.05;
+
+// A label after its value, which puts "9" before "10".
+using SortedLabels = std::set<std::pair<double, std::string>>;
+
+absl::Status AddLabelsOf(const std::string& column, const LabelSource& labels_of,
+                         SortedLabels& labels) {
+  EMFOLD_ASSIGN_OR_RETURN(const std::vector<std::string> found, labels_of(column));
+  for (const std::string& label : found) {
+    const double value = ParseNumber(label);
+    labels.emplace(std::isnan(value) ? std::numeric_limits<double>::infinity() : value, label);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Extend(const SortedLabels& labels, v1::ModelSpec& node) {
+  const int listed = node.categories_size();
+  const absl::flat_hash_set<std::string> known(node.categories().begin(), node.categories().end());
+  for (const auto& [value, label] : labels) {
+    if (!known.contains(label)) node.add_categories(label);
+  }
+  const int added = node.categories_size() - listed;
+  if (added == 0 || node.parameters().empty()) return absl::OkStatus();
+  v1::Parameter& probabilities = *node.mutable_parameters(0);
+  if (probabilities.shape_size() != 1 || probabilities.values_size() != listed) {
+    return absl::OkStatus();
+  }
+  if (!node.fixed().empty()) {
+    return BadInput(Summarise(node), ": the data has the label ", Quoted(node.categories(listed)),
+                    ", which the fixed probabilities leave out; add it to the categories");
+  }
+  for (double& value : *probabilities.mutable_values()) value *= 1 - kShareOfNewLabels;
+  probabilities.mutable_values()->Resize(listed + added, kShareOfNewLabels / added);
+  probabilities.set_shape(0, listed + added);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status AddCategories(const LabelSource& labels_of, v1::ModelSpec& spec) {
+  std::vector<v1::ModelSpec*> nodes;
+  std::map<std::string, std::set<std::string>> columns_of_key;
+  ForEachNode(spec, [&](v1::ModelSpec& node) {
+    if (!FamilyOf(node).reads_labels) return;
+    nodes.push_back(&node);
+    if (!node.key().empty()) columns_of_key[node.key()].insert(node.columns(0).name());
+  });
+
+  std::map<std::set<std::string>, SortedLabels> labels_of_columns;
+  std::vector<const SortedLabels*> labels_of_node;
+  int64_t total = 0;
+  for (const v1::ModelSpec* node : nodes) {
+    const std::set<std::string> own = {node->columns(0).name()};
+    const std::set<std::string>& columns = node->key().empty() ? own : columns_of_key[node->key()];
+    const auto [entry, is_new] = labels_of_columns.try_emplace(columns);
+    if (is_new) {
+      for (const std::string& column : columns) {
+        EMFOLD_RETURN_IF_ERROR(AddLabelsOf(column, labels_of, entry->second));
+      }
+    }
+    labels_of_node.push_back(&entry->second);
+    total += std::ssize(entry->second);
+  }
+  // A label takes about eight times the memory of a number.
+  if (total > kMaxParameters / 8) {
+    return BadInput("the model's components have ", total, " categories in all, and the limit is ",
+                    kMaxParameters / 8, "; use fewer components, or leave out a column of ids");
+  }
+  for (size_t i = 0; i < nodes.size(); ++i)
+    EMFOLD_RETURN_IF_ERROR(Extend(*labels_of_node[i], *nodes[i]));
+  return absl::OkStatus();
+}
+
+}  // namespace emfold

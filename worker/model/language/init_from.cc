@@ -1,0 +1,40 @@
+#include "worker/model/language/init_from.h"
+
+#include <algorithm>
+
+#include "proto/support/status.h"
+#include "worker/model/family.h"
+#include "worker/model/language/summary.h"
+#include "worker/model/language/walk.h"
+
+namespace emfold {
+namespace {
+
+v1::ModelSpec WithoutCategories(v1::ModelSpec spec) {
+  ForEachNode(spec, [](v1::ModelSpec& node) { node.clear_categories(); });
+  return spec;
+}
+
+void Adopt(const v1::ModelSpec& fitted, v1::ModelSpec& spec) {
+  spec.clear_count();
+  if (spec.parameters().empty()) *spec.mutable_categories() = fitted.categories();
+  for (const v1::Parameter& parameter : fitted.parameters()) {
+    if (FindParameter(spec, parameter.name()) == nullptr) *spec.add_parameters() = parameter;
+  }
+  for (int i = 0; i < spec.children_size(); ++i) {
+    Adopt(fitted.children(i), *spec.mutable_children(i));
+  }
+}
+
+}  // namespace
+
+absl::Status AdoptValues(const v1::ModelSpec& fitted, v1::ModelSpec& spec) {
+  if (!SameShape(WithoutCategories(fitted), WithoutCategories(spec))) {
+    return BadInput("the model to start from is ", Summarise(fitted), ", but the one to fit is ",
+                    Summarise(spec), "; make them agree, or leave out --model");
+  }
+  Adopt(fitted, spec);
+  return absl::OkStatus();
+}
+
+}  // namespace emfold

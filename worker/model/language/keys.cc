@@ -1,0 +1,95 @@
+#include "worker/model/language/keys.h"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/model/language/summary.h"
+#include "worker/model/language/walk.h"
+#include "worker/model/registry.h"
+
+namespace emfold {
+namespace {
+
+using Nodes = std::vector<v1::ModelSpec*>;
+
+absl::Status CheckAlike(const v1::ModelSpec& first, const v1::ModelSpec& other) {
+  const std::vector<ParameterInfo> parameters = FamilyOf(first).parameters(first);
+  const bool alike = first.family() == other.family() &&
+                     first.children_size() == other.children_size() &&
+                     std::ranges::equal(first.categories(), other.categories()) &&
+                     std::ranges::equal(parameters, FamilyOf(other).parameters(other), {},
+                                        &ParameterInfo::shape, &ParameterInfo::shape);
+  if (!alike) {
+    return BadInput(Summarise(first), " and ", Summarise(other),
+                    " cannot share parameters; they need the same family, size and categories");
+  }
+  for (const ParameterInfo& info : parameters) {
+    if (IsTied(first, info.name) != IsTied(other, info.name)) {
+      return BadInput(Summarise(first), " and ", Summarise(other), " disagree on whether ",
+                      info.name, " is shared; give them the same tie");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ShareValue(const Nodes& nodes, absl::string_view name) {
+  const v1::Parameter* value = nullptr;
+  bool fixed = false;
+  for (const v1::ModelSpec* node : nodes) {
+    fixed = fixed || IsFixed(*node, name);
+    const v1::Parameter* own = FindParameter(*node, name);
+    if (own == nullptr) continue;
+    if (value != nullptr && !std::ranges::equal(own->values(), value->values())) {
+      return BadInput(Summarise(*node), ": ", name,
+                      " is shared, but has different starting values; give it one");
+    }
+    value = own;
+  }
+  for (v1::ModelSpec* node : nodes) {
+    if (value != nullptr && FindParameter(*node, name) == nullptr) *node->add_parameters() = *value;
+    if (fixed && !IsFixed(*node, name)) node->add_fixed(std::string(name));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Reconcile(const Nodes& nodes) {
+  const v1::ModelSpec& first = *nodes[0];
+  for (const v1::ModelSpec* node : nodes) EMFOLD_RETURN_IF_ERROR(CheckAlike(first, *node));
+  const std::vector<ParameterInfo> parameters = FamilyOf(first).parameters(first);
+  const auto is_tied = [&](const ParameterInfo& info) { return IsTied(first, info.name); };
+  for (const ParameterInfo& info : parameters) {
+    if (!is_tied(info)) continue;
+    if (!info.ties_alone && !std::ranges::all_of(parameters, is_tied)) {
+      return BadInput(Summarise(first), ": ", info.name,
+                      " can be tied only together with the other parameters");
+    }
+    EMFOLD_RETURN_IF_ERROR(ShareValue(nodes, info.name));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ReconcileKeys(v1::ModelSpec& spec) {
+  std::map<std::string, Nodes> nodes_of_key;
+  ForEachNode(spec, [&](v1::ModelSpec& node) {
+    if (!node.key().empty()) nodes_of_key[node.key()].push_back(&node);
+  });
+  for (const auto& [key, nodes] : nodes_of_key) EMFOLD_RETURN_IF_ERROR(Reconcile(nodes));
+  return absl::OkStatus();
+}
+
+bool IsTied(const v1::ModelSpec& spec, absl::string_view parameter) {
+  return !spec.key().empty() &&
+         (spec.tie().empty() || std::ranges::find(spec.tie(), parameter) != spec.tie().end());
+}
+
+bool IsFixed(const v1::ModelSpec& spec, absl::string_view parameter) {
+  return std::ranges::find(spec.fixed(), parameter) != spec.fixed().end();
+}
+
+}  // namespace emfold

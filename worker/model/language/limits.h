@@ -1,0 +1,20 @@
+// How large a model may be. Each limit is checked before anything of that size is allocated.
+#ifndef EMFOLD_WORKER_MODEL_LANGUAGE_LIMITS_H_
+#define EMFOLD_WORKER_MODEL_LANGUAGE_LIMITS_H_
+
+#include <cstdint>
+
+namespace emfold {
+
+// Protobuf refuses messages nested past 100, with no explanation.
+inline constexpr int kMaxDepth = 32;
+
+// With every component and field written out.
+inline constexpr int kMaxNodes = 500'000;
+
+// 268 MB. Every round sends the parameters, and every thread sums statistics of about that size.
+inline constexpr int64_t kMaxParameters = int64_t{1} << 25U;
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_MODEL_LANGUAGE_LIMITS_H_

@@ -1,0 +1,98 @@
+#include "worker/model/language/well_formed.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/base/suggestion.h"
+#include "worker/model/language/limits.h"
+#include "worker/model/registry.h"
+
+namespace emfold {
+namespace {
+
+absl::Status CheckKnown(const std::string& name, const std::vector<std::string>& known,
+                        absl::string_view what) {
+  if (std::ranges::find(known, name) != known.end()) return absl::OkStatus();
+  return BadInput("there is no ", what, " ", Quoted(name), "; ", Suggestion(name, known));
+}
+
+absl::Status CheckArguments(const v1::ModelSpec& spec, const Family& family) {
+  if (family.has_children() && (spec.children().empty() || !spec.columns().empty())) {
+    return BadInput("it takes one or more models, such as gaussian(x), and no columns");
+  }
+  if (!family.has_children() && (spec.columns().empty() || !spec.children().empty())) {
+    return BadInput("it takes one or more columns, and no models");
+  }
+  if (!spec.has_count()) return absl::OkStatus();
+  if (family.kind != Family::Kind::kChoice) return BadInput("it takes no count");
+  if (spec.count() < 1) return BadInput("the count must be 1 or more, not ", spec.count());
+  if (spec.children_size() > 1) {
+    return BadInput("a count copies one model, but there are ", spec.children_size(),
+                    "; join them with record(...), or drop the count to list unlike components");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckOptions(const v1::ModelSpec& spec, const Family& family) {
+  std::vector<std::string> names;
+  for (const Family::Option& option : family.options) {
+    names.push_back(option.name);
+    if (!spec.options().contains(option.name)) continue;
+    EMFOLD_RETURN_IF_ERROR(CheckKnown(spec.options().at(option.name), option.words, option.name));
+  }
+  for (const auto& [name, word] : spec.options())
+    EMFOLD_RETURN_IF_ERROR(CheckKnown(name, names, "option"));
+
+  if (!family.reads_labels && !spec.categories().empty()) return BadInput("it has no categories");
+  absl::flat_hash_set<absl::string_view> seen;
+  for (const std::string& label : spec.categories()) {
+    if (!seen.insert(label).second) return BadInput("category ", Quoted(label), " is listed twice");
+  }
+  return absl::OkStatus();
+}
+
+bool FillsItsShape(const v1::Parameter& parameter) {
+  double size = 1;
+  for (const int length : parameter.shape()) size *= std::max(length, 0);
+  return size > 0 && size == parameter.values_size();
+}
+
+absl::Status CheckParameterNames(const v1::ModelSpec& spec) {
+  const std::vector<std::string> names = ParameterNames(spec);
+  for (const v1::Parameter& parameter : spec.parameters()) {
+    EMFOLD_RETURN_IF_ERROR(CheckKnown(parameter.name(), names, "parameter"));
+    if (FindParameter(spec, parameter.name()) != &parameter) {
+      return BadInput(parameter.name(), " is given twice");
+    }
+    if (!FillsItsShape(parameter)) {
+      return BadInput(parameter.name(), " has ", Counted(parameter.values_size(), "value"),
+                      ", which does not match its shape");
+    }
+  }
+  for (const std::string& name : spec.fixed())
+    EMFOLD_RETURN_IF_ERROR(CheckKnown(name, names, "parameter"));
+  for (const std::string& name : spec.tie())
+    EMFOLD_RETURN_IF_ERROR(CheckKnown(name, names, "parameter"));
+  return absl::OkStatus();
+}
+
+absl::Status CheckNode(const v1::ModelSpec& spec, int depth) {
+  if (depth > kMaxDepth) return BadInput("models nest at most ", kMaxDepth, " deep");
+  EMFOLD_ASSIGN_OR_RETURN(const Family* family, FindFamily(spec.family()));
+  EMFOLD_RETURN_IF_ERROR(InContext(spec.family(), CheckArguments(spec, *family)));
+  EMFOLD_RETURN_IF_ERROR(InContext(spec.family(), CheckOptions(spec, *family)));
+  EMFOLD_RETURN_IF_ERROR(InContext(spec.family(), CheckParameterNames(spec)));
+  for (const v1::ModelSpec& child : spec.children())
+    EMFOLD_RETURN_IF_ERROR(CheckNode(child, depth + 1));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckWellFormed(const v1::ModelSpec& spec) { return CheckNode(spec, 1); }
+
+}  // namespace emfold

@@ -1,0 +1,40 @@
+// A family's description of its parameters, from which they are checked, counted and stored.
+#ifndef EMFOLD_WORKER_MODEL_PARAMETER_H_
+#define EMFOLD_WORKER_MODEL_PARAMETER_H_
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "emfold/v1/model.pb.h"
+
+namespace emfold {
+
+enum class Domain : uint8_t { kReal, kPositive, kNonNegative, kSimplex, kCovariance };
+
+struct ParameterInfo {
+  absl::string_view name;
+  // Empty for a number.
+  std::vector<int> shape;
+  Domain domain;
+  // False if it can be tied only together with all the family's other parameters.
+  bool ties_alone = true;
+
+  int64_t size() const;
+};
+
+// Whether `given` has the right shape, and lies in the domain.
+absl::Status CheckParameter(const ParameterInfo& info, const v1::Parameter& given);
+
+// Zeros among the starting values of a simplex stay zero, and so are not counted.
+int64_t DegreesOfFreedom(const ParameterInfo& info, const v1::Parameter* given);
+
+// Null if the node gives no value for it.
+const v1::Parameter* FindParameter(const v1::ModelSpec& spec, absl::string_view name);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_MODEL_PARAMETER_H_

@@ -1,0 +1,25 @@
+#ifndef EMFOLD_WORKER_MODEL_REGISTRY_H_
+#define EMFOLD_WORKER_MODEL_REGISTRY_H_
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "worker/model/family.h"
+
+namespace emfold {
+
+std::span<const Family> AllFamilies();
+
+// The error suggests the nearest name.
+absl::StatusOr<const Family*> FindFamily(absl::string_view name);
+
+// Requires a registered family, as every node of an expanded spec has.
+const Family& FamilyOf(const v1::ModelSpec& spec);
+
+std::vector<std::string> ParameterNames(const v1::ModelSpec& spec);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_MODEL_REGISTRY_H_

@@ -1,0 +1,57 @@
+#include "worker/model/row_weights.h"
+
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+
+namespace emfold {
+
+absl::Status RowWeights::Check(const Schema& schema, const std::string& column) {
+  if (column.empty()) return absl::OkStatus();
+  const absl::StatusOr<int> index = schema.Find(column);
+  EMFOLD_RETURN_IF_ERROR(InContext("the weights", index.status()));
+  const v1::Column& info = schema[*index].column();
+  const auto refuse = [&](const v1::Cell& cell, absl::string_view problem) {
+    return BadInput(CellName(cell.row(), column), ": the weight ", problem,
+                    "; give every row a finite weight, 0 or more");
+  };
+  if (info.has_first_text()) {
+    return refuse(info.first_text(), Quoted(info.first_text().text()) + " is not a number");
+  }
+  if (info.has_first_infinite()) return refuse(info.first_infinite(), "is infinite");
+  if (info.has_first_missing()) return refuse(info.first_missing(), "is missing");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<RowWeights> RowWeights::Bind(const Shard& shard, const std::string& column) {
+  EMFOLD_RETURN_IF_ERROR(Check(shard.schema(), column));
+  RowWeights weights;
+  if (column.empty()) return weights;
+  weights.column_ = column;
+  weights.values_ = shard.numbers(shard.schema().Find(column).value());
+  weights.first_row_ = shard.rows().begin;
+  return weights;
+}
+
+absl::Status RowWeights::CheckSigns(Range rows) const {
+  for (int64_t row = rows.begin; row < rows.end && values_ != nullptr; ++row) {
+    if ((*this)[row] < 0) {
+      return BadInput(CellName(row + 1, column_), ": the weight ", FormatNumber((*this)[row]),
+                      " is negative; give every row a finite weight, 0 or more");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckTotalWeight(double total, const std::string& column) {
+  if (total == 0) {
+    return BadInput("every weight in column ", Quoted(column),
+                    " is 0, from row 1 on; at least one must be above 0");
+  }
+  if (total < 1e-30 || total > 1e100) {
+    return BadInput("the weights in column ", Quoted(column), " add up to ", FormatNumber(total),
+                    ", outside the range from 1e-30 to 1e100; rescale them");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace emfold

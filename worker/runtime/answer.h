@@ -1,0 +1,43 @@
+#ifndef EMFOLD_WORKER_RUNTIME_ANSWER_H_
+#define EMFOLD_WORKER_RUNTIME_ANSWER_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "worker/runtime/commands.pb.h"
+#include "worker/runtime/pass.h"
+
+namespace emfold {
+
+// A command's result on its way up the tree: one rank's, and then that of the ranks after it too.
+class Answer {
+ public:
+  Reply& reply() { return reply_; }
+  absl::Status status() const;
+
+  // Keeps the first error.
+  void Note(const absl::Status& status);
+
+  // Makes the answer a sum of this pass's results.
+  TreeSum& StartSum(std::unique_ptr<Pass> pass);
+  bool is_sum() const { return sum_ != nullptr; }
+
+  // Takes in what the next run of ranks sent.
+  void Fold(const std::string& message);
+
+  std::string Serialise() &&;
+
+  // On rank 0, when everything is folded and nothing has failed.
+  std::vector<double> Total() { return std::move(*sum_).Total(); }
+
+ private:
+  Reply reply_;
+  std::unique_ptr<Pass> pass_;
+  std::unique_ptr<TreeSum> sum_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_RUNTIME_ANSWER_H_

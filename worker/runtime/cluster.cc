@@ -1,0 +1,63 @@
+#include "worker/runtime/cluster.h"
+
+#include <limits>
+#include <utility>
+
+#include "proto/support/status.h"
+#include "worker/base/stopwatch.h"
+#include "worker/comm/collectives.h"
+#include "worker/kernels/instruction_set.h"
+#include "worker/runtime/worker.h"
+
+namespace emfold {
+
+Cluster::Cluster(Transport& transport, int threads, Observer observer)
+    : transport_(transport),
+      worker_(std::make_unique<Worker>(transport, threads)),
+      observer_(std::move(observer)) {
+  Command command;
+  command.mutable_greet();
+  auto common = ~uint64_t{0};
+  const Result greeted = Run(command).value();
+  for (const uint64_t sets : greeted.reply.instruction_sets()) common &= sets;
+  command.mutable_greet()->set_instruction_sets(static_cast<int64_t>(common));
+  Run(command).IgnoreError();
+  instruction_set_ = kernels::InstructionSetInUse();
+}
+
+Cluster::~Cluster() {
+  Command command;
+  command.mutable_shut_down();
+  Run(command).IgnoreError();
+}
+
+absl::StatusOr<Cluster::Result> Cluster::Run(const Command& command,
+                                             std::vector<std::string> pieces) {
+  Stopwatch stopwatch;
+  if (ranks() > 1) {
+    if (command.ByteSizeLong() > std::numeric_limits<int>::max()) {
+      return absl::ResourceExhaustedError("the model or the data's labels take over 2 GiB");
+    }
+    std::string message = command.SerializeAsString();
+    Broadcast(transport_, message);
+  }
+  for (int rank = 1; rank < std::ssize(pieces); ++rank) transport_.Send(rank, pieces[rank]);
+  const double broadcast_seconds = stopwatch.Lap();
+  Answer answer = worker_->Execute(command, pieces.empty() ? "" : std::move(pieces[0]));
+  const double accumulate_seconds = stopwatch.Lap();
+  worker_->Report(answer);
+  Result result;
+  if (answer.is_sum() && answer.status().ok()) result.total = answer.Total();
+  observer_({.is_round = answer.is_sum(),
+             .broadcast_seconds = broadcast_seconds,
+             .accumulate_seconds = accumulate_seconds,
+             .reduce_seconds = stopwatch.Lap(),
+             .ranks = answer.reply().ranks()});
+  EMFOLD_RETURN_IF_ERROR(answer.status());
+  result.reply = std::move(answer.reply());
+  return result;
+}
+
+void ServeRankZero(Transport& transport, int threads) { Worker(transport, threads).Serve(); }
+
+}  // namespace emfold

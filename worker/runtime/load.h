@@ -1,0 +1,55 @@
+// Rank 0's side of a load. Pieces are parsed wherever they land; then, with the totals and the
+// types known, one exchange settles the rows on their owners.
+#ifndef EMFOLD_WORKER_RUNTIME_LOAD_H_
+#define EMFOLD_WORKER_RUNTIME_LOAD_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "worker/data/schema.h"
+#include "worker/runtime/cluster.h"
+
+namespace emfold {
+
+// A dataset that the ranks hold, until it is dropped.
+struct ResidentDataset {
+  uint64_t handle = 0;
+  std::shared_ptr<const Schema> schema;
+  std::vector<v1::ShardSize> shards;
+};
+
+void DropDataset(Cluster& cluster, uint64_t handle);
+
+class Load {
+ public:
+  // `header_lines` come before the first piece.
+  Load(Cluster& cluster, const std::vector<std::string>& column_names,
+       const v1::ReadOptions& options, int64_t header_lines);
+  Load(const Load&) = delete;
+  Load& operator=(const Load&) = delete;
+  // Frees what the ranks hold, unless Finish succeeded.
+  ~Load();
+
+  // The next pieces from a CsvSplitter: none empty, and no more than there are ranks.
+  absl::Status Parse(std::vector<std::string> pieces);
+
+  absl::StatusOr<ResidentDataset> Finish();
+
+ private:
+  Command NewCommand() const;
+
+  Cluster& cluster_;
+  uint64_t handle_;
+  absl::Status opened_;
+  bool finished_ = false;
+  Command::Pieces pieces_;
+  int64_t rows_ = 0;
+  int64_t lines_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_RUNTIME_LOAD_H_

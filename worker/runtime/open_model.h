@@ -1,0 +1,47 @@
+#ifndef EMFOLD_WORKER_RUNTIME_OPEN_MODEL_H_
+#define EMFOLD_WORKER_RUNTIME_OPEN_MODEL_H_
+
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "worker/model/evaluator.h"
+#include "worker/model/seeds.h"
+
+namespace emfold {
+
+// What a rank keeps between the rounds of one job.
+class OpenModel {
+ public:
+  OpenModel(std::shared_ptr<Shard> shard, BoundModel bound, int threads)
+      : shard_(std::move(shard)),
+        bound_(std::move(bound)),
+        seed_layout_(bound_.model()),
+        evaluators_(threads) {}
+  OpenModel(const OpenModel&) = delete;
+  OpenModel& operator=(const OpenModel&) = delete;
+  ~OpenModel() = default;
+
+  const Shard& shard() const { return *shard_; }
+  const BoundModel& bound() const { return bound_; }
+  const Model& model() const { return bound_.model(); }
+  const SeedLayout& seed_layout() const { return seed_layout_; }
+
+  // Made on first use, by the thread that owns it.
+  Evaluator& EvaluatorOf(int thread) {
+    std::unique_ptr<Evaluator>& evaluator = evaluators_[thread];
+    if (evaluator == nullptr) evaluator = std::make_unique<Evaluator>(bound_);
+    return *evaluator;
+  }
+
+ private:
+  std::shared_ptr<Shard> shard_;
+  BoundModel bound_;
+  SeedLayout seed_layout_;
+  std::vector<std::unique_ptr<Evaluator>> evaluators_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_RUNTIME_OPEN_MODEL_H_

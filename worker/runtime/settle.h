@@ -1,0 +1,24 @@
+// The second phase of a load, when the totals and the types are known.
+#ifndef EMFOLD_WORKER_RUNTIME_SETTLE_H_
+#define EMFOLD_WORKER_RUNTIME_SETTLE_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "worker/comm/transport.h"
+#include "worker/data/table_builder.h"
+#include "worker/runtime/commands.pb.h"
+
+namespace emfold {
+
+// What this rank's pieces say of each column, with rows numbered as in the whole dataset.
+std::vector<ColumnInfo> DescribePieces(TableBuilder& table, const Command::Pieces& pieces,
+                                       int rank);
+
+// Moves every row from the rank that parsed it to the owner of its chunk. All ranks enter together.
+// It goes a column at a time, so a rank holds its data twice for only one column.
+Shard Settle(Transport& transport, TableBuilder table, const Command::Settle& command);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_RUNTIME_SETTLE_H_

@@ -1,0 +1,183 @@
+#include "worker/runtime/worker.h"
+
+#include <malloc.h>
+
+#include <utility>
+#include <vector>
+
+#include "proto/support/job_state.h"
+#include "proto/support/status.h"
+#include "worker/base/out_of_memory.h"
+#include "worker/base/stopwatch.h"
+#include "worker/comm/collectives.h"
+#include "worker/kernels/instruction_set.h"
+#include "worker/model/row_scores.h"
+#include "worker/runtime/model_passes.h"
+#include "worker/runtime/profile_pass.h"
+#include "worker/runtime/settle.h"
+
+namespace emfold {
+namespace {
+
+void Greet(const Command::Greet& greet, Reply& reply) {
+  if (greet.instruction_sets() != 0) kernels::UseInstructionSets(greet.instruction_sets());
+  reply.add_instruction_sets(kernels::AvailableInstructionSets());
+}
+
+void ScoreWindow(OpenModel& open, const Command::ScoreRows& command, Reply& reply) {
+  const int64_t first = open.shard().rows().begin + command.offset();
+  const Range rows = open.shard().rows().Intersect({.begin = first, .end = first + command.rows()});
+  if (rows.empty()) return;
+  const std::vector<double> coefficients = open.model().Prepare(AsSpan(command.parameters()));
+  *reply.add_rows() = ScoreRows(open.EvaluatorOf(0), coefficients.data(), rows);
+}
+
+}  // namespace
+
+void Worker::Serve() {
+  for (Command command; !command.has_shut_down();) {
+    std::string message;
+    Broadcast(transport_, message);
+    command.ParseFromString(message);
+    const bool gets_piece = transport_.rank() < command.parse_pieces().pieces();
+    Answer answer = Execute(command, gets_piece ? transport_.Receive(0) : "");
+    Report(answer);
+  }
+}
+
+Answer Worker::Execute(const Command& command, std::string piece) {
+  const Stopwatch stopwatch;
+  Answer answer;
+  if (command.has_settle()) {
+    // The other ranks wait on this one in the exchange, so a failure here has to end the world.
+    SettleLoad(command, answer.reply());
+  } else {
+    answer.Note(CatchOutOfMemory([&] { return Dispatch(command, std::move(piece), answer); }));
+  }
+  if (!answer.is_sum()) CountResident();
+  report_.set_seconds(stopwatch.Seconds());
+  report_.set_sent_bytes(transport_.bytes_sent());
+  *answer.reply().add_ranks() = report_;
+  return answer;
+}
+
+void Worker::Report(Answer& answer) {
+  const auto fold = [&answer](const std::string& message) {
+    answer.Fold(message);
+    RankReport& own = *answer.reply().mutable_ranks(0);
+    own.set_messages_folded(own.messages_folded() + 1);
+  };
+  Reduce(transport_, fold, [&answer] { return std::move(answer).Serialise(); });
+}
+
+absl::Status Worker::Dispatch(const Command& command, std::string piece, Answer& answer) {
+  const auto run_on_model = [&](auto make_pass, const auto& request) {
+    OpenModel& open = models_.at(command.model());
+    return Run(make_pass(open, request), open.shard(), answer);
+  };
+  switch (command.action_case()) {
+    case Command::kGreet:
+      Greet(command.greet(), answer.reply());
+      break;
+    case Command::kOpenLoad: {
+      const auto& names = command.open_load().column_names();
+      loads_.try_emplace(command.dataset(), std::vector(names.begin(), names.end()),
+                         command.open_load().options());
+      break;
+    }
+    case Command::kParsePieces:
+      if (!piece.empty()) Parse(command.dataset(), std::move(piece), answer.reply());
+      break;
+    case Command::kDescribeLoad:
+      for (ColumnInfo& column : DescribePieces(loads_.at(command.dataset()),
+                                               command.describe_load(), transport_.rank())) {
+        *answer.reply().add_columns() = std::move(column);
+      }
+      break;
+    case Command::kDropDataset:
+      loads_.erase(command.dataset());
+      shards_.erase(command.dataset());
+      malloc_trim(0);
+      break;
+    case Command::kOpenModel:
+      return Open(command);
+    case Command::kCloseModel:
+      models_.erase(command.model());
+      break;
+    case Command::kProfile:
+      return Profile(command, answer);
+    case Command::kAssign:
+      return run_on_model(MakeAssignmentPass, command.assign());
+    case Command::kExpect:
+      return run_on_model(MakeExpectationPass, command.expect());
+    case Command::kScoreTotals:
+      return run_on_model(MakeScoringPass, command.score_totals());
+    case Command::kScoreRows:
+      ScoreWindow(models_.at(command.model()), command.score_rows(), answer.reply());
+      break;
+    case Command::kSettle:
+    case Command::kShutDown:
+    case Command::ACTION_NOT_SET:
+      break;
+  }
+  return absl::OkStatus();
+}
+
+void Worker::Parse(uint64_t dataset, std::string piece, Reply& reply) {
+  report_.set_parsed_bytes(report_.parsed_bytes() + std::ssize(piece));
+  const PieceOutcome outcome = loads_.at(dataset).AddCsv(std::move(piece));
+  Reply::Piece& parsed = *reply.add_pieces();
+  parsed.set_rows(outcome.rows);
+  parsed.set_lines(outcome.lines);
+  if (!outcome.status.ok()) *parsed.mutable_error() = ToError(outcome.status);
+}
+
+void Worker::SettleLoad(const Command& command, Reply& reply) {
+  const int64_t sent_before = transport_.bytes_sent();
+  const auto shard = std::make_shared<Shard>(
+      Settle(transport_, std::move(loads_.extract(command.dataset()).mapped()), command.settle()));
+  shards_[command.dataset()] = shard;
+  // glibc would keep the load's freed buffers.
+  malloc_trim(0);
+  report_.set_moved_bytes(report_.moved_bytes() + transport_.bytes_sent() - sent_before);
+  v1::ShardSize& size = *reply.add_shards();
+  size.set_rank(transport_.rank());
+  size.set_rows(shard->rows().size());
+  size.set_bytes(shard->Bytes());
+}
+
+absl::Status Worker::Open(const Command& command) {
+  const std::shared_ptr<Shard>& shard = shards_.at(command.dataset());
+  EMFOLD_ASSIGN_OR_RETURN(auto model, Model::Build(command.open_model().spec()));
+  EMFOLD_ASSIGN_OR_RETURN(
+      BoundModel bound, BoundModel::Bind(std::move(model), *shard, command.open_model().weights()));
+  models_.try_emplace(command.model(), shard, std::move(bound), pool_.threads());
+  return absl::OkStatus();
+}
+
+absl::Status Worker::Profile(const Command& command, Answer& answer) {
+  const Shard& shard = *shards_.at(command.dataset());
+  EMFOLD_ASSIGN_OR_RETURN(RowWeights weights, RowWeights::Bind(shard, command.profile().weights()));
+  return Run(std::make_unique<ProfilePass>(shard, std::move(weights), command.profile()), shard,
+             answer);
+}
+
+absl::Status Worker::Run(std::unique_ptr<Pass> pass, const Shard& shard, Answer& answer) {
+  const Pass& running = *pass;
+  const Chunking chunking(shard.schema().rows());
+  return RunPass(running, chunking, chunking.ChunksOf(transport_.rank(), transport_.ranks()), pool_,
+                 answer.StartSum(std::move(pass)));
+}
+
+void Worker::CountResident() {
+  int64_t rows = 0;
+  int64_t bytes = 0;
+  for (const auto& [id, shard] : shards_) {
+    rows += shard->rows().size();
+    bytes += shard->Bytes();
+  }
+  report_.set_resident_rows(rows);
+  report_.set_resident_bytes(bytes);
+}
+
+}  // namespace emfold

@@ -1,0 +1,51 @@
+#ifndef EMFOLD_WORKER_RUNTIME_WORKER_H_
+#define EMFOLD_WORKER_RUNTIME_WORKER_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "worker/base/thread_pool.h"
+#include "worker/comm/transport.h"
+#include "worker/data/table_builder.h"
+#include "worker/runtime/answer.h"
+#include "worker/runtime/commands.pb.h"
+#include "worker/runtime/open_model.h"
+
+namespace emfold {
+
+// One rank's resident shards, and its part in each command. Rank 0 has one too.
+class Worker {
+ public:
+  Worker(Transport& transport, int threads) : transport_(transport), pool_(threads) {}
+
+  // For the ranks after 0: obeys commands until one says to shut down.
+  void Serve();
+
+  // Does this rank's part of a command that has been broadcast. `piece` is its text to parse.
+  Answer Execute(const Command& command, std::string piece);
+
+  // Folds in the answers of the ranks below this one, and passes the result up.
+  void Report(Answer& answer);
+
+ private:
+  absl::Status Dispatch(const Command& command, std::string piece, Answer& answer);
+  void Parse(uint64_t dataset, std::string piece, Reply& reply);
+  void SettleLoad(const Command& command, Reply& reply);
+  absl::Status Open(const Command& command);
+  absl::Status Profile(const Command& command, Answer& answer);
+  absl::Status Run(std::unique_ptr<Pass> pass, const Shard& shard, Answer& answer);
+  void CountResident();
+
+  Transport& transport_;
+  ThreadPool pool_;
+  std::map<uint64_t, TableBuilder> loads_;
+  std::map<uint64_t, std::shared_ptr<Shard>> shards_;
+  std::map<uint64_t, OpenModel> models_;
+  RankReport report_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_RUNTIME_WORKER_H_
