@@ -1,0 +1,92 @@
+#include "server/jobs/lifecycle.h"
+
+#include <utility>
+
+#include "proto/support/ids.h"
+#include "proto/support/job_state.h"
+#include "proto/support/status.h"
+#include "server/jobs/fit_task.h"
+#include "server/jobs/score_task.h"
+#include "server/store/stamps.h"
+#include "spdlog/spdlog.h"
+#include "worker/model/bound_model.h"
+#include "worker/model/language/summary.h"
+
+namespace emfold {
+namespace {
+
+constexpr size_t kLongestRequestId = 256;
+
+absl::StatusOr<v1::Job> Queue(const Backend& backend, v1::Job job, std::unique_ptr<Task> task) {
+  if (job.request_id().size() > kLongestRequestId) {
+    return BadInput("request_id is longer than ", kLongestRequestId, " bytes; a UUID will do");
+  }
+  job.set_instruction_set(backend.cluster.instruction_set());
+  EMFOLD_ASSIGN_OR_RETURN(v1::Job added, backend.catalog.AddJob(job));
+  // Another call with the same request id may have come first.
+  if (added.id() == job.id()) {
+    spdlog::info("{} queued: {} {} on {}", job.id(), NameOf(job.kind()), job.summary(),
+                 job.dataset());
+    backend.scheduler->Submit(job.id(), std::move(task));
+  }
+  return added;
+}
+
+v1::Job NewJob(v1::Job::Kind kind, const std::string& request_id, const StoredDataset& dataset,
+               const v1::ModelSpec& spec) {
+  v1::Job job;
+  job.set_id(NewId(kJobId));
+  job.set_kind(kind);
+  job.set_request_id(request_id);
+  job.set_dataset(dataset.info.id());
+  job.set_summary(Summarise(spec));
+  return job;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Job> SubmitFit(const Backend& backend, const v1::SubmitFitRequest& request) {
+  // A retry must find its job even when the dataset has since gone.
+  if (auto first = backend.catalog.FindRequest(request.request_id())) return *std::move(first);
+  EMFOLD_RETURN_IF_ERROR(CheckName(request.model_name()));
+  EMFOLD_ASSIGN_OR_RETURN(const StoredDataset dataset,
+                          backend.catalog.FindDataset(request.dataset()));
+  StoredModel init_from;
+  if (!request.init_from().empty()) {
+    EMFOLD_ASSIGN_OR_RETURN(init_from, backend.catalog.FindModel(request.init_from()));
+  }
+  EMFOLD_ASSIGN_OR_RETURN(
+      FitPlan plan, PlanFit(request, *dataset.resident->schema,
+                            init_from.distribution ? &init_from.distribution->spec() : nullptr));
+  const v1::Job job = NewJob(v1::Job::KIND_FIT, request.request_id(), dataset, plan.spec);
+  return Queue(
+      backend, job,
+      MakeFitTask(backend, job.id(), dataset.resident, std::move(plan), request.model_name()));
+}
+
+absl::StatusOr<v1::Job> SubmitScore(const Backend& backend, const v1::SubmitScoreRequest& request) {
+  if (auto first = backend.catalog.FindRequest(request.request_id())) return *std::move(first);
+  EMFOLD_ASSIGN_OR_RETURN(const StoredDataset dataset,
+                          backend.catalog.FindDataset(request.dataset()));
+  EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, backend.catalog.FindModel(request.model()));
+  EMFOLD_RETURN_IF_ERROR(
+      BoundModel::Check(*model.distribution->model(), *dataset.resident->schema));
+  EMFOLD_RETURN_IF_ERROR(RowWeights::Check(*dataset.resident->schema, request.weights()));
+  const v1::Job job =
+      NewJob(v1::Job::KIND_SCORE, request.request_id(), dataset, model.distribution->spec());
+  ScorePlan plan = {.dataset = dataset.resident,
+                    .distribution = model.distribution,
+                    .weights = request.weights(),
+                    .keep_rows = request.keep_rows()};
+  return Queue(backend, job, MakeScoreTask(backend, job.id(), std::move(plan)));
+}
+
+absl::StatusOr<v1::Job> CancelJob(const Backend& backend, const std::string& job) {
+  JobEnd end;
+  end.job.set_state(v1::JOB_STATE_CANCELLED);
+  EMFOLD_ASSIGN_OR_RETURN(v1::Job finished, backend.catalog.FinishJob(job, std::move(end)));
+  if (finished.state() == v1::JOB_STATE_CANCELLED) spdlog::info("{} cancelled", job);
+  return finished;
+}
+
+}  // namespace emfold

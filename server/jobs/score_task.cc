@@ -1,0 +1,104 @@
+#include "server/jobs/score_task.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/model/row_weights.h"
+#include "worker/runtime/model_session.h"
+
+namespace emfold {
+namespace {
+
+std::vector<std::string> ColumnsWithUnseenLabels(const Model& model, const Schema& schema) {
+  std::set<std::string> columns;
+  for (const Input& input : model.inputs()) {
+    const auto is_known = [&](const auto& label) {
+      return input.category_of_label.contains(label);
+    };
+    if (input.family->reads_labels &&
+        !std::ranges::all_of(schema[schema.Find(input.column).value()].labels(), is_known)) {
+      columns.insert(input.column);
+    }
+  }
+  return {columns.begin(), columns.end()};
+}
+
+// One round for the totals. Then, if the rows are wanted, each step takes a window of every shard.
+class ScoreTask final : public Task {
+ public:
+  ScoreTask(const Backend& backend, const std::string& job, ScorePlan plan)
+      : cluster_(backend.cluster), plan_(std::move(plan)) {
+    if (!plan_.keep_rows) return;
+    file_ = std::make_shared<ScoreFile>(backend.spool / job, plan_.dataset->schema->rows(),
+                                        std::max(model().root().components(), 1));
+  }
+
+  absl::StatusOr<std::optional<JobEnd>> Step() override {
+    if (session_ == nullptr) {
+      EMFOLD_RETURN_IF_ERROR(ScoreTotals());
+      if (file_ != nullptr) return std::nullopt;
+    } else {
+      EMFOLD_ASSIGN_OR_RETURN(const bool found_rows, SpoolNextWindow());
+      if (found_rows) return std::nullopt;
+    }
+    JobEnd end = {.scores = file_};
+    *end.job.mutable_score() = result_;
+    return end;
+  }
+
+ private:
+  const Model& model() const { return *plan_.distribution->model(); }
+
+  absl::Status ScoreTotals() {
+    EMFOLD_ASSIGN_OR_RETURN(
+        session_, ModelSession::Open(cluster_, plan_.dataset->handle, model(), plan_.weights));
+    EMFOLD_ASSIGN_OR_RETURN(const auto totals, session_->Score(plan_.distribution->parameters()));
+    EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(totals.weight, plan_.weights));
+    result_.set_observations(totals.weight);
+    result_.set_rows(totals.weight);
+    result_.set_impossible(totals.impossible_rows);
+    if (totals.impossible_rows == 0) {
+      result_.set_log_likelihood(totals.log_likelihood);
+    } else {
+      result_.add_warnings(absl::StrCat("the model gives density zero to ",
+                                        Counted(totals.impossible_rows, "row"),
+                                        ", so there is no log-likelihood"));
+    }
+    if (totals.unseen_rows > 0) {
+      result_.add_warnings(
+          absl::StrCat("in ", Counted(totals.unseen_rows, "row"), ", a category of ",
+                       QuotedList(ColumnsWithUnseenLabels(model(), *plan_.dataset->schema)),
+                       " is unknown to the model, and was treated as missing"));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<bool> SpoolNextWindow() {
+    const int64_t rows = PadRows(file_->rows_per_batch());
+    EMFOLD_ASSIGN_OR_RETURN(const auto parts,
+                            session_->ScoreRows(plan_.distribution->parameters(), offset_, rows));
+    offset_ += rows;
+    for (const v1::ScoredRows& part : parts) EMFOLD_RETURN_IF_ERROR(file_->Write(part));
+    return !parts.empty();
+  }
+
+  Cluster& cluster_;
+  ScorePlan plan_;
+  std::shared_ptr<const ScoreFile> file_;
+  std::unique_ptr<ModelSession> session_;
+  v1::ScoreResult result_;
+  int64_t offset_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> MakeScoreTask(const Backend& backend, const std::string& job,
+                                    ScorePlan plan) {
+  return std::make_unique<ScoreTask>(backend, job, std::move(plan));
+}
+
+}  // namespace emfold

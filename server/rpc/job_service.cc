@@ -1,0 +1,108 @@
+#include <limits>
+
+#include "emfold/v1/service.grpc.pb.h"
+#include "proto/support/job_state.h"
+#include "server/jobs/lifecycle.h"
+#include "server/rpc/handlers.h"
+
+namespace emfold {
+namespace {
+
+class JobService final : public v1::JobService::Service {
+ public:
+  explicit JobService(const Backend& backend) : backend_(backend) {}
+
+  grpc::Status SubmitFit(grpc::ServerContext* /*context*/, const v1::SubmitFitRequest* request,
+                         v1::Job* response) override {
+    return Respond(response, [&] { return emfold::SubmitFit(backend_, *request); });
+  }
+
+  grpc::Status SubmitScore(grpc::ServerContext* /*context*/, const v1::SubmitScoreRequest* request,
+                           v1::Job* response) override {
+    return Respond(response, [&] { return emfold::SubmitScore(backend_, *request); });
+  }
+
+  grpc::Status GetJob(grpc::ServerContext* /*context*/, const v1::GetJobRequest* request,
+                      v1::Job* response) override {
+    return Respond(response, [&] { return backend_.catalog.FindJob(request->job()); });
+  }
+
+  grpc::Status ListJobs(grpc::ServerContext* /*context*/, const v1::ListJobsRequest* request,
+                        v1::ListJobsResponse* response) override {
+    return RespondWithPage(backend_.catalog, &Catalog::ListJobs, *request, *response,
+                           *response->mutable_jobs());
+  }
+
+  grpc::Status CancelJob(grpc::ServerContext* /*context*/, const v1::CancelJobRequest* request,
+                         v1::Job* response) override {
+    return Respond(response, [&] { return emfold::CancelJob(backend_, request->job()); });
+  }
+
+  grpc::Status DeleteJob(grpc::ServerContext* /*context*/, const v1::DeleteJobRequest* request,
+                         google::protobuf::Empty* /*response*/) override {
+    return Handle([&] { return backend_.catalog.RemoveJob(request->job()); });
+  }
+
+  grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
+                        grpc::ServerWriter<v1::JobEvent>* writer) override {
+    return Handle([&] {
+      return Follow(*context, request->job(), request->after_sequence(),
+                    [writer](const v1::JobEvent& event) { return writer->Write(event); });
+    });
+  }
+
+  grpc::Status StreamScores(grpc::ServerContext* context, const v1::StreamScoresRequest* request,
+                            grpc::ServerWriter<v1::ScoredRows>* writer) override {
+    return Handle([&]() -> absl::Status {
+      EMFOLD_ASSIGN_OR_RETURN(const auto file, AwaitScores(*context, request->job()));
+      const Range all = {.begin = 0, .end = file->rows()};
+      for (int64_t first = 0; first < all.end; first += file->rows_per_batch()) {
+        EMFOLD_ASSIGN_OR_RETURN(
+            const v1::ScoredRows rows,
+            file->Read(all.Intersect({.begin = first, .end = first + file->rows_per_batch()})));
+        if (!writer->Write(rows)) return CallerLeft();
+      }
+      return absl::OkStatus();
+    });
+  }
+
+ private:
+  // Sends the events after `sequence` until the job has finished.
+  absl::Status Follow(grpc::ServerContext& context, const std::string& job, int64_t sequence,
+                      absl::FunctionRef<bool(const v1::JobEvent&)> send) const {
+    constexpr absl::Duration kTimeToNoticeCancel = absl::Milliseconds(250);
+    while (!context.IsCancelled()) {
+      EMFOLD_ASSIGN_OR_RETURN(const Catalog::News news,
+                              backend_.catalog.EventsAfter(job, sequence, kTimeToNoticeCancel));
+      for (const v1::JobEvent& event : news.events) {
+        if (!send(event)) return CallerLeft();
+        sequence = event.sequence();
+      }
+      if (news.finished) return absl::OkStatus();
+    }
+    return CallerLeft();
+  }
+
+  absl::StatusOr<std::shared_ptr<const ScoreFile>> AwaitScores(grpc::ServerContext& context,
+                                                               const std::string& id) const {
+    EMFOLD_ASSIGN_OR_RETURN(v1::Job job, backend_.catalog.FindJob(id));
+    if (job.kind() == v1::Job::KIND_SCORE) {
+      EMFOLD_RETURN_IF_ERROR(Follow(context, id, 0, [](const v1::JobEvent&) { return true; }));
+      EMFOLD_ASSIGN_OR_RETURN(job, backend_.catalog.FindJob(id));
+      EMFOLD_RETURN_IF_ERROR(OutcomeOf(job));
+      if (auto file = backend_.catalog.ScoresOf(id)) return file;
+    }
+    return absl::FailedPreconditionError(
+        absl::StrCat(id, " keeps no rows; submit a score job with keep_rows"));
+  }
+
+  const Backend& backend_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeJobService(const Backend& backend) {
+  return std::make_unique<JobService>(backend);
+}
+
+}  // namespace emfold

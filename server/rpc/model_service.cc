@@ -1,0 +1,117 @@
+#include <algorithm>
+
+#include "emfold/v1/service.grpc.pb.h"
+#include "server/jobs/models.h"
+#include "server/rpc/handlers.h"
+#include "server/store/model_file.h"
+#include "worker/model/row_scores.h"
+
+namespace emfold {
+namespace {
+
+// Well under the 4 MiB that a client accepts by default.
+constexpr size_t kMessageBytes = size_t{1} << 20U;
+constexpr size_t kLargestModelFile = size_t{1} << 30U;
+
+absl::Status StreamSample(const Distribution& distribution, const v1::SampleRequest& request,
+                          grpc::ServerWriter<v1::Table>& writer) {
+  if (request.rows() < 0) return BadInput("--rows must be 0 or more, not ", request.rows());
+  // Labels can be of any length, so the batches grow from one row until they fill a message.
+  int64_t batch = 1;
+  int64_t sent = 0;
+  do {
+    const Range rows = {.begin = sent, .end = sent + std::min(batch, request.rows() - sent)};
+    const v1::Table table = distribution.Sample(request.seed(), rows);
+    const size_t bytes = table.ByteSizeLong();
+    if (bytes > 2 * kMessageBytes && rows.size() > 1) {
+      batch = rows.size() / 2;
+      continue;
+    }
+    if (!writer.Write(table)) return CallerLeft();
+    if (bytes < kMessageBytes / 4) batch *= 4;
+    sent = rows.end;
+  } while (sent < request.rows());
+  return absl::OkStatus();
+}
+
+class ModelService final : public v1::ModelService::Service {
+ public:
+  explicit ModelService(const Backend& backend) : catalog_(backend.catalog) {}
+
+  grpc::Status GetModel(grpc::ServerContext* /*context*/, const v1::GetModelRequest* request,
+                        v1::Model* response) override {
+    return Respond(response, [&]() -> absl::StatusOr<v1::Model> {
+      EMFOLD_ASSIGN_OR_RETURN(StoredModel model, catalog_.FindModel(request->model()));
+      *model.info.mutable_spec() = model.distribution->spec();
+      return model.info;
+    });
+  }
+
+  grpc::Status ListModels(grpc::ServerContext* /*context*/, const v1::ListModelsRequest* request,
+                          v1::ListModelsResponse* response) override {
+    return RespondWithPage(catalog_, &Catalog::ListModels, *request, *response,
+                           *response->mutable_models());
+  }
+
+  grpc::Status ImportModel(grpc::ServerContext* /*context*/,
+                           grpc::ServerReader<v1::ImportModelRequest>* reader,
+                           v1::Model* response) override {
+    return Respond(response, [&]() -> absl::StatusOr<v1::Model> {
+      v1::ImportModelRequest request;
+      bool more = reader->Read(&request);
+      const std::string name = request.name();
+      std::string text;
+      for (; more; more = reader->Read(&request)) {
+        text += request.content();
+        if (text.size() > kLargestModelFile) return BadInput("a model file may hold at most 1 GiB");
+      }
+      return emfold::ImportModel(catalog_, name, text);
+    });
+  }
+
+  grpc::Status ExportModel(grpc::ServerContext* /*context*/, const v1::ExportModelRequest* request,
+                           grpc::ServerWriter<v1::ExportModelResponse>* writer) override {
+    return Handle([&]() -> absl::Status {
+      EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, catalog_.FindModel(request->model()));
+      const std::string text = WriteModelFile(model.distribution->spec());
+      v1::ExportModelResponse piece;
+      for (size_t first = 0; first < text.size(); first += kMessageBytes) {
+        piece.set_content(text.substr(first, kMessageBytes));
+        if (!writer->Write(piece)) return CallerLeft();
+      }
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status DeleteModel(grpc::ServerContext* /*context*/, const v1::DeleteModelRequest* request,
+                           google::protobuf::Empty* /*response*/) override {
+    return Handle([&] { return catalog_.RemoveModel(request->model()); });
+  }
+
+  grpc::Status Sample(grpc::ServerContext* /*context*/, const v1::SampleRequest* request,
+                      grpc::ServerWriter<v1::Table>* writer) override {
+    return Handle([&]() -> absl::Status {
+      EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, catalog_.FindModel(request->model()));
+      return StreamSample(*model.distribution, *request, *writer);
+    });
+  }
+
+  grpc::Status ScoreRows(grpc::ServerContext* /*context*/, const v1::ScoreRowsRequest* request,
+                         v1::ScoredRows* response) override {
+    return Respond(response, [&]() -> absl::StatusOr<v1::ScoredRows> {
+      EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, catalog_.FindModel(request->model()));
+      return ScoreTable(*model.distribution, request->rows(), request->read_options());
+    });
+  }
+
+ private:
+  Catalog& catalog_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeModelService(const Backend& backend) {
+  return std::make_unique<ModelService>(backend);
+}
+
+}  // namespace emfold

@@ -1,0 +1,211 @@
+#include "server/store/model_file.h"
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "nlohmann/json.hpp"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/base/suggestion.h"
+#include "worker/model/language/limits.h"
+#include "worker/model/registry.h"
+
+namespace emfold {
+namespace {
+
+using Json = nlohmann::json;
+using Texts = google::protobuf::RepeatedPtrField<std::string>;
+
+constexpr const char* kFormat = "emfold-model";
+constexpr int kVersion = 1;
+
+const char* ChildrenKey(const Family& family) {
+  return family.kind == Family::Kind::kChoice ? "components" : "fields";
+}
+
+std::string Text(const std::string& text) { return Json(text).dump(); }
+
+template <typename Items, typename Format>
+std::string OnOneLine(const Items& items, Format format) {
+  const auto append = [&](std::string* out, const auto& item) { *out += format(item); };
+  return absl::StrCat("[", absl::StrJoin(items.begin(), items.end(), ", ", append), "]");
+}
+
+// One item on each line, one level deeper than `indent`.
+std::string OnLines(const char* brackets, const std::vector<std::string>& items,
+                    const std::string& indent) {
+  const std::string next = absl::StrCat("\n", indent, "  ");
+  return absl::StrCat(std::string(1, brackets[0]), next, absl::StrJoin(items, "," + next), "\n",
+                      indent, std::string(1, brackets[1]));
+}
+
+std::string Numbers(std::span<const int> shape, std::span<const double> values,
+                    const std::string& indent) {
+  if (shape.empty()) return FormatNumber(values[0]);
+  if (shape.size() == 1) return OnOneLine(values, FormatNumber);
+  std::vector<std::string> rows;
+  const size_t size = values.size() / shape[0];
+  for (size_t first = 0; first < values.size(); first += size) {
+    rows.push_back(Numbers(shape.subspan(1), values.subspan(first, size), indent + "  "));
+  }
+  return OnLines("[]", rows, indent);
+}
+
+std::string WriteNode(const v1::ModelSpec& spec, std::vector<std::string> members,
+                      const std::string& indent) {
+  const auto add = [&members](const std::string& key, const std::string& value) {
+    members.push_back(absl::StrCat(Text(key), ": ", value));
+  };
+  const std::string inner = indent + "  ";
+  add("family", Text(spec.family()));
+  if (!spec.columns().empty()) {
+    add("columns",
+        OnOneLine(spec.columns(), [](const auto& column) { return Text(column.name()); }));
+  }
+  for (const Family::Option& option : FamilyOf(spec).options) {
+    add(option.name, Text(spec.options().at(option.name)));
+  }
+  if (!spec.categories().empty()) add("categories", OnOneLine(spec.categories(), Text));
+  for (const v1::Parameter& parameter : spec.parameters()) {
+    add(parameter.name(),
+        Numbers(std::span(parameter.shape().data(), parameter.shape_size()),
+                std::span(parameter.values().data(), parameter.values_size()), inner));
+  }
+  if (!spec.fixed().empty()) add("fixed", OnOneLine(spec.fixed(), Text));
+  if (!spec.key().empty()) add("key", Text(spec.key()));
+  if (!spec.tie().empty()) add("tie", OnOneLine(spec.tie(), Text));
+  std::vector<std::string> children;
+  for (const v1::ModelSpec& child : spec.children()) {
+    children.push_back(WriteNode(child, {}, inner + "  "));
+  }
+  if (!children.empty()) add(ChildrenKey(FamilyOf(spec)), OnLines("[]", children, inner));
+  return OnLines("{}", members, indent);
+}
+
+absl::Status ReadText(const Json& json, std::string& text) {
+  if (!json.is_string()) return BadInput("expected text in quotes, but found ", json.type_name());
+  text = json.get<std::string>();
+  return absl::OkStatus();
+}
+
+absl::Status ReadTexts(const Json& json, Texts& texts) {
+  if (!json.is_array()) return BadInput("expected a list, but found ", json.type_name());
+  for (const Json& item : json) EMFOLD_RETURN_IF_ERROR(ReadText(item, *texts.Add()));
+  return absl::OkStatus();
+}
+
+absl::Status ReadValues(const Json& json, int axis, v1::Parameter& parameter) {
+  if (axis == parameter.shape_size()) {
+    if (!json.is_number()) return BadInput("expected a number, but found ", json.type_name());
+    parameter.add_values(json.get<double>());
+    return absl::OkStatus();
+  }
+  if (!json.is_array() || std::ssize(json) != parameter.shape(axis)) {
+    return BadInput("its lists differ in length");
+  }
+  for (const Json& item : json) EMFOLD_RETURN_IF_ERROR(ReadValues(item, axis + 1, parameter));
+  return absl::OkStatus();
+}
+
+absl::Status ReadParameter(const Json& json, v1::Parameter& parameter) {
+  for (const Json* list = &json;
+       list->is_array() && !list->empty() && parameter.shape_size() < kMaxDepth;
+       list = &list->front()) {
+    parameter.add_shape(static_cast<int>(list->size()));
+  }
+  return ReadValues(json, 0, parameter);
+}
+
+absl::Status ReadMember(const std::string& key, const Json& json, v1::ModelSpec& spec) {
+  const Family& family = FamilyOf(spec);
+  if (key == "key") return ReadText(json, *spec.mutable_key());
+  if (key == "tie") return ReadTexts(json, *spec.mutable_tie());
+  if (key == "fixed") return ReadTexts(json, *spec.mutable_fixed());
+  if (key == "categories") return ReadTexts(json, *spec.mutable_categories());
+  if (key == "columns") {
+    Texts names;
+    EMFOLD_RETURN_IF_ERROR(ReadTexts(json, names));
+    for (const std::string& name : names) spec.add_columns()->set_name(name);
+    return absl::OkStatus();
+  }
+  if (std::ranges::count(family.options, key, &Family::Option::name) > 0) {
+    return ReadText(json, (*spec.mutable_options())[key]);
+  }
+  std::vector<std::string> known = ParameterNames(spec);
+  if (std::ranges::count(known, key) == 0) {
+    known.emplace_back(family.has_children() ? ChildrenKey(family) : "columns");
+    return BadInput(family.name, " has no such key; ", Suggestion(key, known));
+  }
+  v1::Parameter& parameter = *spec.add_parameters();
+  parameter.set_name(key);
+  return ReadParameter(json, parameter);
+}
+
+absl::Status ReadNode(const Json& json, int depth, v1::ModelSpec& spec) {
+  if (depth > kMaxDepth + 1) return BadInput("models nest at most ", kMaxDepth, " deep");
+  if (!json.is_object() || !json.contains("family")) {
+    return BadInput("expected an object with the key \"family\"");
+  }
+  EMFOLD_RETURN_IF_ERROR(InContext("family", ReadText(json["family"], *spec.mutable_family())));
+  EMFOLD_ASSIGN_OR_RETURN(const Family* family, FindFamily(spec.family()));
+  for (const auto& [key, value] : json.items()) {
+    if (key == "family") continue;
+    if (!family->has_children() || key != ChildrenKey(*family)) {
+      EMFOLD_RETURN_IF_ERROR(InContext(Quoted(key), ReadMember(key, value, spec)));
+      continue;
+    }
+    if (!value.is_array()) return BadInput(key, ": expected a list, but found ", value.type_name());
+    for (const Json& child : value) {
+      const std::string place = absl::StrCat(key, "[", spec.children_size(), "]");
+      EMFOLD_RETURN_IF_ERROR(InContext(place, ReadNode(child, depth + 1, *spec.add_children())));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Json> Parse(const std::string& text) {
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    // What follows the library's own tag gives the line and the column.
+    const absl::string_view what = error.what();
+    return BadInput("it is not JSON (", Printable(what.substr(what.find(' ') + 1, 160)),
+                    "); use a file that `emfold fit --output` wrote");
+  }
+}
+
+}  // namespace
+
+std::string WriteModelFile(const v1::ModelSpec& spec) {
+  return WriteNode(
+             spec,
+             {absl::StrCat("\"format\": ", Text(kFormat)), absl::StrCat("\"version\": ", kVersion)},
+             "") +
+         "\n";
+}
+
+absl::StatusOr<v1::ModelSpec> ReadModelFile(const std::string& text) {
+  EMFOLD_ASSIGN_OR_RETURN(Json json, Parse(text));
+  if (!json.is_object() || json["format"] != kFormat) {
+    return BadInput("it lacks \"format\": ", Text(kFormat),
+                    "; use a file that `emfold fit --output` wrote");
+  }
+  const Json& version = json["version"];
+  if (!version.is_number_integer() || version < 1) {
+    return BadInput("its \"version\" must be a whole number from 1 up");
+  }
+  if (version > kVersion) {
+    return BadInput("it has version ", version.dump(), ", but this emfold reads up to ", kVersion,
+                    "; upgrade emfold");
+  }
+  json.erase("format");
+  json.erase("version");
+  v1::ModelSpec spec;
+  EMFOLD_RETURN_IF_ERROR(ReadNode(json, 1, spec));
+  return spec;
+}
+
+}  // namespace emfold

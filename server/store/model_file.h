@@ -1,0 +1,20 @@
+// model.json, the stored form of a fitted model. docs/models.md describes it.
+#ifndef EMFOLD_SERVER_STORE_MODEL_FILE_H_
+#define EMFOLD_SERVER_STORE_MODEL_FILE_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "emfold/v1/model.pb.h"
+
+namespace emfold {
+
+// Every number reads back as the same double.
+std::string WriteModelFile(const v1::ModelSpec& spec);
+
+// Checks the file's form. Distribution::Build checks what it says.
+absl::StatusOr<v1::ModelSpec> ReadModelFile(const std::string& text);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_SERVER_STORE_MODEL_FILE_H_

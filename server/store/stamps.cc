@@ -1,0 +1,47 @@
+#include "server/store/stamps.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <random>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "proto/support/ids.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+
+namespace emfold {
+
+std::string NewId(absl::string_view kind) {
+  std::random_device entropy;
+  std::uniform_int_distribution<uint64_t> digits(0, (uint64_t{1} << (4U * kIdDigits)) - 1);
+  return absl::StrFormat("%s-%0*x", kind, kIdDigits, digits(entropy));
+}
+
+absl::Status CheckName(absl::string_view name) {
+  constexpr size_t kLongestName = 128;
+  const auto allowed = [](char character) {
+    return absl::ascii_isalnum(character) || absl::StrContains("_-.", character);
+  };
+  if (name.size() > kLongestName || !std::ranges::all_of(name, allowed) ||
+      absl::StartsWith(name, "-")) {
+    return BadInput(Quoted(name), " cannot be a name; use up to ", kLongestName,
+                    " letters, digits, '_', '.' and '-', with no '-' first");
+  }
+  if (IsId(name, kDatasetId) || IsId(name, kJobId) || IsId(name, kModelId)) {
+    return BadInput(Quoted(name), " cannot be a name, because it looks like an id; choose another");
+  }
+  return absl::OkStatus();
+}
+
+google::protobuf::Timestamp Now() {
+  const timespec now = absl::ToTimespec(absl::Now());
+  google::protobuf::Timestamp stamp;
+  stamp.set_seconds(now.tv_sec);
+  stamp.set_nanos(static_cast<int32_t>(now.tv_nsec));
+  return stamp;
+}
+
+}  // namespace emfold

@@ -1,0 +1,23 @@
+// Ids, names and times for what the catalog keeps.
+#ifndef EMFOLD_SERVER_STORE_STAMPS_H_
+#define EMFOLD_SERVER_STORE_STAMPS_H_
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "google/protobuf/timestamp.pb.h"
+
+namespace emfold {
+
+// Such as "job-3f9a1c2e77b0". Random, so that a restarted service reuses none.
+std::string NewId(absl::string_view kind);
+
+// A user's name for a dataset or a model. It may be empty, but must not look like an id.
+absl::Status CheckName(absl::string_view name);
+
+google::protobuf::Timestamp Now();
+
+}  // namespace emfold
+
+#endif  // EMFOLD_SERVER_STORE_STAMPS_H_
