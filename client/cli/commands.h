@@ -1,0 +1,62 @@
+// The subcommands, and what the command line gives them.
+#ifndef EMFOLD_CLIENT_CLI_COMMANDS_H_
+#define EMFOLD_CLIENT_CLI_COMMANDS_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/status.h"
+#include "emfold/v1/dataset.pb.h"
+#include "emfold/v1/job.pb.h"
+#include "proto/support/service_options.h"
+
+namespace emfold {
+
+// Each subcommand declares, and reads, only the ones that apply to it.
+struct Arguments {
+  // The positional one: a file, a dataset, a job or a model.
+  std::string subject;
+  std::string output;
+  bool json = false;
+
+  std::string server;
+  // 0 when not given.
+  int ranks = 0;
+  ServiceOptions service;
+
+  v1::ReadOptions read_options;
+  std::string name;
+  bool replace = false;
+  std::string weights;
+
+  std::string spec;
+  std::string init_from;
+  v1::FitOptions fit_options;
+  bool detach = false;
+
+  std::string model_file;
+  std::string model_name;
+  int64_t rows = 0;
+  uint64_t seed = 0;
+};
+
+using Subcommand = absl::Status (*)(const Arguments&);
+
+absl::Status RunFit(const Arguments& arguments);
+absl::Status RunWatch(const Arguments& arguments);
+absl::Status RunCancel(const Arguments& arguments);
+
+absl::Status RunScore(const Arguments& arguments);
+absl::Status RunSample(const Arguments& arguments);
+
+absl::Status RunServe(const Arguments& arguments);
+absl::Status RunLoad(const Arguments& arguments);
+absl::Status RunDatasets(const Arguments& arguments);
+absl::Status RunJobs(const Arguments& arguments);
+absl::Status RunModels(const Arguments& arguments);
+absl::Status RunGet(const Arguments& arguments);
+absl::Status RunDelete(const Arguments& arguments);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_CLIENT_CLI_COMMANDS_H_

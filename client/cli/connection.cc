@@ -1,0 +1,150 @@
+#include "client/cli/connection.h"
+
+#include <iostream>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "client/cli/terminal.h"
+#include "proto/support/job_state.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+
+namespace emfold {
+namespace {
+
+std::string DescribeProgress(const v1::JobEvent& event) {
+  if (event.has_job()) return NameOf(event.job().state());
+  const v1::FitProgress& progress = event.progress();
+  return absl::StrFormat("iteration %d, log-likelihood %.8g, gain %.1e, %d of %d starts done",
+                         progress.iteration(), progress.log_likelihood(), progress.gain(),
+                         progress.starts_finished(), progress.starts());
+}
+
+std::string DescribeUpload(const InputFile& file) {
+  const auto sent = static_cast<double>(file.bytes_read());
+  const auto size = static_cast<double>(file.size());
+  if (size == 0) return "uploading: " + FormatBytes(sent);
+  return absl::StrFormat("uploading: %.0f%% of %s", 100 * sent / size, FormatBytes(size));
+}
+
+// Names the file in an error about what it holds.
+absl::Status Blame(const std::string& path, const absl::Status& status) {
+  return absl::IsInvalidArgument(status) ? InContext(Printable(path), status) : status;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const Arguments& arguments) {
+  std::unique_ptr<Connection> connection(new Connection());
+  std::string address = arguments.server;
+  if (address.empty()) {
+    EMFOLD_ASSIGN_OR_RETURN(
+        connection->service_,
+        LocalService::StartPrivate(std::max(arguments.ranks, 1), arguments.service.threads));
+    LocalService& service = *connection->service_;
+    const InterruptWatcher while_starting([&service] { service.AskToStop(); });
+    const absl::StatusOr<std::string> announced = service.AwaitAddress();
+    if (while_starting.interrupted()) return absl::CancelledError("interrupted");
+    EMFOLD_ASSIGN_OR_RETURN(address, announced);
+  } else if (arguments.ranks > 0 || arguments.service.threads > 0) {
+    Warn(absl::StrCat("--ranks and --threads do not apply to the running service at ", address));
+  }
+  connection->client_ = std::make_unique<Client>(address);
+  connection->watcher_ =
+      std::make_unique<InterruptWatcher>([&client = *connection->client_] { client.Interrupt(); });
+  return connection;
+}
+
+absl::StatusOr<std::unique_ptr<Connection>> Connection::OpenRunning(const Arguments& arguments,
+                                                                    absl::string_view needy) {
+  EMFOLD_RETURN_IF_ERROR(RequireServer(arguments, needy));
+  return Open(arguments);
+}
+
+absl::Status Connection::RequireServer(const Arguments& arguments, absl::string_view needy) {
+  if (!arguments.server.empty()) return absl::OkStatus();
+  return BadInput(needy,
+                  " needs a running service; start one with `emfold serve`, and name it "
+                  "with --server HOST:PORT or EMFOLD_SERVER");
+}
+
+Connection::~Connection() {
+  if (is_private()) return;
+  if (!spare_dataset_.empty()) client_->DeleteDataset(spare_dataset_).IgnoreError();
+  for (const std::string& model : spare_models_) client_->DeleteModel(model).IgnoreError();
+}
+
+absl::StatusOr<v1::Dataset> Connection::Upload(const std::string& path,
+                                               const v1::UploadDatasetRequest& options) {
+  EMFOLD_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
+  StatusLine line;
+  absl::StatusOr<v1::Dataset> dataset = client_->UploadDataset(options, [&] {
+    line.Show(DescribeUpload(*file));
+    return file->Read();
+  });
+  EMFOLD_RETURN_IF_ERROR(Blame(path, Explain(dataset.status())));
+  return dataset;
+}
+
+absl::StatusOr<std::string> Connection::ProvideData(const Arguments& arguments) {
+  if (arguments.subject.starts_with('@')) return arguments.subject.substr(1);
+  v1::UploadDatasetRequest options;
+  *options.mutable_read_options() = arguments.read_options;
+  EMFOLD_ASSIGN_OR_RETURN(const v1::Dataset dataset, Upload(arguments.subject, options));
+  return spare_dataset_ = dataset.id();
+}
+
+absl::StatusOr<std::string> Connection::ProvideModel(const std::string& path) {
+  EMFOLD_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
+  const absl::StatusOr<v1::Model> model =
+      client_->ImportModel("", [&file] { return file->Read(); });
+  EMFOLD_RETURN_IF_ERROR(Blame(path, Explain(model.status())));
+  return spare_models_.emplace_back(model->id());
+}
+
+absl::StatusOr<v1::Job> Connection::Submitted(absl::StatusOr<v1::Job> job) {
+  EMFOLD_RETURN_IF_ERROR(Explain(job.status()));
+  spare_dataset_.clear();
+  return job;
+}
+
+absl::StatusOr<v1::Job> Connection::Follow(const std::string& job, bool owned) {
+  StatusLine line;
+  absl::StatusOr<v1::Job> finished = client_->WatchJob(job, [&line](const v1::JobEvent& event) {
+    line.Show(DescribeProgress(event));
+    return absl::OkStatus();
+  });
+  if (!finished.ok() && interrupted() && !is_private()) {
+    if (!owned) {
+      return absl::CancelledError(
+          absl::StrCat("detached; ", job, " carries on, and `emfold cancel ", job, "` stops it"));
+    }
+    EMFOLD_ASSIGN_OR_RETURN(const v1::Job cancelled, client_->CancelJob(job));
+    EMFOLD_RETURN_IF_ERROR(OutcomeOf(cancelled));
+  }
+  EMFOLD_RETURN_IF_ERROR(Explain(finished.status()));
+  EMFOLD_RETURN_IF_ERROR(OutcomeOf(*finished));
+  return finished;
+}
+
+absl::Status Connection::Explain(const absl::Status& status) const {
+  if (absl::IsCancelled(status) && interrupted()) return absl::CancelledError("interrupted");
+  if (absl::IsUnavailable(status) && is_private()) {
+    return absl::UnavailableError(
+        "the private service stopped unexpectedly; it may have run out of memory");
+  }
+  return status;
+}
+
+absl::Status CheckData(const Arguments& arguments) {
+  if (!arguments.subject.starts_with('@')) return InputFile::Check(arguments.subject);
+  if (arguments.read_options.ByteSizeLong() > 0) {
+    return BadInput(Printable(arguments.subject),
+                    " keeps the missing cells that it was loaded with; "
+                    "give --missing and --no-default-missing to `emfold load`");
+  }
+  if (!IsUtf8(arguments.subject)) return BadInput(Quoted(arguments.subject), " is not UTF-8");
+  return Connection::RequireServer(arguments, Printable(arguments.subject));
+}
+
+}  // namespace emfold

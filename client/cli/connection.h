@@ -1,0 +1,69 @@
+#ifndef EMFOLD_CLIENT_CLI_CONNECTION_H_
+#define EMFOLD_CLIENT_CLI_CONNECTION_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "client/cli/commands.h"
+#include "client/cli/files.h"
+#include "client/cli/interrupts.h"
+#include "client/cli/local_service.h"
+#include "client/cpp/client.h"
+
+namespace emfold {
+
+// A command's line to a service, running or private, and the things that it put there in passing.
+class Connection {
+ public:
+  // Starts a private service unless the arguments name one.
+  static absl::StatusOr<std::unique_ptr<Connection>> Open(const Arguments& arguments);
+
+  // For what makes sense only on a running service. `needy` names it in the error.
+  static absl::StatusOr<std::unique_ptr<Connection>> OpenRunning(const Arguments& arguments,
+                                                                 absl::string_view needy);
+  static absl::Status RequireServer(const Arguments& arguments, absl::string_view needy);
+
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  // Deletes imported models, and an upload that no job took.
+  ~Connection();
+
+  Client& client() { return *client_; }
+  bool is_private() const { return service_ != nullptr; }
+  bool interrupted() const { return watcher_->interrupted(); }
+
+  absl::StatusOr<v1::Dataset> Upload(const std::string& path,
+                                     const v1::UploadDatasetRequest& options);
+
+  // The id or name behind DATA, after uploading it if it is a file.
+  absl::StatusOr<std::string> ProvideData(const Arguments& arguments);
+
+  // The id of a model that lasts as long as this connection.
+  absl::StatusOr<std::string> ProvideModel(const std::string& path);
+
+  // Takes a submission's result. A job keeps its upload alive, and ends it.
+  absl::StatusOr<v1::Job> Submitted(absl::StatusOr<v1::Job> job);
+
+  // Shows the progress until the job has succeeded. Ctrl-C cancels it only if `owned`.
+  absl::StatusOr<v1::Job> Follow(const std::string& job, bool owned);
+
+  // Says in plain words why a streaming call was cancelled, or a private service fell silent.
+  absl::Status Explain(const absl::Status& status) const;
+
+ private:
+  Connection() = default;
+
+  std::unique_ptr<LocalService> service_;
+  std::unique_ptr<Client> client_;
+  std::unique_ptr<InterruptWatcher> watcher_;
+  std::string spare_dataset_;
+  std::vector<std::string> spare_models_;
+};
+
+// Refuses a DATA argument that cannot work, before any service is started for it.
+absl::Status CheckData(const Arguments& arguments);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_CLIENT_CLI_CONNECTION_H_

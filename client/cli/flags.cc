@@ -1,0 +1,268 @@
+#include "client/cli/flags.h"
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "proto/support/service_flags.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+
+namespace emfold {
+namespace {
+
+constexpr int kMostRanks = 4096;
+
+// Protobuf carries only UTF-8.
+std::string CheckText(const std::string& text) {
+  return IsUtf8(text) ? "" : Quoted(text) + " is not UTF-8";
+}
+
+// CLI11 would read 010 as octal, and wrap -1 around.
+template <typename Integer, typename Store>
+CLI::Option* AddInteger(CLI::App& app, const char* name, const char* help, Store store) {
+  const auto parse = [name, store](const std::string& text) {
+    Integer value = 0;
+    if (text.starts_with('-') || !absl::SimpleAtoi(text, &value)) {
+      throw CLI::ValidationError(name,
+                                 absl::StrCat(Quoted(text), " is not a whole number from 0 to ",
+                                              std::numeric_limits<Integer>::max()));
+    }
+    store(value);
+  };
+  return app.add_option_function<std::string>(name, parse, help)->type_name("N");
+}
+
+class CommandLine {
+ public:
+  explicit CommandLine(Arguments& arguments) : arguments_(arguments) {
+    app_.set_version_flag("--version", "emfold " EMFOLD_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.get_formatter()->column_width(32);
+    app_.footer(R"text(Examples:
+  emfold fit data.csv --model 'mixture(2, mvn(x, y))' --output model.json
+  emfold score data.csv --model-file model.json --output rows.csv
+  emfold fit --help)text");
+    DeclareFit();
+    DeclareScore();
+    DeclareSample();
+    DeclareServe();
+    DeclareLoad();
+    DeclareLists();
+    DeclareJobCommands();
+    DeclareModelCommands();
+  }
+
+  absl::StatusOr<Subcommand> Parse(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() == 0) {
+        app_.exit(error);
+        return nullptr;
+      }
+      const std::vector<CLI::App*> chosen = app_.get_subcommands();
+      return BadInput(Printable(error.what()), "; see `emfold ",
+                      chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help`");
+    }
+    if (chosen_ == nullptr) return BadInput("choose a subcommand\n\n", app_.help());
+    return chosen_;
+  }
+
+ private:
+  CLI::App& Add(const char* name, Subcommand run, const char* summary, const char* examples) {
+    CLI::App& command = *app_.add_subcommand(name, summary);
+    command.footer(absl::StrCat("Examples:", examples));
+    command.callback([this, run] { chosen_ = run; });
+    return command;
+  }
+
+  CLI::App& AddClient(const char* name, Subcommand run, const char* summary, const char* examples) {
+    CLI::App& command = Add(name, run, summary, examples);
+    command.add_option("--server", arguments_.server, "A running service")
+        ->envname("EMFOLD_SERVER")
+        ->check(CheckServiceAddress)
+        ->type_name("HOST:PORT");
+    command.add_flag("--json", arguments_.json, "Print one JSON object");
+    return command;
+  }
+
+  static CLI::Option* AddText(CLI::App& command, const char* name, std::string& text,
+                              const char* type, const char* help) {
+    return command.add_option(name, text, help)->check(CheckText)->type_name(type);
+  }
+
+  void AddOutput(CLI::App& command, const char* help) {
+    command.add_option("-o,--output", arguments_.output, help)->type_name("FILE");
+  }
+
+  void AddRanks(CLI::App& command, const char* help) {
+    command.add_option("--ranks", arguments_.ranks, help)
+        ->check(CLI::Range(1, kMostRanks).description(""))
+        ->type_name("N");
+  }
+
+  void AddPrivateService(CLI::App& command) {
+    AddRanks(command, "Ranks of the private service, without --server [1]");
+    AddThreadsFlag(command, arguments_.service.threads);
+  }
+
+  void AddFile(CLI::App& command, const char* name, const char* help) {
+    command.add_option(name, arguments_.subject, help)->required()->type_name("");
+    v1::ReadOptions& options = arguments_.read_options;
+    command
+        .add_option_function<std::vector<std::string>>(
+            "--missing",
+            [&options](const auto& texts) {
+              options.mutable_missing()->Add(texts.begin(), texts.end());
+            },
+            "One more spelling of a missing cell; may be repeated")
+        ->allow_extra_args(false)
+        ->check(CheckText)
+        ->type_name("TEXT");
+    command.add_flag_callback(
+        "--no-default-missing", [&options] { options.set_no_default_missing(true); },
+        "Read NA, N/A, NaN and null as text");
+  }
+
+  void AddData(CLI::App& command) {
+    AddFile(command, "DATA", "A CSV file, or @NAME for a resident dataset");
+    AddText(command, "--weights", arguments_.weights, "COL", "A column of frequency weights");
+  }
+
+  void AddModelChoice(CLI::App& command) {
+    CLI::Option* file = command.add_option("--model-file", arguments_.model_file, "A model.json");
+    AddText(command, "--model-name", arguments_.model_name, "MODEL", "A model on the service")
+        ->excludes(file->type_name("FILE"));
+  }
+
+  void AddSearch(CLI::App& command) {
+    v1::FitOptions& options = arguments_.fit_options;
+    AddInteger<uint64_t>(command, "--seed", "Seed of the starts [0]",
+                         [&options](uint64_t seed) { options.set_seed(seed); });
+    AddInteger<int>(command, "--restarts", "Starts to try [10]",
+                    [&options](int starts) { options.set_restarts(starts); });
+    AddInteger<int>(command, "--max-iterations", "Cap on iterations for each start [10000]",
+                    [&options](int cap) { options.set_max_iterations(cap); });
+    command
+        .add_option_function<double>(
+            "--tolerance", [&options](double gain) { options.set_tolerance(gain); },
+            "Stop under this gain per row; 0 runs to the cap [1e-8]")
+        ->type_name("X");
+    const std::map<std::string, v1::FitOptions::Init> kinds = {
+        {"kmeans++", v1::FitOptions::INIT_KMEANS_PLUS_PLUS},
+        {"random-rows", v1::FitOptions::INIT_RANDOM_ROWS},
+        {"random-responsibilities", v1::FitOptions::INIT_RANDOM_RESPONSIBILITIES}};
+    CLI::Option* init =
+        command
+            .add_option_function<std::string>(
+                "--init",
+                [&options, kinds](const std::string& kind) { options.set_init(kinds.at(kind)); },
+                "kmeans++, random-rows or random-responsibilities [each in turn]")
+            ->check(CLI::IsMember(kinds).description(""))
+            ->type_name("KIND");
+    command.add_option("--init-from", arguments_.init_from, "One start, from this model.json")
+        ->type_name("FILE")
+        ->excludes(init);
+    command.add_flag_callback(
+        "--no-acceleration", [&options] { options.set_no_acceleration(true); },
+        "Guarantee plain EM, one pass per iteration");
+  }
+
+  void DeclareFit() {
+    CLI::App& command = AddClient("fit", RunFit, "Fit a model to data", R"text(
+  emfold fit data.csv --model 'mixture(2, mvn(eruptions, waiting))' --output model.json
+  emfold fit data.csv --model 'mixture(3, record(gaussian(bill_*), categorical(island)))'
+  emfold fit @sales --server localhost:50051 --model 'mixture(4, poisson(visits))' --detach)text");
+    AddData(command);
+    AddText(command, "--model", arguments_.spec, "SPEC",
+            "Built from mixture, record, gaussian, mvn, poisson, gamma, categorical");
+    AddOutput(command, "Where to save model.json");
+    AddText(command, "--name,--model-name", arguments_.name, "NAME",
+            "A name for the model on the service");
+    command.add_flag("--detach", arguments_.detach, "Print the job and return")
+        ->excludes("--output");
+    AddSearch(command);
+    AddPrivateService(command);
+  }
+
+  void DeclareScore() {
+    CLI::App& command = AddClient("score", RunScore, "Score rows under a model", R"text(
+  emfold score new.csv --model-file model.json --output rows.csv
+  emfold score @sales --server localhost:50051 --model-name segments --json)text");
+    AddData(command);
+    AddModelChoice(command);
+    AddOutput(command, "Where to write each row's result as CSV; - is standard output");
+    AddPrivateService(command);
+  }
+
+  void DeclareSample() {
+    CLI::App& command = AddClient("sample", RunSample, "Draw random rows from a model", R"text(
+  emfold sample --model-file model.json --rows 1000 --output rows.csv)text");
+    AddModelChoice(command);
+    AddInteger<int64_t>(command, "--rows", "How many", [this](int64_t rows) {
+      arguments_.rows = rows;
+    })->required();
+    AddInteger<uint64_t>(command, "--seed", "Seed of the draws [0]",
+                         [this](uint64_t seed) { arguments_.seed = seed; });
+    AddOutput(command, "Where to write them as CSV [standard output]");
+    AddPrivateService(command);
+  }
+
+  void DeclareServe() {
+    CLI::App& command = Add("serve", RunServe, "Run a service on this machine until Ctrl-C", R"text(
+  emfold serve --ranks 4
+  export EMFOLD_SERVER=127.0.0.1:50051    # in the shells that use it)text");
+    AddRanks(command, "Processes that share the rows [1]");
+    AddServiceFlags(command, arguments_.service);
+  }
+
+  void DeclareLoad() {
+    CLI::App& command = AddClient("load", RunLoad, "Keep a file resident on a service", R"text(
+  emfold load sales.csv --name sales
+  emfold fit @sales --model 'mixture(3, gamma(spend))')text");
+    AddFile(command, "FILE", "A CSV file");
+    AddText(command, "--name", arguments_.name, "NAME", "What to call it")->required();
+    command.add_flag("--replace", arguments_.replace, "Take the name over from another dataset");
+  }
+
+  void DeclareLists() {
+    CLI::App& datasets = AddClient("datasets", RunDatasets, "List the resident datasets",
+                                   "\n  emfold datasets\n  emfold datasets @sales");
+    AddText(datasets, "@NAME", arguments_.subject, "", "Show this one's columns and shards");
+    AddClient("jobs", RunJobs, "List the jobs", "\n  emfold jobs --server localhost:50051");
+    AddClient("models", RunModels, "List the models", "\n  emfold models --json");
+  }
+
+  void DeclareJobCommands() {
+    CLI::App& watch = AddClient("watch", RunWatch, "Follow a job; Ctrl-C leaves it running",
+                                "\n  emfold watch job-3f9a1c2e77b0 --output model.json");
+    AddText(watch, "JOB", arguments_.subject, "", "A job's id")->required();
+    AddOutput(watch, "Where to save a fit's model.json");
+    CLI::App& cancel =
+        AddClient("cancel", RunCancel, "Stop a job", "\n  emfold cancel job-3f9a1c2e77b0");
+    AddText(cancel, "JOB", arguments_.subject, "", "A job's id")->required();
+  }
+
+  void DeclareModelCommands() {
+    CLI::App& get = AddClient("get", RunGet, "Save a model from a service",
+                              "\n  emfold get segments --output model.json");
+    AddText(get, "MODEL", arguments_.subject, "", "A model's id or name")->required();
+    AddOutput(get, "Where to save model.json [standard output]");
+    CLI::App& remove = AddClient("delete", RunDelete, "Delete a dataset, a model or a finished job",
+                                 "\n  emfold delete @sales\n  emfold delete segments");
+    AddText(remove, "WHAT", arguments_.subject, "", "@NAME, MODEL or JOB")->required();
+  }
+
+  Arguments& arguments_;
+  CLI::App app_{"Fits mixture models by EM, on one machine or many.", "emfold"};
+  Subcommand chosen_ = nullptr;
+};
+
+}  // namespace
+
+absl::StatusOr<Subcommand> ParseCommandLine(int argc, char** argv, Arguments& arguments) {
+  return CommandLine(arguments).Parse(argc, argv);
+}
+
+}  // namespace emfold

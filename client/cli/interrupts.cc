@@ -1,0 +1,69 @@
+#include "client/cli/interrupts.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <utility>
+
+namespace emfold {
+namespace {
+
+// Longer than a local service may take to stop.
+constexpr int kMillisecondsToWindUp = 6000;
+
+sigset_t Interrupts() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals, number);
+  // A blocked signal is kept even if it is ignored, which would undo nohup.
+  struct sigaction hang_up = {};
+  sigaction(SIGHUP, nullptr, &hang_up);
+  if (hang_up.sa_handler == SIG_IGN) sigdelset(&signals, SIGHUP);
+  return signals;
+}
+
+int OpenInterrupts() {
+  const sigset_t signals = Interrupts();
+  return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+}  // namespace
+
+void HoldInterrupts() {
+  sigset_t signals = Interrupts();
+  sigaddset(&signals, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+InterruptWatcher::InterruptWatcher(std::function<void()> on_interrupt)
+    : signals_(OpenInterrupts()),
+      farewell_(eventfd(0, EFD_CLOEXEC)),
+      thread_(&InterruptWatcher::Watch, this, std::move(on_interrupt)) {}
+
+InterruptWatcher::~InterruptWatcher() {
+  eventfd_write(farewell_, 1);
+  thread_.join();
+  close(farewell_);
+  close(signals_);
+}
+
+void InterruptWatcher::Watch(const std::function<void()>& on_interrupt) {
+  std::array<pollfd, 2> sources = {
+      {{.fd = farewell_, .events = POLLIN}, {.fd = signals_, .events = POLLIN}}};
+  const auto said_farewell = [&sources](int milliseconds) {
+    while (poll(sources.data(), sources.size(), milliseconds) < 0) continue;
+    return sources[0].revents != 0;
+  };
+  signalfd_siginfo signal = {};
+  if (said_farewell(-1) || read(signals_, &signal, sizeof(signal)) < 0) return;
+  interrupted_ = true;
+  on_interrupt();
+  if (!said_farewell(kMillisecondsToWindUp)) std::_Exit(1);
+}
+
+}  // namespace emfold

@@ -1,0 +1,37 @@
+// Ctrl-C and its kin, turned into an ordinary call on a thread of their own.
+#ifndef EMFOLD_CLIENT_CLI_INTERRUPTS_H_
+#define EMFOLD_CLIENT_CLI_INTERRUPTS_H_
+
+#include <atomic>
+#include <functional>
+#include <thread>
+
+namespace emfold {
+
+// Call before any thread starts. The signals then wait for an InterruptWatcher, and a closed pipe
+// is an error from write().
+void HoldInterrupts();
+
+// While it lives, SIGINT, SIGTERM or SIGHUP calls `on_interrupt`, which should make the command
+// wind up. If a second one comes, or the command takes too long, the process ends at once.
+class InterruptWatcher {
+ public:
+  explicit InterruptWatcher(std::function<void()> on_interrupt);
+  InterruptWatcher(const InterruptWatcher&) = delete;
+  InterruptWatcher& operator=(const InterruptWatcher&) = delete;
+  ~InterruptWatcher();
+
+  bool interrupted() const { return interrupted_; }
+
+ private:
+  void Watch(const std::function<void()>& on_interrupt);
+
+  std::atomic<bool> interrupted_ = false;
+  int signals_;
+  int farewell_;
+  std::thread thread_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_CLIENT_CLI_INTERRUPTS_H_

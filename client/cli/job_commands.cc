@@ -1,0 +1,79 @@
+// fit, watch and cancel.
+#include <iostream>
+
+#include "client/cli/job_report.h"
+#include "client/cli/json.h"
+#include "proto/support/job_state.h"
+#include "proto/support/status.h"
+
+namespace emfold {
+namespace {
+
+absl::Status CheckFit(const Arguments& arguments) {
+  if (arguments.spec.empty() && arguments.init_from.empty()) {
+    return BadInput("fit needs a model, as in --model 'mixture(2, gaussian(x))', or --init-from");
+  }
+  EMFOLD_RETURN_IF_ERROR(CheckData(arguments));
+  if (!arguments.init_from.empty()) EMFOLD_RETURN_IF_ERROR(InputFile::Check(arguments.init_from));
+  if (arguments.detach) EMFOLD_RETURN_IF_ERROR(Connection::RequireServer(arguments, "--detach"));
+  if (!arguments.name.empty())
+    EMFOLD_RETURN_IF_ERROR(Connection::RequireServer(arguments, "--name"));
+  return CheckOutput(arguments);
+}
+
+absl::StatusOr<v1::Job> SubmitFit(Connection& connection, const Arguments& arguments) {
+  v1::SubmitFitRequest request;
+  if (!arguments.spec.empty()) request.set_spec_text(arguments.spec);
+  if (!arguments.init_from.empty()) {
+    EMFOLD_ASSIGN_OR_RETURN(*request.mutable_init_from(),
+                            connection.ProvideModel(arguments.init_from));
+  }
+  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(), connection.ProvideData(arguments));
+  request.set_weights(arguments.weights);
+  request.set_model_name(arguments.name);
+  *request.mutable_options() = arguments.fit_options;
+  return connection.Submitted(connection.client().SubmitFit(request));
+}
+
+}  // namespace
+
+absl::Status RunFit(const Arguments& arguments) {
+  EMFOLD_RETURN_IF_ERROR(CheckFit(arguments));
+  EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(arguments));
+  EMFOLD_ASSIGN_OR_RETURN(v1::Job job, SubmitFit(*connection, arguments));
+  if (!arguments.detach) {
+    EMFOLD_ASSIGN_OR_RETURN(job, connection->Follow(job.id(), /*owned=*/true));
+    return ReportJob(*connection, job, arguments);
+  }
+  if (arguments.json) {
+    PrintJson({{"job", job.id()}});
+  } else {
+    std::cout << job.id() << '\n';
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunWatch(const Arguments& arguments) {
+  EMFOLD_RETURN_IF_ERROR(CheckOutput(arguments));
+  EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::OpenRunning(arguments, "watch"));
+  EMFOLD_ASSIGN_OR_RETURN(v1::Job job, connection->client().GetJob(arguments.subject));
+  if (job.kind() != v1::Job::KIND_FIT && !arguments.output.empty()) {
+    return BadInput("--output saves a fit's model, but ", job.id(), " is a ", NameOf(job.kind()));
+  }
+  EMFOLD_ASSIGN_OR_RETURN(job, connection->Follow(job.id(), /*owned=*/false));
+  return ReportJob(*connection, job, arguments);
+}
+
+absl::Status RunCancel(const Arguments& arguments) {
+  EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::OpenRunning(arguments, "cancel"));
+  EMFOLD_ASSIGN_OR_RETURN(const v1::Job job, connection->client().CancelJob(arguments.subject));
+  if (arguments.json) {
+    PrintJson({{"job", job.id()}, {"state", NameOf(job.state())}});
+  } else {
+    const bool too_late = job.state() != v1::JOB_STATE_CANCELLED;
+    std::cout << job.id() << (too_late ? " had already " : " is ") << NameOf(job.state()) << '\n';
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace emfold

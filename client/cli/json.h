@@ -1,0 +1,19 @@
+#ifndef EMFOLD_CLIENT_CLI_JSON_H_
+#define EMFOLD_CLIENT_CLI_JSON_H_
+
+#include <iostream>
+
+#include "nlohmann/json.hpp"
+
+namespace emfold {
+
+// Keeps its keys in order, and writes numbers that read back exactly.
+using Json = nlohmann::ordered_json;
+
+inline void PrintJson(const Json& object) {
+  std::cout << object.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+}  // namespace emfold
+
+#endif  // EMFOLD_CLIENT_CLI_JSON_H_

@@ -1,0 +1,36 @@
+// The emfold command.
+#include <iostream>
+
+#include "client/cli/flags.h"
+#include "client/cli/interrupts.h"
+#include "proto/support/status.h"
+
+namespace emfold {
+namespace {
+
+absl::Status Run(int argc, char** argv) {
+  Arguments arguments;
+  EMFOLD_ASSIGN_OR_RETURN(const Subcommand subcommand, ParseCommandLine(argc, argv, arguments));
+  if (subcommand == nullptr) return absl::OkStatus();
+  HoldInterrupts();
+  const absl::Status status = subcommand(arguments);
+  if (status.ok() && !std::cout.flush()) return absl::DataLossError("cannot write standard output");
+  return status;
+}
+
+int ExitStatusOf(const absl::Status& status) {
+  if (status.ok()) return 0;
+  const bool users_mistake = absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
+                             absl::IsAlreadyExists(status) || absl::IsFailedPrecondition(status);
+  return users_mistake ? 2 : 1;
+}
+
+}  // namespace
+}  // namespace emfold
+
+int main(int argc, char** argv) {
+  const absl::Status status = emfold::Run(argc, argv);
+  // An error with no message has been explained already, or needs no explaining.
+  if (!status.message().empty()) std::cerr << "emfold: " << status.message() << '\n';
+  return emfold::ExitStatusOf(status);
+}

@@ -1,0 +1,53 @@
+#include "client/cli/terminal.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "proto/support/text.h"
+
+namespace emfold {
+namespace {
+
+constexpr const char* kWipeLine = "\r\x1b[K";
+
+}  // namespace
+
+void Warn(absl::string_view warning) { std::cerr << "emfold: warning: " << warning << '\n'; }
+
+StatusLine::StatusLine() {
+  if (winsize size = {}; ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0) {
+    width_ = size.ws_col > 1 ? size.ws_col - 1 : 79;
+  }
+}
+
+StatusLine::~StatusLine() { Show(""); }
+
+void StatusLine::Show(const std::string& text) const {
+  if (width_ > 0) std::cerr << kWipeLine + text.substr(0, width_);
+}
+
+std::string Tabulate(const TextRows& rows, size_t first_on_right) {
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t j = 0; j < row.size(); ++j)
+      widths[j] = std::max(widths[j], CountCharacters(row[j]));
+  }
+  std::string table;
+  for (const auto& row : rows) {
+    std::string line;
+    for (size_t j = 0; j < row.size(); ++j) {
+      const std::string padding(widths[j] - CountCharacters(row[j]), ' ');
+      absl::StrAppend(&line, j < first_on_right ? row[j] + padding : padding + row[j], "  ");
+    }
+    absl::StrAppend(&table, absl::StripTrailingAsciiWhitespace(line), "\n");
+  }
+  return table;
+}
+
+}  // namespace emfold

@@ -1,0 +1,71 @@
+// A C++ client for the emfold service. proto/emfold/v1 documents the requests and the results.
+#ifndef EMFOLD_CLIENT_CPP_CLIENT_H_
+#define EMFOLD_CLIENT_CPP_CLIENT_H_
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "emfold/v1/dataset.pb.h"
+#include "emfold/v1/job.pb.h"
+#include "emfold/v1/model.pb.h"
+
+namespace emfold {
+
+// Safe for any thread. Errors carry the service's code and message.
+class Client {
+ public:
+  // Gives the next bytes of a file, at most a few megabytes, and nothing at its end.
+  using Source = absl::FunctionRef<absl::StatusOr<std::string>()>;
+
+  // Takes one message of a stream. An error ends the call.
+  template <typename Message>
+  using Sink = absl::FunctionRef<absl::Status(const Message&)>;
+
+  // HOST:PORT or unix:PATH. It connects on the first call.
+  explicit Client(const std::string& address);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
+
+  // `options` is the first message, without content.
+  absl::StatusOr<v1::Dataset> UploadDataset(v1::UploadDatasetRequest options, Source csv);
+  absl::StatusOr<v1::Dataset> GetDataset(const std::string& dataset);
+  absl::StatusOr<std::vector<v1::Dataset>> ListDatasets();
+  absl::Status DeleteDataset(const std::string& dataset);
+
+  absl::StatusOr<v1::Job> SubmitFit(const v1::SubmitFitRequest& request);
+  absl::StatusOr<v1::Job> SubmitScore(const v1::SubmitScoreRequest& request);
+  absl::StatusOr<v1::Job> GetJob(const std::string& job);
+  absl::StatusOr<std::vector<v1::Job>> ListJobs();
+  absl::StatusOr<v1::Job> CancelJob(const std::string& job);
+  absl::Status DeleteJob(const std::string& job);
+  // Returns the finished job, whether or not it succeeded.
+  absl::StatusOr<v1::Job> WatchJob(const std::string& job, Sink<v1::JobEvent> events);
+  absl::Status StreamScores(const std::string& job, Sink<v1::ScoredRows> rows);
+
+  absl::StatusOr<v1::Model> GetModel(const std::string& model);
+  absl::StatusOr<std::vector<v1::Model>> ListModels();
+  absl::StatusOr<v1::Model> ImportModel(const std::string& name, Source json);
+  // The text of its model.json.
+  absl::StatusOr<std::string> ExportModel(const std::string& model);
+  absl::Status DeleteModel(const std::string& model);
+  absl::Status Sample(const v1::SampleRequest& request, Sink<v1::Table> rows);
+  absl::StatusOr<v1::ScoredRows> ScoreRows(const v1::ScoreRowsRequest& request);
+
+  // Ends every streaming call, now and later, with CANCELLED. Unary calls still work, so that the
+  // caller can tidy up.
+  void Interrupt();
+
+ private:
+  class Connection;
+
+  std::unique_ptr<Connection> connection_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_CLIENT_CPP_CLIENT_H_
