@@ -1,0 +1,49 @@
+import importlib
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import grpc
+import pytest
+from harness import ROOT, serve
+
+os.environ.pop("EMFOLD_SERVER", None)
+# Open MPI leaks from plug-ins that it has unloaded by then, so no suppression can name them.
+os.environ.setdefault("ASAN_OPTIONS", "detect_leaks=0")
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with serve(2, tmp_path_factory.mktemp("service") / "service.log") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def stubs(tmp_path_factory):
+    """The modules that any gRPC client would generate from proto/."""
+    folder = tmp_path_factory.mktemp("stubs")
+    protos = sorted((ROOT / "proto/emfold/v1").glob("*.proto"))
+    outputs = [f"--python_out={folder}", f"--grpc_python_out={folder}"]
+    protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT / 'proto'}"]
+    subprocess.run([*protoc, *outputs, *protos], check=True)
+    sys.path.insert(0, str(folder))
+    modules = {name: f"emfold.v1.{name}_pb2" for name in ("dataset", "job", "model")}
+    modules["service"] = "emfold.v1.service_pb2_grpc"
+    return SimpleNamespace(**{name: importlib.import_module(path) for name, path in modules.items()})
+
+
+@pytest.fixture(scope="module")
+def api(service, stubs):
+    with grpc.insecure_channel(service.address, [("grpc.enable_http_proxy", 0)]) as channel:
+        yield SimpleNamespace(
+            channel=channel,
+            datasets=stubs.service.DatasetServiceStub(channel),
+            jobs=stubs.service.JobServiceStub(channel),
+            models=stubs.service.ModelServiceStub(channel),
+        )

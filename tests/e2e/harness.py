@@ -1,0 +1,132 @@
+"""Runs the real programs: the command, and services under mpirun."""
+
+import csv
+import json
+import os
+import re
+import subprocess
+import time
+import urllib.request
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("EMFOLD_BIN", ROOT / "build/bin"))
+EMFOLD = str(BIN / "emfold")
+SERVER = str(BIN / "emfold-server")
+PATIENCE = 120
+FREE_PORTS = ["--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"]
+ENDLESS = ["--tolerance", "0", "--max-iterations", "2000000000"]
+
+
+def command_line(*words):
+    return [EMFOLD, *map(str, words)]
+
+
+def emfold(*words, status=0):
+    done = subprocess.run(command_line(*words), capture_output=True, text=True, timeout=PATIENCE)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def ranks_below(pid):
+    family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+    return [process for process in family if process.name() == "emfold-server"]
+
+
+def write_csv(path="data.csv", **columns):
+    """None and NaN are written as missing cells."""
+    with Path(path).open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        cells = [np.asarray(column, dtype=object).tolist() for column in columns.values()]
+        for row in zip(*cells, strict=True):
+            writer.writerow(["" if cell != cell else cell for cell in row])
+    return path
+
+
+def read_csv(path):
+    with Path(path).open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def two_clusters(rows=400, seed=0):
+    """Columns x and y, with 65% of the rows about (0, 0) and the rest about (6, 5)."""
+    random = np.random.default_rng(seed)
+    far = random.random(rows) < 0.35
+    return {"x": random.normal(6.0 * far), "y": random.normal(5.0 * far)}
+
+
+class Service:
+    """A running service, from any command that prints its addresses."""
+
+    def __init__(self, command, log):
+        self.log = Path(log)
+        with self.log.open("w") as errors:
+            self.process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, text=True
+            )
+        lines = [self.process.stdout.readline().split() for _ in range(2)]
+        assert all(lines), self.log.read_text()
+        self.metrics_url, self.address = lines[0][-1], lines[1][-1]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.process.terminate()
+        self.process.communicate(timeout=PATIENCE)
+        assert "Sanitizer" not in self.log.read_text(), self.log.read_text()
+
+    def run(self, *words, status=0):
+        return emfold(*words, "--server", self.address, status=status)
+
+    def json(self, *words):
+        return json.loads(self.run(*words, "--json").stdout)
+
+    def refusal(self, *words):
+        done = self.run(*words, status=2)
+        assert done.stdout == ""
+        return done.stderr
+
+    def fit(self, data, model, *flags):
+        return self.json("fit", data, "--model", model, "--output", "model.json", *flags)
+
+    def score(self, data, *flags):
+        """The totals and the rows, under the last model that was fitted."""
+        files = ["--model-file", "model.json", "--output", "rows.csv"]
+        return self.json("score", data, *files, *flags), read_csv("rows.csv")
+
+    def state_of(self, job):
+        return next(each["state"] for each in self.json("jobs")["jobs"] if each["id"] == job)
+
+    def scrape(self):
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(self.metrics_url) as page:
+            return page.read().decode()
+
+    def metric(self, name):
+        """Each series' value, by the text between its braces."""
+        found = re.findall(rf"^{name}\{{(.*)\}} (\S+)$", self.scrape(), flags=re.MULTILINE)
+        assert found, f"no series of {name}"
+        return {labels: float(value) for labels, value in found}
+
+
+def serve(ranks, log="service.log", *flags):
+    return Service(command_line("serve", "--ranks", ranks, *FREE_PORTS, *flags), log)
