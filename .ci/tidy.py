@@ -65,7 +65,10 @@ def passes(unit: Unit, build: Path, cache: Path) -> bool:
     if stamp.exists():
         return True
     result = subprocess.run(
-        [CLANG_TIDY, "--quiet", "-p", build, unit.source], capture_output=True, text=True, check=False
+        [CLANG_TIDY, "--quiet", "-p", build, unit.source],
+        capture_output=True,
+        text=True,
+        check=False,
     )
     if result.returncode == 0:
         stamp.touch()

@@ -1,0 +1,21 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+add_executable(emfold_tests
+  server/fit/driver_test.cc
+  server/store/catalog_test.cc
+  server/store/model_file_test.cc
+  support/fitting.cc
+  support/thread_world.cc
+  worker/base/base_test.cc
+  worker/comm/comm_test.cc
+  worker/data/csv_test.cc
+  worker/kernels/kernels_test.cc
+  worker/model/conformance_cases.cc
+  worker/model/conformance_test.cc
+  worker/model/language_test.cc
+  worker/model/special_functions_test.cc
+  worker/runtime/load_test.cc)
+target_link_libraries(emfold_tests PRIVATE emfold_fit emfold_store GTest::gmock GTest::gtest_main)
+set_target_properties(emfold_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+gtest_discover_tests(emfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

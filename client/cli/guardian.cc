@@ -75,7 +75,7 @@ int Guard(const GuardedProgram& program) {
   sigset_t child_ended;
   sigemptyset(&child_ended);
   sigaddset(&child_ended, SIGCHLD);
-  std::signal(SIGCHLD, SIG_DFL);  // NOLINT(cert-err33-c): it cannot fail for this signal.
+  std::signal(SIGCHLD, SIG_DFL);
   pthread_sigmask(SIG_BLOCK, &child_ended, nullptr);
   const int child_signals = signalfd(-1, &child_ended, SFD_CLOEXEC | SFD_NONBLOCK);
 

@@ -40,7 +40,9 @@ def emfold(name: str, command: str) -> Iterator[Program]:
     serve = [command, "serve", "--ranks", "2", "--listen", "127.0.0.1:0", "--metrics-listen", "off"]
     with (
         tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as service,
+        subprocess.Popen(
+            serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as service,
     ):
         try:
             assert service.stdout is not None
@@ -52,7 +54,13 @@ def emfold(name: str, command: str) -> Iterator[Program]:
             subprocess.check_output([command, "load", data, "--name", name, *client])
 
             def run(iterations: int) -> Run:
-                search = ["--max-iterations", str(iterations), "--tolerance", "0", "--no-acceleration"]
+                search = [
+                    "--max-iterations",
+                    str(iterations),
+                    "--tolerance",
+                    "0",
+                    "--no-acceleration",
+                ]
                 start = time.perf_counter()
                 output = subprocess.check_output(
                     [command, "fit", f"@{name}", "--init-from", model, *search, *client],
@@ -73,7 +81,9 @@ def emfold(name: str, command: str) -> Iterator[Program]:
 def scikit_learn(name: str) -> Iterator[Program]:
     """In a process of its own, with the allocator settings that suit it best."""
     inherited_limits = ("OPENBLAS_", "OMP_NUM_THREADS")
-    environment = {key: value for key, value in os.environ.items() if not key.startswith(inherited_limits)}
+    environment = {
+        key: value for key, value in os.environ.items() if not key.startswith(inherited_limits)
+    }
     environment |= {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 36)}
     with subprocess.Popen(
         [sys.executable, Path(__file__).with_name("scikit_learn_peer.py"), name],

@@ -43,7 +43,9 @@ def compare(name: str, command: str) -> bool:
             ours.time_an_iteration()
             peer.time_an_iteration()
 
-    print(f"  {'':12}  s/iteration  {'spread':>16}  {'peak':>8}  log-likelihood after {peer.long_cap}")
+    print(
+        f"  {'':12}  s/iteration  {'spread':>16}  {'peak':>8}  log-likelihood after {peer.long_cap}"
+    )
     for each, answer in zip((ours, peer), answers, strict=True):
         spread = f"{min(each.seconds):.4f} to {max(each.seconds):.4f}"
         print(
@@ -62,7 +64,9 @@ def main() -> int:
     parser.add_argument("--emfold", required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := set(options.workloads) - set(WORKLOADS):
-        parser.error(f"no workload {', '.join(sorted(unknown))}; choose from {', '.join(WORKLOADS)}")
+        parser.error(
+            f"no workload {', '.join(sorted(unknown))}; choose from {', '.join(WORKLOADS)}"
+        )
     agreed = [compare(name, options.emfold) for name in options.workloads or WORKLOADS]
     return 0 if all(agreed) else 1
 

@@ -35,7 +35,9 @@ def stubs(tmp_path_factory):
     sys.path.insert(0, str(folder))
     modules = {name: f"emfold.v1.{name}_pb2" for name in ("dataset", "job", "model")}
     modules["service"] = "emfold.v1.service_pb2_grpc"
-    return SimpleNamespace(**{name: importlib.import_module(path) for name, path in modules.items()})
+    return SimpleNamespace(
+        **{name: importlib.import_module(path) for name, path in modules.items()}
+    )
 
 
 @pytest.fixture(scope="module")

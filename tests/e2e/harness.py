@@ -118,7 +118,9 @@ class Service:
         return next(each["state"] for each in self.json("jobs")["jobs"] if each["id"] == job)
 
     def scrape(self):
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(self.metrics_url) as page:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+            self.metrics_url
+        ) as page:
             return page.read().decode()
 
     def metric(self, name):

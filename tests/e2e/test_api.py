@@ -46,13 +46,17 @@ def dataset(upload):
 
 @pytest.fixture(scope="module")
 def normal(api, stubs):
-    return api.models.ImportModel(iter([stubs.model.ImportModelRequest(name="normal", content=STANDARD_NORMAL)]))
+    return api.models.ImportModel(
+        iter([stubs.model.ImportModelRequest(name="normal", content=STANDARD_NORMAL)])
+    )
 
 
 @pytest.fixture
 def endless_job(api, stubs, dataset):
     options = stubs.job.FitOptions(tolerance=0, max_iterations=2**31 - 1)
-    request = stubs.job.SubmitFitRequest(dataset="shared", spec_text="mixture(2, gaussian(x))", options=options)
+    request = stubs.job.SubmitFitRequest(
+        dataset="shared", spec_text="mixture(2, gaussian(x))", options=options
+    )
     job = api.jobs.SubmitFit(request)
     yield job
     api.jobs.CancelJob(stubs.job.CancelJobRequest(job=job.id))
@@ -77,7 +81,9 @@ def test_every_field_and_call_is_commented():
 
 def test_a_dataset_reports_its_schema_and_shards(api, stubs, dataset):
     assert api.datasets.GetDataset(stubs.dataset.GetDatasetRequest(dataset="shared")) == dataset
-    assert [(column.name, column.type) for column in dataset.columns] == [("x", stubs.dataset.Column.TYPE_NUMBER)]
+    assert [(column.name, column.type) for column in dataset.columns] == [
+        ("x", stubs.dataset.Column.TYPE_NUMBER)
+    ]
     assert [shard.rank for shard in dataset.shards] == [0, 1]
     assert sum(shard.rows for shard in dataset.shards) == dataset.rows == len(VALUES)
     assert sum(shard.bytes for shard in dataset.shards) == dataset.bytes == 8 * len(VALUES)
@@ -87,14 +93,19 @@ def test_a_cancelled_upload_never_becomes_a_dataset(api, stubs, service, dataset
     resident = service.metric("emfold_rank_resident_rows")
     for attempt in range(60):
         messages = queue.Queue()
-        messages.put(stubs.dataset.UploadDatasetRequest(name="part", content=CSV[: 20_000 * attempt + 9]))
+        messages.put(
+            stubs.dataset.UploadDatasetRequest(name="part", content=CSV[: 20_000 * attempt + 9])
+        )
         call = api.datasets.UploadDataset.future(iter(messages.get, None))
         wait_until(messages.empty)
         call.cancel()
         messages.put(None)
     cancelled = 'code="CANCELLED",method="UploadDataset"'
     wait_until(lambda: service.metric("emfold_rpcs_total").get(cancelled))
-    assert code_of(api.datasets.GetDataset, stubs.dataset.GetDatasetRequest(dataset="part")) == Code.NOT_FOUND
+    assert (
+        code_of(api.datasets.GetDataset, stubs.dataset.GetDatasetRequest(dataset="part"))
+        == Code.NOT_FOUND
+    )
     assert service.metric("emfold_rank_resident_rows") == resident
 
 
@@ -102,7 +113,9 @@ def test_watch_replays_the_history_and_can_resume(api, stubs, dataset):
     column = stubs.model.ColumnSelector(name="x")
     component = stubs.model.ModelSpec(family="gaussian", columns=[column])
     spec = stubs.model.ModelSpec(family="mixture", count=2, children=[component])
-    job = api.jobs.SubmitFit(stubs.job.SubmitFitRequest(dataset=dataset.id, spec=spec, model_name="two"))
+    job = api.jobs.SubmitFit(
+        stubs.job.SubmitFitRequest(dataset=dataset.id, spec=spec, model_name="two")
+    )
     assert job.state == stubs.job.JOB_STATE_QUEUED
 
     live = list(api.jobs.WatchJob(stubs.job.WatchJobRequest(job=job.id)))
@@ -111,7 +124,9 @@ def test_watch_replays_the_history_and_can_resume(api, stubs, dataset):
     assert states == ["JOB_STATE_QUEUED", "JOB_STATE_RUNNING", "JOB_STATE_SUCCEEDED"]
     assert live[-2].progress.log_likelihood == pytest.approx(live[-1].job.fit.log_likelihood)
     assert list(api.jobs.WatchJob(stubs.job.WatchJobRequest(job=job.id))) == live
-    assert list(api.jobs.WatchJob(stubs.job.WatchJobRequest(job=job.id, after_sequence=3))) == live[3:]
+    assert (
+        list(api.jobs.WatchJob(stubs.job.WatchJobRequest(job=job.id, after_sequence=3))) == live[3:]
+    )
 
     model = api.models.GetModel(stubs.model.GetModelRequest(model="two"))
     assert model.id == live[-1].job.fit.model
@@ -119,7 +134,9 @@ def test_watch_replays_the_history_and_can_resume(api, stubs, dataset):
 
 
 def test_a_repeated_request_id_returns_the_first_job(api, stubs, upload):
-    request = stubs.job.SubmitFitRequest(request_id="once", dataset=upload().id, spec_text="gaussian(x)")
+    request = stubs.job.SubmitFitRequest(
+        request_id="once", dataset=upload().id, spec_text="gaussian(x)"
+    )
     first = api.jobs.SubmitFit(request)
     list(api.jobs.WatchJob(stubs.job.WatchJobRequest(job=first.id)))
     gone = stubs.dataset.GetDatasetRequest(dataset=request.dataset)
@@ -128,15 +145,21 @@ def test_a_repeated_request_id_returns_the_first_job(api, stubs, upload):
 
 
 def test_scores_stream_in_input_order(api, stubs, dataset, normal):
-    job = api.jobs.SubmitScore(stubs.job.SubmitScoreRequest(dataset="shared", model="normal", keep_rows=True))
+    job = api.jobs.SubmitScore(
+        stubs.job.SubmitScoreRequest(dataset="shared", model="normal", keep_rows=True)
+    )
     batches = list(api.jobs.StreamScores(stubs.job.StreamScoresRequest(job=job.id)))
     assert len(batches) > 1
     expected = stats.norm.logpdf(VALUES)
-    np.testing.assert_allclose(np.concatenate([b.log_density for b in batches]), expected, rtol=1e-14)
+    np.testing.assert_allclose(
+        np.concatenate([b.log_density for b in batches]), expected, rtol=1e-14
+    )
     score = api.jobs.GetJob(stubs.job.GetJobRequest(job=job.id)).score
     assert (score.rows, score.log_likelihood) == (len(VALUES), pytest.approx(expected.sum()))
 
-    totals_only = api.jobs.SubmitScore(stubs.job.SubmitScoreRequest(dataset="shared", model="normal"))
+    totals_only = api.jobs.SubmitScore(
+        stubs.job.SubmitScoreRequest(dataset="shared", model="normal")
+    )
     request = stubs.job.StreamScoresRequest(job=totals_only.id)
     assert code_of(api.jobs.StreamScores, request) == Code.FAILED_PRECONDITION
 
@@ -145,7 +168,9 @@ def test_unary_scoring_and_sampling_work_while_a_fit_runs(api, stubs, normal, en
     tables = list(api.models.Sample(stubs.model.SampleRequest(model="normal", rows=1000)))
     drawn = [x for table in tables for x in table.columns[0].numbers]
     assert len(drawn) == 1000
-    rows = stubs.dataset.Table(columns=[stubs.dataset.TableColumn(name="x", numbers=[*drawn, np.nan])])
+    rows = stubs.dataset.Table(
+        columns=[stubs.dataset.TableColumn(name="x", numbers=[*drawn, np.nan])]
+    )
     scored = api.models.ScoreRows(stubs.model.ScoreRowsRequest(model="normal", rows=rows))
     assert list(scored.log_density) == pytest.approx([*stats.norm.logpdf(drawn), 0])
 
@@ -181,7 +206,10 @@ def test_bad_requests_get_the_right_code(api, stubs, upload, dataset, normal):
         (api.jobs.SubmitFit, fit(dataset="shared", spec={})),
         (api.jobs.SubmitFit, fit(dataset="shared", spec=no_values)),
         (api.jobs.SubmitFit, fit(dataset="shared", spec_text="gaussian(y)")),
-        (api.jobs.SubmitFit, fit(dataset="shared", spec_text="gaussian(x)", options={"restarts": 0})),
+        (
+            api.jobs.SubmitFit,
+            fit(dataset="shared", spec_text="gaussian(x)", options={"restarts": 0}),
+        ),
         (api.jobs.SubmitFit, fit(dataset="shared", spec_text="gaussian(x)", options={"init": 99})),
         (api.jobs.ListJobs, stubs.job.ListJobsRequest(page_token="nonsense")),
         (api.models.Sample, stubs.model.SampleRequest(model="normal", rows=-1)),

@@ -12,10 +12,33 @@ from pathlib import Path
 import psutil
 import pytest
 from harness import (
-    EMFOLD, ENDLESS, PATIENCE, ROOT, command_line, emfold, is_alive, ranks_below, two_clusters, wait_until, write_csv,
+    EMFOLD,
+    ENDLESS,
+    PATIENCE,
+    ROOT,
+    command_line,
+    emfold,
+    is_alive,
+    ranks_below,
+    two_clusters,
+    wait_until,
+    write_csv,
 )
 
-SUBCOMMANDS = ["fit", "score", "sample", "serve", "load", "datasets", "jobs", "models", "watch", "cancel", "get", "delete"]
+SUBCOMMANDS = [
+    "fit",
+    "score",
+    "sample",
+    "serve",
+    "load",
+    "datasets",
+    "jobs",
+    "models",
+    "watch",
+    "cancel",
+    "get",
+    "delete",
+]
 MODEL = ["--model", "mixture(2, gaussian(x))"]
 
 
@@ -24,7 +47,9 @@ def start(*words, **options):
 
 
 def running_job(service):
-    return wait_until(lambda: [j["id"] for j in service.json("jobs")["jobs"] if j["state"] == "running"])[0]
+    return wait_until(
+        lambda: [j["id"] for j in service.json("jobs")["jobs"] if j["state"] == "running"]
+    )[0]
 
 
 @pytest.mark.parametrize("name", SUBCOMMANDS)
@@ -34,7 +59,9 @@ def test_help_has_examples(name):
 
 def test_the_demo_finds_its_segments():
     demo = ["bash", ROOT / "docs/demo/run.sh", EMFOLD, "demo"]
-    shown = subprocess.run(demo, capture_output=True, text=True, timeout=PATIENCE, check=True).stdout
+    shown = subprocess.run(
+        demo, capture_output=True, text=True, timeout=PATIENCE, check=True
+    ).stdout
     assert "log_density,component,p_0,p_1,p_2,status" in shown
     weights = json.loads(Path("demo/model.json").read_text())["weights"]
     assert weights == pytest.approx([0.55, 0.3, 0.15], abs=0.01)
@@ -169,7 +196,9 @@ def test_no_signal_leaves_a_private_service_behind(ranks, when, number):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         environment = os.environ | {"TMPDIR": name}
-        fit = start("fit", data, *MODEL, *ENDLESS, "--ranks", ranks, env=environment, start_new_session=True)
+        fit = start(
+            "fit", data, *MODEL, *ENDLESS, "--ranks", ranks, env=environment, start_new_session=True
+        )
         wait_until(lambda: list(folder.glob("*" if when == "starting" else "*/socket")))
         family = psutil.Process(fit.pid).children(recursive=True)
         os.killpg(fit.pid, number)

@@ -16,7 +16,9 @@ def test_iterations_match_an_independent_em(service):
     weights, means, covariances = [0.5, 0.5], [[1, 0], [2, 2]], [np.eye(2)] * 2
     start = f"mixture(2, mvn(x, y, mean={means}, covariance=[[1, 0], [0, 1]]), weights={weights})"
     for _ in range(4):
-        densities = [stats.multivariate_normal(*p).logpdf(rows) for p in zip(means, covariances, strict=True)]
+        densities = [
+            stats.multivariate_normal(*p).logpdf(rows) for p in zip(means, covariances, strict=True)
+        ]
         joint = np.log(weights)[:, None] + densities
         shares = special.softmax(joint, axis=0)
         weights = shares.mean(axis=1)
@@ -31,7 +33,11 @@ def test_iterations_match_an_independent_em(service):
 
 def test_missing_cells_are_marginalised(service):
     random = np.random.default_rng(0)
-    cells = {"x": random.normal(3, 2, 300), "n": random.poisson(4, 300), "g": random.gamma(2, 3, 300)}
+    cells = {
+        "x": random.normal(3, 2, 300),
+        "n": random.poisson(4, 300),
+        "g": random.gamma(2, 3, 300),
+    }
     gappy = {name: np.where(random.random(300) < 0.3, np.nan, c) for name, c in cells.items()}
     x, n, g = (column[~np.isnan(column)] for column in gappy.values())
     expected = (
@@ -48,7 +54,10 @@ def test_whole_weights_are_repeated_rows(service):
     times = np.random.default_rng(1).integers(0, 4, 200)
     search = ["mixture(2, mvn(*))", "--tolerance", 1e-13]
     weighted = service.fit(write_csv(**table, times=times), *search, "--weights", "times")
-    assert service.score("data.csv", "--weights", "times")[0]["log_likelihood"] == weighted["log_likelihood"]
+    assert (
+        service.score("data.csv", "--weights", "times")[0]["log_likelihood"]
+        == weighted["log_likelihood"]
+    )
     repeated = service.fit(write_csv(**{n: np.repeat(c, times) for n, c in table.items()}), *search)
     for key in ("log_likelihood", "bic", "observations", "rows", "free_parameters"):
         assert weighted[key] == pytest.approx(repeated[key], rel=1e-10)
@@ -58,13 +67,21 @@ def test_weight_zero_is_no_row(service):
     kept = {"n": [1, 2, 6], "label": ["a", "b", "a"], "x": [0.1, 0.2, 0.4], "w": [1, 1, 1]}
     ignored = {"n": -2.5, "label": "ghost", "x": 1e90, "w": 0}
     model = ["record(poisson(n), categorical(label), gaussian(x))", "--weights", "w"]
-    with_it = service.fit(write_csv(**{name: [*kept[name], ignored[name]] for name in kept}), *model)
+    with_it = service.fit(
+        write_csv(**{name: [*kept[name], ignored[name]] for name in kept}), *model
+    )
     assert with_it["model"] == service.fit(write_csv(**kept), *model)["model"]
 
 
 @pytest.mark.parametrize(
     ("weights", "cause"),
-    [([1, -1], "row 2"), ([1, "inf"], "row 2"), ([1, None], "row 2"), ([1, "x"], "row 2"), ([0, 0], "is 0")],
+    [
+        ([1, -1], "row 2"),
+        ([1, "inf"], "row 2"),
+        ([1, None], "row 2"),
+        ([1, "x"], "row 2"),
+        ([0, 0], "is 0"),
+    ],
 )
 def test_bad_weights_are_refused(service, weights, cause):
     data = write_csv(x=[1, 2], w=weights)
@@ -75,7 +92,9 @@ def test_bad_weights_are_refused(service, weights, cause):
 
 def test_labels_keep_their_spelling(service):
     labels = ["007", "9", "10", "10.0", " padded", 'say "a,b"', "true", "東京"]
-    Path("data.csv").write_text("label\n" + "".join('"{}"\n'.format(x.replace('"', '""')) for x in labels))
+    Path("data.csv").write_text(
+        "label\n" + "".join('"{}"\n'.format(x.replace('"', '""')) for x in labels)
+    )
     assert service.fit("data.csv", "categorical(label)")["model"]["categories"] == labels
     service.run("sample", "--model-file", "model.json", "--rows", 300, "--output", "drawn.csv")
     assert {row["label"] for row in read_csv("drawn.csv")} == set(labels)
@@ -84,10 +103,14 @@ def test_labels_keep_their_spelling(service):
 
 def test_scoring_flags_unseen_labels_and_impossible_rows(service):
     service.fit(write_csv(n=[1, 3], label=["a", "b"]), "record(poisson(n), categorical(label))")
-    totals, rows = service.score(write_csv(extra="xyzw", label=["a", "new", None, "a"], n=[2, 2, 2, -1]))
+    totals, rows = service.score(
+        write_csv(extra="xyzw", label=["a", "new", None, "a"], n=[2, 2, 2, -1])
+    )
     assert [row["status"] for row in rows] == ["ok", "unseen_category", "ok", "impossible"]
     assert rows[1]["log_density"] == rows[2]["log_density"]
-    assert float(rows[0]["log_density"]) == pytest.approx(stats.poisson(2).logpmf(2) + math.log(0.5))
+    assert float(rows[0]["log_density"]) == pytest.approx(
+        stats.poisson(2).logpmf(2) + math.log(0.5)
+    )
     assert (totals["log_likelihood"], totals["impossible"]) == (None, 1)
     assert any('in 1 row, a category of "label"' in warning for warning in totals["warnings"])
 
@@ -96,7 +119,9 @@ def test_scoring_flags_unseen_labels_and_impossible_rows(service):
 def test_every_kind_of_start_is_seeded_and_finds_the_clusters(service, kind):
     data = write_csv(**two_clusters())
     search = ["mixture(2, gaussian(x, y))", "--init", kind]
-    starts = [service.fit(data, *search, "--max-iterations", 0, "--seed", s)["model"] for s in (1, 1, 2)]
+    starts = [
+        service.fit(data, *search, "--max-iterations", 0, "--seed", s)["model"] for s in (1, 1, 2)
+    ]
     assert starts[0] == starts[1]
     rough = [*search, "--max-iterations", 0, "--restarts", 1]
     assert len({service.fit(data, *rough, "--seed", s)["log_likelihood"] for s in range(8)}) > 1
@@ -119,7 +144,9 @@ def test_init_from_keeps_the_order_and_learns_new_labels(service):
     assert again["model"]["weights"] == pytest.approx(first["model"]["weights"], abs=1e-4)
     assert again["model"]["weights"][0] < 0.5
 
-    grown = service.json("fit", write_csv(**table, label=["a", "c"] * 200), "--init-from", "model.json")
+    grown = service.json(
+        "fit", write_csv(**table, label=["a", "c"] * 200), "--init-from", "model.json"
+    )
     assert grown["model"]["components"][0]["fields"][1]["categories"] == ["a", "b", "c"]
     assert grown["log_likelihood"] == pytest.approx(first["log_likelihood"], abs=1e-3)
     other = ["--model", "gaussian(x)", "--init-from", "model.json"]
@@ -127,7 +154,9 @@ def test_init_from_keeps_the_order_and_learns_new_labels(service):
 
 
 def test_fixed_values_keep_their_bits(service):
-    fit = service.fit(write_csv(**two_clusters()), "mixture(gaussian(x, mean=0.1, fixed=[mean]), gaussian(x))")
+    fit = service.fit(
+        write_csv(**two_clusters()), "mixture(gaussian(x, mean=0.1, fixed=[mean]), gaussian(x))"
+    )
     assert fit["model"]["components"][0]["mean"] == 0.1
     assert fit["free_parameters"] == 4
     assert fit["model"] == json.loads(Path("model.json").read_text())

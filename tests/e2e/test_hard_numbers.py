@@ -31,7 +31,9 @@ def test_timestamps_keep_their_variance(service, family):
     model = fit["model"]
     variance = model.get("variance") or model["shape"] / model["rate"] ** 2
     assert variance == pytest.approx(np.var(times - 1.7e9), rel=1e-5)
-    assert fit["log_likelihood"] == pytest.approx(-1000 * (math.log(2 * math.pi * variance) + 1), rel=1e-6)
+    assert fit["log_likelihood"] == pytest.approx(
+        -1000 * (math.log(2 * math.pi * variance) + 1), rel=1e-6
+    )
 
 
 @pytest.mark.parametrize("factor", [1e-5, 1e8])
@@ -94,7 +96,9 @@ def test_fewer_rows_than_columns(service, model):
 
 def test_fewer_distinct_rows_than_components(service):
     data = write_csv(x=[1, 2, 1.0, 3] * 200, weight=[1, 1, 1, 0] * 200)
-    message = service.refusal("fit", data, "--model", "mixture(3, gaussian(x))", "--weights", "weight")
+    message = service.refusal(
+        "fit", data, "--model", "mixture(3, gaussian(x))", "--weights", "weight"
+    )
     assert "2 distinct rows" in message
     assert "3 components" in message
 

@@ -77,7 +77,9 @@ def test_no_rank_of_sixteen_folds_more_than_four_messages():
 def test_a_second_job_parses_and_moves_no_data(service):
     def totals():
         names = ("parsed", "moved", "sent")
-        return np.array([sum(service.metric(f"emfold_rank_{n}_bytes_total").values()) for n in names])
+        return np.array(
+            [sum(service.metric(f"emfold_rank_{n}_bytes_total").values()) for n in names]
+        )
 
     at_start = totals()
     dataset = service.json("load", write_csv(**two_clusters(100_000)), "--name", "resident")

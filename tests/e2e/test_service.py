@@ -8,7 +8,18 @@ from pathlib import Path
 
 import pytest
 from harness import (
-    ENDLESS, FREE_PORTS, PATIENCE, SERVER, Service, emfold, is_alive, ranks_below, serve, two_clusters, wait_until, write_csv,
+    ENDLESS,
+    FREE_PORTS,
+    PATIENCE,
+    SERVER,
+    Service,
+    emfold,
+    is_alive,
+    ranks_below,
+    serve,
+    two_clusters,
+    wait_until,
+    write_csv,
 )
 
 MODEL = "mixture(2, gaussian(x))"
@@ -22,7 +33,10 @@ MPIRUN = ["mpirun", *(["--allow-run-as-root"] if os.geteuid() == 0 else []), "--
 def test_the_server_starts_alone_or_under_mpirun(launcher, ranks):
     Path("hosts").write_text("localhost slots=3\n")
     with Service([*launcher, SERVER, *FREE_PORTS], "service.log") as service:
-        assert len(service.json("load", write_csv(**two_clusters()), "--name", "rows")["shards"]) == ranks
+        assert (
+            len(service.json("load", write_csv(**two_clusters()), "--name", "rows")["shards"])
+            == ranks
+        )
         assert service.fit("@rows", MODEL)["converged"]
         service.process.send_signal(signal.SIGUSR1)
         assert service.process.wait(PATIENCE) == 0
@@ -48,7 +62,9 @@ def test_a_busy_port_is_one_message(service, flag):
 
 def test_stopping_ends_the_ranks_and_tells_the_watchers():
     with serve(2, "service.log", "--state-dir", "state") as service:
-        job = service.json("fit", write_csv(**two_clusters()), "--model", MODEL, *ENDLESS, "--detach")
+        job = service.json(
+            "fit", write_csv(**two_clusters()), "--model", MODEL, *ENDLESS, "--detach"
+        )
         ranks = ranks_below(service.process.pid)
         service.process.terminate()
         assert service.process.wait(PATIENCE) == 0
@@ -65,7 +81,10 @@ def test_an_idle_service_sleeps(service):
     before = [sum(rank.cpu_times()[:2]) for rank in ranks]
     time.sleep(2)
     # A rank that spins would use all of the two seconds. docs/performance.md has the real figure.
-    assert max(sum(rank.cpu_times()[:2]) - used for rank, used in zip(ranks, before, strict=True)) < 0.2
+    assert (
+        max(sum(rank.cpu_times()[:2]) - used for rank, used in zip(ranks, before, strict=True))
+        < 0.2
+    )
 
 
 def test_failed_and_cancelled_jobs_leave_the_service_working(service):
@@ -75,14 +94,20 @@ def test_failed_and_cancelled_jobs_leave_the_service_working(service):
     assert "row 1001" in service.refusal("fit", data, "--model", "mixture(2, poisson(x))")
     assert service.fit(data, MODEL)["log_likelihood"] == expected
 
-    jobs = [service.json("fit", data, "--model", MODEL, *ENDLESS, "--detach")["job"] for _ in range(10)]
+    jobs = [
+        service.json("fit", data, "--model", MODEL, *ENDLESS, "--detach")["job"] for _ in range(10)
+    ]
     wait_until(lambda: service.metric("emfold_jobs")['state="running"'] == 8)
     assert service.metric("emfold_jobs")['state="queued"'] == 2
     for job in reversed(jobs):
         service.run("cancel", job)
     assert service.fit(data, MODEL)["log_likelihood"] == expected
     counts = service.metric("emfold_jobs")
-    assert [counts[f'state="{state}"'] for state in ("running", "failed", "cancelled")] == [0, 1, 10]
+    assert [counts[f'state="{state}"'] for state in ("running", "failed", "cancelled")] == [
+        0,
+        1,
+        10,
+    ]
 
 
 def test_metrics_describe_the_work_and_satisfy_promtool(service):
@@ -98,10 +123,14 @@ def test_metrics_describe_the_work_and_satisfy_promtool(service):
     assert service.metric("emfold_rpcs_total")['code="NOT_FOUND",method="ExportModel"'] == 1
     label = f'job_id="{fit["job"]}"'
     assert service.metric("emfold_fit_iteration")[label] == fit["iterations"]
-    assert service.metric("emfold_fit_log_likelihood")[label] == pytest.approx(fit["log_likelihood"])
+    assert service.metric("emfold_fit_log_likelihood")[label] == pytest.approx(
+        fit["log_likelihood"]
+    )
     assert abs(service.metric("emfold_fit_gain")[label]) < 1e-8
 
-    verdict = subprocess.run(["promtool", "check", "metrics"], input=service.scrape(), text=True, capture_output=True)
+    verdict = subprocess.run(
+        ["promtool", "check", "metrics"], input=service.scrape(), text=True, capture_output=True
+    )
     assert verdict.returncode == 0, verdict.stderr
 
 

@@ -102,7 +102,7 @@ EncodedColumn ColumnBuilder::Finish(const ColumnInfo& whole) && {
   std::vector<uint32_t> final_code(code_of_.size() + 1, kMissingCode);
   const auto& labels = whole.labels();
   for (const auto& [label, code] : code_of_) {
-    final_code[code] = std::lower_bound(labels.begin(), labels.end(), label) - labels.begin() + 1;
+    final_code[code] = std::ranges::lower_bound(labels, label) - labels.begin() + 1;
   }
   for (uint32_t& code : encoded_.codes) code = final_code[code];
   Release(code_of_);

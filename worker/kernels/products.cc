@@ -19,7 +19,7 @@ void AddLinear(ConstTile features, int rows, ConstTile coefficients, Tile scores
   for (int k = 0; k < scores.lines; ++k) {
     for (int first = 0; first < rows; first += kWidth * kLanes) {
       Vector sums[kWidth];
-      EMFOLD_UNROLL for (int v = 0; v < kWidth; ++v) sums[v] = Zero();
+      EMFOLD_UNROLL for (Vector& sum : sums) sum = Zero();
       for (int f = 0; f < features.lines; ++f) {
         const Vector coefficient = Splat(coefficients[k][f]);
         EMFOLD_UNROLL for (int v = 0; v < kWidth; ++v) {

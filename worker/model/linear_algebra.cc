@@ -33,8 +33,8 @@ std::optional<SquareMatrix> Cholesky(const SquareMatrix& symmetric) {
 
 SquareMatrix InverseOfLower(const SquareMatrix& lower) {
   const Eigen::MatrixXd triangle = ToEigen(lower);
-  Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(lower.size(), lower.size());
-  triangle.triangularView<Eigen::Lower>().solveInPlace(inverse);
+  const Eigen::MatrixXd inverse = triangle.triangularView<Eigen::Lower>().solve(
+      Eigen::MatrixXd::Identity(lower.size(), lower.size()));
   return FromEigen(inverse);
 }
 

@@ -83,7 +83,7 @@ class Model::Builder final : public Blueprint {
 
 absl::StatusOr<std::shared_ptr<const Model>> Model::Build(v1::ModelSpec expanded) {
   EMFOLD_RETURN_IF_ERROR(ReconcileKeys(expanded));
-  const std::shared_ptr<Model> model(new Model(std::move(expanded)));
+  std::shared_ptr<Model> model(new Model(std::move(expanded)));
   Builder(*model, {&model->spec_}, 0).Build();
   EMFOLD_RETURN_IF_ERROR(model->ReadSettings());
   model->GroupByKey();

@@ -47,7 +47,7 @@ absl::Status CheckValues(const ParameterInfo& info, std::span<const double> valu
   for (const double value : values) {
     if (!std::isfinite(value)) return BadInput("must be finite");
     // Its reciprocal has to be finite too.
-    if (info.domain == Domain::kPositive && !(value > 0 && std::isnormal(value))) {
+    if (info.domain == Domain::kPositive && (value < 0 || !std::isnormal(value))) {
       return BadInput("must be above 0, not ", FormatNumber(value));
     }
     if ((info.domain == Domain::kNonNegative || info.domain == Domain::kSimplex) && value < 0) {

@@ -140,11 +140,12 @@ absl::Status ExpandNode(const Context& context, v1::ModelSpec& spec) {
   }
   for (int k = 1; k < spec.count(); ++k) *spec.add_children() = spec.children(0);
   EMFOLD_RETURN_IF_ERROR(SetKey(context, spec));
+  auto given = std::exchange(*spec.mutable_parameters(), {});
   for (const ParameterInfo& info : family.parameters(spec)) {
-    for (v1::Parameter& parameter : *spec.mutable_parameters()) {
-      if (parameter.name() != info.name) continue;
-      KeepOwnValues(static_cast<int>(info.shape.size()), context.repeats, parameter);
-    }
+    const auto parameter = std::ranges::find(given, info.name, &v1::Parameter::name);
+    if (parameter == given.end()) continue;
+    KeepOwnValues(static_cast<int>(info.shape.size()), context.repeats, *parameter);
+    spec.add_parameters()->Swap(&*parameter);
   }
   for (int index = 0; index < spec.children_size(); ++index) {
     EMFOLD_RETURN_IF_ERROR(

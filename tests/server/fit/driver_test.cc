@@ -1,0 +1,84 @@
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "server/fit/climb.h"
+#include "tests/support/fitting.h"
+#include "tests/support/ok.h"
+
+namespace emfold {
+namespace {
+
+v1::FitResult::StopReason ReasonAfter(double gain, int iterations, double tolerance) {
+  Climb climb = {.iterations = iterations, .log_likelihood = -1000};
+  climb.Record(-1000 + (100 * gain), /*total_weight=*/100,
+               {.max_iterations = 5, .tolerance = tolerance});
+  return climb.stop_reason;
+}
+
+TEST(Climb, SaysHonestlyWhyItStopped) {
+  EXPECT_EQ(ReasonAfter(1e-3, 1, 1e-6), v1::FitResult::STOP_REASON_UNSPECIFIED);
+  EXPECT_EQ(ReasonAfter(1e-7, 5, 1e-6), v1::FitResult::STOP_REASON_CONVERGED);
+  EXPECT_EQ(ReasonAfter(-1e-13, 1, 1e-15), v1::FitResult::STOP_REASON_CONVERGED);
+  EXPECT_EQ(ReasonAfter(-1e-3, 1, 1e-6), v1::FitResult::STOP_REASON_OBJECTIVE_FELL);
+  EXPECT_EQ(ReasonAfter(1e-3, 5, 1e-6), v1::FitResult::STOP_REASON_MAX_ITERATIONS);
+  EXPECT_EQ(ReasonAfter(0, 4, 0), v1::FitResult::STOP_REASON_UNSPECIFIED);
+}
+
+TEST(Climb, ACollapsedStartLosesHoweverHighItScores) {
+  const Climb collapsed = {.log_likelihood = 100, .collapse = "narrow"};
+  const Climb sound = {.number = 1, .log_likelihood = -100};
+  EXPECT_TRUE(sound.Beats(collapsed));
+  EXPECT_FALSE(collapsed.Beats(sound));
+  EXPECT_TRUE(sound.Beats({.number = 2, .log_likelihood = -100}));
+}
+
+class Constrained : public testing::TestWithParam<const char*> {};
+
+// An M-step that is wrong under a tie or a fixed value shows as a fall.
+TEST_P(Constrained, TheLikelihoodNeverFalls) {
+  const std::string csv =
+      AsCsv(DistributionOf(
+                "mixture(2, gamma(x, y, shape=[[3, 5], [9, 12]], rate=1.5), weights=[0.6, 0.4])")
+                ->Sample(/*seed=*/3, {.begin = 0, .end = 400}));
+  v1::SubmitFitRequest request;
+  request.set_spec_text(GetParam());
+  request.mutable_options()->set_restarts(1);
+  request.mutable_options()->set_tolerance(0);
+  std::vector<double> path;
+  for (int iterations = 0; iterations < 12; ++iterations) {
+    request.mutable_options()->set_max_iterations(iterations);
+    path.push_back(Ok(Fit(csv, request)).result.log_likelihood());
+  }
+  for (size_t i = 1; i < path.size(); ++i) EXPECT_GT(path[i], path[i - 1] - 1e-9) << i;
+  EXPECT_GT(path.back(), path.front());
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Specs, Constrained,
+    testing::Values("mixture(2, gaussian(x, y, tie=[mean]))",
+                    "mixture(2, gaussian(x, y, tie=[variance]))",
+                    "mixture(2, record(gaussian(x, key=k), gaussian(y, key=k)))",
+                    "mixture(gaussian(x, mean=1, fixed=[mean]), gaussian(x))",
+                    "mixture(2, mvn(x, y, mean=[[1, 2], [5, 9]], fixed=[mean]))",
+                    "mixture(2, mvn(x, y, form=spherical, tie=[mean]))",
+                    "mixture(2, gamma(x, y, tie=[shape]))",
+                    "mixture(2, gamma(x, rate=2, fixed=[rate]))",
+                    "mixture(2, gamma(x, shape=4, fixed=[shape]))",
+                    "mixture(gamma(x, rate=2, fixed=[rate], tie=[shape]), gamma(x, tie=[shape]))",
+                    "mixture(2, record(gamma(x, key=k), gamma(y, key=k)))"));
+
+TEST(Driver, AKeyPoolsColumnsAsIfTheyWereStacked) {
+  const std::string side_by_side = "x,y\n1,20\n2,30\n4,\n3,70\n";
+  const std::string stacked = "x\n1\n2\n4\n3\n20\n30\n70\n";
+  for (const std::string family : {"gaussian", "gamma", "poisson", "categorical"}) {
+    const std::string keyed =
+        absl::StrCat("record(", family, "(x, key=k), ", family, "(y, key=k))");
+    EXPECT_NEAR(Ok(Fit(side_by_side, keyed)).result.log_likelihood(),
+                Ok(Fit(stacked, family + "(x)")).result.log_likelihood(), 1e-10)
+        << family;
+  }
+}
+
+}  // namespace
+}  // namespace emfold

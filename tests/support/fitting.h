@@ -1,0 +1,38 @@
+// The real load and the real driver, on a world of threads.
+#ifndef EMFOLD_TESTS_SUPPORT_FITTING_H_
+#define EMFOLD_TESTS_SUPPORT_FITTING_H_
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "emfold/v1/job.pb.h"
+#include "worker/model/distribution.h"
+#include "worker/runtime/load.h"
+
+namespace emfold {
+
+// From a spec that gives every value.
+std::shared_ptr<const Distribution> DistributionOf(const std::string& spec);
+
+// Requires labels that need no quotes.
+std::string AsCsv(const v1::Table& table);
+
+void WithCluster(int ranks, int threads, const std::function<void(Cluster&)>& use);
+
+// Small pieces, so that even a short text is spread over the ranks.
+absl::StatusOr<ResidentDataset> LoadCsv(Cluster& cluster, const std::string& csv);
+
+struct Fitted {
+  v1::FitResult result;
+  std::shared_ptr<const Distribution> distribution;
+};
+
+absl::StatusOr<Fitted> Fit(const std::string& csv, const v1::SubmitFitRequest& request,
+                           int ranks = 1, int threads = 1);
+absl::StatusOr<Fitted> Fit(const std::string& csv, const std::string& spec);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_TESTS_SUPPORT_FITTING_H_

@@ -1,0 +1,75 @@
+#include <atomic>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "proto/support/temporary_directory.h"
+#include "tests/support/ok.h"
+#include "worker/base/cores.h"
+#include "worker/base/random.h"
+#include "worker/base/range.h"
+#include "worker/base/suggestion.h"
+#include "worker/base/thread_pool.h"
+
+namespace emfold {
+namespace {
+
+TEST(ThreadPool, RunsEachTaskOnceAndNeverSharesAThreadNumber) {
+  ThreadPool pool(3);
+  for (const int tasks : {0, 1, 2, 500}) {
+    std::vector<int> runs(tasks);
+    std::vector<std::atomic<int>> users(pool.threads());
+    pool.ParallelFor(tasks, [&](int task, int thread) {
+      EXPECT_EQ(++users[thread], 1);
+      ++runs[task];
+      --users[thread];
+    });
+    EXPECT_EQ(runs, std::vector(tasks, 1));
+  }
+}
+
+TEST(Range, PartsCoverItInOrderAndEvenly) {
+  for (const int64_t size : {0, 1, 5, 64, 1001}) {
+    const Range whole = {.begin = 7, .end = 7 + size};
+    int64_t next = whole.begin;
+    for (int part = 0; part < 6; ++part) {
+      EXPECT_EQ(whole.Part(part, 6).begin, next);
+      EXPECT_THAT(whole.Part(part, 6).size(), testing::AnyOf(size / 6, (size / 6) + 1));
+      next = whole.Part(part, 6).end;
+    }
+    EXPECT_EQ(next, whole.end);
+  }
+}
+
+TEST(KeyedRandom, NeighbouringKeysAreUniformAndUncorrelated) {
+  constexpr int kDraws = 100'000;
+  double sum = 0;
+  double products = 0;
+  for (int key = 0; key < kDraws; ++key) {
+    const double draw = KeyedRandom(0).For(key).Uniform() - 0.5;
+    sum += draw;
+    products += draw * (KeyedRandom(0).For(key + 1).Uniform() - 0.5);
+  }
+  EXPECT_LT(std::abs(sum), 4 * std::sqrt(kDraws / 12.0));
+  EXPECT_LT(std::abs(products), 4 * std::sqrt(kDraws / 144.0));
+}
+
+TEST(Suggestion, OffersANearNameOrElseTheList) {
+  const std::vector<std::string> known = {"waiting", "eruptions"};
+  EXPECT_EQ(Suggestion("Wating", known), R"(did you mean "waiting"?)");
+  EXPECT_EQ(Suggestion("height", known), R"(choose from "waiting", "eruptions")");
+}
+
+TEST(UsableCores, ObeysTheCgroupQuota) {
+  const auto root = Ok(TemporaryDirectory::Create());
+  const int unlimited = UsableCores(root->path());
+  std::ofstream(root->path() / "cpu.max") << "max 100000\n";
+  EXPECT_EQ(UsableCores(root->path()), unlimited);
+  std::ofstream(root->path() / "cpu.max") << "50000 100000\n";
+  EXPECT_EQ(UsableCores(root->path()), 1);
+}
+
+}  // namespace
+}  // namespace emfold

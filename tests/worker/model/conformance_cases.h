@@ -1,0 +1,30 @@
+// One entry, at least, for every registered family.
+#ifndef EMFOLD_TESTS_WORKER_MODEL_CONFORMANCE_CASES_H_
+#define EMFOLD_TESTS_WORKER_MODEL_CONFORMANCE_CASES_H_
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace emfold {
+
+// A row's cells by column. A label is read as a number.
+using Row = std::map<std::string, double>;
+
+struct ConformanceCase {
+  std::string name;
+  // With every value, and components in order of weight.
+  std::string truth;
+  // The same with no values.
+  std::string to_fit;
+  int free_parameters;
+  // The textbook formula, written without any of emfold's code.
+  std::function<double(const Row&)> density;
+};
+
+std::vector<ConformanceCase> ConformanceCases();
+
+}  // namespace emfold
+
+#endif  // EMFOLD_TESTS_WORKER_MODEL_CONFORMANCE_CASES_H_

@@ -1,0 +1,33 @@
+#include "worker/model/special_functions.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "gtest/gtest.h"
+
+namespace emfold {
+namespace {
+
+// log x - digamma(x), by the recurrence up to where the asymptotic series is exact.
+double LogMinusDigamma(double x) {
+  if (x < 200) return LogMinusDigamma(x + 1) + (1 / x) - std::log1p(1 / x);
+  return (1 / (2 * x)) + (1 / (12 * x * x)) - (1 / (120 * std::pow(x, 4)));
+}
+
+TEST(SpecialFunctions, InversesHoldOverTheWholeRange) {
+  for (int step = -30; step <= 120; ++step) {
+    const double x = std::pow(10, step / 10.0);
+    EXPECT_NEAR(InverseLogMinusDigamma(LogMinusDigamma(x)), x, 1e-10 * x);
+    EXPECT_NEAR(InverseDigamma(std::log(x) - LogMinusDigamma(x)), x, 1e-12 * x);
+  }
+}
+
+TEST(SpecialFunctions, StirlingGapFollowsItsRecurrence) {
+  EXPECT_NEAR(StirlingGap(1), -1, 1e-15);
+  for (const double x : {0.01, 3.0, 999.5, 5e4}) {
+    EXPECT_NEAR(StirlingGap(x + 1) - StirlingGap(x), ((x + 1) * std::log1p(1 / x)) - 1, 1e-11);
+  }
+}
+
+}  // namespace
+}  // namespace emfold
