@@ -35,7 +35,7 @@ Json AsJson(const v1::Dataset& dataset) {
         {{"name", column.name()},
          {"type", TypeOf(column)},
          {"missing_cells", column.missing_cells()},
-         {"categories", column.has_categories() ? Json(column.categories()) : Json()}});
+         {"category_count", column.has_category_count() ? Json(column.category_count()) : Json()}});
   }
   Json shards = Json::array();
   for (const v1::ShardSize& shard : dataset.shards()) {
@@ -113,9 +113,9 @@ std::string Headline(const v1::Dataset& dataset) {
 std::string Details(const v1::Dataset& dataset) {
   TextRows columns = {{"COLUMN", "TYPE", "MISSING", "DISTINCT"}};
   for (const v1::Column& column : dataset.columns()) {
-    columns.push_back({Printable(column.name()), TypeOf(column),
-                       absl::StrCat(column.missing_cells()),
-                       column.has_categories() ? absl::StrCat(column.categories()) : "many"});
+    columns.push_back(
+        {Printable(column.name()), TypeOf(column), absl::StrCat(column.missing_cells()),
+         column.has_category_count() ? absl::StrCat(column.category_count()) : "many"});
   }
   TextRows shards = {{"RANK", "ROWS", "SIZE"}};
   for (const v1::ShardSize& shard : dataset.shards()) {

@@ -80,7 +80,7 @@ absl::StatusOr<v1::Dataset> Connection::Upload(const std::string& path,
   StatusLine line;
   absl::StatusOr<v1::Dataset> dataset = client_->UploadDataset(options, [&] {
     line.Show(DescribeUpload(*file));
-    return file->Read();
+    return ReadUnlessInterrupted(*file);
   });
   EMFOLD_RETURN_IF_ERROR(Blame(path, Explain(dataset.status())));
   return dataset;
@@ -97,7 +97,7 @@ absl::StatusOr<std::string> Connection::ProvideData(const Arguments& arguments) 
 absl::StatusOr<std::string> Connection::ProvideModel(const std::string& path) {
   EMFOLD_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
   const absl::StatusOr<v1::Model> model =
-      client_->ImportModel("", [&file] { return file->Read(); });
+      client_->ImportModel("", [&] { return ReadUnlessInterrupted(*file); });
   EMFOLD_RETURN_IF_ERROR(Blame(path, Explain(model.status())));
   return spare_models_.emplace_back(model->id());
 }
@@ -125,6 +125,13 @@ absl::StatusOr<v1::Job> Connection::Follow(const std::string& job, bool owned) {
   EMFOLD_RETURN_IF_ERROR(Explain(finished.status()));
   EMFOLD_RETURN_IF_ERROR(OutcomeOf(*finished));
   return finished;
+}
+
+absl::StatusOr<std::string> Connection::ReadUnlessInterrupted(InputFile& file) const {
+  while (!interrupted()) {
+    if (file.IsReady()) return file.Read();
+  }
+  return absl::CancelledError();
 }
 
 absl::Status Connection::Explain(const absl::Status& status) const {

@@ -54,6 +54,8 @@ class Connection {
  private:
   Connection() = default;
 
+  absl::StatusOr<std::string> ReadUnlessInterrupted(InputFile& file) const;
+
   std::unique_ptr<LocalService> service_;
   std::unique_ptr<Client> client_;
   std::unique_ptr<InterruptWatcher> watcher_;

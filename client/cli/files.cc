@@ -1,6 +1,7 @@
 #include "client/cli/files.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -57,6 +58,11 @@ InputFile::InputFile(int descriptor) : descriptor_(descriptor) {
 }
 
 InputFile::~InputFile() { close(descriptor_); }
+
+bool InputFile::IsReady() const {
+  pollfd source = {.fd = descriptor_, .events = POLLIN};
+  return poll(&source, 1, /*timeout=*/100) != 0;
+}
 
 absl::StatusOr<std::string> InputFile::Read() {
   std::string bytes(size_t{1} << 20U, '\0');

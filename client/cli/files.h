@@ -27,6 +27,9 @@ class InputFile {
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
+  // Waits a moment, and says whether Read would now return at once.
+  bool IsReady() const;
+
   // Up to a megabyte. Empty at the end.
   absl::StatusOr<std::string> Read();
 

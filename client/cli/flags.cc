@@ -1,11 +1,13 @@
 #include "client/cli/flags.h"
 
+#include <cstdlib>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "proto/support/service_flags.h"
 #include "proto/support/status.h"
+#include "proto/support/suggestion.h"
 #include "proto/support/text.h"
 
 namespace emfold {
@@ -62,14 +64,27 @@ class CommandLine {
         return nullptr;
       }
       const std::vector<CLI::App*> chosen = app_.get_subcommands();
+      if (chosen.empty() && argc > 1 && argv[1][0] != '-') return NoSuchSubcommand(argv[1]);
       return BadInput(Printable(error.what()), "; see `emfold ",
                       chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help`");
     }
     if (chosen_ == nullptr) return BadInput("choose a subcommand\n\n", app_.help());
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread exists yet.
+    const char* const server = std::getenv("EMFOLD_SERVER");
+    if (arguments_.server.empty() && server != nullptr && *server != '\0' && chosen_ != RunServe) {
+      arguments_.server = server;
+      const std::string complaint = CheckServiceAddress(server);
+      if (!complaint.empty()) return BadInput("EMFOLD_SERVER: ", Printable(complaint));
+    }
     return chosen_;
   }
 
  private:
+  absl::Status NoSuchSubcommand(absl::string_view typed) const {
+    std::vector<std::string> names;
+    for (const CLI::App* command : app_.get_subcommands({})) names.push_back(command->get_name());
+    return BadInput("there is no subcommand ", Quoted(typed), "; ", Suggestion(typed, names));
+  }
   CLI::App& Add(const char* name, Subcommand run, const char* summary, const char* examples) {
     CLI::App& command = *app_.add_subcommand(name, summary);
     command.footer(absl::StrCat("Examples:", examples));
@@ -79,8 +94,8 @@ class CommandLine {
 
   CLI::App& AddClient(const char* name, Subcommand run, const char* summary, const char* examples) {
     CLI::App& command = Add(name, run, summary, examples);
-    command.add_option("--server", arguments_.server, "A running service")
-        ->envname("EMFOLD_SERVER")
+    // CLI11's envname() would let every other subcommand overwrite this one's flag.
+    command.add_option("--server", arguments_.server, "A running service [$EMFOLD_SERVER]")
         ->check(CheckServiceAddress)
         ->type_name("HOST:PORT");
     command.add_flag("--json", arguments_.json, "Print one JSON object");
@@ -178,8 +193,7 @@ class CommandLine {
     AddText(command, "--model", arguments_.spec, "SPEC",
             "Built from mixture, record, gaussian, mvn, poisson, gamma, categorical");
     AddOutput(command, "Where to save model.json");
-    AddText(command, "--name,--model-name", arguments_.name, "NAME",
-            "A name for the model on the service");
+    AddText(command, "--name", arguments_.name, "NAME", "A name for the model on the service");
     command.add_flag("--detach", arguments_.detach, "Print the job and return")
         ->excludes("--output");
     AddSearch(command);

@@ -19,7 +19,7 @@ constexpr int kMillisecondsToWindUp = 6000;
 sigset_t Interrupts() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals, number);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGUSR1}) sigaddset(&signals, number);
   // A blocked signal is kept even if it is ignored, which would undo nohup.
   struct sigaction hang_up = {};
   sigaction(SIGHUP, nullptr, &hang_up);

@@ -12,8 +12,8 @@ namespace emfold {
 // is an error from write().
 void HoldInterrupts();
 
-// While it lives, SIGINT, SIGTERM or SIGHUP calls `on_interrupt`, which should make the command
-// wind up. If a second one comes, or the command takes too long, the process ends at once.
+// While it lives, SIGINT, SIGTERM, SIGHUP or SIGUSR1 calls `on_interrupt`, which should make the
+// command wind up. If a second one comes, or the command takes too long, the process ends at once.
 class InterruptWatcher {
  public:
   explicit InterruptWatcher(std::function<void()> on_interrupt);

@@ -3,6 +3,7 @@
 
 #include "client/cli/job_report.h"
 #include "client/cli/json.h"
+#include "client/cli/terminal.h"
 #include "proto/support/job_state.h"
 #include "proto/support/status.h"
 
@@ -18,6 +19,9 @@ absl::Status CheckFit(const Arguments& arguments) {
   if (arguments.detach) EMFOLD_RETURN_IF_ERROR(Connection::RequireServer(arguments, "--detach"));
   if (!arguments.name.empty())
     EMFOLD_RETURN_IF_ERROR(Connection::RequireServer(arguments, "--name"));
+  if (!arguments.init_from.empty() && arguments.fit_options.restarts() > 1) {
+    Warn("--init-from is one start, so --restarts does not apply");
+  }
   return CheckOutput(arguments);
 }
 
@@ -29,7 +33,7 @@ absl::StatusOr<v1::Job> SubmitFit(Connection& connection, const Arguments& argum
                             connection.ProvideModel(arguments.init_from));
   }
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(), connection.ProvideData(arguments));
-  request.set_weights(arguments.weights);
+  request.set_weight_column(arguments.weights);
   request.set_model_name(arguments.name);
   *request.mutable_options() = arguments.fit_options;
   return connection.Submitted(connection.client().SubmitFit(request));

@@ -46,14 +46,20 @@ Json FitAsJson(const v1::Job& job, const std::string& model_file) {
           {"model", Json::parse(model_file, nullptr, /*allow_exceptions=*/false)}};
 }
 
+std::string StartsInWords(const v1::FitResult& fit) {
+  if (fit.starts() == 1) return "";
+  const int collapsed = fit.collapsed_starts();
+  return absl::StrCat(", the best of ", fit.starts(), " starts",
+                      collapsed == 0 ? "" : absl::StrCat(" (", collapsed, " collapsed)"));
+}
+
 std::string FitInWords(const v1::Job& job) {
   const v1::FitResult& fit = job.fit();
-  return absl::StrFormat(
-      "%s on %s\nlog-likelihood %.10g, BIC %.10g, %s\n%s after %s%s\n", job.summary(),
-      RowsInWords(fit.rows()), fit.log_likelihood(), fit.bic(),
-      Counted(fit.free_parameters(), "free parameter"), fit.converged() ? "converged" : "stopped",
-      Counted(fit.iterations(), "iteration"),
-      fit.starts() > 1 ? absl::StrCat(", the best of ", fit.starts(), " starts") : "");
+  return absl::StrFormat("%s on %s\nlog-likelihood %.10g, BIC %.10g, %s\n%s after %s%s\n",
+                         job.summary(), RowsInWords(fit.rows()), fit.log_likelihood(), fit.bic(),
+                         Counted(fit.free_parameters(), "free parameter"),
+                         fit.converged() ? "converged" : "stopped",
+                         Counted(fit.iterations(), "iteration"), StartsInWords(fit));
 }
 
 absl::Status ReportFit(Connection& connection, const v1::Job& job, const Arguments& arguments) {

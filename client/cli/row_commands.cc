@@ -88,7 +88,7 @@ absl::Status RunScore(const Arguments& arguments) {
   v1::SubmitScoreRequest request;
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), ProvideChosenModel(*connection, arguments));
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(), connection->ProvideData(arguments));
-  request.set_weights(arguments.weights);
+  request.set_weight_column(arguments.weights);
   request.set_keep_rows(!arguments.output.empty());
   EMFOLD_ASSIGN_OR_RETURN(v1::Job job,
                           connection->Submitted(connection->client().SubmitScore(request)));
@@ -115,9 +115,9 @@ absl::Status RunSample(const Arguments& arguments) {
 
   EMFOLD_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(with_output.output));
   bool first = true;
-  EMFOLD_RETURN_IF_ERROR(
-      connection->Explain(connection->client().Sample(request, [&](const v1::Table& table) {
-        return file->Write(TableAsCsv(table, std::exchange(first, false)));
+  EMFOLD_RETURN_IF_ERROR(connection->Explain(
+      connection->client().Sample(request, [&](const v1::SampleResponse& drawn) {
+        return file->Write(TableAsCsv(drawn.rows(), std::exchange(first, false)));
       })));
   EMFOLD_RETURN_IF_ERROR(file->Commit());
   if (arguments.json) PrintJson({{"rows", arguments.rows}});

@@ -254,11 +254,11 @@ absl::Status Client::DeleteModel(const std::string& model) {
   return connection_->Call(&Models::DeleteModel, request).status();
 }
 
-absl::Status Client::Sample(const v1::SampleRequest& request, Sink<v1::Table> rows) {
+absl::Status Client::Sample(const v1::SampleRequest& request, Sink<v1::SampleResponse> rows) {
   return connection_->Read(&Models::Sample, request, rows);
 }
 
-absl::StatusOr<v1::ScoredRows> Client::ScoreRows(const v1::ScoreRowsRequest& request) {
+absl::StatusOr<v1::ScoreRowsResponse> Client::ScoreRows(const v1::ScoreRowsRequest& request) {
   return connection_->Call(&Models::ScoreRows, request);
 }
 

@@ -53,8 +53,8 @@ class Client {
   // The text of its model.json.
   absl::StatusOr<std::string> ExportModel(const std::string& model);
   absl::Status DeleteModel(const std::string& model);
-  absl::Status Sample(const v1::SampleRequest& request, Sink<v1::Table> rows);
-  absl::StatusOr<v1::ScoredRows> ScoreRows(const v1::ScoreRowsRequest& request);
+  absl::Status Sample(const v1::SampleRequest& request, Sink<v1::SampleResponse> rows);
+  absl::StatusOr<v1::ScoreRowsResponse> ScoreRows(const v1::ScoreRowsRequest& request);
 
   // Ends every streaming call, now and later, with CANCELLED. Unary calls still work, so that the
   // caller can tidy up.

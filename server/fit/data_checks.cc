@@ -98,8 +98,9 @@ absl::StatusOr<CheckedFit> CheckData(Cluster& cluster, const ResidentDataset& da
   };
   v1::ModelSpec spec = plan.spec;
   EMFOLD_RETURN_IF_ERROR(AddCategories(labels_of, spec));
-  CheckedFit fit = {.data = {.rows = profile.rows, .least_weight = profile.least_weight},
-                    .total_weight = profile.weight,
+  CheckedFit fit = {.data = {.rows = profile.rows,
+                             .weight = profile.weight,
+                             .least_weight = profile.least_weight},
                     .warnings = WarnOfConstants(columns)};
   EMFOLD_ASSIGN_OR_RETURN(fit.model, Model::Build(std::move(spec)));
   for (const Input& input : fit.model->inputs()) {

@@ -17,7 +17,6 @@ struct CheckedFit {
   // With the categories that rows of positive weight have.
   std::shared_ptr<const Model> model;
   DataSummary data;
-  double total_weight = 0;
   std::vector<std::string> warnings;
 };
 

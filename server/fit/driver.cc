@@ -19,9 +19,9 @@ constexpr int64_t kMostStartsInRound = 128;
 constexpr int64_t kMostValuesInRound = 1'000'000;
 constexpr int64_t kMostRowsTimesValuesInRound = 4'000'000'000;
 
-bool LeavesAnythingToChance(const Model& model) {
-  const auto has_choice = [](const auto& node) { return node->components() > 1; };
-  return !model.CheckComplete().ok() && std::ranges::any_of(model.nodes(), has_choice);
+bool HasChoice(const Model& model) {
+  return std::ranges::any_of(model.nodes(),
+                             [](const auto& node) { return node->components() > 1; });
 }
 
 }  // namespace
@@ -41,7 +41,8 @@ absl::Status FitDriver::Advance() {
 absl::Status FitDriver::Check() {
   EMFOLD_ASSIGN_OR_RETURN(fit_, CheckData(cluster_, *dataset_, plan_));
   CountPasses(1);
-  result_.set_starts(LeavesAnythingToChance(*fit_.model) ? plan_.options.restarts : 1);
+  const bool left_to_chance = HasChoice(*fit_.model) && !fit_.model->CheckComplete().ok();
+  result_.set_starts(left_to_chance ? plan_.options.restarts : 1);
   EMFOLD_ASSIGN_OR_RETURN(
       session_, ModelSession::Open(cluster_, dataset_->handle, *fit_.model, plan_.weights));
   return absl::OkStatus();
@@ -57,6 +58,11 @@ absl::Status FitDriver::Survey() {
   for (std::string& warning : estimator_->Survey(std::move(pooled[0]))) {
     if (std::ranges::count(fit_.warnings, warning) == 0)
       fit_.warnings.push_back(std::move(warning));
+  }
+  if (HasChoice(*fit_.model)) {
+    EMFOLD_ASSIGN_OR_RETURN(const auto totals, session_->Score(estimator_->pooled()));
+    CountPasses(1);
+    pooled_log_likelihood_ = totals.log_likelihood;
   }
   if (fit_.model->CheckComplete().ok()) {
     Estimate given = {.parameters = estimator_->guess()};
@@ -99,7 +105,7 @@ absl::Status FitDriver::Iterate() {
   const Stopwatch m_step;
   for (size_t i = 0; i < climbing_.size(); ++i) {
     Climb& climb = climbing_[i];
-    climb.Record(expectations[i].log_likelihood, fit_.total_weight, plan_.options);
+    climb.Record(expectations[i].log_likelihood, fit_.data.weight, plan_.options);
     if (climb.stopped()) Retire(climb, expectations[i].statistics);
   }
   NoteProgress();
@@ -116,6 +122,10 @@ absl::Status FitDriver::Iterate() {
 
 void FitDriver::Retire(Climb climb, std::span<const double> statistics) {
   climb.collapse = FindCollapse(*fit_.model, climb.estimate, statistics, fit_.data);
+  if (!climb.collapse && pooled_log_likelihood_ &&
+      MatchesOneComponent(climb.log_likelihood, *pooled_log_likelihood_, fit_.data)) {
+    climb.collapse = "the components fit no better than one alone";
+  }
   if (climb.collapse) result_.set_collapsed_starts(result_.collapsed_starts() + 1);
   if (starts_finished_++ == 0 || climb.Beats(best_)) best_ = std::move(climb);
 }

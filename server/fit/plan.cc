@@ -12,6 +12,8 @@
 #include "worker/model/language/expand.h"
 #include "worker/model/language/init_from.h"
 #include "worker/model/language/parser.h"
+#include "worker/model/language/walk.h"
+#include "worker/model/registry.h"
 
 namespace emfold {
 namespace {
@@ -44,7 +46,13 @@ absl::StatusOr<v1::ModelSpec> RequestedSpec(const v1::SubmitFitRequest& request,
 }
 
 // Builds the model with all the schema's labels, only to see what that refuses.
-absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema) {
+absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema, bool is_weighted) {
+  // Some labels may be only in rows of weight 0, so values that depend on them are checked later.
+  ForEachNode(spec, [is_weighted](v1::ModelSpec& node) {
+    if (!is_weighted || !FamilyOf(node).reads_labels) return;
+    node.clear_parameters();
+    node.clear_fixed();
+  });
   const auto labels_of = [&](const std::string& name) -> absl::StatusOr<std::vector<std::string>> {
     EMFOLD_ASSIGN_OR_RETURN(const int column, schema.FindLabels(name, "categorical"));
     const auto& labels = schema[column].labels();
@@ -66,7 +74,7 @@ absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema) {
 
 absl::StatusOr<FitPlan> PlanFit(const v1::SubmitFitRequest& request, const Schema& schema,
                                 const v1::ModelSpec* init_from) {
-  FitPlan plan = {.weights = request.weights()};
+  FitPlan plan = {.weights = request.weight_column()};
   EMFOLD_ASSIGN_OR_RETURN(plan.options, ReadOptions(request.options()));
   EMFOLD_RETURN_IF_ERROR(RowWeights::Check(schema, plan.weights));
 
@@ -77,7 +85,7 @@ absl::StatusOr<FitPlan> PlanFit(const v1::SubmitFitRequest& request, const Schem
   EMFOLD_ASSIGN_OR_RETURN(plan.spec, RequestedSpec(request, init_from));
   EMFOLD_ASSIGN_OR_RETURN(plan.spec, Expand(std::move(plan.spec), candidates));
   if (init_from != nullptr) EMFOLD_RETURN_IF_ERROR(AdoptValues(*init_from, plan.spec));
-  EMFOLD_RETURN_IF_ERROR(CheckAgainstSchema(plan.spec, schema));
+  EMFOLD_RETURN_IF_ERROR(CheckAgainstSchema(plan.spec, schema, !plan.weights.empty()));
   return plan;
 }
 

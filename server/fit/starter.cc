@@ -1,10 +1,10 @@
 #include "server/fit/starter.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "proto/support/status.h"
-#include "worker/model/language/walk.h"
 
 namespace emfold {
 namespace {
@@ -29,7 +29,10 @@ Starter::Starter(const Model& model, const Estimator& estimator, const DataSumma
     request_.add_means(column.mean);
     request_.add_variances(column.Scale());
   }
-  const bool has_starting_values = HasStartingValues(model.spec());
+  request_.set_rows(data.rows);
+  const bool has_starting_values = std::ranges::any_of(model.units(), [](const Unit& unit) {
+    return unit.node->components() == 0 && unit.given != ParameterSet();
+  });
   for (int64_t number = starts.begin; number < starts.end; ++number) {
     Command::Assign::Start& start = *request_.add_starts();
     start.set_kind(KindOf(number, options, has_starting_values));

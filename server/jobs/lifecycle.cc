@@ -71,12 +71,12 @@ absl::StatusOr<v1::Job> SubmitScore(const Backend& backend, const v1::SubmitScor
   EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, backend.catalog.FindModel(request.model()));
   EMFOLD_RETURN_IF_ERROR(
       BoundModel::Check(*model.distribution->model(), *dataset.resident->schema));
-  EMFOLD_RETURN_IF_ERROR(RowWeights::Check(*dataset.resident->schema, request.weights()));
+  EMFOLD_RETURN_IF_ERROR(RowWeights::Check(*dataset.resident->schema, request.weight_column()));
   const v1::Job job =
       NewJob(v1::Job::KIND_SCORE, request.request_id(), dataset, model.distribution->spec());
   ScorePlan plan = {.dataset = dataset.resident,
                     .distribution = model.distribution,
-                    .weights = request.weights(),
+                    .weights = request.weight_column(),
                     .keep_rows = request.keep_rows()};
   return Queue(backend, job, MakeScoreTask(backend, job.id(), std::move(plan)));
 }
@@ -85,6 +85,7 @@ absl::StatusOr<v1::Job> CancelJob(const Backend& backend, const std::string& job
   JobEnd end;
   end.job.set_state(v1::JOB_STATE_CANCELLED);
   EMFOLD_ASSIGN_OR_RETURN(v1::Job finished, backend.catalog.FinishJob(job, std::move(end)));
+  backend.scheduler->Withdraw(job);
   if (finished.state() == v1::JOB_STATE_CANCELLED) spdlog::info("{} cancelled", job);
   return finished;
 }

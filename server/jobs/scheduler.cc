@@ -1,5 +1,6 @@
 #include "server/jobs/scheduler.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/synchronization/notification.h"
@@ -85,6 +86,16 @@ void Scheduler::Fail(const std::string& job, const absl::Status& status) {
 void Scheduler::Submit(std::string job, std::unique_ptr<Task> task) {
   const absl::MutexLock lock(&mutex_);
   queued_.push_back({.job = std::move(job), .task = std::move(task)});
+}
+
+void Scheduler::Withdraw(const std::string& job) {
+  // Outlives the lock, because letting a dataset go posts an errand.
+  std::unique_ptr<Task> task;
+  const absl::MutexLock lock(&mutex_);
+  if (const auto found = std::ranges::find(queued_, job, &Entry::job); found != queued_.end()) {
+    task = std::move(found->task);
+    queued_.erase(found);
+  }
 }
 
 void Scheduler::Post(std::function<void()> errand) {

@@ -34,6 +34,8 @@ class Scheduler {
 
   // The rest are for any thread.
   void Submit(std::string job, std::unique_ptr<Task> task);
+  // Lets go of a job that is still queued, and so of its dataset.
+  void Withdraw(const std::string& job);
   void Post(std::function<void()> errand);
   // Posts an errand and waits for it. Not after Stop.
   absl::Status Call(absl::FunctionRef<absl::Status()> errand);

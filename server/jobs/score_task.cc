@@ -7,6 +7,7 @@
 
 #include "proto/support/status.h"
 #include "proto/support/text.h"
+#include "worker/data/cell_text.h"
 #include "worker/model/row_weights.h"
 #include "worker/runtime/model_session.h"
 
@@ -25,6 +26,23 @@ std::vector<std::string> ColumnsWithUnseenLabels(const Model& model, const Schem
     }
   }
   return {columns.begin(), columns.end()};
+}
+
+// The fit must have read its file with --no-default-missing, and this one was read without.
+std::optional<std::string> WarnOfLabelReadAsMissing(const Model& model, const Schema& schema) {
+  for (const Unit& unit : model.units()) {
+    if (unit.copy > 0 || unit.spec->categories().empty()) continue;
+    const ColumnInfo& info = schema[schema.Find(unit.spec->columns(0).name()).value()];
+    for (const std::string& label : unit.spec->categories()) {
+      if (info.column().has_first_missing() && IsMissing(label, {}) &&
+          !std::ranges::binary_search(info.labels(), label)) {
+        return absl::StrCat("the model has the category ", Quoted(label), " for column ",
+                            Quoted(info.column().name()),
+                            ", which is read as missing unless you pass --no-default-missing");
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 // One round for the totals. Then, if the rows are wanted, each step takes a window of every shard.
@@ -67,6 +85,9 @@ class ScoreTask final : public Task {
       result_.add_warnings(absl::StrCat("the model gives density zero to ",
                                         Counted(totals.impossible_rows, "row"),
                                         ", so there is no log-likelihood"));
+    }
+    if (const auto warning = WarnOfLabelReadAsMissing(model(), *plan_.dataset->schema)) {
+      result_.add_warnings(*warning);
     }
     if (totals.unseen_rows > 0) {
       result_.add_warnings(

@@ -23,8 +23,13 @@ class DatasetService final : public v1::DatasetService::Service {
       v1::UploadDatasetRequest request;
       bool more = reader->Read(&request);
       EMFOLD_ASSIGN_OR_RETURN(const auto upload, Upload::Begin(backend_, request));
-      for (; more; more = reader->Read(&request))
+      for (bool first = true; more; more = reader->Read(&request), first = false) {
+        if (!first &&
+            (!request.name().empty() || request.replace() || request.has_read_options())) {
+          return BadInput("only the first message of an upload may carry the name and the options");
+        }
         EMFOLD_RETURN_IF_ERROR(upload->Add(request.content()));
+      }
       if (StreamBroke(*context)) return CallerLeft();
       return upload->Finish();
     });

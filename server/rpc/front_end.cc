@@ -1,9 +1,14 @@
 #include "server/rpc/front_end.h"
 
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
 #include <chrono>
 #include <map>
 #include <utility>
 
+#include "absl/strings/strip.h"
 #include "emfold/v1/service.grpc.pb.h"
 #include "grpc/support/log.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
@@ -67,6 +72,17 @@ class CallCounterFactory final : public grpc::experimental::ServerInterceptorFac
   std::map<std::string, std::string> method_of_path_;
 };
 
+// gRPC would unlink another service's socket, and take its place.
+bool IsSocketInUse(absl::string_view address) {
+  if (!absl::ConsumePrefix(&address, "unix:")) return false;
+  sockaddr_un peer = {.sun_family = AF_UNIX};
+  address.copy(peer.sun_path, sizeof(peer.sun_path) - 1);
+  const int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const bool answers = connect(probe, reinterpret_cast<const sockaddr*>(&peer), sizeof(peer)) == 0;
+  close(probe);
+  return answers;
+}
+
 void Configure(grpc::ServerBuilder& builder, Metrics& metrics) {
   // Otherwise two services would silently share a port.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -97,7 +113,7 @@ absl::StatusOr<std::unique_ptr<FrontEnd>> FrontEnd::Start(const Backend& backend
   for (const auto make : {MakeDatasetService, MakeJobService, MakeModelService}) {
     builder.RegisterService(front_end->services_.emplace_back(make(backend)).get());
   }
-  front_end->server_ = builder.BuildAndStart();
+  if (!IsSocketInUse(address)) front_end->server_ = builder.BuildAndStart();
   if (front_end->server_ == nullptr) {
     return absl::UnavailableError(absl::StrCat("cannot listen on ", address,
                                                ": the port is in use, or the address is not this "

@@ -14,20 +14,21 @@ constexpr size_t kMessageBytes = size_t{1} << 20U;
 constexpr size_t kLargestModelFile = size_t{1} << 30U;
 
 absl::Status StreamSample(const Distribution& distribution, const v1::SampleRequest& request,
-                          grpc::ServerWriter<v1::Table>& writer) {
+                          grpc::ServerWriter<v1::SampleResponse>& writer) {
   if (request.rows() < 0) return BadInput("--rows must be 0 or more, not ", request.rows());
   // Labels can be of any length, so the batches grow from one row until they fill a message.
   int64_t batch = 1;
   int64_t sent = 0;
   do {
     const Range rows = {.begin = sent, .end = sent + std::min(batch, request.rows() - sent)};
-    const v1::Table table = distribution.Sample(request.seed(), rows);
-    const size_t bytes = table.ByteSizeLong();
+    v1::SampleResponse response;
+    *response.mutable_rows() = distribution.Sample(request.seed(), rows);
+    const size_t bytes = response.ByteSizeLong();
     if (bytes > 2 * kMessageBytes && rows.size() > 1) {
       batch = rows.size() / 2;
       continue;
     }
-    if (!writer.Write(table)) return CallerLeft();
+    if (!writer.Write(response)) return CallerLeft();
     if (bytes < kMessageBytes / 4) batch *= 4;
     sent = rows.end;
   } while (sent < request.rows());
@@ -89,7 +90,7 @@ class ModelService final : public v1::ModelService::Service {
   }
 
   grpc::Status Sample(grpc::ServerContext* /*context*/, const v1::SampleRequest* request,
-                      grpc::ServerWriter<v1::Table>* writer) override {
+                      grpc::ServerWriter<v1::SampleResponse>* writer) override {
     return Handle([&]() -> absl::Status {
       EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, catalog_.FindModel(request->model()));
       return StreamSample(*model.distribution, *request, *writer);
@@ -97,8 +98,8 @@ class ModelService final : public v1::ModelService::Service {
   }
 
   grpc::Status ScoreRows(grpc::ServerContext* /*context*/, const v1::ScoreRowsRequest* request,
-                         v1::ScoredRows* response) override {
-    return Respond(response, [&]() -> absl::StatusOr<v1::ScoredRows> {
+                         v1::ScoreRowsResponse* response) override {
+    return Respond(response->mutable_scores(), [&]() -> absl::StatusOr<v1::ScoredRows> {
       EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, catalog_.FindModel(request->model()));
       return ScoreTable(*model.distribution, request->rows(), request->read_options());
     });

@@ -18,11 +18,6 @@ struct StoredJob {
   std::shared_ptr<const ScoreFile> scores;
 };
 
-// Request ids are the user's own text, so this keeps them apart from job ids.
-std::string AliasOf(const std::string& request_id) {
-  return request_id.empty() ? "" : absl::StrCat("request ", request_id);
-}
-
 class MemoryCatalog final : public Catalog {
  public:
   explicit MemoryCatalog(JobObserver observer) : observer_(std::move(observer)) {}
@@ -97,10 +92,12 @@ class MemoryCatalog final : public Catalog {
 
   absl::StatusOr<v1::Job> AddJob(v1::Job job) override {
     const absl::MutexLock lock(&mutex_);
-    const std::string alias = AliasOf(job.request_id());
-    if (const StoredJob* first = jobs_.FindOrNull(alias)) return first->info;
+    if (!job.request_id().empty()) {
+      const auto [first, is_new] = job_of_request_.try_emplace(job.request_id(), job.id());
+      if (!is_new) return jobs_.FindOrNull(first->second)->info;
+    }
     ++unfinished_jobs_on_[job.dataset()];
-    StoredJob& added = jobs_.Add({.info = std::move(job)}, alias);
+    StoredJob& added = jobs_.Add({.info = std::move(job)}, "");
     *added.info.mutable_create_time() = Now();
     Move(added, v1::JOB_STATE_QUEUED);
     return added.info;
@@ -108,8 +105,9 @@ class MemoryCatalog final : public Catalog {
 
   std::optional<v1::Job> FindRequest(const std::string& request_id) override {
     const absl::MutexLock lock(&mutex_);
-    const StoredJob* found = jobs_.FindOrNull(AliasOf(request_id));
-    return found == nullptr ? std::nullopt : std::optional(found->info);
+    const auto found = job_of_request_.find(request_id);
+    if (found == job_of_request_.end()) return std::nullopt;
+    return jobs_.FindOrNull(found->second)->info;
   }
 
   absl::StatusOr<v1::Job> FindJob(const std::string& job) override {
@@ -130,7 +128,8 @@ class MemoryCatalog final : public Catalog {
       return absl::FailedPreconditionError(absl::StrCat(job, " has not finished; cancel it first"));
     }
     observer_(found->info.state(), v1::JOB_STATE_UNSPECIFIED);
-    jobs_.Remove(*found, AliasOf(found->info.request_id()));
+    job_of_request_.erase(found->info.request_id());
+    jobs_.Remove(*found, "");
     return absl::OkStatus();
   }
 
@@ -230,6 +229,7 @@ class MemoryCatalog final : public Catalog {
       "`emfold datasets` lists them, and one with no name lasts only as long as its job"};
   Collection<StoredModel> models_ ABSL_GUARDED_BY(mutex_){"model", "`emfold models` lists them"};
   Collection<StoredJob> jobs_ ABSL_GUARDED_BY(mutex_){"job", "`emfold jobs` lists them"};
+  absl::flat_hash_map<std::string, std::string> job_of_request_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<std::string, int> unfinished_jobs_on_ ABSL_GUARDED_BY(mutex_);
 };
 

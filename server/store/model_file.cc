@@ -8,8 +8,8 @@
 #include "absl/strings/str_join.h"
 #include "nlohmann/json.hpp"
 #include "proto/support/status.h"
+#include "proto/support/suggestion.h"
 #include "proto/support/text.h"
-#include "worker/base/suggestion.h"
 #include "worker/model/language/limits.h"
 #include "worker/model/registry.h"
 
@@ -194,8 +194,8 @@ absl::StatusOr<v1::ModelSpec> ReadModelFile(const std::string& text) {
                     "; use a file that `emfold fit --output` wrote");
   }
   const Json& version = json["version"];
-  if (!version.is_number_integer() || version < 1) {
-    return BadInput("its \"version\" must be a whole number from 1 up");
+  if (!version.is_number() || version < 1) {
+    return BadInput("its \"version\" must be a number from 1 up");
   }
   if (version > kVersion) {
     return BadInput("it has version ", version.dump(), ", but this emfold reads up to ", kVersion,

@@ -1,4 +1,4 @@
-"""Times one plain EM iteration in emfold and in scikit-learn. docs/performance.md has the method."""
+"""Times a plain EM iteration in emfold and scikit-learn. docs/performance.md has the method."""
 
 import argparse
 import math

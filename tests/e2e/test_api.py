@@ -166,13 +166,13 @@ def test_scores_stream_in_input_order(api, stubs, dataset, normal):
 
 def test_unary_scoring_and_sampling_work_while_a_fit_runs(api, stubs, normal, endless_job):
     tables = list(api.models.Sample(stubs.model.SampleRequest(model="normal", rows=1000)))
-    drawn = [x for table in tables for x in table.columns[0].numbers]
+    drawn = [x for table in tables for x in table.rows.columns[0].numbers]
     assert len(drawn) == 1000
     rows = stubs.dataset.Table(
         columns=[stubs.dataset.TableColumn(name="x", numbers=[*drawn, np.nan])]
     )
     scored = api.models.ScoreRows(stubs.model.ScoreRowsRequest(model="normal", rows=rows))
-    assert list(scored.log_density) == pytest.approx([*stats.norm.logpdf(drawn), 0])
+    assert list(scored.scores.log_density) == pytest.approx([*stats.norm.logpdf(drawn), 0])
 
 
 def test_what_a_job_uses_cannot_be_deleted(api, stubs, endless_job):
@@ -196,11 +196,13 @@ def test_lists_are_paged(api, stubs):
 
 def test_bad_requests_get_the_right_code(api, stubs, upload, dataset, normal):
     fit, score_rows = stubs.job.SubmitFitRequest, stubs.model.ScoreRowsRequest
+    piece = stubs.dataset.UploadDatasetRequest
     ragged = stubs.dataset.Table(columns=[{"name": "x", "numbers": [1]}, {"name": "y"}])
     no_values = {"family": "gaussian", "columns": [{"name": "x"}], "parameters": [{"name": "mean"}]}
     invalid = [
         (upload, b""),
         (api.datasets.UploadDataset, iter([])),
+        (api.datasets.UploadDataset, iter([piece(content=b"x\n1\n"), piece(name="late")])),
         (api.models.ImportModel, iter([])),
         (api.jobs.SubmitFit, fit(dataset="shared")),
         (api.jobs.SubmitFit, fit(dataset="shared", spec={})),

@@ -1,5 +1,6 @@
 """The emfold command: its output, its refusals and its signals."""
 
+import contextlib
 import json
 import os
 import pty
@@ -73,9 +74,11 @@ def test_a_terminal_gets_progress_and_a_table():
     fit = subprocess.Popen(command_line("fit", data, *MODEL), stdout=terminal, stderr=terminal)
     os.close(terminal)
     shown = b""
-    with open(screen, "rb", buffering=0) as reader, pytest.raises(OSError, match="Input/output"):
-        while True:
-            shown += reader.read(4096)
+    # Reading fails once the command has closed its end.
+    with contextlib.suppress(OSError):
+        while more := os.read(screen, 4096):
+            shown += more
+    os.close(screen)
     assert fit.wait() == 0
     for part in (b"uploading", b"\r\x1b[Kiteration 1,", b"converged", b"weight", b"variance"):
         assert part in shown
@@ -118,6 +121,12 @@ def test_a_session_with_a_running_service(service, monkeypatch):
         ("height\n1\n", "gaussian(heigth)", 'did you mean "height"?'),
         ("x\n1\n2.5\n4\n", "mixture(2, poisson(x))", 'row 2, column "x": 2.5 is impossible'),
         ("x,y\n1,2\n3,0\n", "gamma(x, y)", 'row 2, column "y": 0 is impossible'),
+        (
+            "x,n\n-1,2.5\n1,1\n2,3\n",
+            "record(mixture(gaussian(x), gamma(x)), poisson(n))",
+            '"n": 2.5',
+        ),
+        ("x;y\n1;2\n", "gaussian(x)", "commas between its cells"),
         ("x\n1\n", "gaussian(x", "at character 11"),
     ],
 )
@@ -135,6 +144,7 @@ def test_bad_input_gets_one_message_and_leaves_nothing(service, text, model, mes
     ("words", "message"),
     [
         ([], "choose a subcommand"),
+        (["scor"], 'did you mean "score"?'),
         (["fit", "data.csv"], "--model"),
         (["fit", "absent.csv", *MODEL], "cannot read absent.csv"),
         (["fit", "data.csv", *MODEL, "--seed", "-1"], "--seed"),
@@ -156,6 +166,26 @@ def test_missing_flags_shape_the_data(service):
     assert service.fit(data, "gaussian(x)", "--missing", "-999")["model"]["mean"] == 2
     model = service.fit(data, "categorical(country)", "--no-default-missing")["model"]
     assert model["categories"] == ["FR", "NA"]
+    assert "--no-default-missing" in service.score(data)[0]["warnings"][0]
+    assert service.score(data, "--no-default-missing")[0]["warnings"] == []
+
+
+def test_the_server_flag_beats_the_environment(service, monkeypatch):
+    monkeypatch.setenv("EMFOLD_SERVER", "unix:nothing-listens-here")
+    assert "unix:nothing-listens-here" in emfold("models", status=1).stderr
+    assert "models" in service.json("models")
+
+
+def test_ctrl_c_ends_an_upload_from_a_stalled_pipe(service):
+    flags = ["--name", "stalled", "--server", service.address]
+    with start("load", "-", *flags, stdin=subprocess.PIPE) as load:
+        # More than a pipe holds, so the command is reading by the time this returns.
+        load.stdin.write("x\n" + "1.5\n" * 100_000)
+        load.stdin.flush()
+        load.send_signal(signal.SIGINT)
+        assert load.wait(PATIENCE) == 1
+        assert load.stderr.read() == "emfold: interrupted\n"
+    assert service.json("datasets")["datasets"] == []
 
 
 def test_no_server_at_the_address():

@@ -65,8 +65,10 @@ def test_whole_weights_are_repeated_rows(service):
 
 def test_weight_zero_is_no_row(service):
     kept = {"n": [1, 2, 6], "label": ["a", "b", "a"], "x": [0.1, 0.2, 0.4], "w": [1, 1, 1]}
-    ignored = {"n": -2.5, "label": "ghost", "x": 1e90, "w": 0}
-    model = ["record(poisson(n), categorical(label), gaussian(x))", "--weights", "w"]
+    kept["g"] = kept["x"]
+    ignored = {"n": -2.5, "label": "ghost", "x": 1e90, "g": 1.7e308, "w": 0}
+    labels = "categorical(label, probabilities=[0.5, 0.5])"
+    model = [f"record(poisson(n), {labels}, gaussian(x), gamma(g))", "--weights", "w"]
     with_it = service.fit(
         write_csv(**{name: [*kept[name], ignored[name]] for name in kept}), *model
     )
@@ -119,13 +121,33 @@ def test_scoring_flags_unseen_labels_and_impossible_rows(service):
 def test_every_kind_of_start_is_seeded_and_finds_the_clusters(service, kind):
     data = write_csv(**two_clusters())
     search = ["mixture(2, gaussian(x, y))", "--init", kind]
-    starts = [
-        service.fit(data, *search, "--max-iterations", 0, "--seed", s)["model"] for s in (1, 1, 2)
-    ]
-    assert starts[0] == starts[1]
     rough = [*search, "--max-iterations", 0, "--restarts", 1]
-    assert len({service.fit(data, *rough, "--seed", s)["log_likelihood"] for s in range(8)}) > 1
+    starts = [service.fit(data, *rough, "--seed", s)["log_likelihood"] for s in [0, *range(8)]]
+    assert starts[0] == starts[1]
+    assert len(set(starts)) > 1
     assert service.fit(data, *search)["model"]["weights"] == pytest.approx([0.65, 0.35], abs=0.06)
+
+
+@pytest.mark.parametrize("tie", ["", ", tie=[variance]"])
+def test_random_responsibilities_leave_the_saddle_of_many_rows(service, tie):
+    data = write_csv(x=np.random.default_rng(0).normal(np.tile([0, 6], 20_000)))
+    fit = service.fit(data, f"mixture(2, gaussian(x{tie}))", "--init", "random-responsibilities")
+    assert sorted(c["mean"] for c in fit["model"]["components"]) == pytest.approx([0, 6], abs=0.05)
+
+
+def test_shared_weights_stay_in_one_order(service):
+    shared = "key=w, tie=[weights]"
+    model = (
+        f"record(mixture(2, gaussian(x), {shared}), mixture(2, gaussian(y, mean=[5, 0]), {shared}))"
+    )
+    first, second = service.fit(write_csv(**two_clusters()), model)["model"]["fields"]
+    assert first["weights"] == second["weights"]
+    assert first["weights"][0] < 0.5
+
+
+def test_a_component_that_is_switched_off_has_not_collapsed(service):
+    model = "mixture(mixture(2, gaussian(x)), mixture(2, gaussian(x)), weights=[1, 0])"
+    assert service.fit(write_csv(**two_clusters()), model)["warnings"] == []
 
 
 def test_two_seeds_give_one_order_even_for_equal_weights(service):

@@ -1,5 +1,6 @@
 """Numbers on which well-known libraries have failed their users."""
 
+import decimal
 import math
 
 import numpy as np
@@ -109,8 +110,8 @@ def test_a_collapsed_start_loses_to_a_sound_one(service, jitter):
     random = np.random.default_rng(3)
     spike = 3.2 + jitter * random.normal(size=4)
     data = write_csv(x=np.concatenate([random.normal(0, 1, 150), random.normal(5, 1, 100), spike]))
-    lured = "mixture(3, gaussian(x, mean=[0, 5, 3.2], variance=[1, 1, 1e-6]), weights=[0.6, 0.38, 0.02])"
-    spurious = service.fit(data, lured)
+    lured = "gaussian(x, mean=[0, 5, 3.2], variance=[1, 1, 1e-6])"
+    spurious = service.fit(data, f"mixture(3, {lured}, weights=[0.6, 0.38, 0.02])")
     assert "every start collapsed" in spurious["warnings"][0]
     assert len(spurious["model"]["components"]) == 3
 
@@ -119,6 +120,40 @@ def test_a_collapsed_start_loses_to_a_sound_one(service, jitter):
     assert 0 < searched["collapsed_starts"] < 100
     assert searched["log_likelihood"] < spurious["log_likelihood"]
     assert min(component["variance"] for component in searched["model"]["components"]) > 1e-4
+
+
+def test_components_that_coincide_are_reported(service):
+    alike = "mixture(2, gaussian(x, mean=1, variance=1), weights=[0.5, 0.5])"
+    assert "no better than one" in service.fit(write_csv(**two_clusters()), alike)["warnings"][0]
+
+
+def test_a_spike_is_never_traded_silently_for_one_component(service):
+    data = write_csv(x=np.concatenate([np.zeros(2000), np.linspace(45, 55, 3000)]))
+    fit = service.fit(data, "mixture(2, gaussian(x))")
+    assert fit["model"]["weights"] == pytest.approx([0.6, 0.4])
+    assert "reached its floor" in fit["warnings"][0]
+
+
+def test_normalised_weights_collapse_nothing(service):
+    x = np.random.default_rng(0).normal(np.repeat([0, 100], 500), np.repeat([1, 0.01], 500))
+    fit = service.fit(write_csv(x=x, w=[0.001] * 1000), "mixture(2, gaussian(x))", "--weights", "w")
+    assert fit["warnings"] == []
+    assert fit["model"]["weights"] == pytest.approx([0.5, 0.5])
+
+
+@pytest.mark.parametrize("rate", [10**6, 10**12])
+def test_large_counts_do_not_cancel(service, rate):
+    counts = [rate - 900, rate + 100, rate + 800]
+    with decimal.localcontext(prec=50):
+        # Stirling's series, in digits enough to cancel safely.
+        expected = sum(
+            x * (rate / x).ln() + x - rate - x.ln() / 2 - 1 / (12 * x)
+            for x in map(decimal.Decimal, counts)
+        )
+    fit = service.fit(write_csv(n=counts), "poisson(n)")
+    assert fit["log_likelihood"] == pytest.approx(
+        float(expected) - 1.5 * math.log(2 * math.pi), rel=1e-12
+    )
 
 
 def test_an_emptied_component_is_kept_and_reported(service):

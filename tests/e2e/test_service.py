@@ -26,6 +26,13 @@ MODEL = "mixture(2, gaussian(x))"
 MPIRUN = ["mpirun", *(["--allow-run-as-root"] if os.geteuid() == 0 else []), "--bind-to", "none"]
 
 
+@pytest.fixture
+def service():
+    """A new one for each test, because these count what it has done."""
+    with serve(2) as running:
+        yield running
+
+
 @pytest.mark.parametrize(
     ("launcher", "ranks"),
     [([], 1), ([*MPIRUN, "--oversubscribe", "-n", "2"], 2), ([*MPIRUN, "--hostfile", "hosts"], 3)],
@@ -60,7 +67,14 @@ def test_a_busy_port_is_one_message(service, flag):
     assert error.count("\n") == 1
 
 
-def test_stopping_ends_the_ranks_and_tells_the_watchers():
+def test_a_busy_socket_is_not_taken_over():
+    flags = ["--listen", "unix:socket", "--metrics-listen", "127.0.0.1:0"]
+    with Service([SERVER, *flags], "service.log") as first:
+        assert "in use" in emfold("serve", *flags, status=1).stderr
+        assert first.json("jobs") == {"jobs": []}
+
+
+def test_stopping_ends_the_ranks_and_fails_the_jobs():
     with serve(2, "service.log", "--state-dir", "state") as service:
         job = service.json(
             "fit", write_csv(**two_clusters()), "--model", MODEL, *ENDLESS, "--detach"
@@ -99,7 +113,9 @@ def test_failed_and_cancelled_jobs_leave_the_service_working(service):
     ]
     wait_until(lambda: service.metric("emfold_jobs")['state="running"'] == 8)
     assert service.metric("emfold_jobs")['state="queued"'] == 2
-    for job in reversed(jobs):
+    service.run("cancel", jobs[-1])
+    wait_until(lambda: sum(service.metric("emfold_rank_resident_rows").values()) == 9 * 1001)
+    for job in jobs:
         service.run("cancel", job)
     assert service.fit(data, MODEL)["log_likelihood"] == expected
     counts = service.metric("emfold_jobs")

@@ -91,14 +91,14 @@ ColumnInfo ColumnBuilder::Describe(absl::FunctionRef<int64_t(int64_t)> dataset_r
   if (keeps_labels_) {
     for (const auto& [label, code] : code_of_) info.add_labels(label);
     std::sort(info.mutable_labels()->begin(), info.mutable_labels()->end());
-    column.set_categories(info.labels_size());
+    column.set_category_count(info.labels_size());
   }
   return info;
 }
 
 EncodedColumn ColumnBuilder::Finish(const ColumnInfo& whole) && {
   if (whole.column().has_first_text()) Release(encoded_.numbers);
-  if (!whole.column().has_categories()) Release(encoded_.codes);
+  if (!whole.column().has_category_count()) Release(encoded_.codes);
   std::vector<uint32_t> final_code(code_of_.size() + 1, kMissingCode);
   const auto& labels = whole.labels();
   for (const auto& [label, code] : code_of_) {

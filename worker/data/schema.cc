@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "proto/support/status.h"
+#include "proto/support/suggestion.h"
 #include "proto/support/text.h"
-#include "worker/base/suggestion.h"
 #include "worker/data/cell_text.h"
 
 namespace emfold {
@@ -23,13 +23,13 @@ void MergeLabels(const ColumnInfo& from, ColumnInfo& into) {
   const auto fractional = std::ranges::count_if(
       labels, [](const std::string& label) { return IsFractional(ParseNumber(label)); });
   into.clear_labels();
-  if (!from.column().has_categories() || !into.column().has_categories() ||
+  if (!from.column().has_category_count() || !into.column().has_category_count() ||
       labels.size() > kMaxCategories || fractional > kMaxFractionalCategories) {
-    into.mutable_column()->clear_categories();
+    into.mutable_column()->clear_category_count();
     return;
   }
   for (std::string& label : labels) into.add_labels(std::move(label));
-  into.mutable_column()->set_categories(into.labels_size());
+  into.mutable_column()->set_category_count(into.labels_size());
 }
 
 }  // namespace
@@ -51,6 +51,11 @@ std::vector<std::string> Schema::Names() const {
 absl::StatusOr<int> Schema::Find(absl::string_view name) const {
   const auto found = index_of_.find(name);
   if (found == index_of_.end()) {
+    if (columns_.size() == 1 &&
+        columns_[0].column().name().find_first_of(";\t|") != std::string::npos) {
+      return BadInput("the data has only the column ", Quoted(columns_[0].column().name()),
+                      "; save the file with commas between its cells");
+    }
     return BadInput("the data has no column ", Quoted(name), "; ", Suggestion(name, Names()));
   }
   return found->second;
@@ -75,7 +80,7 @@ absl::StatusOr<int> Schema::FindNumbers(absl::string_view name, absl::string_vie
 
 absl::StatusOr<int> Schema::FindLabels(absl::string_view name, absl::string_view user) const {
   EMFOLD_ASSIGN_OR_RETURN(const int index, Find(name));
-  if (!columns_[index].column().has_categories()) {
+  if (!columns_[index].column().has_category_count()) {
     return BadInput("column ", Quoted(name), " has too many distinct values for ", user,
                     ": the limit is ", kMaxCategories, ", or ", kMaxFractionalCategories,
                     " that are fractions; leave it out, or use a numeric family");

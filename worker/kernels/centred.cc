@@ -99,7 +99,8 @@ void RelativeDeviations(const double* x, const double* log_x, int rows, Relative
   const Vector reciprocal = Splat(1 / centre.value);
   for (int i = 0; i < rows; i += kLanes) {
     const Vector log = Load(log_x + i);
-    const Vector u = (Load(x + i) - Splat(centre.value)) * reciprocal;
+    // An infinite u would turn a weight of 0 into NaN.
+    const Vector u = hn::Min((Load(x + i) - Splat(centre.value)) * reciprocal, Splat(1e300));
     Vector deviance = u - (log - Splat(centre.log));
     if (centre.tight) {
       deviance = hn::IfThenElse(hn::Abs(u) < Splat(kSeriesRadius), DevianceSeries(u), deviance);

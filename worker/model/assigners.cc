@@ -17,10 +17,13 @@ void Fill(Tile tile, int rows, double value) {
   for (int k = 0; k < tile.lines; ++k) std::fill_n(tile[k], rows, value);
 }
 
-void NormaliseRow(Tile shares, int row) {
+// For each component of a random start.
+constexpr double kLeadingRows = 4;
+
+void NormaliseRow(Tile shares, int row, double total = 1) {
   double sum = 0;
   for (int k = 0; k < shares.lines; ++k) sum += shares[k][row];
-  for (int k = 0; k < shares.lines; ++k) shares[k][row] /= sum;
+  for (int k = 0; k < shares.lines; ++k) shares[k][row] *= total / sum;
 }
 
 double Closest(ConstTile closeness, int row) {
@@ -49,10 +52,12 @@ bool EvenAssigner::Assign(const Node& /*node*/, int /*copy*/, const Block& block
 bool RandomAssigner::Assign(const Node& node, int copy, const Block& block,
                             const double* /*weights*/, Tile shares) {
   const KeyedRandom of_mixture = random_.For(node.place().index).For(copy);
+  const double chance_to_lead =
+      std::min(1.0, kLeadingRows * shares.lines / static_cast<double>(rows_));
   for (int i = 0; i < block.rows; ++i) {
     KeyedRandom random = of_mixture.For(block.first_row + i);
     for (int k = 0; k < shares.lines; ++k) shares[k][i] = -std::log(random.Uniform());
-    NormaliseRow(shares, i);
+    NormaliseRow(shares, i, random.Uniform() < chance_to_lead ? 1 : chance_to_lead);
   }
   return true;
 }

@@ -17,16 +17,19 @@ class EvenAssigner final : public Assigner {
               Tile shares) override;
 };
 
-// Shares drawn uniformly from the simplex.
+// Shares drawn uniformly from the simplex. Over many rows they would average out, and leave the
+// components so alike that EM would stop at once. A few rows therefore count as much as all the
+// rest.
 class RandomAssigner final : public Assigner {
  public:
-  explicit RandomAssigner(KeyedRandom random) : random_(random) {}
+  RandomAssigner(KeyedRandom random, int64_t rows) : random_(random), rows_(rows) {}
 
   bool Assign(const Node& node, int copy, const Block& block, const double* weights,
               Tile shares) override;
 
  private:
   KeyedRandom random_;
+  int64_t rows_;
 };
 
 // Each row to its nearest seed, on standardised columns. While seeds are still being chosen, it

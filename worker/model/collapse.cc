@@ -1,5 +1,6 @@
 #include "worker/model/collapse.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <utility>
@@ -21,6 +22,9 @@ constexpr double kNarrowShare = 1e-3;
 
 // A component that holds less of the lightest row than this is empty.
 constexpr double kEmptyShare = 1e-3;
+
+// Per weighted row.
+constexpr double kNegligibleGain = 1e-6;
 
 struct Component {
   const Unit* unit;
@@ -61,12 +65,12 @@ std::optional<std::string> FindNarrowAmong(const std::vector<Component>& peers) 
 }
 
 std::optional<std::string> FindNarrow(const Model& model, const double* parameters,
-                                      const double* statistics) {
+                                      const double* statistics, double weight_of_row) {
   // Peers describe the same columns in the same way, whatever their families.
   std::map<std::pair<std::vector<std::string>, size_t>, std::vector<Component>> peers_of;
   for (const Unit& unit : model.units()) {
     std::vector<double> spread = unit.node->Spread(unit.Parameters(parameters));
-    const double rows = unit.Statistics(statistics)[0];
+    const double rows = unit.Statistics(statistics)[0] / weight_of_row;
     if (spread.empty() || rows <= 0) continue;
     std::vector<std::string> columns;
     for (const v1::ColumnSelector& column : unit.spec->columns()) columns.push_back(column.name());
@@ -84,8 +88,9 @@ std::optional<std::string> FindEmpty(const Model& model, const double* parameter
                                      const double* statistics, double least_weight) {
   for (const Unit& unit : model.units()) {
     for (int k = 0; k < unit.node->components(); ++k) {
-      // Only the user can set a weight to exactly 0.
-      const bool switched_off = unit.Parameters(parameters)[k] == 0;
+      // Only the user can set a weight to exactly 0, here or above.
+      const bool switched_off =
+          unit.Parameters(parameters)[k] == 0 || unit.Statistics(statistics)[0] == 0;
       if (!switched_off && unit.Statistics(statistics)[1 + k] < kEmptyShare * least_weight) {
         return absl::StrCat("a component of ", Summarise(*unit.spec), " has lost all its weight");
       }
@@ -105,7 +110,14 @@ std::optional<std::string> FindCollapse(const Model& model, const Estimate& esti
     return absl::StrCat("the variance of a component of ", Summarise(*estimate.floored->spec),
                         " has reached its floor");
   }
-  return FindNarrow(model, parameters, statistics.data());
+  // Weights that were normalised to a small sum must not make every component look like a few rows.
+  const double weight_of_row = std::min(1.0, data.weight / static_cast<double>(data.rows));
+  return FindNarrow(model, parameters, statistics.data(), weight_of_row);
+}
+
+bool MatchesOneComponent(double log_likelihood, double pooled_log_likelihood,
+                         const DataSummary& data) {
+  return std::abs(log_likelihood - pooled_log_likelihood) < kNegligibleGain * data.weight;
 }
 
 }  // namespace emfold

@@ -16,6 +16,10 @@ std::optional<std::string> FindCollapse(const Model& model, const Estimate& esti
                                         std::span<const double> statistics,
                                         const DataSummary& data);
 
+// Whether the components have come to coincide, which shrinks K as surely as an empty one does.
+bool MatchesOneComponent(double log_likelihood, double pooled_log_likelihood,
+                         const DataSummary& data);
+
 }  // namespace emfold
 
 #endif  // EMFOLD_WORKER_MODEL_COLLAPSE_H_

@@ -36,7 +36,6 @@ std::vector<std::string> Estimator::Survey(std::vector<double> pooled) {
     }
     unit.node->Update({.members = {&member, 1}});
   }
-  model_->ApplyStartingValues(pooled_parameters_);
   return warnings;
 }
 
@@ -46,6 +45,7 @@ Estimate Estimator::Start(std::vector<double> statistics) const {
     AddPooled(unit, share * unit.Statistics(statistics.data())[0], statistics);
   }
   Estimate estimate = {.parameters = pooled_parameters_};
+  model_->ApplyStartingValues(estimate.parameters);
   for (const UnitGroup& group : model_->groups()) {
     if (!Update(group, &Unit::given, statistics.data(), guess_.data(), estimate)) continue;
     for (const int unit : group.units) {

@@ -15,8 +15,9 @@ namespace emfold {
 struct DataSummary {
   // One for each of the model's inputs.
   std::vector<ColumnSummary> inputs;
-  // Rows of positive weight, and the least of those weights.
+  // Rows of positive weight, and the sum and the least of those weights.
   int64_t rows = 0;
+  double weight = 0;
   double least_weight = 1;
 };
 
@@ -37,6 +38,9 @@ class Estimator {
   // Takes the statistics of a pass in which every component got an even share of every row, and
   // returns warnings about the data. It must come before Start and Step.
   std::vector<std::string> Survey(std::vector<double> pooled);
+
+  // After Survey: every component fitted to all the rows.
+  const std::vector<double>& pooled() const { return pooled_parameters_; }
 
   // From the statistics of some assignment of the rows. Starting values override them.
   Estimate Start(std::vector<double> statistics) const;

@@ -1,5 +1,6 @@
 #include "worker/model/evaluator.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <vector>
@@ -79,26 +80,35 @@ absl::Status Evaluator::ExplainImpossibleRow() {
   if (row == block().real_rows) {
     return BadInput("the log-likelihood overflowed; rescale the data or the weights");
   }
-  // The cell to blame is the one that rules out the largest share of its node's copies.
   const std::vector<Input>& inputs = bound_.model().inputs();
-  int blamed = 0;
-  double worst_share = 0;
-  for (int input = 0; input < std::ssize(inputs); input = inputs[input].node->place().end_input) {
-    const int copies = inputs[input].node->place().copies;
-    AlignedVector<double> values(copies * kLineStride);
-    const Tile scores = {.data = values.data(), .lines = copies};
-    inputs[input].node->Score(frame_, scores);
-    double ruled_out = 0;
-    for (int c = 0; c < copies; ++c) ruled_out += scores[c][row] > kImpossible ? 0 : 1;
-    if (ruled_out / copies > worst_share) {
-      worst_share = ruled_out / copies;
-      blamed = input;
-    }
-  }
+  const int blamed = InputToBlame(row);
   const Family& family = *inputs[blamed].family;
   return BadInput(CellName(block().first_row + row + 1, inputs[blamed].column), ": ",
                   DescribeCell(blamed, row), " is impossible under ", family.name, ", which needs ",
                   family.support, "; correct the cell, or choose another family");
+}
+
+int Evaluator::InputToBlame(int row) const {
+  const Model& model = bound_.model();
+  absl::flat_hash_map<const v1::ModelSpec*, const Node*> ruled_out;
+  AlignedVector<double> scores;
+  for (const Unit& unit : model.units()) {
+    if (unit.copy == 0) {
+      scores.assign(unit.node->place().copies * kLineStride, 0);
+      unit.node->Score(frame_, {.data = scores.data(), .lines = unit.node->place().copies});
+    }
+    if (!std::isfinite(scores[(unit.copy * kLineStride) + row])) ruled_out[unit.spec] = unit.node;
+  }
+  // A leaf is at fault only if all the nodes above it are ruled out too. Most votes win.
+  std::vector<int> votes(model.inputs().size());
+  for (std::vector pending = {&model.spec()}; !pending.empty();) {
+    const v1::ModelSpec* spec = pending.back();
+    pending.pop_back();
+    if (!ruled_out.contains(spec)) continue;
+    if (spec->children().empty()) ++votes[ruled_out[spec]->place().first_input];
+    for (const v1::ModelSpec& child : spec->children()) pending.push_back(&child);
+  }
+  return static_cast<int>(std::ranges::max_element(votes) - votes.begin());
 }
 
 std::string Evaluator::DescribeCell(int input, int row) const {

@@ -46,6 +46,7 @@ class Evaluator {
   void AccumulateAssigned(const double* coefficients, Assigner& assigner, double* statistics);
 
  private:
+  int InputToBlame(int row) const;
   std::string DescribeCell(int input, int row) const;
 
   const BoundModel& bound_;

@@ -48,7 +48,8 @@ absl::Status CheckValues(const ParameterInfo& info, std::span<const double> valu
     if (!std::isfinite(value)) return BadInput("must be finite");
     // Its reciprocal has to be finite too.
     if (info.domain == Domain::kPositive && (value < 0 || !std::isnormal(value))) {
-      return BadInput("must be above 0, not ", FormatNumber(value));
+      return BadInput("must be above ", value > 0 ? "2.3e-308" : "0", ", not ",
+                      FormatNumber(value));
     }
     if ((info.domain == Domain::kNonNegative || info.domain == Domain::kSimplex) && value < 0) {
       return BadInput("must be 0 or more, not ", FormatNumber(value));

@@ -1,8 +1,8 @@
 #include "worker/model/registry.h"
 
 #include "proto/support/status.h"
+#include "proto/support/suggestion.h"
 #include "proto/support/text.h"
-#include "worker/base/suggestion.h"
 #include "worker/model/combinators/mixture.h"
 #include "worker/model/combinators/record.h"
 #include "worker/model/families/categorical.h"

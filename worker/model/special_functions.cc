@@ -36,6 +36,12 @@ double StirlingGap(double x) {
   return (0.5 * std::log(x / (2 * std::numbers::pi))) - (1 / (12 * x)) + (1 / (360 * x * x * x));
 }
 
+double Deviance(double from, double to) {
+  const double gap = (from - to) / to;
+  if (std::abs(gap) < 1e-4) return gap * gap * (0.5 - (gap * ((1.0 / 3) - (gap / 4))));
+  return gap - (gap > -0.5 ? std::log1p(gap) : std::log(from / to));
+}
+
 // Both follow Minka, "Estimating a Gamma distribution" and "Estimating a Dirichlet distribution".
 double InverseDigamma(double y) {
   double x = y >= -2.22 ? std::exp(y) + 0.5 : -1 / (y + std::numbers::egamma);

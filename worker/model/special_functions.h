@@ -9,6 +9,9 @@ double LogGamma(double x);
 // x log x - x - log Gamma(x), without the cancellation that large x would bring.
 double StirlingGap(double x);
 
+// log(to / from) - 1 + from / to, which is exact even when the two are close.
+double Deviance(double from, double to);
+
 // The x for which digamma(x) = y. Here y may be any number.
 double InverseDigamma(double y);
 

@@ -1,6 +1,9 @@
 #include "worker/runtime/cluster.h"
 
+#include <cstdlib>
+#include <iostream>
 #include <limits>
+#include <new>
 #include <utility>
 
 #include "proto/support/status.h"
@@ -33,6 +36,18 @@ Cluster::~Cluster() {
 
 absl::StatusOr<Cluster::Result> Cluster::Run(const Command& command,
                                              std::vector<std::string> pieces) {
+  try {
+    return RunOnAllRanks(command, std::move(pieces));
+  } catch (const std::bad_alloc&) {
+    if (ranks() == 1) throw;
+    // The other ranks are part of the way through the command, and would misread the next one.
+    std::cerr << "emfold-server: rank 0 ran out of memory while talking to the other ranks\n";
+    std::_Exit(1);
+  }
+}
+
+absl::StatusOr<Cluster::Result> Cluster::RunOnAllRanks(const Command& command,
+                                                       std::vector<std::string> pieces) {
   Stopwatch stopwatch;
   if (ranks() > 1) {
     if (command.ByteSizeLong() > std::numeric_limits<int>::max()) {

@@ -53,6 +53,8 @@ class Cluster {
   absl::StatusOr<Result> Run(const Command& command, std::vector<std::string> pieces = {});
 
  private:
+  absl::StatusOr<Result> RunOnAllRanks(const Command& command, std::vector<std::string> pieces);
+
   Transport& transport_;
   std::unique_ptr<Worker> worker_;
   Observer observer_;

@@ -88,7 +88,7 @@ class AssignmentPass final : public Pass {
     const KeyedRandom random(start.random_key());
     if (start.kind() == v1::FitOptions::INIT_UNSPECIFIED) return std::make_unique<EvenAssigner>();
     if (start.kind() == v1::FitOptions::INIT_RANDOM_RESPONSIBILITIES) {
-      return std::make_unique<RandomAssigner>(random);
+      return std::make_unique<RandomAssigner>(random, command_.rows());
     }
     std::optional<NearestSeedAssigner::Search> search;
     if (command_.has_search()) {

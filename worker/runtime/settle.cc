@@ -106,7 +106,7 @@ Shard Settle(Transport& transport, TableBuilder table, const Command::Settle& co
     const EncodedColumn parsed = std::move(table.columns()[j++]).Finish(info);
     EncodedColumn& settled = columns.emplace_back();
     if (!info.column().has_first_text()) settled.numbers = mover.Move(parsed.numbers);
-    if (info.column().has_categories()) settled.codes = mover.Move(parsed.codes);
+    if (info.column().has_category_count()) settled.codes = mover.Move(parsed.codes);
   }
   return {std::move(schema), mover.OwnedBy(transport.rank()), std::move(columns)};
 }

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "proto/support/suggestion.h"
 #include "proto/support/temporary_directory.h"
 #include "tests/support/ok.h"
 #include "worker/base/cores.h"
 #include "worker/base/random.h"
 #include "worker/base/range.h"
-#include "worker/base/suggestion.h"
 #include "worker/base/thread_pool.h"
 
 namespace emfold {

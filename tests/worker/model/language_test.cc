@@ -82,6 +82,10 @@ TEST(Language, RefusesEndlessNestingWithoutOverflowingTheStack) {
   std::string models;
   for (int i = 0; i < 100'000; ++i) models += "record(";
   ExpectBadInput(Compile(models).status(), "nest at most");
+  // The two columns make one more level.
+  ExpectBadInput(
+      Compile(models.substr(0, 31 * 7) + "gaussian(x, y" + std::string(32, ')')).status(),
+      "nest at most");
   ExpectBadInput(Compile("gaussian(x, mean=" + std::string(100'000, '[')).status(), "nest at most");
 }
 

@@ -30,13 +30,6 @@ constexpr double kLowestShapeLimit = 1e6;
 
 double Log(double x) { return std::log(x); }
 
-// log(to / from) - 1 + from / to: the deviance of `from` about `to`.
-double Deviance(double from, double to) {
-  const double gap = (from - to) / to;
-  if (std::abs(gap) < 1e-4) return gap * gap * (0.5 - (gap * ((1.0 / 3) - (gap / 4))));
-  return gap - (gap > -0.5 ? std::log1p(gap) : std::log(from / to));
-}
-
 // A member's rows, free of the centre that they were taken about.
 struct Rows {
   double weight = 0;

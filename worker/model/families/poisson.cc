@@ -23,6 +23,15 @@ double BaseMeasure(double x) {
   return x >= 0 && x == std::floor(x) ? -LogGamma(x + 1) : kImpossible;
 }
 
+// From here on, the terms of x log(rate) - rate - log x! cancel to fewer than ten digits.
+constexpr double kLargeRate = 1e5;
+
+// Slow, but right for a large rate, and for rate 0, at which 0 log(rate) would be NaN.
+double CarefulLogDensity(double x, double rate) {
+  if (x == 0) return -rate;
+  return rate == 0 ? kImpossible : StirlingGap(x) - std::log(x) - (x * Deviance(rate, x));
+}
+
 class Poisson final : public Node {
  public:
   explicit Poisson(Blueprint& /*blueprint*/) {}
@@ -33,18 +42,22 @@ class Poisson final : public Node {
 
   void Prepare(const double* rate, double* coefficients) const override {
     coefficients[kPresent] = -*rate;
-    coefficients[kCount] = *rate > 0 ? std::log(*rate) : 0;
+    coefficients[kCount] = std::log(*rate);
     coefficients[kBaseMeasure] = 1;
   }
 
   void Score(const Frame& frame, Tile scores) const override {
     const ConstTile features = Features(frame);
-    kernels::AddLinear(features, frame.block.rows, Coefficients(frame), scores);
-    // At rate 0 the product x log(rate) would be NaN for the one count that is possible.
     for (int c = 0; c < scores.lines; ++c) {
-      if (Coefficients(frame)[c][kPresent] != 0) continue;
+      const double rate = -Coefficients(frame)[c][kPresent];
+      if (rate > 0 && rate < kLargeRate) {
+        kernels::AddLinear(features, frame.block.rows, Coefficients(frame).Lines(c, 1),
+                           scores.Lines(c, 1));
+        continue;
+      }
       for (int i = 0; i < frame.block.rows; ++i) {
-        if (features[kCount][i] > 0) scores[c][i] = kImpossible;
+        scores[c][i] += features[kPresent][i] > 0 ? CarefulLogDensity(features[kCount][i], rate)
+                                                  : features[kBaseMeasure][i];
       }
     }
   }

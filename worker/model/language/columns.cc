@@ -8,8 +8,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "proto/support/status.h"
+#include "proto/support/suggestion.h"
 #include "proto/support/text.h"
-#include "worker/base/suggestion.h"
 #include "worker/model/registry.h"
 
 namespace emfold {

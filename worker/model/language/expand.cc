@@ -8,7 +8,6 @@
 #include "proto/support/text.h"
 #include "worker/model/language/columns.h"
 #include "worker/model/language/limits.h"
-#include "worker/model/language/summary.h"
 #include "worker/model/language/walk.h"
 #include "worker/model/language/well_formed.h"
 #include "worker/model/registry.h"
@@ -68,57 +67,43 @@ absl::Status AddSize(const v1::ModelSpec& spec, double copies, Size& total) {
 
 // Axes beyond a parameter's own run over the innermost repeats. Any other shape is left as it is,
 // for Model::Build to refuse.
-void KeepOwnValues(int own_axes, std::span<const Repeat> repeats, v1::Parameter& parameter) {
-  const int extra = parameter.shape_size() - own_axes;
-  if (extra <= 0 || extra > std::ssize(repeats)) return;
-  int first = 0;
-  int size = parameter.values_size();
+v1::Parameter OwnValues(const v1::Parameter& given, int own_axes, std::span<const Repeat> repeats) {
+  const int extra = given.shape_size() - own_axes;
+  if (extra <= 0 || extra > std::ssize(repeats)) return given;
+  auto first = given.values().begin();
+  int size = given.values_size();
   for (int axis = 0; const Repeat& repeat : repeats.last(extra)) {
-    if (parameter.shape(axis++) != repeat.size) return;
+    if (given.shape(axis++) != repeat.size) return given;
     size /= repeat.size;
     first += repeat.index * size;
   }
-  const auto own = parameter.values().begin() + first;
-  *parameter.mutable_values() = {own, own + size};
-  parameter.mutable_shape()->erase(parameter.shape().begin(), parameter.shape().begin() + extra);
+  v1::Parameter own;
+  own.set_name(given.name());
+  own.mutable_shape()->Add(given.shape().begin() + extra, given.shape().end());
+  own.mutable_values()->Add(first, first + size);
+  return own;
 }
 
-absl::Status SetKey(const Context& context, v1::ModelSpec& spec) {
-  if (!spec.key().empty()) {
-    spec.set_key(spec.key() + context.key_suffix);
+absl::Status SetKey(const std::string& own_key, const Context& context, v1::ModelSpec& node) {
+  if (!own_key.empty()) {
+    node.set_key(own_key + context.key_suffix);
+  } else if (node.tie().empty()) {
+    node.set_key(context.inherited_key);
   } else if (!context.inherited_key.empty()) {
-    if (!spec.tie().empty()) {
-      return BadInput(Summarise(spec),
-                      ": a key above it already shares all its parameters; drop "
-                      "the tie, or give it a key of its own");
-    }
-    spec.set_key(context.inherited_key);
-  } else if (!spec.tie().empty()) {
-    if (context.path_in_any_component.empty()) {
-      return BadInput(Summarise(spec), ": tie needs a mixture around it, or a key");
-    }
-    spec.set_key(context.path_in_any_component);
+    return BadInput(node.family(),
+                    ": a key above it already shares all its parameters; drop the "
+                    "tie, or give it a key of its own");
+  } else if (context.path_in_any_component.empty()) {
+    return BadInput(node.family(), ": tie needs a mixture around it, or a key");
+  } else {
+    node.set_key(context.path_in_any_component);
   }
   return absl::OkStatus();
 }
 
-void SplitColumns(v1::ModelSpec& spec) {
-  v1::ModelSpec field = std::exchange(spec, {});
-  const auto columns = std::move(*field.mutable_columns());
-  spec.set_family("record");
-  // A key that shares everything reaches the fields from the record. One with a tie cannot.
-  if (field.tie().empty()) spec.mutable_key()->swap(*field.mutable_key());
-  const std::string key = field.key();
-  for (const v1::ColumnSelector& column : columns) {
-    if (!key.empty()) field.set_key(absl::StrCat(key, "/", spec.children_size()));
-    field.clear_columns();
-    *field.add_columns() = column;
-    *spec.add_children() = field;
-  }
-}
-
-Context ContextOfChild(const v1::ModelSpec& parent, int index, bool is_repeat, Context context) {
-  if (is_repeat) context.repeats.push_back({.index = index, .size = parent.children_size()});
+// `repeats` is how many copies the parent makes of one child, or 0.
+Context ContextOfChild(const v1::ModelSpec& parent, int index, int repeats, Context context) {
+  if (repeats > 0) context.repeats.push_back({.index = index, .size = repeats});
   if (parent.has_count()) absl::StrAppend(&context.key_suffix, "[", index, "]");
   const bool shares_all = !parent.key().empty() && parent.tie().empty();
   context.inherited_key = shares_all ? absl::StrCat(parent.key(), "/", index) : "";
@@ -131,30 +116,69 @@ Context ContextOfChild(const v1::ModelSpec& parent, int index, bool is_repeat, C
   return context;
 }
 
-absl::Status ExpandNode(const Context& context, v1::ModelSpec& spec) {
-  const bool splits = FamilyOf(spec).kind == Family::Kind::kScalar && spec.columns_size() > 1;
-  if (splits) SplitColumns(spec);
-  const Family& family = FamilyOf(spec);
-  for (const Family::Option& option : family.options) {
-    spec.mutable_options()->insert({option.name, option.words[0]});
+class Expander {
+ public:
+  absl::Status ExpandNode(const v1::ModelSpec& source, const Context& context,
+                          v1::ModelSpec& node) {
+    if (FamilyOf(source).kind == Family::Kind::kScalar && source.columns_size() > 1) {
+      return SplitColumns(source, context, node);
+    }
+    *node.mutable_columns() = source.columns();
+    EMFOLD_RETURN_IF_ERROR(CopySettings(source, source.key(), context, node));
+    if (source.has_count()) node.set_count(source.count());
+    for (int index = 0; index < std::max(source.count(), source.children_size()); ++index) {
+      EMFOLD_RETURN_IF_ERROR(ExpandNode(source.children(source.has_count() ? 0 : index),
+                                        ContextOfChild(node, index, source.count(), context),
+                                        *node.add_children()));
+    }
+    if (node.has_count() && HasStartingValues(node)) node.clear_count();
+    return absl::OkStatus();
   }
-  for (int k = 1; k < spec.count(); ++k) *spec.add_children() = spec.children(0);
-  EMFOLD_RETURN_IF_ERROR(SetKey(context, spec));
-  auto given = std::exchange(*spec.mutable_parameters(), {});
-  for (const ParameterInfo& info : family.parameters(spec)) {
-    const auto parameter = std::ranges::find(given, info.name, &v1::Parameter::name);
-    if (parameter == given.end()) continue;
-    KeepOwnValues(static_cast<int>(info.shape.size()), context.repeats, *parameter);
-    spec.add_parameters()->Swap(&*parameter);
+
+ private:
+  absl::Status SplitColumns(const v1::ModelSpec& source, const Context& context,
+                            v1::ModelSpec& record) {
+    // A key that shares everything reaches the fields from the record. One with a tie cannot.
+    const bool keys_fields = !source.key().empty() && !source.tie().empty();
+    record.set_family("record");
+    EMFOLD_RETURN_IF_ERROR(SetKey(keys_fields ? "" : source.key(), context, record));
+    for (int j = 0; j < source.columns_size(); ++j) {
+      v1::ModelSpec& field = *record.add_children();
+      *field.add_columns() = source.columns(j);
+      EMFOLD_RETURN_IF_ERROR(
+          CopySettings(source, keys_fields ? absl::StrCat(source.key(), "/", j) : "",
+                       ContextOfChild(record, j, source.columns_size(), context), field));
+    }
+    return absl::OkStatus();
   }
-  for (int index = 0; index < spec.children_size(); ++index) {
-    EMFOLD_RETURN_IF_ERROR(
-        ExpandNode(ContextOfChild(spec, index, splits || spec.has_count(), context),
-                   *spec.mutable_children(index)));
+
+  absl::Status CopySettings(const v1::ModelSpec& source, const std::string& key,
+                            const Context& context, v1::ModelSpec& node) {
+    const Family& family = FamilyOf(source);
+    node.set_family(source.family());
+    *node.mutable_categories() = source.categories();
+    *node.mutable_fixed() = source.fixed();
+    *node.mutable_tie() = source.tie();
+    *node.mutable_options() = source.options();
+    for (const Family::Option& option : family.options) {
+      node.mutable_options()->insert({option.name, option.words[0]});
+    }
+    for (const ParameterInfo& info : family.parameters(source)) {
+      if (const v1::Parameter* given = FindParameter(source, info.name)) {
+        *node.add_parameters() =
+            OwnValues(*given, static_cast<int>(info.shape.size()), context.repeats);
+      }
+    }
+    EMFOLD_RETURN_IF_ERROR(SetKey(key, context, node));
+    // Names and labels are copied with every repeat, and the limit on parameters does not see them.
+    bytes_ += node.SpaceUsedLong();
+    if (bytes_ <= kMaxSpecBytes) return absl::OkStatus();
+    return BadInput("with its components written out, the model takes over ",
+                    FormatBytes(kMaxSpecBytes), "; use fewer of them, or fewer categories");
   }
-  if (spec.has_count() && HasStartingValues(spec)) spec.clear_count();
-  return absl::OkStatus();
-}
+
+  size_t bytes_ = 0;
+};
 
 }  // namespace
 
@@ -163,8 +187,9 @@ absl::StatusOr<v1::ModelSpec> Expand(v1::ModelSpec spec, std::span<const std::st
   EMFOLD_RETURN_IF_ERROR(ResolveColumns(candidates, spec));
   Size size;
   EMFOLD_RETURN_IF_ERROR(AddSize(spec, 1, size));
-  EMFOLD_RETURN_IF_ERROR(ExpandNode({.path = "#"}, spec));
-  return spec;
+  v1::ModelSpec expanded;
+  EMFOLD_RETURN_IF_ERROR(Expander().ExpandNode(spec, {.path = "#"}, expanded));
+  return expanded;
 }
 
 }  // namespace emfold

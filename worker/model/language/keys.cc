@@ -59,6 +59,10 @@ absl::Status ShareValue(const Nodes& nodes, absl::string_view name) {
 absl::Status Reconcile(const Nodes& nodes) {
   const v1::ModelSpec& first = *nodes[0];
   for (const v1::ModelSpec* node : nodes) EMFOLD_RETURN_IF_ERROR(CheckAlike(first, *node));
+  // Mixtures that share their weights are reordered together, or not at all.
+  if (!std::ranges::all_of(nodes, &v1::ModelSpec::has_count)) {
+    for (v1::ModelSpec* node : nodes) node->clear_count();
+  }
   const std::vector<ParameterInfo> parameters = FamilyOf(first).parameters(first);
   const auto is_tied = [&](const ParameterInfo& info) { return IsTied(first, info.name); };
   for (const ParameterInfo& info : parameters) {

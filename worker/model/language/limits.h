@@ -2,6 +2,7 @@
 #ifndef EMFOLD_WORKER_MODEL_LANGUAGE_LIMITS_H_
 #define EMFOLD_WORKER_MODEL_LANGUAGE_LIMITS_H_
 
+#include <cstddef>
 #include <cstdint>
 
 namespace emfold {
@@ -14,6 +15,9 @@ inline constexpr int kMaxNodes = 500'000;
 
 // 268 MB. Every round sends the parameters, and every thread sums statistics of about that size.
 inline constexpr int64_t kMaxParameters = int64_t{1} << 25U;
+
+// In memory, with every name and label.
+inline constexpr size_t kMaxSpecBytes = 1'000'000'000;
 
 }  // namespace emfold
 

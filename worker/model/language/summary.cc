@@ -34,7 +34,17 @@ std::string SummariseLeaf(const v1::ModelSpec& spec, std::vector<std::string> ar
       arguments.push_back(absl::StrCat(option.name, "=", given->second));
     }
   }
+  for (const auto& [setting, names] :
+       {std::pair("tie", &spec.tie()), std::pair("fixed", &spec.fixed())}) {
+    if (!names->empty())
+      arguments.push_back(absl::StrCat(setting, "=[", absl::StrJoin(*names, ", "), "]"));
+  }
   return Call(spec.family(), arguments);
+}
+
+bool SameCall(const v1::ModelSpec& left, const v1::ModelSpec& right) {
+  return left.family() == right.family() && std::ranges::equal(left.tie(), right.tie()) &&
+         std::ranges::equal(left.fixed(), right.fixed());
 }
 
 // Neighbouring fields of one scalar family are written as one call.
@@ -47,7 +57,7 @@ std::string SummariseRecord(const v1::ModelSpec& spec) {
       continue;
     }
     std::vector<std::string> columns;
-    for (; field != spec.children().end() && field->family() == first.family(); ++field) {
+    for (; field != spec.children().end() && SameCall(*field, first); ++field) {
       columns.push_back(field->columns(0).name());
     }
     fields.push_back(SummariseLeaf(first, std::move(columns)));
@@ -57,7 +67,9 @@ std::string SummariseRecord(const v1::ModelSpec& spec) {
 }
 
 std::string SummariseChoice(const v1::ModelSpec& spec) {
-  const auto like_first = [&](const auto& child) { return SameShape(child, spec.children(0)); };
+  const auto like_first = [&](const auto& child) {
+    return SameShape(child, spec.children(0)) && SameCall(child, spec.children(0));
+  };
   if (std::ranges::all_of(spec.children(), like_first)) {
     return Call(spec.family(), {absl::StrCat(spec.children_size()), Summarise(spec.children(0))});
   }

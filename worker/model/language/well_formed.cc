@@ -6,8 +6,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "proto/support/status.h"
+#include "proto/support/suggestion.h"
 #include "proto/support/text.h"
-#include "worker/base/suggestion.h"
 #include "worker/model/language/limits.h"
 #include "worker/model/registry.h"
 
@@ -81,8 +81,12 @@ absl::Status CheckParameterNames(const v1::ModelSpec& spec) {
 }
 
 absl::Status CheckNode(const v1::ModelSpec& spec, int depth) {
-  if (depth > kMaxDepth) return BadInput("models nest at most ", kMaxDepth, " deep");
   EMFOLD_ASSIGN_OR_RETURN(const Family* family, FindFamily(spec.family()));
+  const bool becomes_record = family->kind == Family::Kind::kScalar &&
+                              (spec.columns_size() > 1 ||
+                               std::ranges::any_of(spec.columns(), &v1::ColumnSelector::pattern));
+  if (depth + (becomes_record ? 1 : 0) > kMaxDepth)
+    return BadInput("models nest at most ", kMaxDepth, " deep");
   EMFOLD_RETURN_IF_ERROR(InContext(spec.family(), CheckArguments(spec, *family)));
   EMFOLD_RETURN_IF_ERROR(InContext(spec.family(), CheckOptions(spec, *family)));
   EMFOLD_RETURN_IF_ERROR(InContext(spec.family(), CheckParameterNames(spec)));

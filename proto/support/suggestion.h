@@ -1,5 +1,5 @@
-#ifndef EMFOLD_WORKER_BASE_SUGGESTION_H_
-#define EMFOLD_WORKER_BASE_SUGGESTION_H_
+#ifndef EMFOLD_PROTO_SUPPORT_SUGGESTION_H_
+#define EMFOLD_PROTO_SUPPORT_SUGGESTION_H_
 
 #include <span>
 #include <string>
@@ -14,4 +14,4 @@ std::string Suggestion(absl::string_view unknown, std::span<const std::string> k
 
 }  // namespace emfold
 
-#endif  // EMFOLD_WORKER_BASE_SUGGESTION_H_
+#endif  // EMFOLD_PROTO_SUPPORT_SUGGESTION_H_

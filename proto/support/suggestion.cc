@@ -1,4 +1,4 @@
-#include "worker/base/suggestion.h"
+#include "proto/support/suggestion.h"
 
 #include <algorithm>
 #include <numeric>
