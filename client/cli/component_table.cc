@@ -44,7 +44,11 @@ class Lines {
   }
 
   void AddNode(const v1::ModelSpec& node, const std::string& prefix, int component) {
-    const bool is_mixture = node.columns().empty() && !node.parameters().empty();
+    const bool is_mixture = node.family() == "mixture";
+    for (const v1::Parameter& parameter : node.parameters()) {
+      if (is_mixture || !node.columns().empty()) break;
+      Set(prefix + FirstColumn(node), parameter.name(), component, Share(parameter.values(0)));
+    }
     for (int k = 0; k < node.children_size(); ++k) {
       const std::string inner = is_mixture ? absl::StrFormat("%s[%d] ", prefix, k) : prefix;
       if (is_mixture) {

@@ -191,7 +191,7 @@ class CommandLine {
   emfold fit @sales --server localhost:50051 --model 'mixture(4, poisson(visits))' --detach)text");
     AddData(command);
     AddText(command, "--model", arguments_.spec, "SPEC",
-            "Built from mixture, record, gaussian, mvn, poisson, gamma, categorical");
+            "From mixture, record, gaussian, mvn, poisson, categorical and more");
     AddOutput(command, "Where to save model.json");
     AddText(command, "--name", arguments_.name, "NAME", "A name for the model on the service");
     command.add_flag("--detach", arguments_.detach, "Print the job and return")

@@ -1,4 +1,5 @@
 // score and sample, which write rows as CSV.
+#include <cmath>
 #include <string>
 
 #include "absl/strings/ascii.h"
@@ -57,6 +58,8 @@ std::string ScoresAsCsv(const v1::ScoredRows& rows) {
 
 std::string TableAsCsv(const v1::Table& table, bool with_header) {
   std::string csv;
+  // Alone on its line, an empty cell would be a blank line, which readers drop.
+  const std::string missing = table.columns_size() == 1 ? "\"\"" : "";
   const auto add_line = [&](auto cell_of) {
     for (const v1::TableColumn& column : table.columns())
       absl::StrAppend(&csv, cell_of(column), ",");
@@ -64,8 +67,10 @@ std::string TableAsCsv(const v1::Table& table, bool with_header) {
   };
   if (with_header) add_line([](const v1::TableColumn& column) { return CsvCell(column.name()); });
   for (int i = 0; i < table.columns(0).numbers_size() + table.columns(0).texts_size(); ++i) {
-    add_line([i](const v1::TableColumn& column) {
-      return column.texts().empty() ? FormatNumber(column.numbers(i)) : CsvCell(column.texts(i));
+    add_line([&](const v1::TableColumn& column) {
+      if (!column.texts().empty())
+        return column.texts(i).empty() ? missing : CsvCell(column.texts(i));
+      return std::isnan(column.numbers(i)) ? missing : FormatNumber(column.numbers(i));
     });
   }
   return csv;

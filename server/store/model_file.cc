@@ -23,6 +23,7 @@ constexpr const char* kFormat = "emfold-model";
 constexpr int kVersion = 1;
 
 const char* ChildrenKey(const Family& family) {
+  if (family.kind == Family::Kind::kWrapper) return "of";
   return family.kind == Family::Kind::kChoice ? "components" : "fields";
 }
 
@@ -66,7 +67,8 @@ std::string WriteNode(const v1::ModelSpec& spec, std::vector<std::string> member
         OnOneLine(spec.columns(), [](const auto& column) { return Text(column.name()); }));
   }
   for (const Family::Option& option : FamilyOf(spec).options) {
-    add(option.name, Text(spec.options().at(option.name)));
+    const std::string& value = spec.options().at(option.name);
+    add(option.name, option.words.empty() ? value : Text(value));
   }
   if (!spec.categories().empty()) add("categories", OnOneLine(spec.categories(), Text));
   for (const v1::Parameter& parameter : spec.parameters()) {
@@ -132,7 +134,9 @@ absl::Status ReadMember(const std::string& key, const Json& json, v1::ModelSpec&
     return absl::OkStatus();
   }
   if (std::ranges::count(family.options, key, &Family::Option::name) > 0) {
-    return ReadText(json, (*spec.mutable_options())[key]);
+    if (!json.is_number()) return ReadText(json, (*spec.mutable_options())[key]);
+    (*spec.mutable_options())[key] = FormatNumber(json.get<double>());
+    return absl::OkStatus();
   }
   std::vector<std::string> known = ParameterNames(spec);
   if (std::ranges::count(known, key) == 0) {

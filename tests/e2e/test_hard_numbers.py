@@ -9,6 +9,8 @@ from harness import two_clusters, write_csv
 from scipy import stats
 
 GAUSSIAN_FORMS = ["gaussian(*)", "mvn(*)", "mvn(*, form=diagonal)"]
+T_FORMS = ["student_t(*)", "multivariate_t(*)"]
+POSITIVE_FORMS = ["gamma(*)", "lognormal(*)", "inverse_gaussian(*)", "weibull(*)"]
 
 
 def posteriors(service, data):
@@ -16,7 +18,7 @@ def posteriors(service, data):
     return np.array([[float(v) for k, v in row.items() if k.startswith("p_")] for row in rows])
 
 
-@pytest.mark.parametrize("form", [*GAUSSIAN_FORMS, "mvn(*, form=spherical)"])
+@pytest.mark.parametrize("form", [*GAUSSIAN_FORMS, *T_FORMS, "mvn(*, form=spherical)"])
 def test_timestamps(service, form):
     far = {name: 1.7e9 + column for name, column in two_clusters().items()}
     near = {name: column - 1.7e9 for name, column in far.items()}
@@ -38,7 +40,7 @@ def test_timestamps_keep_their_variance(service, family):
 
 
 @pytest.mark.parametrize("factor", [1e-5, 1e8])
-@pytest.mark.parametrize("form", [*GAUSSIAN_FORMS, "gamma(*)"])
+@pytest.mark.parametrize("form", [*GAUSSIAN_FORMS, *POSITIVE_FORMS, *T_FORMS])
 def test_units_change_no_membership(service, form, factor):
     table = {name: np.exp(column / 4) for name, column in two_clusters().items()}
     plain = service.fit(write_csv(**table), f"mixture(2, {form})", "--tolerance", 1e-13)
@@ -64,7 +66,7 @@ def test_tight_clusters_far_apart_keep_their_variances(service, form):
 
 
 @pytest.mark.parametrize("constant", [0.1, 7, 1.7e9])
-@pytest.mark.parametrize("form", [*GAUSSIAN_FORMS, "gamma(*)"])
+@pytest.mark.parametrize("form", [*GAUSSIAN_FORMS, *POSITIVE_FORMS, "student_t(*)"])
 def test_a_constant_column_is_named_and_decides_nothing(service, form, constant):
     table = {name: column + 10 for name, column in two_clusters().items()}
     service.fit(write_csv(**table), f"mixture(2, {form})")
@@ -161,6 +163,18 @@ def test_an_emptied_component_is_kept_and_reported(service):
     fit = service.fit(write_csv(**two_clusters()), lost)
     assert "lost all its weight" in fit["warnings"][0]
     assert len(fit["model"]["components"]) == 2
+
+
+@pytest.mark.parametrize("family", ["lognormal", "inverse_gaussian", "weibull", "student_t"])
+def test_timestamps_fit_about_as_well_as_under_a_gaussian(service, family):
+    noise = np.random.default_rng(0).normal(size=2000)
+    fit = service.fit(write_csv(t=1.7e9 + noise), f"{family}(t)")
+    # A Weibull this narrow is the extreme-value distribution.
+    limit = stats.gumbel_l if family == "weibull" else stats.norm
+    assert fit["log_likelihood"] == pytest.approx(
+        limit(*limit.fit(noise)).logpdf(noise).sum(), abs=0.5
+    )
+    assert fit["warnings"] == []
 
 
 @pytest.mark.parametrize("form", GAUSSIAN_FORMS)

@@ -13,7 +13,7 @@ namespace emfold {
 // Where a node finds one of its columns in a shard.
 struct BoundInput {
   const double* numbers = nullptr;
-  const double* derived = nullptr;
+  std::vector<const double*> derived;
   const uint32_t* codes = nullptr;
   // From the dataset's codes to the model's categories, counted from 1. Missing and unseen labels
   // both give 0.
@@ -37,7 +37,9 @@ struct Block {
             .rows = rows,
             .may_be_missing = inputs[input].may_be_missing};
   }
-  const double* Derived(int input) const { return inputs[input].derived + offset; }
+  const double* Derived(int input, int function = 0) const {
+    return inputs[input].derived[function] + offset;
+  }
   const uint32_t* Codes(int input) const { return inputs[input].codes + offset; }
 };
 

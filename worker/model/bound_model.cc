@@ -14,7 +14,7 @@ absl::StatusOr<int> FindColumn(const Input& input, const Schema& schema) {
   const v1::Column& column = schema[index].column();
   if (!family.allows_missing && column.has_first_missing()) {
     return BadInput(CellName(column.first_missing().row(), input.column), ": the cell is missing, ",
-                    "which ", family.name, " cannot take; use gaussian, or drop such rows");
+                    "which ", family.name, " cannot take; drop such rows");
   }
   return index;
 }
@@ -24,8 +24,8 @@ BoundInput BindInput(const Input& input, int column, Shard& shard) {
   BoundInput bound = {.may_be_missing = info.column().missing_cells() > 0};
   if (!input.family->reads_labels) {
     bound.numbers = shard.numbers(column);
-    if (input.family->derived != nullptr) {
-      bound.derived = shard.Derived(column, input.family->derived);
+    for (const CellFunction function : input.family->derived) {
+      bound.derived.push_back(shard.Derived(column, function));
     }
     return bound;
   }

@@ -34,7 +34,8 @@ struct Component {
 
 bool HasFixedSpread(const Unit& unit) {
   for (int index = 0; const ParameterInfo& info : FamilyOf(*unit.spec).parameters(*unit.spec)) {
-    if (unit.fixed.Has(index++) && info.domain != Domain::kReal) return true;
+    if (unit.fixed.Has(index++) && info.domain != Domain::kReal && info.bears_on_spread)
+      return true;
   }
   return false;
 }
@@ -74,6 +75,7 @@ std::optional<std::string> FindNarrow(const Model& model, const double* paramete
     if (spread.empty() || rows <= 0) continue;
     std::vector<std::string> columns;
     for (const v1::ColumnSelector& column : unit.spec->columns()) columns.push_back(column.name());
+    if (unit.node->SpreadIsOnOwnScale()) columns.push_back(unit.spec->family());
     auto& peers = peers_of[{std::move(columns), spread.size()}];
     peers.push_back({.unit = &unit, .rows = rows, .spread = std::move(spread)});
   }

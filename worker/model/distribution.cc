@@ -1,5 +1,6 @@
 #include "worker/model/distribution.h"
 
+#include <cmath>
 #include <string>
 #include <utility>
 
@@ -51,8 +52,10 @@ v1::Table Distribution::Sample(uint64_t seed, Range rows) const {
       const Output& output = output_of_input[input];
       if (!output.as_text) {
         output.column->add_numbers(cell.number);
+      } else if (cell.label != nullptr) {
+        output.column->add_texts(*cell.label);
       } else {
-        output.column->add_texts(cell.label != nullptr ? *cell.label : FormatNumber(cell.number));
+        output.column->add_texts(std::isnan(cell.number) ? "" : FormatNumber(cell.number));
       }
     }
   }

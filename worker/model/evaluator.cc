@@ -10,11 +10,6 @@
 #include "worker/kernels/softmax.h"
 
 namespace emfold {
-namespace {
-
-constexpr double kImpossible = -std::numeric_limits<double>::infinity();
-
-}  // namespace
 
 Evaluator::Evaluator(const BoundModel& bound)
     : bound_(bound),

@@ -2,19 +2,29 @@
 
 #include <algorithm>
 
+#include "absl/strings/numbers.h"
+
 namespace emfold {
 
-bool SameShape(const v1::ModelSpec& left, const v1::ModelSpec& right) {
+int CountOf(absl::string_view text) {
+  int count = 0;
+  return absl::SimpleAtoi(text, &count) ? std::max(count, 0) : 0;
+}
+
+bool SameOptions(const v1::ModelSpec& left, const v1::ModelSpec& right) {
   const auto right_agrees = [&right](const auto& option) {
     const auto found = right.options().find(option.first);
     return found != right.options().end() && found->second == option.second;
   };
+  return left.options_size() == right.options_size() &&
+         std::all_of(left.options().begin(), left.options().end(), right_agrees);
+}
+
+bool SameShape(const v1::ModelSpec& left, const v1::ModelSpec& right) {
   return left.family() == right.family() &&
          std::ranges::equal(left.columns(), right.columns(), {}, &v1::ColumnSelector::name,
                             &v1::ColumnSelector::name) &&
-         left.options_size() == right.options_size() &&
-         std::all_of(left.options().begin(), left.options().end(), right_agrees) &&
-         std::ranges::equal(left.categories(), right.categories()) &&
+         SameOptions(left, right) && std::ranges::equal(left.categories(), right.categories()) &&
          std::ranges::equal(left.children(), right.children(), SameShape);
 }
 

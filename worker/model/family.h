@@ -37,9 +37,12 @@ struct Family {
     kProduct,
     // Its children compete for each row, and describe the same columns.
     kChoice,
+    // It has one child, and changes what that says of a row.
+    kWrapper,
   };
 
-  // A choice between words. The first is the default.
+  // A choice between words, of which the first is the default. With no words it is a whole number
+  // from 1 up, which must be given.
   struct Option {
     std::string name;
     std::vector<std::string> words;
@@ -51,22 +54,32 @@ struct Family {
   std::vector<ParameterInfo> (*parameters)(const v1::ModelSpec& spec);
   std::unique_ptr<Node> (*make)(Blueprint& blueprint);
   std::vector<Option> options;
+  int least_columns = 1;
+  // Anything else that an expanded spec must satisfy.
+  absl::Status (*check)(const v1::ModelSpec& spec) = nullptr;
   bool reads_labels = false;
+  // Whether its numbers have probabilities, not densities.
+  bool is_discrete = false;
   bool allows_missing = true;
   // Kept beside the column, for Block::Derived.
-  CellFunction derived = nullptr;
+  std::vector<CellFunction> derived;
   // Ends the sentence "it needs ...", for a cell that has density zero.
   absl::string_view support;
   // What to try when the parameters are too many.
   absl::string_view advice_on_size;
 
-  bool has_children() const { return kind == Kind::kProduct || kind == Kind::kChoice; }
+  bool has_children() const { return kind != Kind::kScalar && kind != Kind::kVector; }
 };
 
 template <typename NodeType>
 std::unique_ptr<Node> Make(Blueprint& blueprint) {
   return std::make_unique<NodeType>(blueprint);
 }
+
+// The value of an option that is a number, or 0 if the text is not one.
+int CountOf(absl::string_view text);
+
+bool SameOptions(const v1::ModelSpec& left, const v1::ModelSpec& right);
 
 // Whether two nodes differ only in their parameters, and so can share a bank.
 bool SameShape(const v1::ModelSpec& left, const v1::ModelSpec& right);

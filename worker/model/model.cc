@@ -16,6 +16,15 @@ std::vector<ParameterInfo> ParametersOf(const v1::ModelSpec& spec) {
   return FamilyOf(spec).parameters(spec);
 }
 
+absl::Status CheckSuitsFamily(const v1::ModelSpec& spec) {
+  const Family& family = FamilyOf(spec);
+  absl::Status status = family.check == nullptr ? absl::OkStatus() : family.check(spec);
+  if (!family.has_children() && spec.columns_size() < family.least_columns) {
+    status = BadInput("it needs at least ", family.least_columns, " columns");
+  }
+  return status.ok() ? status : InContext(Summarise(spec), status);
+}
+
 }  // namespace
 
 // Makes one bank, and through its family the banks below it.
@@ -93,6 +102,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Build(v1::ModelSpec expanded
 absl::Status Model::ReadSettings() {
   for (Unit& unit : units_) {
     const v1::ModelSpec& spec = *unit.spec;
+    EMFOLD_RETURN_IF_ERROR(CheckSuitsFamily(spec));
     for (int index = 0; const ParameterInfo& info : ParametersOf(spec)) {
       absl::Status status;
       if (const v1::Parameter* given = FindParameter(spec, info.name)) {

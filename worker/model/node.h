@@ -3,6 +3,7 @@
 #define EMFOLD_WORKER_MODEL_NODE_H_
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +16,9 @@
 namespace emfold {
 
 class Node;
+
+// The log-density outside the support.
+inline constexpr double kImpossible = -std::numeric_limits<double>::infinity();
 
 // Stands in for the E-step while a fit is starting and has no parameters yet.
 class Assigner {
@@ -39,7 +43,7 @@ struct Frame {
   Assigner* assigner = nullptr;
 };
 
-// One cell of a sampled row.
+// One cell of a sampled row. NaN is a missing one.
 struct DrawnCell {
   double number = 0;
   const std::string* label = nullptr;
@@ -136,6 +140,9 @@ class Node {
 
   // For the collapse rule: a variance for each column, or a covariance matrix. Empty if discrete.
   virtual std::vector<double> Spread(const double* /*parameters*/) const { return {}; }
+
+  // Whether that is not in the units of the cells, and so compares only within the family.
+  virtual bool SpreadIsOnOwnScale() const { return false; }
 
   // How many components share the rows, or 0. Their weights follow the first statistic.
   virtual int components() const { return 0; }

@@ -43,18 +43,38 @@ absl::Status CheckCovariance(std::span<const double> values, int size) {
   return Cholesky(matrix) ? absl::OkStatus() : BadInput("must be positive definite");
 }
 
-absl::Status CheckValues(const ParameterInfo& info, std::span<const double> values) {
-  for (const double value : values) {
-    if (!std::isfinite(value)) return BadInput("must be finite");
-    // Its reciprocal has to be finite too.
-    if (info.domain == Domain::kPositive && (value < 0 || !std::isnormal(value))) {
-      return BadInput("must be above ", value > 0 ? "2.3e-308" : "0", ", not ",
-                      FormatNumber(value));
-    }
-    if ((info.domain == Domain::kNonNegative || info.domain == Domain::kSimplex) && value < 0) {
-      return BadInput("must be 0 or more, not ", FormatNumber(value));
-    }
+bool IsProbability(Domain domain) {
+  return domain == Domain::kProbability || domain == Domain::kPositiveProbability;
+}
+
+absl::Status CheckValue(Domain domain, double value) {
+  if (!std::isfinite(value)) return BadInput("must be finite");
+  const bool positive = domain == Domain::kPositive || domain == Domain::kPositiveProbability;
+  // Its reciprocal has to be finite too.
+  if (positive && (value < 0 || !std::isnormal(value))) {
+    return BadInput("must be above ", value > 0 ? "2.3e-308" : "0", ", not ", FormatNumber(value));
   }
+  if ((domain == Domain::kNonNegative || domain == Domain::kSimplex || IsProbability(domain)) &&
+      value < 0) {
+    return BadInput("must be 0 or more, not ", FormatNumber(value));
+  }
+  if (IsProbability(domain) && value > 1)
+    return BadInput("must be at most 1, not ", FormatNumber(value));
+  return absl::OkStatus();
+}
+
+absl::Status CheckUnitLength(std::span<const double> values) {
+  const double length =
+      std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+  // Few unit vectors can be typed exactly, and the family rescales it.
+  if (std::abs(length - 1) > 0.01)
+    return BadInput("must have length 1, not ", FormatNumber(length));
+  return absl::OkStatus();
+}
+
+absl::Status CheckValues(const ParameterInfo& info, std::span<const double> values) {
+  for (const double value : values) EMFOLD_RETURN_IF_ERROR(CheckValue(info.domain, value));
+  if (info.domain == Domain::kUnitVector) return CheckUnitLength(values);
   if (info.domain == Domain::kSimplex) return CheckSimplex(values);
   if (info.domain == Domain::kCovariance) return CheckCovariance(values, info.shape[0]);
   return absl::OkStatus();
@@ -78,6 +98,9 @@ absl::Status CheckParameter(const ParameterInfo& info, const v1::Parameter& give
 
 int64_t DegreesOfFreedom(const ParameterInfo& info, const v1::Parameter* given) {
   if (info.domain == Domain::kCovariance) return (info.size() + info.shape[0]) / 2;
+  if (info.domain == Domain::kUnitVector) return info.size() - 1;
+  if (IsProbability(info.domain) && given != nullptr)
+    return given->values(0) > 0 && given->values(0) < 1 ? 1 : 0;
   if (info.domain != Domain::kSimplex) return info.size();
   return info.size() - 1 - (given == nullptr ? 0 : std::ranges::count(given->values(), 0.0));
 }

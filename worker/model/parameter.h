@@ -13,7 +13,16 @@
 
 namespace emfold {
 
-enum class Domain : uint8_t { kReal, kPositive, kNonNegative, kSimplex, kCovariance };
+enum class Domain : uint8_t {
+  kReal,
+  kPositive,
+  kNonNegative,
+  kProbability,
+  kPositiveProbability,
+  kSimplex,
+  kUnitVector,
+  kCovariance,
+};
 
 struct ParameterInfo {
   absl::string_view name;
@@ -22,6 +31,8 @@ struct ParameterInfo {
   Domain domain;
   // False if it can be tied only together with all the family's other parameters.
   bool ties_alone = true;
+  // Whether fixing it exempts a component from the collapse rule. A real parameter never does.
+  bool bears_on_spread = true;
 
   int64_t size() const;
 };
@@ -29,7 +40,7 @@ struct ParameterInfo {
 // Whether `given` has the right shape, and lies in the domain.
 absl::Status CheckParameter(const ParameterInfo& info, const v1::Parameter& given);
 
-// Zeros among the starting values of a simplex stay zero, and so are not counted.
+// A probability that starts at 0 or 1 stays there, and so is not counted.
 int64_t DegreesOfFreedom(const ParameterInfo& info, const v1::Parameter* given);
 
 // Null if the node gives no value for it.

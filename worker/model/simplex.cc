@@ -1,15 +1,27 @@
 #include "worker/model/simplex.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <vector>
 
 namespace emfold {
 
+namespace {
+
+// Too small to move any figure. It keeps an estimate apart from a zero that the user gave, which
+// stays zero and counts as no parameter.
+constexpr double kSmallestEstimate = 1e-100;
+
+}  // namespace
+
+void UpdateProbability(Members sharing, double part, double whole) {
+  const double old = sharing[0].parameters[0];
+  if (whole <= 0 || old == 0 || old == 1) return;
+  SetAll(sharing, 0, std::clamp(part / whole, kSmallestEstimate, std::nextafter(1.0, 0.0)));
+}
+
 void UpdateSimplex(const UpdateGroup& group, int first_count, int size) {
-  // Too small to move any figure. It keeps an estimate apart from a zero that the user gave, which
-  // stays zero and counts as no parameter.
-  constexpr double kSmallestEstimate = 1e-100;
   group.ForEachFree(0, [&](Members sharing) {
     std::vector<double> counts(size);
     for (const Member& member : sharing) {

@@ -16,6 +16,10 @@ inline constexpr double kDiscreteSmoothing = 0.05;
 // statistic `first_count`.
 void UpdateSimplex(const UpdateGroup& group, int first_count, int size);
 
+// Sets a node's only parameter to part / whole. Like a simplex it reaches 0 or 1 only as a starting
+// value, and then stays there.
+void UpdateProbability(Members sharing, double part, double whole);
+
 // An index, drawn with these probabilities.
 int DrawIndex(std::span<const double> probabilities, KeyedRandom& random);
 

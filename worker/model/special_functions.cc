@@ -1,11 +1,15 @@
 #include "worker/model/special_functions.h"
 
 #include <cmath>
+#include <cstdint>
 #include <numbers>
+#include <numeric>
 
+#include "boost/math/special_functions/bessel.hpp"
 #include "boost/math/special_functions/digamma.hpp"
 #include "boost/math/special_functions/gamma.hpp"
 #include "boost/math/special_functions/trigamma.hpp"
+#include "boost/math/tools/minima.hpp"
 
 namespace emfold {
 namespace {
@@ -24,12 +28,26 @@ constexpr double kLarge = 1000;
 // Both solvers start within 50% and then double their digits with each step.
 constexpr int kNewtonSteps = 6;
 
-double Digamma(double x) { return boost::math::digamma(x, Quiet()); }
-double Trigamma(double x) { return boost::math::trigamma(x, Quiet()); }
+// I_v(x) / I_(v-1)(x) = x / (x + this), by Perron's continued fraction. Fifty terms reach rounding
+// for every v and x, where the functions themselves overflow or underflow.
+double BesselRatioExcess(double v, double x) {
+  double tail = 0;
+  for (int k = 60; k >= 1; --k) tail = ((2 * v) + (2 * k) - 1) * x / ((2 * v) + k + (2 * x) - tail);
+  return (2 * v) - tail;
+}
+
+double LogScaledBesselOfOrderZero(double x) {
+  if (x < 500) return std::log(boost::math::cyl_bessel_i(0, x, Quiet())) - x;
+  double series = 0;
+  for (int k = 6; k >= 1; --k) series = (1 + series) * ((2 * k) - 1) * ((2 * k) - 1) / (8 * k * x);
+  return std::log1p(series) - (0.5 * std::log(2 * std::numbers::pi * x));
+}
 
 }  // namespace
 
 double LogGamma(double x) { return boost::math::lgamma(x, Quiet()); }
+double Digamma(double x) { return boost::math::digamma(x, Quiet()); }
+double Trigamma(double x) { return boost::math::trigamma(x, Quiet()); }
 
 double StirlingGap(double x) {
   if (x < kLarge) return (x * std::log(x)) - x - LogGamma(x);
@@ -59,6 +77,36 @@ double InverseLogMinusDigamma(double y) {
     x = 1 / ((1 / x) + ((std::log(x) - Digamma(x) - y) / (x - (x * x * Trigamma(x)))));
   }
   return x;
+}
+
+double LogScaledBessel(int size, double x) {
+  // Order 1/2 is sinh(x) sqrt(2 / (pi x)). Each further two dimensions multiply by a ratio over x.
+  double log = size % 2 == 0 ? LogScaledBesselOfOrderZero(x)
+                             : std::log(x > 0 ? -std::expm1(-2 * x) / x : 2) -
+                                   (0.5 * std::log(2 * std::numbers::pi));
+  for (int lower = size - 2; lower >= 2; lower -= 2)
+    log -= std::log(x + BesselRatioExcess(lower / 2.0, x));
+  return log;
+}
+
+double BesselRatioComplement(int size, double x) {
+  const double excess = BesselRatioExcess(size / 2.0, x);
+  return excess / (x + excess);
+}
+
+double Bisect(absl::FunctionRef<bool(double)> holds, double low, double high) {
+  for (int halvings = 0; halvings < 52; ++halvings) {
+    const double middle = std::midpoint(low, high);
+    (holds(middle) ? low : high) = middle;
+  }
+  return high;
+}
+
+double Improve(absl::FunctionRef<double(double)> objective, double low, double high) {
+  const auto loss = [objective](double x) { return -objective(x); };
+  std::uintmax_t steps = 200;
+  const auto [best, least] = boost::math::tools::brent_find_minima(loss, low, high, 26, steps);
+  return least < loss(0) ? best : 0;
 }
 
 }  // namespace emfold

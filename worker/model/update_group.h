@@ -61,19 +61,37 @@ struct Member {
 
 using Members = std::span<const Member>;
 
+inline double SumOf(Members members, int statistic) {
+  double sum = 0;
+  for (const Member& member : members) sum += member.statistics[statistic];
+  return sum;
+}
+
+// `position` counts values, not parameters.
+inline void SetAll(Members members, int position, double value) {
+  for (const Member& member : members) member.parameters[position] = value;
+}
+
 // Copies that share the parameters in `tied`; most groups have one member. A tied parameter is held
 // by all the members or by none.
 struct UpdateGroup {
   Members members;
   ParameterSet tied;
 
-  // Calls `update` for each set of members that has one free value of `parameter` between them.
+  // Calls `visit` for each set of members that has one value of `parameter` between them.
+  template <typename Visit>
+  void ForEachSet(int parameter, Visit visit) const {
+    const size_t sharing = tied.Has(parameter) ? members.size() : 1;
+    for (size_t first = 0; first < members.size(); first += sharing)
+      visit(members.subspan(first, sharing));
+  }
+
+  // The same for the values that are not held.
   template <typename Update>
   void ForEachFree(int parameter, Update update) const {
-    const size_t sharing = tied.Has(parameter) ? members.size() : 1;
-    for (size_t first = 0; first < members.size(); first += sharing) {
-      if (!members[first].held.Has(parameter)) update(members.subspan(first, sharing));
-    }
+    ForEachSet(parameter, [&](Members sharing) {
+      if (!sharing[0].held.Has(parameter)) update(sharing);
+    });
   }
 };
 

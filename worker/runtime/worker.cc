@@ -72,8 +72,8 @@ void Worker::Report(Answer& answer) {
 
 absl::Status Worker::Dispatch(const Command& command, std::string piece, Answer& answer) {
   const auto run_on_model = [&](auto make_pass, const auto& request) {
-    OpenModel& open = models_.at(command.model());
-    return Run(make_pass(open, request), open.shard(), answer);
+    const auto open = models_.find(command.model());
+    return Run(make_pass(open->second, request), open->second.shard(), answer);
   };
   switch (command.action_case()) {
     case Command::kGreet:
@@ -149,9 +149,9 @@ void Worker::SettleLoad(const Command& command, Reply& reply) {
 absl::Status Worker::Open(const Command& command) {
   const std::shared_ptr<Shard>& shard = shards_.at(command.dataset());
   EMFOLD_ASSIGN_OR_RETURN(auto model, Model::Build(command.open_model().spec()));
-  EMFOLD_ASSIGN_OR_RETURN(
-      BoundModel bound, BoundModel::Bind(std::move(model), *shard, command.open_model().weights()));
-  models_.try_emplace(command.model(), shard, std::move(bound), pool_.threads());
+  auto bound = BoundModel::Bind(std::move(model), *shard, command.open_model().weights());
+  EMFOLD_RETURN_IF_ERROR(bound.status());
+  models_.try_emplace(command.model(), shard, *std::move(bound), pool_.threads());
   return absl::OkStatus();
 }
 

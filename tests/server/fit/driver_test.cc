@@ -56,17 +56,26 @@ TEST_P(Constrained, TheLikelihoodNeverFalls) {
 
 INSTANTIATE_TEST_SUITE_P(
     Specs, Constrained,
-    testing::Values("mixture(2, gaussian(x, y, tie=[mean]))",
-                    "mixture(2, gaussian(x, y, tie=[variance]))",
-                    "mixture(2, record(gaussian(x, key=k), gaussian(y, key=k)))",
-                    "mixture(gaussian(x, mean=1, fixed=[mean]), gaussian(x))",
-                    "mixture(2, mvn(x, y, mean=[[1, 2], [5, 9]], fixed=[mean]))",
-                    "mixture(2, mvn(x, y, form=spherical, tie=[mean]))",
-                    "mixture(2, gamma(x, y, tie=[shape]))",
-                    "mixture(2, gamma(x, rate=2, fixed=[rate]))",
-                    "mixture(2, gamma(x, shape=4, fixed=[shape]))",
-                    "mixture(gamma(x, rate=2, fixed=[rate], tie=[shape]), gamma(x, tie=[shape]))",
-                    "mixture(2, record(gamma(x, key=k), gamma(y, key=k)))"));
+    testing::Values(
+        "mixture(2, gaussian(x, y, tie=[mean]))", "mixture(2, gaussian(x, y, tie=[variance]))",
+        "mixture(2, record(gaussian(x, key=k), gaussian(y, key=k)))",
+        "mixture(gaussian(x, mean=1, fixed=[mean]), gaussian(x))",
+        "mixture(2, mvn(x, y, mean=[[1, 2], [5, 9]], fixed=[mean]))",
+        "mixture(2, mvn(x, y, form=spherical, tie=[mean]))", "mixture(2, gamma(x, y, tie=[shape]))",
+        "mixture(2, gamma(x, rate=2, fixed=[rate]))",
+        "mixture(2, gamma(x, shape=4, fixed=[shape]))",
+        "mixture(gamma(x, rate=2, fixed=[rate], tie=[shape]), gamma(x, tie=[shape]))",
+        "mixture(2, record(gamma(x, key=k), gamma(y, key=k)))",
+        "mixture(2, lognormal(x, y, tie=[variance_log]))",
+        "mixture(2, inverse_gaussian(x, y, tie=[mean]))",
+        "mixture(2, inverse_gaussian(x, y, tie=[shape]))", "mixture(2, weibull(x, y))",
+        "mixture(2, weibull(x, y, tie=[shape]))",
+        "mixture(2, weibull(x, scale=[2, 7], fixed=[scale]))",
+        "mixture(2, record(weibull(x, key=k), weibull(y, key=k)))",
+        "mixture(2, student_t(x, y, tie=[df]))", "mixture(2, student_t(x, scale=1, fixed=[scale]))",
+        "mixture(2, multivariate_t(x, y))", "mixture(2, multivariate_t(x, y, tie=[scale]))",
+        "mixture(2, von_mises(x, y, tie=[concentration]))",
+        "mixture(2, von_mises(x, y, tie=[mean]))"));
 
 TEST(Driver, AKeyPoolsColumnsAsIfTheyWereStacked) {
   const std::string side_by_side = "x,y\n1,20\n2,30\n4,\n3,70\n";

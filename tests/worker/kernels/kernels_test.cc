@@ -9,6 +9,7 @@
 #include "gtest/gtest.h"
 #include "worker/base/random.h"
 #include "worker/kernels/centred.h"
+#include "worker/kernels/elementwise.h"
 #include "worker/kernels/instruction_set.h"
 #include "worker/kernels/products.h"
 #include "worker/kernels/softmax.h"
@@ -216,6 +217,19 @@ TEST(Kernels, RelativeDeviations) {
       EXPECT_NEAR(out[0][i], u, 1e-15 * width);
       EXPECT_NEAR(out[1][i], deviance, 1e-10 * deviance);
     }
+  });
+}
+
+TEST(Kernels, Elementwise) {
+  ForEachCase([](int rows, int lines) {
+    Lines before(1, 1, -300, 300);
+    Lines after = before;
+    Exp(after[0], rows);
+    for (int i = 0; i < rows; ++i)
+      EXPECT_NEAR(after[0][i] / std::exp(before[0][i]), 1, 1e-15) << lines;
+    before = after;
+    Log1p(after[0], rows);
+    for (int i = 0; i < rows; ++i) EXPECT_NEAR(after[0][i] / std::log1p(before[0][i]), 1, 1e-15);
   });
 }
 

@@ -6,9 +6,10 @@
 namespace emfold {
 namespace {
 
+constexpr double kPi = std::numbers::pi;
+
 double Normal(double x, double mean, double variance) {
-  return std::exp(-std::pow(x - mean, 2) / (2 * variance)) /
-         std::sqrt(2 * std::numbers::pi * variance);
+  return std::exp(-std::pow(x - mean, 2) / (2 * variance)) / std::sqrt(2 * kPi * variance);
 }
 
 double Poisson(double x, double rate) {
@@ -30,7 +31,7 @@ double Bivariate(const Row& row, double mean_x, double mean_y, double xx, double
          Normal(row.at("y"), mean_y + (xy / xx * (x - mean_x)), yy - (xy * xy / xx));
 }
 
-std::vector<ConformanceCase> Families() {
+std::vector<ConformanceCase> BasicFamilies() {
   return {
       {.name = "gaussian",
        .truth = "gaussian(x, mean=-3, variance=4)",
@@ -72,6 +73,175 @@ std::vector<ConformanceCase> Families() {
        .to_fit = "mvn(x, y, form=spherical)",
        .free_parameters = 3,
        .density = [](const Row& row) { return Bivariate(row, 1, -2, 2, 0, 2); }},
+  };
+}
+
+// The distance is a squared Mahalanobis one.
+double StudentT(double distance, double determinant, double df, int size) {
+  return std::tgamma((df + size) / 2) / std::tgamma(df / 2) /
+         std::sqrt(std::pow(df * kPi, size) * determinant) *
+         std::pow(1 + (distance / df), -(df + size) / 2);
+}
+
+double NegativeBinomial(double x, double mean, double r) {
+  return std::exp(std::lgamma(x + r) - std::lgamma(r) -
+                  std::lgamma(x + 1)) *  // NOLINT(concurrency-mt-unsafe)
+         std::pow(r / (r + mean), r) *
+         std::pow(mean / (r + mean), x);
+}
+
+std::vector<ConformanceCase> RealFamilies() {
+  return {
+      {.name = "lognormal",
+       .truth = "lognormal(x, mean_log=1, variance_log=0.5)",
+       .to_fit = "lognormal(x)",
+       .free_parameters = 2,
+       .density =
+           [](const Row& row) {
+             const double x = row.at("x");
+             return Normal(std::log(x), 1, 0.5) / x;
+           }},
+      {.name = "exponential",
+       .truth = "exponential(x, rate=2)",
+       .to_fit = "exponential(x)",
+       .free_parameters = 1,
+       .density = [](const Row& row) { return Gamma(row.at("x"), 1, 2); }},
+      {.name = "inverse_gaussian",
+       .truth = "inverse_gaussian(x, mean=2, shape=3)",
+       .to_fit = "inverse_gaussian(x)",
+       .free_parameters = 2,
+       .density =
+           [](const Row& row) {
+             const double x = row.at("x");
+             return std::sqrt(3 / (2 * kPi * x * x * x)) *
+                    std::exp(-3 * std::pow(x - 2, 2) / (8 * x));
+           }},
+      {.name = "weibull",
+       .truth = "weibull(x, shape=1.7, scale=4)",
+       .to_fit = "weibull(x)",
+       .free_parameters = 2,
+       .density =
+           [](const Row& row) {
+             const double x = row.at("x");
+             return 1.7 / 4 * std::pow(x / 4, 0.7) * std::exp(-std::pow(x / 4, 1.7));
+           }},
+      {.name = "beta",
+       .truth = "beta(x, alpha=0.5, beta=3)",
+       .to_fit = "beta(x)",
+       .free_parameters = 2,
+       .density =
+           [](const Row& row) {
+             const double x = row.at("x");
+             return std::pow(1 - x, 2) / std::sqrt(x) / std::beta(0.5, 3);
+           }},
+      {.name = "student_t",
+       .truth = "student_t(x, location=5, scale=2, df=3)",
+       .to_fit = "student_t(x)",
+       .free_parameters = 3,
+       .density =
+           [](const Row& row) { return StudentT(std::pow(row.at("x") - 5, 2) / 4, 4, 3, 1); }},
+      {.name = "von_mises",
+       .truth = "von_mises(x, mean=3, concentration=2)",
+       .to_fit = "von_mises(x)",
+       .free_parameters = 2,
+       .density =
+           [](const Row& row) {
+             return std::exp(2 * std::cos(row.at("x") - 3)) / (2 * kPi * std::cyl_bessel_i(0, 2));
+           }},
+  };
+}
+
+std::vector<ConformanceCase> CountFamilies() {
+  return {
+      {.name = "negative_binomial",
+       .truth = "negative_binomial(x, mean=4, dispersion=2.5)",
+       .to_fit = "negative_binomial(x)",
+       .free_parameters = 2,
+       .density = [](const Row& row) { return NegativeBinomial(row.at("x"), 4, 2.5); }},
+      {.name = "negative_binomial_of_large_counts",
+       .truth = "negative_binomial(x, mean=150, dispersion=3)",
+       .to_fit = "negative_binomial(x)",
+       .free_parameters = 2,
+       .density = [](const Row& row) { return NegativeBinomial(row.at("x"), 150, 3); }},
+      {.name = "geometric",
+       .truth = "geometric(x, probability=0.3)",
+       .to_fit = "geometric(x)",
+       .free_parameters = 1,
+       .density = [](const Row& row) { return 0.3 * std::pow(0.7, row.at("x")); }},
+      {.name = "bernoulli",
+       .truth = "bernoulli(x, probability=0.3)",
+       .to_fit = "bernoulli(x)",
+       .free_parameters = 1,
+       .density = [](const Row& row) { return row.at("x") == 1 ? 0.3 : 0.7; }},
+      {.name = "binomial",
+       .truth = "binomial(x, trials=12, probability=0.3)",
+       .to_fit = "binomial(x, trials=12)",
+       .free_parameters = 1,
+       .density =
+           [](const Row& row) {
+             const double x = row.at("x");
+             return std::pow(0.3, x) * std::pow(0.7, 12 - x) / (13 * std::beta(x + 1, 13 - x));
+           }},
+  };
+}
+
+std::vector<ConformanceCase> VectorFamilies() {
+  return {
+      {.name = "multivariate_t",
+       .truth = "multivariate_t(x, y, location=[1, 0], scale=[[2, 1], [1, 3]], df=4)",
+       .to_fit = "multivariate_t(x, y)",
+       .free_parameters = 6,
+       .density =
+           [](const Row& row) {
+             const double x = row.at("x") - 1;
+             const double y = row.at("y");
+             return StudentT(((3 * x * x) - (2 * x * y) + (2 * y * y)) / 5, 5, 4, 2);
+           }},
+      {.name = "dirichlet",
+       .truth = "dirichlet(x, y, z, concentration=[2, 1, 4])",
+       .to_fit = "dirichlet(x, y, z)",
+       .free_parameters = 3,
+       .density = [](const Row& row) { return 120 * row.at("x") * std::pow(row.at("z"), 3); }},
+      {.name = "von_mises_fisher",
+       .truth = "von_mises_fisher(x, y, z, direction=[0.6, 0, -0.8], concentration=5)",
+       .to_fit = "von_mises_fisher(x, y, z)",
+       .free_parameters = 3,
+       .density =
+           [](const Row& row) {
+             return 5 / (4 * kPi * std::sinh(5)) * std::exp((3 * row.at("x")) - (4 * row.at("z")));
+           }},
+  };
+}
+
+std::vector<ConformanceCase> Gates() {
+  return {
+      {.name = "optional",
+       .truth = "optional(gaussian(x, mean=1, variance=2), missing_probability=0.3)",
+       .to_fit = "optional(gaussian(x))",
+       .free_parameters = 3,
+       .density =
+           [](const Row& row) {
+             const double x = row.at("x");
+             return std::isnan(x) ? 0.3 : 0.7 * Normal(x, 1, 2);
+           }},
+      {.name = "zero_inflated_counts",
+       .truth = "zero_inflated(poisson(x, rate=2), zero_probability=0.3)",
+       .to_fit = "zero_inflated(poisson(x))",
+       .free_parameters = 2,
+       .density =
+           [](const Row& row) {
+             const double x = row.at("x");
+             return (x == 0 ? 0.3 : 0) + (0.7 * Poisson(x, 2));
+           }},
+      {.name = "zero_inflated_amounts",
+       .truth = "zero_inflated(exponential(x, rate=2), zero_probability=0.3)",
+       .to_fit = "zero_inflated(exponential(x))",
+       .free_parameters = 2,
+       .density =
+           [](const Row& row) {
+             const double x = row.at("x");
+             return x == 0 ? 0.3 : 0.7 * Gamma(x, 1, 2);
+           }},
   };
 }
 
@@ -138,8 +308,11 @@ std::vector<ConformanceCase> Compositions() {
 }  // namespace
 
 std::vector<ConformanceCase> ConformanceCases() {
-  std::vector<ConformanceCase> cases = Families();
-  for (ConformanceCase& composition : Compositions()) cases.push_back(std::move(composition));
+  std::vector<ConformanceCase> cases;
+  for (const auto group :
+       {BasicFamilies, RealFamilies, CountFamilies, VectorFamilies, Gates, Compositions}) {
+    for (ConformanceCase& each : group()) cases.push_back(std::move(each));
+  }
   return cases;
 }
 

@@ -106,11 +106,14 @@ TEST_P(Conformance, WeightTwoEqualsTwoCopies) {
               StatisticsOf(Pick(table, Numbers(0, 100, /*times=*/2))), 1e-11);
 }
 
-TEST_P(Conformance, AnEmptyRowHasDensityOneUnlessRefused) {
+TEST_P(Conformance, AnEmptyRowHasDensityOneUnlessModelledOrRefused) {
   v1::Table table = Sample(0);
   for (v1::TableColumn& column : *table.mutable_columns()) column.add_texts("");
   const absl::StatusOr<v1::ScoredRows> scored = ScoreTable(truth(), table, {});
-  if (truth().model()->inputs()[0].family->allows_missing) {
+  if (truth().spec().family() == "optional") {
+    EXPECT_DOUBLE_EQ(Ok(scored).log_density(0),
+                     std::log(GetParam().density({{"x", std::nan("")}})));
+  } else if (truth().model()->inputs()[0].family->allows_missing) {
     EXPECT_EQ(Ok(scored).log_density(0), 0);
   } else {
     ExpectBadInput(scored.status(), "row 1, column \"x\": the cell is missing");

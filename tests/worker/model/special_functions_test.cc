@@ -22,6 +22,18 @@ TEST(SpecialFunctions, InversesHoldOverTheWholeRange) {
   }
 }
 
+TEST(SpecialFunctions, BesselFunctionsMatchTheStandardLibrary) {
+  for (const int size : {2, 3, 4, 7, 50}) {
+    const double order = (size / 2.0) - 1;
+    for (const double x : {1e-3, 1.0, 12.0, 40.0, 499.0, 650.0}) {
+      const double bessel = std::cyl_bessel_i(order, x);
+      EXPECT_NEAR(LogScaledBessel(size, x), std::log(bessel) - x - (order * std::log(x)), 1e-11);
+      EXPECT_NEAR(BesselRatioComplement(size, x), 1 - (std::cyl_bessel_i(order + 1, x) / bessel),
+                  1e-13);
+    }
+  }
+}
+
 TEST(SpecialFunctions, StirlingGapFollowsItsRecurrence) {
   EXPECT_NEAR(StirlingGap(1), -1, 1e-15);
   for (const double x : {0.01, 3.0, 999.5, 5e4}) {

@@ -44,12 +44,12 @@ void WarnOfCause(const SquareMatrix& ridge, const Background& background,
   if (involved.empty()) return;
   if (background.rows <= ridge.size()) {
     warnings.push_back(absl::StrCat(
-        "mvn has ", Counted(background.rows, "row"), " for ", ridge.size(),
+        "the data has ", Counted(background.rows, "row"), " for ", ridge.size(),
         " columns, too few for a full covariance, so it was floored; use form=diagonal or fewer "
         "columns"));
   } else {
     warnings.push_back(absl::StrCat("columns ", QuotedList(involved),
-                                    " are collinear, so mvn's covariance was floored; leave one "
+                                    " are collinear, so their covariance was floored; leave one "
                                     "of them out"));
   }
 }

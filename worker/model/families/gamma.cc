@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <random>
 
 #include "worker/kernels/centred.h"
-#include "worker/kernels/products.h"
+#include "worker/model/families/feature_node.h"
+#include "worker/model/families/supports.h"
 #include "worker/model/special_functions.h"
 
 namespace emfold {
@@ -19,16 +19,10 @@ enum ParameterIndex : uint8_t { kShape, kRate };
 
 // The first three are the statistics. The coefficients are a factor for each, and then the centre.
 enum Feature : uint8_t { kPresent, kRelativeGap, kDeviance, kBaseMeasure, kFeatures };
-enum Coefficient : uint8_t { kMean = kFeatures, kLogMean, kCoefficients };
+enum Coefficient : uint8_t { kMean = kFeatures, kLogMean };
 
 // Past this shape, rounding in log x shows in the log-density.
 constexpr double kTightShape = 1e3;
-
-// A component near 0 can be far narrower than its column and yet wide beside its own mean. The
-// variance floor therefore never holds a shape below this.
-constexpr double kLowestShapeLimit = 1e6;
-
-double Log(double x) { return std::log(x); }
 
 // A member's rows, free of the centre that they were taken about.
 struct Rows {
@@ -66,13 +60,10 @@ struct Rows {
   }
 };
 
-class Gamma final : public Node {
+class Gamma final : public FeatureNode {
  public:
-  explicit Gamma(Blueprint& /*blueprint*/) {}
-
-  Needs needs() const override {
-    return {.coefficients = kCoefficients, .statistics = 3, .temporary_lines = kFeatures};
-  }
+  explicit Gamma(Blueprint& /*blueprint*/)
+      : FeatureNode({.features = kFeatures, .statistics = 3, .further_coefficients = 2}) {}
 
   void Prepare(const double* parameters, double* coefficients) const override {
     coefficients[kPresent] = StirlingGap(parameters[kShape]);
@@ -81,20 +72,6 @@ class Gamma final : public Node {
     coefficients[kBaseMeasure] = 1;
     coefficients[kMean] = parameters[kShape] / parameters[kRate];
     coefficients[kLogMean] = std::log(coefficients[kMean]);
-  }
-
-  void Score(const Frame& frame, Tile scores) const override {
-    ForEachCopy(frame, [&](int c, ConstTile features) {
-      kernels::AddLinear(features, frame.block.rows, Coefficients(frame).Lines(c, 1),
-                         scores.Lines(c, 1));
-    });
-  }
-
-  void Accumulate(const Frame& frame, ConstTile weights, const double* /*totals*/) const override {
-    ForEachCopy(frame, [&](int c, ConstTile features) {
-      kernels::AccumulateDots(features.Lines(0, 3), frame.block.rows, weights.Lines(c, 1),
-                              Statistics(frame).Lines(c, 1));
-    });
   }
 
   bool Update(const UpdateGroup& group) const override {
@@ -114,13 +91,12 @@ class Gamma final : public Node {
   void Sample(int copy, Draw& draw) const override {
     const double* parameters = Parameters(draw, copy);
     const double x = std::gamma_distribution(parameters[kShape])(draw.random) / parameters[kRate];
-    // A small shape can underflow to 0, which is outside the support.
-    draw.Set(Input(), {.number = std::max(x, std::numeric_limits<double>::min())});
+    draw.Set(Input(), {.number = AboveZero(x)});
   }
 
   void Guess(const Background& background, double* parameters) const override {
     const ColumnSummary& column = background.columns[0];
-    const double mean = column.mean > 0 ? column.mean : std::sqrt(column.Scale());
+    const double mean = PositiveMean(column);
     parameters[kShape] = std::max(mean * mean / column.Scale(), 1e-3);
     parameters[kRate] = parameters[kShape] / mean;
   }
@@ -130,25 +106,17 @@ class Gamma final : public Node {
   }
 
  private:
-  template <typename Use>
-  void ForEachCopy(const Frame& frame, Use use) const {
-    const Tile features = frame.temporary.Lines(0, kFeatures);
-    const double* x = frame.block.Numbers(Input()).values;
-    const double* log_x = frame.block.Derived(Input());
-    for (int i = 0; i < frame.block.rows; ++i) {
-      const double unusable = std::isnan(x[i]) ? 0 : -std::numeric_limits<double>::infinity();
-      features[kPresent][i] = x[i] > 0 ? 1 : 0;
-      features[kBaseMeasure][i] = x[i] > 0 ? -log_x[i] : unusable;
-    }
-    for (int c = 0; c < place().copies; ++c) {
-      const double* coefficients = Coefficients(frame)[c];
-      kernels::RelativeDeviations(x, log_x, frame.block.rows,
-                                  {.value = coefficients[kMean],
-                                   .log = coefficients[kLogMean],
-                                   .tight = -coefficients[kDeviance] > kTightShape},
-                                  features.Lines(kRelativeGap, 2));
-      use(c, features);
-    }
+  void SharedFeatures(const Block& block, Tile lines) const override {
+    PositiveCellFeatures(block.Numbers(Input()), block.Derived(Input()), -1, lines[kPresent],
+                         lines[kBaseMeasure]);
+  }
+
+  void OwnFeatures(const Block& block, const double* coefficients, Tile lines) const override {
+    kernels::RelativeDeviations(block.Numbers(Input()).values, block.Derived(Input()), block.rows,
+                                {.value = coefficients[kMean],
+                                 .log = coefficients[kLogMean],
+                                 .tight = -coefficients[kDeviance] > kTightShape},
+                                lines.Lines(kRelativeGap, 2));
   }
 
   // Returns whether the variance reached the floor although the column varies.
@@ -168,11 +136,10 @@ class Gamma final : public Node {
     if (one_rate) deviance = pooled.deviance;
 
     const ColumnSummary& column = sharing[0].background->columns[0];
-    const double limit =
-        std::max(pooled.mean / column.Scale() * pooled.mean / kVarianceFloor, kLowestShapeLimit);
+    const double limit = SharpnessLimit(pooled.mean, column);
     const double best = any_rate_held ? InverseDigamma(log_scaled_rows)
                                       : InverseLogMinusDigamma(std::max(deviance, 0.25 / limit));
-    for (const Member& member : sharing) member.parameters[kShape] = std::min(best, limit);
+    SetAll(sharing, kShape, std::min(best, limit));
     return best >= limit && !column.is_constant;
   }
 };
@@ -189,7 +156,7 @@ Family GammaFamily() {
           .kind = Family::Kind::kScalar,
           .parameters = Parameters,
           .make = Make<Gamma>,
-          .derived = Log,
+          .derived = {LogOfPositive},
           .support = "a number above 0"};
 }
 

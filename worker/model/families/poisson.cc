@@ -2,17 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <random>
 
 #include "worker/kernels/products.h"
-#include "worker/model/simplex.h"
+#include "worker/model/families/supports.h"
 #include "worker/model/special_functions.h"
 
 namespace emfold {
 namespace {
-
-constexpr double kImpossible = -std::numeric_limits<double>::infinity();
 
 // The log-density is linear in these. The first two are the statistics.
 enum Feature : uint8_t { kPresent, kCount, kBaseMeasure, kFeatures };
@@ -20,7 +16,7 @@ enum Feature : uint8_t { kPresent, kCount, kBaseMeasure, kFeatures };
 // -log x!
 double BaseMeasure(double x) {
   if (std::isnan(x)) return 0;
-  return x >= 0 && x == std::floor(x) ? -LogGamma(x + 1) : kImpossible;
+  return IsCount(x) ? -LogGamma(x + 1) : kImpossible;
 }
 
 // From here on, the terms of x log(rate) - rate - log x! cancel to fewer than ten digits.
@@ -69,38 +65,22 @@ class Poisson final : public Node {
 
   bool Update(const UpdateGroup& group) const override {
     group.ForEachFree(0, [](Members sharing) {
-      double weight = 0;
-      double sum = 0;
-      for (const Member& member : sharing) {
-        weight += member.statistics[kPresent];
-        sum += member.statistics[kCount];
-      }
-      if (weight <= 0) return;
-      for (const Member& member : sharing) member.parameters[0] = sum / weight;
+      const double weight = SumOf(sharing, kPresent);
+      if (weight > 0) SetAll(sharing, 0, SumOf(sharing, kCount) / weight);
     });
     return false;
   }
 
   void Sample(int copy, Draw& draw) const override {
-    // Past this a count would overflow, and the normal limit is exact to rounding.
-    constexpr double kHugeRate = 1e15;
-    const double rate = *Parameters(draw, copy);
-    double count = 0;
-    if (rate > kHugeRate) {
-      count = std::round(std::normal_distribution(rate, std::sqrt(rate))(draw.random));
-    } else if (rate > 0) {
-      count = static_cast<double>(std::poisson_distribution<int64_t>(rate)(draw.random));
-    }
-    draw.Set(Input(), {.number = count});
+    draw.Set(Input(), {.number = DrawPoisson(*Parameters(draw, copy), draw.random)});
   }
 
   void Guess(const Background& background, double* rate) const override {
     *rate = std::max(background.columns[0].mean, 1.0);
   }
 
-  // With large counts, the usual share would move a rate by many standard deviations.
   double Smoothing(const Background& background) const override {
-    return std::min(kDiscreteSmoothing, 1 / std::max(background.columns[0].mean, 1.0));
+    return CountSmoothing(background.columns[0]);
   }
 
  private:
@@ -129,7 +109,8 @@ Family PoissonFamily() {
           .kind = Family::Kind::kScalar,
           .parameters = Parameters,
           .make = Make<Poisson>,
-          .derived = BaseMeasure,
+          .is_discrete = true,
+          .derived = {BaseMeasure},
           .support = "a whole number, 0 or more"};
 }
 

@@ -161,7 +161,9 @@ class Expander {
     *node.mutable_tie() = source.tie();
     *node.mutable_options() = source.options();
     for (const Family::Option& option : family.options) {
-      node.mutable_options()->insert({option.name, option.words[0]});
+      std::string& value = (*node.mutable_options())[option.name];
+      if (option.words.empty()) value = absl::StrCat(CountOf(value));
+      if (value.empty()) value = option.words[0];
     }
     for (const ParameterInfo& info : family.parameters(source)) {
       if (const v1::Parameter* given = FindParameter(source, info.name)) {

@@ -137,13 +137,18 @@ class Parser {
     }
     if (const auto option = std::ranges::find(family.options, name, &Family::Option::name);
         option != family.options.end()) {
-      EMFOLD_ASSIGN_OR_RETURN((*spec.mutable_options())[name],
-                              ParseChoice(option->words, absl::StrCat("there is no ", name)));
+      EMFOLD_ASSIGN_OR_RETURN((*spec.mutable_options())[name], ParseOption(*option));
       return absl::OkStatus();
     }
     v1::Parameter& parameter = *spec.add_parameters();
     parameter.set_name(name);
     return ParseNumbers(parameter, 0);
+  }
+
+  absl::StatusOr<std::string> ParseOption(const Family::Option& option) {
+    if (!option.words.empty()) return ParseChoice(option.words, "there is no " + option.name);
+    if (CountOf(Peek().text) == 0) return Expected("a whole number from 1 up");
+    return Take().text;
   }
 
   absl::StatusOr<std::string> ParseName() {

@@ -30,7 +30,8 @@ std::string SummariseLeaf(const v1::ModelSpec& spec, std::vector<std::string> ar
   for (std::string& name : arguments) name = Printable(Spelling(name));
   for (const Family::Option& option : FamilyOf(spec).options) {
     const auto given = spec.options().find(option.name);
-    if (given != spec.options().end() && given->second != option.words[0]) {
+    if (given != spec.options().end() &&
+        (option.words.empty() || given->second != option.words[0])) {
       arguments.push_back(absl::StrCat(option.name, "=", given->second));
     }
   }
@@ -44,7 +45,7 @@ std::string SummariseLeaf(const v1::ModelSpec& spec, std::vector<std::string> ar
 
 bool SameCall(const v1::ModelSpec& left, const v1::ModelSpec& right) {
   return left.family() == right.family() && std::ranges::equal(left.tie(), right.tie()) &&
-         std::ranges::equal(left.fixed(), right.fixed());
+         std::ranges::equal(left.fixed(), right.fixed()) && SameOptions(left, right);
 }
 
 // Neighbouring fields of one scalar family are written as one call.
@@ -84,6 +85,8 @@ std::string SummariseChoice(const v1::ModelSpec& spec) {
 std::string Summarise(const v1::ModelSpec& spec) {
   if (FamilyOf(spec).kind == Family::Kind::kProduct) return SummariseRecord(spec);
   if (FamilyOf(spec).kind == Family::Kind::kChoice) return SummariseChoice(spec);
+  if (FamilyOf(spec).kind == Family::Kind::kWrapper)
+    return Call(spec.family(), {Summarise(spec.children(0))});
   std::vector<std::string> columns;
   for (const v1::ColumnSelector& column : spec.columns()) columns.push_back(column.name());
   return SummariseLeaf(spec, std::move(columns));

@@ -27,6 +27,9 @@ absl::Status CheckArguments(const v1::ModelSpec& spec, const Family& family) {
   if (!family.has_children() && (spec.columns().empty() || !spec.children().empty())) {
     return BadInput("it takes one or more columns, and no models");
   }
+  if (family.kind == Family::Kind::kWrapper && spec.children_size() > 1) {
+    return BadInput("it takes one model; join several with record(...)");
+  }
   if (!spec.has_count()) return absl::OkStatus();
   if (family.kind != Family::Kind::kChoice) return BadInput("it takes no count");
   if (spec.count() < 1) return BadInput("the count must be 1 or more, not ", spec.count());
@@ -41,8 +44,13 @@ absl::Status CheckOptions(const v1::ModelSpec& spec, const Family& family) {
   std::vector<std::string> names;
   for (const Family::Option& option : family.options) {
     names.push_back(option.name);
-    if (!spec.options().contains(option.name)) continue;
-    EMFOLD_RETURN_IF_ERROR(CheckKnown(spec.options().at(option.name), option.words, option.name));
+    const bool given = spec.options().contains(option.name);
+    if (option.words.empty() && (!given || CountOf(spec.options().at(option.name)) == 0)) {
+      return BadInput("it needs ", option.name, "=N, a whole number from 1 up");
+    }
+    if (given && !option.words.empty()) {
+      EMFOLD_RETURN_IF_ERROR(CheckKnown(spec.options().at(option.name), option.words, option.name));
+    }
   }
   for (const auto& [name, word] : spec.options())
     EMFOLD_RETURN_IF_ERROR(CheckKnown(name, names, "option"));

@@ -1,0 +1,162 @@
+"""Each family reaches the exact weighted maximum, judged by SciPy's densities and optimiser."""
+
+import numpy as np
+import pytest
+from harness import read_csv, write_csv
+from scipy import optimize, special, stats
+
+ROWS = 300
+WEIGHTS = np.random.default_rng(5).uniform(0, 3, ROWS)
+TIGHT = ["--weights", "w", "--tolerance", 1e-14]
+
+
+def negative_binomial(mean, dispersion):
+    return stats.nbinom(dispersion, dispersion / (dispersion + mean))
+
+
+SCALARS = [
+    (
+        "lognormal",
+        lambda mean_log, variance_log: stats.lognorm(variance_log**0.5, 0, np.exp(mean_log)),
+        (1, 2),
+    ),
+    ("exponential", lambda rate: stats.expon(0, 1 / rate), (3,)),
+    ("inverse_gaussian", lambda mean, shape: stats.invgauss(mean / shape, 0, shape), (2, 0.5)),
+    ("weibull", lambda shape, scale: stats.weibull_min(shape, 0, scale), (0.3, 5)),
+    ("weibull", lambda shape, scale: stats.weibull_min(shape, 0, scale), (40, 5)),
+    ("beta", lambda alpha, beta: stats.beta(alpha, beta), (0.3, 40)),
+    ("student_t", lambda location, scale, df: stats.t(df, location, scale), (4, 2, 0.8)),
+    ("student_t", lambda location, scale, df: stats.t(df, location, scale), (4, 2, 5)),
+    ("von_mises", lambda mean, concentration: stats.vonmises(concentration, mean), (3.1, 0.7)),
+    ("von_mises", lambda mean, concentration: stats.vonmises(concentration, mean), (1, 5000)),
+    ("negative_binomial", negative_binomial, (3, 0.2)),
+    ("negative_binomial", negative_binomial, (5, 8)),
+    ("negative_binomial", negative_binomial, (50_000, 4)),
+    ("geometric", lambda probability: stats.geom(probability, -1), (0.1,)),
+    ("bernoulli", lambda probability: stats.bernoulli(probability), (0.3,)),
+]
+
+
+def assert_is_the_maximum(fit, log_densities, fitted):
+    def loss(values):
+        return -WEIGHTS @ log_densities(values)
+
+    assert fit["converged"]
+    assert fit["log_likelihood"] == pytest.approx(-loss(fitted), rel=1e-10)
+    best = optimize.minimize(
+        loss, fitted, method="Nelder-Mead", options={"fatol": 1e-9, "xatol": 1e-9}
+    )
+    assert -best.fun < fit["log_likelihood"] + 1e-6
+
+
+@pytest.mark.parametrize(("family", "distribution", "truth"), SCALARS)
+def test_scalar_families_with_weights_and_missing_cells(service, family, distribution, truth):
+    x = distribution(*truth).rvs(ROWS, random_state=1)
+    present = np.arange(ROWS) % 10 > 0
+    fit = service.fit(write_csv(x=np.where(present, x, np.nan), w=WEIGHTS), f"{family}(x)", *TIGHT)
+
+    def log_densities(values):
+        frozen = distribution(*values)
+        return present * (frozen.logpmf(x) if hasattr(frozen.dist, "logpmf") else frozen.logpdf(x))
+
+    assert_is_the_maximum(
+        fit, log_densities, [fit["model"][n] for n in distribution.__code__.co_varnames]
+    )
+
+
+def with_gaps(rows):
+    """The table's file, and for each pattern its rows and its observed columns."""
+    observed = np.random.default_rng(2).random(rows.shape) > 0.25
+    columns = {f"x{j}": column for j, column in enumerate(np.where(observed, rows, np.nan).T)}
+    patterns = [((observed == p).all(axis=1), p) for p in np.unique(observed, axis=0) if p.any()]
+    return write_csv(**columns, w=WEIGHTS), patterns
+
+
+@pytest.mark.parametrize("family", ["mvn", "multivariate_t"])
+def test_missing_cells_in_vectors_are_marginalised(service, family):
+    shape = [[4, 3, -1], [3, 4, 0], [-1, 0, 1]]
+    rows = stats.multivariate_t([5, 1, -2], shape, df=4).rvs(ROWS, random_state=1)
+    data, patterns = with_gaps(rows)
+    fit = service.fit(data, f"{family}(x*)", *TIGHT)
+    lower = np.tril_indices(3)
+
+    def log_densities(values):
+        factor = np.zeros((3, 3))
+        factor[lower] = values[3:9]
+        result = np.zeros(ROWS)
+        for which, seen in patterns:
+            marginal = np.array(values[:3])[seen], (factor @ factor.T)[np.ix_(seen, seen)]
+            law = stats.multivariate_normal if family == "mvn" else stats.multivariate_t
+            result[which] = law(*marginal, *values[9:]).logpdf(rows[np.ix_(which, seen)])
+        return result
+
+    *_, centre, matrix = (v for k, v in fit["model"].items() if k != "df")
+    degrees = [fit["model"]["df"]] if family == "multivariate_t" else []
+    assert_is_the_maximum(
+        fit, log_densities, [*centre, *np.linalg.cholesky(matrix)[lower], *degrees]
+    )
+
+
+def test_missing_shares_are_marginalised(service):
+    rows = stats.dirichlet([2, 0.7, 5, 3]).rvs(ROWS, random_state=1)
+    data, patterns = with_gaps(rows)
+    fit = service.fit(data, "dirichlet(x*)", *TIGHT)
+
+    def log_densities(values):
+        result = np.zeros(ROWS)
+        for which, seen in patterns:
+            merged = [*values[seen], *([] if seen.all() else [values[~seen].sum()])]
+            result[which] = stats.dirichlet(merged).logpdf(rows[np.ix_(which, seen)].T)
+        return result
+
+    assert_is_the_maximum(fit, log_densities, np.array(fit["model"]["concentration"]))
+
+
+@pytest.mark.parametrize(("size", "concentration"), [(2, 0.5), (5, 30), (40, 1e5)])
+def test_directions(service, size, concentration):
+    rows = stats.vonmises_fisher(np.eye(size)[1], concentration).rvs(ROWS, random_state=1)
+    data = write_csv(**{f"x{j}": column for j, column in enumerate(rows.T)}, w=WEIGHTS)
+    fit = service.fit(data, "von_mises_fisher(x*)", *TIGHT)
+    direction = WEIGHTS @ rows / np.linalg.norm(WEIGHTS @ rows)
+    assert fit["model"]["direction"] == pytest.approx(direction)
+    law = stats.vonmises_fisher
+    assert_is_the_maximum(
+        fit, lambda values: law(direction, values[0]).logpdf(rows), [fit["model"]["concentration"]]
+    )
+
+
+def test_a_mixture_of_zero_inflated_counts(service):
+    random = np.random.default_rng(1)
+    x = negative_binomial(random.choice([3, 60], ROWS), 9).rvs(random_state=1) * (
+        random.random(ROWS) > 0.3
+    )
+    model = (
+        "mixture(2, zero_inflated(negative_binomial(x, tie=[dispersion]), tie=[zero_probability]))"
+    )
+    fit = service.fit(write_csv(x=x, w=WEIGHTS), model, *TIGHT)
+
+    def log_densities(values):
+        weight, zero, dispersion, *means = values
+        parts = [negative_binomial(mean, dispersion).logpmf(x) for mean in means]
+        counts = special.logsumexp(parts, b=[[weight], [1 - weight]], axis=0)
+        return np.log(zero * (x == 0) + (1 - zero) * np.exp(counts))
+
+    gates = fit["model"]["components"]
+    counts = [gate["of"][0] for gate in gates]
+    shared = [fit["model"]["weights"][0], gates[0]["zero_probability"], counts[0]["dispersion"]]
+    assert_is_the_maximum(fit, log_densities, [*shared, *(each["mean"] for each in counts)])
+    assert fit["free_parameters"] == 5
+
+
+def test_a_certain_outcome_makes_the_other_impossible(service):
+    assert service.fit(write_csv(x=[1, 1]), "bernoulli(x, probability=1)")["free_parameters"] == 0
+    _, rows = service.score(write_csv(x=[1, 0]))
+    assert [row["log_density"] for row in rows] == ["0", "-inf"]
+
+
+def test_optional_samples_its_missing_cells(service):
+    service.fit(write_csv(x=[1, "NA", 2, 4]), "optional(gaussian(x))")
+    service.run("sample", "--model-file", "model.json", "--rows", 4000, "--output", "drawn.csv")
+    assert len(read_csv("drawn.csv")) == 4000
+    fit = service.fit("drawn.csv", "optional(gaussian(x))")
+    assert fit["model"]["missing_probability"] == pytest.approx(0.25, abs=0.03)

@@ -1,0 +1,181 @@
+#include "worker/model/combinators/gates.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "proto/support/status.h"
+#include "worker/model/language/walk.h"
+#include "worker/model/registry.h"
+#include "worker/model/simplex.h"
+
+namespace emfold {
+namespace {
+
+enum Statistic : uint8_t { kWeight, kGatedWeight, kStatistics };
+enum Coefficient : uint8_t { kLogGated, kLogPassed, kCoefficients };
+
+// What a gate makes of a row.
+enum class Verdict : uint8_t { kPassed, kGated, kEither, kUnknown };
+
+// With one probability a row takes a special value; otherwise the child describes it.
+class Gate : public Node {
+ public:
+  // A copy's line holds the child's scores, then the child's shares, and then its weights.
+  Needs needs() const final {
+    return {.coefficients = kCoefficients, .statistics = kStatistics, .scratch_lines = 1};
+  }
+
+  void Prepare(const double* probability, double* coefficients) const final {
+    coefficients[kLogGated] = std::log(*probability);
+    coefficients[kLogPassed] = std::log1p(-*probability);
+  }
+
+  void Score(const Frame& frame, Tile scores) const final {
+    const Tile lines = Lines(frame);
+    for (int c = 0; c < lines.lines; ++c) std::fill_n(lines[c], frame.block.rows, 0.0);
+    child_->Score(frame, lines);
+    for (int i = 0; i < frame.block.rows; ++i) {
+      const Verdict verdict = Judge(frame.block, i);
+      for (int c = 0; c < lines.lines; ++c) {
+        const double passed = Coefficients(frame)[c][kLogPassed] + lines[c][i];
+        const double total = LogDensity(verdict, Coefficients(frame)[c][kLogGated], passed);
+        scores[c][i] += total;
+        if (verdict == Verdict::kEither)
+          lines[c][i] = total > kImpossible ? std::exp(passed - total) : 0;
+      }
+    }
+  }
+
+  void Accumulate(const Frame& frame, ConstTile weights, const double* /*totals*/) const final {
+    const Tile lines = Lines(frame);
+    std::vector<double> totals(lines.lines);
+    for (int i = 0; i < frame.block.rows; ++i) {
+      const Verdict verdict = Judge(frame.block, i);
+      for (int c = 0; c < lines.lines; ++c) {
+        double share = verdict == Verdict::kPassed ? 1 : 0;
+        if (verdict == Verdict::kEither) share = frame.assigner != nullptr ? 0.5 : lines[c][i];
+        const double weight = verdict == Verdict::kUnknown ? 0 : weights[c][i];
+        totals[c] += lines[c][i] = weight * share;
+        Statistics(frame)[c][kWeight] += weight;
+        Statistics(frame)[c][kGatedWeight] += weight * (1 - share);
+      }
+    }
+    child_->Accumulate(frame, lines, totals.data());
+  }
+
+  bool Update(const UpdateGroup& group) const final {
+    group.ForEachFree(0, [](Members sharing) {
+      UpdateProbability(sharing, SumOf(sharing, kGatedWeight), SumOf(sharing, kWeight));
+    });
+    return false;
+  }
+
+  void Sample(int copy, Draw& draw) const final {
+    const size_t first = draw.cells.size();
+    child_->Sample(copy, draw);
+    if (draw.random.Uniform() >= *Parameters(draw, copy)) return;
+    for (auto& [input, cell] : std::span(draw.cells).subspan(first)) cell = {.number = special_};
+  }
+
+  void Guess(const Background& /*background*/, double* probability) const final {
+    *probability = 0.5;
+  }
+  double Smoothing(const Background& /*background*/) const final { return kDiscreteSmoothing; }
+
+ protected:
+  Gate(Blueprint& blueprint, double special)
+      : child_(blueprint.Children(0, 1)), special_(special) {}
+
+  virtual Verdict Judge(const Block& block, int row) const = 0;
+
+ private:
+  static double LogDensity(Verdict verdict, double gated, double passed) {
+    if (verdict == Verdict::kUnknown) return 0;
+    if (verdict == Verdict::kPassed) return passed;
+    if (verdict == Verdict::kGated || passed == kImpossible) return gated;
+    return std::max(gated, passed) + std::log1p(std::exp(-std::abs(gated - passed)));
+  }
+
+  Tile Lines(const Frame& frame) const { return place().scratch.In(frame.scratch); }
+
+  const Node* child_;
+  double special_;
+};
+
+class Optional final : public Gate {
+ public:
+  explicit Optional(Blueprint& blueprint)
+      : Gate(blueprint, std::numeric_limits<double>::quiet_NaN()) {}
+
+ private:
+  Verdict Judge(const Block& block, int row) const override {
+    for (int input = place().first_input; input < place().end_input; ++input) {
+      const bool missing = block.inputs[input].codes != nullptr
+                               ? block.Codes(input)[row] == kMissingCode
+                               : std::isnan(block.Numbers(input).values[row]);
+      if (!missing) return Verdict::kPassed;
+    }
+    return Verdict::kGated;
+  }
+};
+
+class ZeroInflated final : public Gate {
+ public:
+  explicit ZeroInflated(Blueprint& blueprint) : Gate(blueprint, 0) {
+    ForEachNode(blueprint.spec(), [this](const v1::ModelSpec& node) {
+      if (FamilyOf(node).is_discrete) at_zero_ = Verdict::kEither;
+    });
+  }
+
+ private:
+  Verdict Judge(const Block& block, int row) const override {
+    const double x = block.Numbers(Input()).values[row];
+    if (std::isnan(x)) return Verdict::kUnknown;
+    return x == 0 ? at_zero_ : Verdict::kPassed;
+  }
+
+  Verdict at_zero_ = Verdict::kGated;
+};
+
+absl::Status CheckOneNumericColumn(const v1::ModelSpec& spec) {
+  const v1::ModelSpec* first = nullptr;
+  bool suits = true;
+  ForEachNode(spec, [&](const v1::ModelSpec& node) {
+    if (node.columns().empty()) return;
+    if (first == nullptr) first = &node;
+    suits = suits && !FamilyOf(node).reads_labels && node.columns_size() == 1 &&
+            node.columns(0).name() == first->columns(0).name();
+  });
+  return suits ? absl::OkStatus()
+               : BadInput("it takes a model of one numeric column; wrap each column separately");
+}
+
+std::vector<ParameterInfo> OptionalParameters(const v1::ModelSpec& /*spec*/) {
+  return {{.name = "missing_probability", .domain = Domain::kProbability}};
+}
+
+std::vector<ParameterInfo> ZeroInflatedParameters(const v1::ModelSpec& /*spec*/) {
+  return {{.name = "zero_probability", .domain = Domain::kProbability}};
+}
+
+}  // namespace
+
+Family OptionalFamily() {
+  return {.name = "optional",
+          .kind = Family::Kind::kWrapper,
+          .parameters = OptionalParameters,
+          .make = Make<Optional>};
+}
+
+Family ZeroInflatedFamily() {
+  return {.name = "zero_inflated",
+          .kind = Family::Kind::kWrapper,
+          .parameters = ZeroInflatedParameters,
+          .make = Make<ZeroInflated>,
+          .check = CheckOneNumericColumn};
+}
+
+}  // namespace emfold

@@ -1,0 +1,17 @@
+#ifndef EMFOLD_WORKER_MODEL_COMBINATORS_GATES_H_
+#define EMFOLD_WORKER_MODEL_COMBINATORS_GATES_H_
+
+#include "worker/model/family.h"
+
+namespace emfold {
+
+// With `missing_probability` every cell of its child is missing; otherwise the child applies.
+Family OptionalFamily();
+
+// With `zero_probability` the cell is 0; otherwise the child applies. A continuous child never
+// yields exactly 0, so there the zeros are all the gate's.
+Family ZeroInflatedFamily();
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_MODEL_COMBINATORS_GATES_H_

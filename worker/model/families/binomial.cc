@@ -1,0 +1,112 @@
+#include "worker/model/families/binomial.h"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <vector>
+
+#include "worker/model/families/feature_node.h"
+#include "worker/model/families/supports.h"
+#include "worker/model/special_functions.h"
+
+namespace emfold {
+namespace {
+
+enum Feature : uint8_t { kPresent, kSuccesses, kFailures, kBaseMeasure, kFeatures };
+
+class Binomial final : public FeatureNode {
+ public:
+  explicit Binomial(int trials)
+      : FeatureNode({.features = kFeatures, .statistics = 3}), trials_(trials) {
+    constexpr int kLargestTabled = 1024;
+    for (int x = 0; x <= std::min(trials, kLargestTabled); ++x) log_ways_.push_back(LogWays(x));
+  }
+
+  void Prepare(const double* probability, double* factors) const override {
+    factors[kPresent] = 0;
+    factors[kSuccesses] = LogFactor(*probability);
+    factors[kFailures] = LogFactorOfComplement(*probability);
+    factors[kBaseMeasure] = 1;
+  }
+
+  bool Update(const UpdateGroup& group) const override {
+    group.ForEachFree(0, [](Members sharing) {
+      const double successes = SumOf(sharing, kSuccesses);
+      UpdateProbability(sharing, successes, successes + SumOf(sharing, kFailures));
+    });
+    return false;
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    const int successes = std::binomial_distribution(trials_, *Parameters(draw, copy))(draw.random);
+    draw.Set(Input(), {.number = static_cast<double>(successes)});
+  }
+
+  void Guess(const Background& /*background*/, double* probability) const override {
+    *probability = 0.5;
+  }
+
+  double Smoothing(const Background& background) const override {
+    return CountSmoothing(background.columns[0]);
+  }
+
+ private:
+  double LogWays(double x) const {
+    if (x == 0 || x == trials_) return 0;
+    return LogGamma(trials_ + 1.0) - LogGamma(x + 1) - LogGamma(trials_ - x + 1);
+  }
+
+  void SharedFeatures(const Block& block, Tile lines) const override {
+    const double* x = block.Numbers(Input()).values;
+    for (int i = 0; i < block.rows; ++i) {
+      const bool usable = IsCount(x[i]) && x[i] <= trials_;
+      lines[kPresent][i] = usable ? 1 : 0;
+      lines[kSuccesses][i] = usable ? x[i] : 0;
+      lines[kFailures][i] = usable ? trials_ - x[i] : 0;
+      if (usable) {
+        const auto count = static_cast<size_t>(x[i]);
+        lines[kBaseMeasure][i] = count < log_ways_.size() ? log_ways_[count] : LogWays(x[i]);
+      } else {
+        lines[kBaseMeasure][i] = MissingOrImpossible(x[i]);
+      }
+    }
+  }
+
+  int trials_;
+  std::vector<double> log_ways_;
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
+  return {{.name = "probability", .domain = Domain::kProbability}};
+}
+
+std::unique_ptr<Node> MakeBinomial(Blueprint& blueprint) {
+  return std::make_unique<Binomial>(CountOf(blueprint.spec().options().at("trials")));
+}
+
+std::unique_ptr<Node> MakeBernoulli(Blueprint& /*blueprint*/) {
+  return std::make_unique<Binomial>(1);
+}
+
+}  // namespace
+
+Family BinomialFamily() {
+  return {.name = "binomial",
+          .kind = Family::Kind::kScalar,
+          .parameters = Parameters,
+          .make = MakeBinomial,
+          .options = {{.name = "trials"}},
+          .is_discrete = true,
+          .support = "a whole number from 0 to its trials"};
+}
+
+Family BernoulliFamily() {
+  return {.name = "bernoulli",
+          .kind = Family::Kind::kScalar,
+          .parameters = Parameters,
+          .make = MakeBernoulli,
+          .is_discrete = true,
+          .support = "0 or 1"};
+}
+
+}  // namespace emfold

@@ -1,0 +1,228 @@
+#include "worker/model/families/dirichlet.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+#include <span>
+#include <vector>
+
+#include "worker/model/families/feature_node.h"
+#include "worker/model/families/supports.h"
+#include "worker/model/special_functions.h"
+
+namespace emfold {
+namespace {
+
+// The total concentration at which a component has collapsed. The usual floor would allow more, but
+// past this the terms of the log-density cancel to fewer than seven digits.
+constexpr double kLargestTotal = 1e8;
+
+// Shares that were rounded for a report may miss a sum of 1 by this much. They are rescaled.
+constexpr double kSumSlack = 0.02;
+
+double Sum(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+// The features are 1, the log of each share, and a remainder. The parameters are the
+// concentrations.
+class Shares : public FeatureNode {
+ public:
+  void Prepare(const double* concentrations, double* factors) const final {
+    factors[0] = LogGamma(Sum({concentrations, size_}));
+    for (size_t j = 0; j < size_; ++j) {
+      factors[0] -= LogGamma(concentrations[j]);
+      factors[1 + j] = concentrations[j] - 1;
+    }
+    factors[1 + size_] = 1;
+    std::copy_n(concentrations, size_, factors + size_ + 2);
+  }
+
+  bool Update(const UpdateGroup& group) const final {
+    bool floored = false;
+    group.ForEachSet(0, [&](Members sharing) { floored = Fit(sharing) || floored; });
+    return floored;
+  }
+
+  void Guess(const Background& /*background*/, double* concentrations) const final {
+    std::fill_n(concentrations, size_, 1.0);
+  }
+
+  std::vector<double> Spread(const double* concentrations) const final {
+    const double total = Sum({concentrations, size_});
+    std::vector<double> variances(place().end_input - place().first_input);
+    for (size_t j = 0; j < variances.size(); ++j) {
+      variances[j] =
+          concentrations[j] * (total - concentrations[j]) / (total * total * (total + 1));
+    }
+    return variances;
+  }
+
+ protected:
+  explicit Shares(int size)
+      : FeatureNode({.features = size + 2,
+                     .statistics = size + 1,
+                     .further_coefficients = size,
+                     .working_lines = 1}),
+        size_(size) {}
+
+  int size() const { return static_cast<int>(size_); }
+
+  // Which of the family's parameters holds this concentration.
+  virtual int ParameterOf(int share) const = 0;
+
+  // In logs, because a small concentration's gamma variate underflows.
+  std::vector<double> DrawShares(int copy, Draw& draw) const {
+    std::vector<double> shares;
+    for (const double concentration : std::span(Parameters(draw, copy), size_)) {
+      const double lifted = std::gamma_distribution(concentration + 1)(draw.random);
+      shares.push_back(std::log(lifted) + (std::log(draw.random.Uniform()) / concentration));
+    }
+    const double top = std::ranges::max(shares);
+    for (double& share : shares) share = std::exp(share - top);
+    const double total = Sum(shares);
+    for (double& share : shares)
+      share = std::min(AboveZero(share / total), std::nextafter(1.0, 0.0));
+    return shares;
+  }
+
+ private:
+  // At the maximum digamma(a_j) = digamma(total) + mean(log x_j), which leaves one unknown.
+  bool Fit(Members sharing) const {
+    const double weight = SumOf(sharing, 0);
+    if (weight <= 0) return false;
+    const Member& first = sharing[0];
+    std::vector<double> fitted(first.parameters, first.parameters + size_);
+    const auto total_is_too_small = [&](double log_total) {
+      const double digamma = Digamma(std::exp(log_total));
+      for (int j = 0; j < size(); ++j) {
+        if (first.held.Has(ParameterOf(j))) continue;
+        fitted[j] = InverseDigamma(digamma + (SumOf(sharing, 1 + j) / weight));
+      }
+      return Sum(fitted) > std::exp(log_total);
+    };
+    const bool floored = total_is_too_small(std::log(kLargestTotal));
+    if (!floored)
+      total_is_too_small(Bisect(total_is_too_small, std::log(1e-6), std::log(kLargestTotal)));
+    for (const Member& member : sharing) std::ranges::copy(fitted, member.parameters);
+    return floored && !std::ranges::all_of(first.background->columns, &ColumnSummary::is_constant);
+  }
+
+  size_t size_;
+};
+
+double LogOfComplement(double x) { return std::log1p(-x); }
+
+class Beta final : public Shares {
+ public:
+  explicit Beta(Blueprint& /*blueprint*/) : Shares(2) {}
+
+  void Sample(int copy, Draw& draw) const override {
+    draw.Set(Input(), {.number = DrawShares(copy, draw)[0]});
+  }
+
+ private:
+  int ParameterOf(int share) const override { return share; }
+
+  void SharedFeatures(const Block& block, Tile lines) const override {
+    const double* x = block.Numbers(Input()).values;
+    for (int i = 0; i < block.rows; ++i) {
+      const bool usable = x[i] > 0 && x[i] < 1;
+      lines[0][i] = usable ? 1 : 0;
+      lines[1][i] = usable ? block.Derived(Input(), 0)[i] : 0;
+      lines[2][i] = usable ? block.Derived(Input(), 1)[i] : 0;
+      lines[3][i] = usable ? 0 : MissingOrImpossible(x[i]);
+    }
+  }
+};
+
+class Dirichlet final : public Shares {
+ public:
+  explicit Dirichlet(Blueprint& blueprint) : Shares(blueprint.spec().columns_size()) {}
+
+  void Sample(int copy, Draw& draw) const override {
+    for (int j = 0; const double share : DrawShares(copy, draw))
+      draw.Set(Input(j++), {.number = share});
+  }
+
+ private:
+  int ParameterOf(int /*share*/) const override { return 0; }
+  int remainder() const { return size() + 1; }
+  // A line with the log of what a row's missing shares add up to, or NaN if it has none.
+  int log_of_rest() const { return size() + 2; }
+
+  void SharedFeatures(const Block& block, Tile lines) const override {
+    for (int i = 0; i < block.rows; ++i) {
+      double sum = 0;
+      int missing = 0;
+      bool positive = true;
+      for (int j = 0; j < size(); ++j) {
+        const double x = block.Numbers(Input(j)).values[i];
+        missing += std::isnan(x) ? 1 : 0;
+        sum += std::isnan(x) ? 0 : x;
+        positive = positive && !(x <= 0);
+      }
+      const bool usable =
+          positive && (missing > 0 ? sum > 0 && sum < 1 : std::abs(sum - 1) <= kSumSlack);
+      const double log_sum = usable && missing == 0 ? std::log(sum) : 0;
+      lines[0][i] = usable ? 1 : 0;
+      for (int j = 0; j < size(); ++j)
+        lines[1 + j][i] = usable ? block.Derived(Input(j))[i] - log_sum : 0;
+      lines[remainder()][i] = usable || missing == size() ? 0 : kImpossible;
+      lines[log_of_rest()][i] = usable && missing > 0 ? std::log1p(-sum) : std::nan("");
+    }
+  }
+
+  // The missing shares together are one share, with the sum of their concentrations. Their features
+  // are the expected logs, and the remainder turns the linear form into that marginal density.
+  void OwnFeatures(const Block& block, const double* coefficients, Tile lines) const override {
+    const double* concentrations = coefficients + size() + 2;
+    for (int i = 0; i < block.rows; ++i) {
+      const double log_rest = lines[log_of_rest()][i];
+      if (std::isnan(log_rest)) continue;
+      const auto is_missing = [&](int j) { return std::isnan(block.Numbers(Input(j)).values[i]); };
+      double together = 0;
+      for (int j = 0; j < size(); ++j) together += is_missing(j) ? concentrations[j] : 0;
+      double correction = ((together - 1) * log_rest) - LogGamma(together);
+      for (int j = 0; j < size(); ++j) {
+        if (!is_missing(j)) continue;
+        lines[1 + j][i] = log_rest + Digamma(concentrations[j]) - Digamma(together);
+        correction += LogGamma(concentrations[j]) - ((concentrations[j] - 1) * lines[1 + j][i]);
+      }
+      lines[remainder()][i] = correction;
+    }
+  }
+};
+
+std::vector<ParameterInfo> DirichletParameters(const v1::ModelSpec& spec) {
+  return {{.name = "concentration", .shape = {spec.columns_size()}, .domain = Domain::kPositive}};
+}
+
+std::vector<ParameterInfo> BetaParameters(const v1::ModelSpec& /*spec*/) {
+  return {{.name = "alpha", .domain = Domain::kPositive, .ties_alone = false},
+          {.name = "beta", .domain = Domain::kPositive, .ties_alone = false}};
+}
+
+}  // namespace
+
+Family DirichletFamily() {
+  return {.name = "dirichlet",
+          .kind = Family::Kind::kVector,
+          .parameters = DirichletParameters,
+          .make = Make<Dirichlet>,
+          .least_columns = 2,
+          .derived = {LogOfPositive},
+          .support = "shares above 0 that add up to 1"};
+}
+
+Family BetaFamily() {
+  return {.name = "beta",
+          .kind = Family::Kind::kScalar,
+          .parameters = BetaParameters,
+          .make = Make<Beta>,
+          .derived = {LogOfPositive, LogOfComplement},
+          .support = "a number above 0 and below 1"};
+}
+
+}  // namespace emfold

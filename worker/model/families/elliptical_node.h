@@ -1,0 +1,64 @@
+#ifndef EMFOLD_WORKER_MODEL_FAMILIES_ELLIPTICAL_NODE_H_
+#define EMFOLD_WORKER_MODEL_FAMILIES_ELLIPTICAL_NODE_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "emfold/v1/model.pb.h"
+#include "worker/model/families/ellipsoid_block.h"
+
+namespace emfold {
+
+// What the full normal and the t distributions share. Parameters 0 and 1 are a centre and a scatter
+// matrix, and the coefficients start with their Ellipsoid.
+class EllipticalNode : public Node {
+ public:
+  void Guess(const Background& background, double* parameters) const override;
+  std::vector<double> Survey(const Member& pooled, std::vector<std::string>& warnings) const final;
+  std::vector<double> Spread(const double* parameters) const final {
+    return ReadScatter(parameters).values();
+  }
+
+ protected:
+  // A row pulls on the centre with its weight, times less than 1 if it is far out in a heavy tail.
+  // The first and second moments follow, weighted by the pulls.
+  enum Statistic : uint8_t { kWeight, kPull, kTailDeviance, kMoments };
+
+  explicit EllipticalNode(const v1::ModelSpec& spec);
+
+  int size() const { return size_; }
+  Needs BasicNeeds() const;
+
+  // By default the parameter is the matrix itself.
+  virtual SquareMatrix ReadScatter(const double* parameters) const;
+  virtual void WriteScatter(const SquareMatrix& scatter, double* parameters) const;
+
+  EllipsoidBlock Gather(const Frame& frame) const {
+    return {frame.block, Input(), size_, frame.temporary};
+  }
+  Ellipsoid EllipsoidIn(const double* coefficients) const {
+    return {.values = coefficients, .size = size_};
+  }
+
+  template <typename T>
+  BasicTile<T> SecondMoment(T* statistics) const {
+    return {.data = statistics + kMoments + size_, .lines = size_, .stride = size_};
+  }
+
+  // The scatter is divided by the sum of the statistic `divisor`. Returns whether it was floored.
+  bool UpdateEllipsoids(const UpdateGroup& group, Statistic divisor) const;
+
+  // Draws centre + stretch * L z, for standard normal z.
+  void DrawStretched(int copy, double stretch, Draw& draw) const;
+
+ private:
+  SquareMatrix ScatterAboutCentres(Members members, Statistic divisor) const;
+
+  int size_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_MODEL_FAMILIES_ELLIPTICAL_NODE_H_

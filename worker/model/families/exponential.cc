@@ -1,0 +1,74 @@
+#include "worker/model/families/exponential.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "worker/model/families/feature_node.h"
+#include "worker/model/families/supports.h"
+
+namespace emfold {
+namespace {
+
+enum Feature : uint8_t { kPresent, kValue, kBaseMeasure, kFeatures };
+
+class Exponential final : public FeatureNode {
+ public:
+  explicit Exponential(Blueprint& /*blueprint*/)
+      : FeatureNode({.features = kFeatures, .statistics = 2}) {}
+
+  void Prepare(const double* rate, double* factors) const override {
+    factors[kPresent] = std::log(*rate);
+    factors[kValue] = -*rate;
+    factors[kBaseMeasure] = 1;
+  }
+
+  bool Update(const UpdateGroup& group) const override {
+    bool floored = false;
+    group.ForEachFree(0, [&floored](Members sharing) {
+      const double weight = SumOf(sharing, kPresent);
+      if (weight <= 0) return;
+      const double mean = SumOf(sharing, kValue) / weight;
+      const ColumnSummary& column = sharing[0].background->columns[0];
+      const double least_mean = std::sqrt(kVarianceFloor * column.Scale());
+      SetAll(sharing, 0, 1 / std::max(mean, least_mean));
+      floored = floored || (mean <= least_mean && !column.is_constant);
+    });
+    return floored;
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    draw.Set(Input(), {.number = -std::log(draw.random.Uniform()) / *Parameters(draw, copy)});
+  }
+
+  void Guess(const Background& background, double* rate) const override {
+    *rate = 1 / PositiveMean(background.columns[0]);
+  }
+
+  std::vector<double> Spread(const double* rate) const override { return {1 / (*rate * *rate)}; }
+
+ private:
+  void SharedFeatures(const Block& block, Tile lines) const override {
+    const double* x = block.Numbers(Input()).values;
+    for (int i = 0; i < block.rows; ++i) {
+      lines[kPresent][i] = x[i] >= 0 ? 1 : 0;
+      lines[kValue][i] = x[i] >= 0 ? x[i] : 0;
+      lines[kBaseMeasure][i] = x[i] < 0 ? kImpossible : 0;
+    }
+  }
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
+  return {{.name = "rate", .domain = Domain::kPositive}};
+}
+
+}  // namespace
+
+Family ExponentialFamily() {
+  return {.name = "exponential",
+          .kind = Family::Kind::kScalar,
+          .parameters = Parameters,
+          .make = Make<Exponential>,
+          .support = "a number, 0 or more"};
+}
+
+}  // namespace emfold

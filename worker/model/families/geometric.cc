@@ -1,0 +1,73 @@
+#include "worker/model/families/geometric.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "worker/model/families/feature_node.h"
+#include "worker/model/families/supports.h"
+
+namespace emfold {
+namespace {
+
+enum Feature : uint8_t { kPresent, kCount, kBaseMeasure, kFeatures };
+
+class Geometric final : public FeatureNode {
+ public:
+  explicit Geometric(Blueprint& /*blueprint*/)
+      : FeatureNode({.features = kFeatures, .statistics = 2}) {}
+
+  void Prepare(const double* probability, double* factors) const override {
+    factors[kPresent] = std::log(*probability);
+    factors[kCount] = LogFactorOfComplement(*probability);
+    factors[kBaseMeasure] = 1;
+  }
+
+  bool Update(const UpdateGroup& group) const override {
+    group.ForEachFree(0, [](Members sharing) {
+      const double successes = SumOf(sharing, kPresent);
+      UpdateProbability(sharing, successes, successes + SumOf(sharing, kCount));
+    });
+    return false;
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    const double failures = std::log(draw.random.Uniform()) / std::log1p(-*Parameters(draw, copy));
+    draw.Set(Input(), {.number = std::floor(failures)});
+  }
+
+  void Guess(const Background& /*background*/, double* probability) const override {
+    *probability = 0.5;
+  }
+
+  double Smoothing(const Background& background) const override {
+    return CountSmoothing(background.columns[0]);
+  }
+
+ private:
+  void SharedFeatures(const Block& block, Tile lines) const override {
+    const double* x = block.Numbers(Input()).values;
+    for (int i = 0; i < block.rows; ++i) {
+      const bool usable = IsCount(x[i]);
+      lines[kPresent][i] = usable ? 1 : 0;
+      lines[kCount][i] = usable ? x[i] : 0;
+      lines[kBaseMeasure][i] = usable ? 0 : MissingOrImpossible(x[i]);
+    }
+  }
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
+  return {{.name = "probability", .domain = Domain::kPositiveProbability}};
+}
+
+}  // namespace
+
+Family GeometricFamily() {
+  return {.name = "geometric",
+          .kind = Family::Kind::kScalar,
+          .parameters = Parameters,
+          .make = Make<Geometric>,
+          .is_discrete = true,
+          .support = "a whole number, 0 or more"};
+}
+
+}  // namespace emfold

@@ -1,0 +1,132 @@
+// With u = x / mean - 1 and q = (x - mean)^2 / (mean x), the log-density is
+//   log(shape / 2 pi) / 2 - shape q / (2 mean) - 1.5 log x.
+#include "worker/model/families/inverse_gaussian.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <random>
+
+#include "worker/model/families/feature_node.h"
+#include "worker/model/families/supports.h"
+
+namespace emfold {
+namespace {
+
+enum ParameterIndex : uint8_t { kMean, kShape };
+enum Feature : uint8_t { kPresent, kRelativeGap, kDeviance, kBaseMeasure, kFeatures };
+constexpr int kCentre = kFeatures;
+
+// A feature must stay finite, or a weight of 0 would turn it into NaN.
+constexpr double kLargestFeature = 1e200;
+
+// The sum of (x - mean)^2 / (mean^2 x) about the member's new mean, from the sums about its centre.
+double ScaledDeviance(const Member& member) {
+  const double mean = member.parameters[kMean];
+  const double shift = (mean - member.centre[kMean]) / member.centre[kMean];
+  const double gaps = member.statistics[kRelativeGap];
+  const double ratio = mean / member.centre[kMean];
+  return ((ratio * member.statistics[kDeviance]) - (shift * gaps) -
+          (shift * (gaps - (shift * member.statistics[kPresent])) / ratio)) /
+         mean;
+}
+
+class InverseGaussian final : public FeatureNode {
+ public:
+  explicit InverseGaussian(Blueprint& /*blueprint*/)
+      : FeatureNode({.features = kFeatures, .statistics = 3, .further_coefficients = 1}) {}
+
+  void Prepare(const double* parameters, double* coefficients) const override {
+    coefficients[kPresent] = 0.5 * std::log(parameters[kShape] / (2 * std::numbers::pi));
+    coefficients[kRelativeGap] = 0;
+    coefficients[kDeviance] = -0.5 * parameters[kShape] / parameters[kMean];
+    coefficients[kBaseMeasure] = 1;
+    coefficients[kCentre] = parameters[kMean];
+  }
+
+  bool Update(const UpdateGroup& group) const override {
+    group.ForEachFree(kMean, UpdateMean);
+    bool floored = false;
+    group.ForEachFree(kShape, [&floored](Members sharing) {
+      const double weight = SumOf(sharing, kPresent);
+      if (weight <= 0) return;
+      double deviance = 0;
+      for (const Member& member : sharing) deviance += ScaledDeviance(member) / weight;
+      const double mean = sharing[0].parameters[kMean];
+      const ColumnSummary& column = sharing[0].background->columns[0];
+      const double least = 1 / (mean * SharpnessLimit(mean, column));
+      SetAll(sharing, kShape, 1 / std::max(deviance, least));
+      floored = floored || (deviance <= least && !column.is_constant);
+    });
+    return floored;
+  }
+
+  // Michael, Schucany and Haas: one of the two roots of q = z^2 mean / shape.
+  void Sample(int copy, Draw& draw) const override {
+    const double* parameters = Parameters(draw, copy);
+    const double q = std::pow(std::normal_distribution()(draw.random), 2) * parameters[kMean] /
+                     parameters[kShape];
+    const double larger = 1 + (q / 2) + std::sqrt(q * (1 + (q / 4)));
+    const double ratio = draw.random.Uniform() * (1 + larger) < 1 ? larger : 1 / larger;
+    draw.Set(Input(), {.number = AboveZero(parameters[kMean] * ratio)});
+  }
+
+  void Guess(const Background& background, double* parameters) const override {
+    parameters[kMean] = parameters[kShape] = PositiveMean(background.columns[0]);
+  }
+
+  std::vector<double> Spread(const double* parameters) const override {
+    return {parameters[kMean] / parameters[kShape] * parameters[kMean] * parameters[kMean]};
+  }
+
+ private:
+  void SharedFeatures(const Block& block, Tile lines) const override {
+    PositiveCellFeatures(block.Numbers(Input()), block.Derived(Input()), -1.5, lines[kPresent],
+                         lines[kBaseMeasure]);
+  }
+
+  void OwnFeatures(const Block& block, const double* coefficients, Tile lines) const override {
+    const double* x = block.Numbers(Input()).values;
+    const double mean = coefficients[kCentre];
+    for (int i = 0; i < block.rows; ++i) {
+      const double cell = x[i] > 0 ? x[i] : mean;
+      const double gap = std::min((cell - mean) / mean, kLargestFeature);
+      lines[kRelativeGap][i] = gap;
+      lines[kDeviance][i] = std::min(gap * ((cell - mean) / cell), kLargestFeature);
+    }
+  }
+
+  // Members that share a mean pull on it in proportion to their shapes.
+  static void UpdateMean(Members sharing) {
+    double sum = 0;
+    double weight = 0;
+    const double origin = sharing[0].centre[kMean];
+    for (const Member& member : sharing) {
+      const double pull = member.parameters[kShape] / sharing[0].parameters[kShape];
+      const double centre = member.centre[kMean];
+      sum += pull * ((centre * member.statistics[kRelativeGap]) +
+                     ((centre - origin) * member.statistics[kPresent]));
+      weight += pull * member.statistics[kPresent];
+    }
+    // Rows far below the centre all round to a gap of -1; the next step starts nearer.
+    if (weight > 0) SetAll(sharing, kMean, std::max(origin + (sum / weight), 1e-12 * origin));
+  }
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
+  return {{.name = "mean", .domain = Domain::kPositive, .bears_on_spread = false},
+          {.name = "shape", .domain = Domain::kPositive}};
+}
+
+}  // namespace
+
+Family InverseGaussianFamily() {
+  return {.name = "inverse_gaussian",
+          .kind = Family::Kind::kScalar,
+          .parameters = Parameters,
+          .make = Make<InverseGaussian>,
+          .derived = {LogOfPositive},
+          .support = "a number above 0"};
+}
+
+}  // namespace emfold

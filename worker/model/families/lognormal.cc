@@ -1,0 +1,79 @@
+#include "worker/model/families/lognormal.h"
+
+#include <cmath>
+
+#include "worker/model/families/independent_gaussians.h"
+#include "worker/model/families/supports.h"
+
+namespace emfold {
+namespace {
+
+enum ParameterIndex : uint8_t { kMeanLog, kVarianceLog };
+
+class Lognormal final : public IndependentGaussians {
+ public:
+  explicit Lognormal(Blueprint& /*blueprint*/) : IndependentGaussians(1, /*spherical=*/false) {}
+
+  void Score(const Frame& frame, Tile scores) const override {
+    IndependentGaussians::Score(frame, scores);
+    const double* x = frame.block.Numbers(Input()).values;
+    const double* log_x = frame.block.Derived(Input());
+    for (int c = 0; c < scores.lines; ++c) {
+      for (int i = 0; i < frame.block.rows; ++i) {
+        if (x[i] > 0) scores[c][i] -= log_x[i];
+        if (x[i] <= 0) scores[c][i] = kImpossible;
+      }
+    }
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    IndependentGaussians::Sample(copy, draw);
+    double& drawn = draw.cells.back().second.number;
+    drawn = AboveZero(std::exp(drawn));
+  }
+
+  void Guess(const Background& background, double* parameters) const override {
+    parameters[kMeanLog] = std::log(PositiveMean(background.columns[0]));
+    parameters[kVarianceLog] = 1;
+  }
+
+  // The variance of all the logs.
+  std::vector<double> Survey(const Member& pooled,
+                             std::vector<std::string>& /*warnings*/) const override {
+    const auto logs = ColumnMoments::Of(pooled.statistics, 0, pooled.centre[kMeanLog]);
+    if (logs.weight <= 0) return {0};
+    return {logs.SecondAbout(logs.centre + (logs.first / logs.weight)) / logs.weight};
+  }
+
+  // It is judged on the scale of logs, and so only beside other lognormals.
+  bool SpreadIsOnOwnScale() const override { return true; }
+
+ private:
+  kernels::Cells Values(const Block& block, int /*column*/) const override {
+    return {.values = block.Derived(Input()), .rows = block.rows, .may_be_missing = true};
+  }
+
+  ColumnSummary Whole(const Background& background, int /*column*/) const override {
+    if (background.columns[0].is_constant || background.survey[0] <= 0)
+      return {.is_constant = true};
+    return {.variance = background.survey[0]};
+  }
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
+  return {{.name = "mean_log", .domain = Domain::kReal},
+          {.name = "variance_log", .domain = Domain::kPositive}};
+}
+
+}  // namespace
+
+Family LognormalFamily() {
+  return {.name = "lognormal",
+          .kind = Family::Kind::kScalar,
+          .parameters = Parameters,
+          .make = Make<Lognormal>,
+          .derived = {LogOfPositive},
+          .support = "a number above 0"};
+}
+
+}  // namespace emfold

@@ -1,0 +1,180 @@
+// The dispersion r has no sufficient statistics, so each round takes one step that cannot lose.
+//
+// The hard part of the objective is the sum of log(r + j) over the rows and over j < x. Its change
+// is a sum of terms log(1 + c e) with c in [0, 1], in two ways: c = r / (r + j) and e = r' / r - 1;
+// or, after taking out log(r' / r), c = j / (r + j) and e = r / r' - 1. Each term is at least c e -
+// c^2 Slack(e), which is exact to second order and needs only the sums of c and c^2. The first way
+// is tight for counts far above r, and the second for counts far below it.
+#include "worker/model/families/negative_binomial.h"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "worker/model/families/feature_node.h"
+#include "worker/model/families/supports.h"
+#include "worker/model/special_functions.h"
+
+namespace emfold {
+namespace {
+
+enum ParameterIndex : uint8_t { kMean, kDispersion };
+
+// The shares are the sums of j / (r + j), and of its square.
+enum Feature : uint8_t { kPresent, kCount, kShares, kSquaredShares, kLogDensity, kFeatures };
+
+// After the factors come the parameters, and then the last three features of each small count.
+constexpr int kParameters = kFeatures;
+constexpr int kTable = kParameters + 2;
+constexpr int kTabledCounts = 64;
+constexpr int kOwnFeatures = kFeatures - kShares;
+
+// Data that vary no more than a Poisson's would send the dispersion to infinity.
+constexpr double kLargestDispersion = 1e6;
+
+double Slack(double e) { return e >= 0 ? e * e / 2 : e - std::log1p(e); }
+
+// In the saddle-point form, in which nothing cancels for large counts.
+double LogDensity(double x, double mean, double r) {
+  if (x == 0) return -r * std::log1p(mean / r);
+  if (mean == 0) return kImpossible;
+  const double stretch = (r + x) / (r + mean);
+  return StirlingGap(r) + StirlingGap(x) - StirlingGap(r + x) - std::log(x) -
+         (r * Deviance(stretch, 1)) - (x * Deviance(mean * stretch, x));
+}
+
+// At least what multiplying the dispersion by exp(step) gains, up to a constant.
+double GainBound(const Member& member, double step, bool counts_are_large) {
+  const double* sums = member.statistics;
+  const double mean = member.parameters[kMean];
+  const double r = member.centre[kDispersion] * std::exp(step);
+  const double rest = -((sums[kPresent] * r) + sums[kCount]) * std::log1p(mean / r);
+  if (!counts_are_large) {
+    const double e = std::expm1(-step);
+    return rest + (sums[kShares] * e) - (sums[kSquaredShares] * Slack(e));
+  }
+  const double e = std::expm1(step);
+  const double complements = sums[kCount] - sums[kShares];
+  return rest - (sums[kCount] * step) + (complements * e) -
+         ((complements - sums[kShares] + sums[kSquaredShares]) * Slack(e));
+}
+
+void UpdateDispersion(Members sharing) {
+  if (SumOf(sharing, kCount) <= 0) return;
+  const double old = sharing[0].centre[kDispersion];
+  const double furthest = std::clamp(std::log(kLargestDispersion / old), 0.0, 2.0);
+  double best_step = 0;
+  double best_gain = kImpossible;
+  for (const bool counts_are_large : {false, true}) {
+    const auto gain = [&](double step) {
+      double sum = 0;
+      for (const Member& member : sharing) sum += GainBound(member, step, counts_are_large);
+      return sum;
+    };
+    const double step = Improve(gain, -2, furthest);
+    if (gain(step) > best_gain) {
+      best_gain = gain(step);
+      best_step = step;
+    }
+  }
+  SetAll(sharing, kDispersion, old * std::exp(best_step));
+}
+
+class NegativeBinomial final : public FeatureNode {
+ public:
+  explicit NegativeBinomial(Blueprint& /*blueprint*/)
+      : FeatureNode({.features = kFeatures,
+                     .statistics = kLogDensity,
+                     .further_coefficients = 2 + (kTabledCounts * kOwnFeatures)}) {}
+
+  void Prepare(const double* parameters, double* coefficients) const override {
+    coefficients[kLogDensity] = 1;
+    std::copy_n(parameters, 2, coefficients + kParameters);
+    const double r = parameters[kDispersion];
+    double shares = 0;
+    double squared_shares = 0;
+    double* entry = coefficients + kTable;
+    for (int x = 0; x < kTabledCounts; ++x) {
+      *entry++ = shares;
+      *entry++ = squared_shares;
+      *entry++ = LogDensity(x, parameters[kMean], r);
+      shares += x / (r + x);
+      squared_shares += std::pow(x / (r + x), 2);
+    }
+  }
+
+  bool Update(const UpdateGroup& group) const override {
+    group.ForEachFree(kMean, [](Members sharing) {
+      const double weight = SumOf(sharing, kPresent);
+      if (weight > 0) SetAll(sharing, kMean, SumOf(sharing, kCount) / weight);
+    });
+    group.ForEachFree(kDispersion, UpdateDispersion);
+    return false;
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    const double* parameters = Parameters(draw, copy);
+    const double r = parameters[kDispersion];
+    const double rate = std::gamma_distribution(r)(draw.random) * parameters[kMean] / r;
+    draw.Set(Input(), {.number = DrawPoisson(rate, draw.random)});
+  }
+
+  void Guess(const Background& background, double* parameters) const override {
+    parameters[kMean] = std::max(background.columns[0].mean, 1.0);
+    parameters[kDispersion] = std::clamp(
+        std::pow(parameters[kMean], 2) / background.columns[0].Scale(), 0.01, kLargestDispersion);
+  }
+
+  double Smoothing(const Background& background) const override {
+    return CountSmoothing(background.columns[0]);
+  }
+
+ private:
+  void SharedFeatures(const Block& block, Tile lines) const override {
+    const double* x = block.Numbers(Input()).values;
+    for (int i = 0; i < block.rows; ++i) {
+      const bool usable = IsCount(x[i]);
+      lines[kPresent][i] = usable ? 1 : 0;
+      lines[kCount][i] = usable ? x[i] : 0;
+    }
+  }
+
+  void OwnFeatures(const Block& block, const double* coefficients, Tile lines) const override {
+    const double* parameters = coefficients + kParameters;
+    const double r = parameters[kDispersion];
+    const double digamma = Digamma(r);
+    const double trigamma = Trigamma(r);
+    for (int i = 0; i < block.rows; ++i) {
+      const double x = lines[kCount][i];
+      if (x < kTabledCounts) {
+        const double* entry = coefficients + kTable + (static_cast<int64_t>(x) * kOwnFeatures);
+        for (int f = 0; f < kOwnFeatures; ++f) lines[kShares + f][i] = entry[f];
+      } else {
+        const double complements = r * (Digamma(r + x) - digamma);
+        lines[kShares][i] = x - complements;
+        lines[kSquaredShares][i] = x - (2 * complements) + (r * r * (trigamma - Trigamma(r + x)));
+        lines[kLogDensity][i] = LogDensity(x, parameters[kMean], r);
+      }
+      if (lines[kPresent][i] == 0)
+        lines[kLogDensity][i] = MissingOrImpossible(block.Numbers(Input()).values[i]);
+    }
+  }
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
+  return {{.name = "mean", .domain = Domain::kNonNegative, .ties_alone = false},
+          {.name = "dispersion", .domain = Domain::kPositive}};
+}
+
+}  // namespace
+
+Family NegativeBinomialFamily() {
+  return {.name = "negative_binomial",
+          .kind = Family::Kind::kScalar,
+          .parameters = Parameters,
+          .make = Make<NegativeBinomial>,
+          .is_discrete = true,
+          .support = "a whole number, 0 or more"};
+}
+
+}  // namespace emfold

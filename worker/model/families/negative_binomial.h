@@ -1,0 +1,13 @@
+#ifndef EMFOLD_WORKER_MODEL_FAMILIES_NEGATIVE_BINOMIAL_H_
+#define EMFOLD_WORKER_MODEL_FAMILIES_NEGATIVE_BINOMIAL_H_
+
+#include "worker/model/family.h"
+
+namespace emfold {
+
+// Counts with variance mean + mean^2 / dispersion.
+Family NegativeBinomialFamily();
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_MODEL_FAMILIES_NEGATIVE_BINOMIAL_H_

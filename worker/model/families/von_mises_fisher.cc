@@ -1,0 +1,295 @@
+// For unit vectors, concentration direction . x = concentration (1 - |x - direction|^2 / 2). The
+// density is therefore a spherical Gaussian's but for its constant, and the same centred kernels
+// keep it exact however tight a component is.
+#include "worker/model/families/von_mises_fisher.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <random>
+#include <vector>
+
+#include "worker/model/families/independent_gaussians.h"
+#include "worker/model/special_functions.h"
+
+namespace emfold {
+namespace {
+
+using kernels::kMomentsSize;
+using kernels::kParabolaSize;
+using Vector = std::vector<double>;
+
+enum ParameterIndex : uint8_t { kDirection, kConcentration };
+
+constexpr double kSmallestConcentration = 1e-10;
+constexpr double kLargestConcentration = 1 / kVarianceFloor;
+
+// Vectors that were rounded for a report may miss a length of 1 by this much. They are rescaled.
+constexpr double kLengthSlack = 0.02;
+
+double Dot(const Vector& left, const Vector& right) {
+  return std::inner_product(left.begin(), left.end(), right.begin(), 0.0);
+}
+
+// Returns the length that it had. A zero vector stays as it is.
+double Normalise(Vector& vector) {
+  const double length = std::sqrt(Dot(vector, vector));
+  for (double& value : vector) value /= length > 0 ? length : 1;
+  return length;
+}
+
+// The parameters are some spelling of the direction, and then the concentration.
+class Directional : public Node {
+ public:
+  Needs needs() const final {
+    return {.coefficients = int64_t{size_} * kParabolaSize,
+            .statistics = int64_t{size_} * kMomentsSize,
+            .temporary_lines = size_ + 1};
+  }
+
+  void Prepare(const double* parameters, double* coefficients) const final {
+    const double concentration = parameters[spelling_];
+    const double peak =
+        (-0.5 * size_ * std::log(2 * std::numbers::pi)) - LogScaledBessel(size_, concentration);
+    for (const double centre : ReadDirection(parameters)) {
+      coefficients[kernels::kCentre] = centre;
+      coefficients[kernels::kCurvature] = -concentration / 2;
+      coefficients[kernels::kPeak] = peak / size_;
+      coefficients += kParabolaSize;
+    }
+  }
+
+  void Score(const Frame& frame, Tile scores) const final {
+    FillUnitVectors(frame.block, frame.temporary);
+    for (int j = 0; j < size_; ++j)
+      kernels::AddParabolas(Coordinate(frame, j), Parabolas(frame, j), scores);
+    for (int c = 0; c < scores.lines; ++c) {
+      for (int i = 0; i < frame.block.rows; ++i) scores[c][i] += frame.temporary[size_][i];
+    }
+  }
+
+  void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const final {
+    FillUnitVectors(frame.block, frame.temporary);
+    for (int j = 0; j < size_; ++j) {
+      kernels::AccumulateMoments(Coordinate(frame, j), Parabolas(frame, j), weights, totals,
+                                 Statistics(frame).Skip(int64_t{j} * kMomentsSize));
+    }
+  }
+
+  bool Update(const UpdateGroup& group) const final {
+    group.ForEachFree(kDirection, [this](Members sharing) { UpdateDirection(sharing); });
+    bool floored = false;
+    group.ForEachFree(kConcentration,
+                      [&](Members sharing) { floored = UpdateConcentration(sharing) || floored; });
+    return floored;
+  }
+
+  std::vector<double> Spread(const double* parameters) const final {
+    return Vector(spelling_,
+                  1 / (1 + parameters[spelling_]));  // NOLINT(modernize-return-braced-init-list)
+  }
+
+  bool SpreadIsOnOwnScale() const final { return true; }
+
+ protected:
+  Directional(int size, int spelling) : size_(size), spelling_(spelling) {}
+
+  int size() const { return size_; }
+
+  virtual Vector ReadDirection(const double* parameters) const = 0;
+  virtual void WriteDirection(const Vector& direction, double* parameters) const = 0;
+
+  // A line for each coordinate, NaN where there is no unit vector. Then a line of 0 or -inf.
+  virtual void FillUnitVectors(const Block& block, Tile lines) const = 0;
+
+  // Wood's rejection sampler, written in terms of 1 - cosine.
+  Vector DrawUnitVector(const double* parameters, KeyedRandom& random) const {
+    const double concentration = parameters[spelling_];
+    const double others = size_ - 1;
+    const double b = others / ((2 * concentration) + std::hypot(2 * concentration, others));
+    const double mode = 2 * b / (1 + b);
+    std::gamma_distribution gamma(others / 2);
+    double drop = 0;
+    for (double log_chance = kImpossible; log_chance < std::log(random.Uniform());) {
+      const double part = gamma(random);
+      drop = 2 * b * part / (gamma(random) + (b * part));
+      log_chance = (concentration * (mode - drop)) +
+                   (others * std::log((mode + drop - (mode * drop)) / (mode * (2 - mode))));
+    }
+    Vector drawn = ReadDirection(parameters);
+    Vector sideways(size_);
+    for (double& value : sideways) value = std::normal_distribution()(random);
+    const double along = Dot(sideways, drawn);
+    for (int j = 0; j < size_; ++j) sideways[j] -= along * drawn[j];
+    Normalise(sideways);
+    for (int j = 0; j < size_; ++j)
+      drawn[j] += (std::sqrt(drop * (2 - drop)) * sideways[j]) - (drop * drawn[j]);
+    return drawn;
+  }
+
+ private:
+  static kernels::Cells Coordinate(const Frame& frame, int j) {
+    return {.values = frame.temporary[j], .rows = frame.block.rows, .may_be_missing = true};
+  }
+
+  ConstTile Parabolas(const Frame& frame, int64_t j) const {
+    return Coefficients(frame).Skip(j * kParabolaSize);
+  }
+
+  void UpdateDirection(Members sharing) const {
+    Vector resultant(size_);
+    for (const Member& member : sharing) {
+      const Vector centre = ReadDirection(member.centre);
+      const double pull = std::max(member.parameters[spelling_], kSmallestConcentration);
+      for (int j = 0; j < size_; ++j)
+        resultant[j] += pull * ColumnMoments::Of(member.statistics, j, centre[j]).FirstAbout(0);
+    }
+    if (Normalise(resultant) == 0) return;
+    for (const Member& member : sharing) WriteDirection(resultant, member.parameters);
+  }
+
+  // Returns whether it reached its limit although the columns vary.
+  bool UpdateConcentration(Members sharing) const {
+    const double weight = SumOf(sharing, 0);
+    if (weight <= 0) return false;
+    double drop = 0;  // mean(1 - cosine)
+    for (const Member& member : sharing) {
+      const Vector centre = ReadDirection(member.centre);
+      const Vector direction = ReadDirection(member.parameters);
+      for (int j = 0; j < size_; ++j) {
+        drop += ColumnMoments::Of(member.statistics, j, centre[j]).SecondAbout(direction[j]) /
+                (2 * weight);
+      }
+    }
+    const auto is_too_loose = [&](double log) {
+      return BesselRatioComplement(size_, std::exp(log)) > drop;
+    };
+    const double highest = std::log(kLargestConcentration);
+    SetAll(sharing, spelling_,
+           std::exp(Bisect(is_too_loose, std::log(kSmallestConcentration), highest)));
+    return is_too_loose(highest) &&
+           !std::ranges::all_of(sharing[0].background->columns, &ColumnSummary::is_constant);
+  }
+
+  int size_;
+  int spelling_;
+};
+
+double Cosine(double angle) { return std::cos(angle); }
+double Sine(double angle) { return std::sin(angle); }
+
+class VonMises final : public Directional {
+ public:
+  explicit VonMises(Blueprint& /*blueprint*/) : Directional(2, /*spelling=*/1) {}
+
+  void Sample(int copy, Draw& draw) const override {
+    DrawnCell cell;
+    WriteDirection(DrawUnitVector(Parameters(draw, copy), draw.random), &cell.number);
+    draw.Set(Input(), cell);
+  }
+
+  void Guess(const Background& background, double* parameters) const override {
+    WriteDirection(ReadDirection(&background.columns[0].mean), parameters);
+    parameters[1] = 1;
+  }
+
+ private:
+  Vector ReadDirection(const double* angle) const override {
+    return {Cosine(*angle), Sine(*angle)};
+  }
+
+  void WriteDirection(const Vector& direction, double* angle) const override {
+    *angle = std::atan2(direction[1], direction[0]);
+  }
+
+  void FillUnitVectors(const Block& block, Tile lines) const override {
+    for (const int j : {0, 1}) std::copy_n(block.Derived(Input(), j), block.rows, lines[j]);
+    std::fill_n(lines[2], block.rows, 0.0);
+  }
+};
+
+class VonMisesFisher final : public Directional {
+ public:
+  explicit VonMisesFisher(Blueprint& blueprint)
+      : Directional(blueprint.spec().columns_size(), blueprint.spec().columns_size()) {}
+
+  void Sample(int copy, Draw& draw) const override {
+    for (int j = 0; const double value : DrawUnitVector(Parameters(draw, copy), draw.random)) {
+      draw.Set(Input(j++), {.number = value});
+    }
+  }
+
+  void Guess(const Background& background, double* parameters) const override {
+    Vector direction;
+    for (const ColumnSummary& column : background.columns) direction.push_back(column.mean);
+    if (Normalise(direction) == 0) direction[0] = 1;
+    WriteDirection(direction, parameters);
+    parameters[size()] = 1;
+  }
+
+ private:
+  Vector ReadDirection(const double* parameters) const override {
+    Vector direction(parameters, parameters + size());
+    Normalise(direction);
+    return direction;
+  }
+
+  void WriteDirection(const Vector& direction, double* parameters) const override {
+    std::ranges::copy(direction, parameters);
+  }
+
+  void FillUnitVectors(const Block& block, Tile lines) const override {
+    double* length = lines[size()];
+    std::fill_n(length, block.rows, 0.0);
+    for (int j = 0; j < size(); ++j) {
+      const double* x = block.Numbers(Input(j)).values;
+      for (int i = 0; i < block.rows; ++i) length[i] += x[i] * x[i];
+    }
+    for (int i = 0; i < block.rows; ++i) {
+      length[i] = std::sqrt(length[i]);
+      if (std::abs(length[i] - 1) > kLengthSlack) length[i] = std::nan("");
+    }
+    for (int j = 0; j < size(); ++j) {
+      const double* x = block.Numbers(Input(j)).values;
+      for (int i = 0; i < block.rows; ++i) lines[j][i] = x[i] / length[i];
+    }
+    for (int i = 0; i < block.rows; ++i) length[i] = std::isnan(length[i]) ? kImpossible : 0;
+  }
+};
+
+std::vector<ParameterInfo> SphereParameters(const v1::ModelSpec& spec) {
+  return {{.name = "direction",
+           .shape = {spec.columns_size()},
+           .domain = Domain::kUnitVector,
+           .bears_on_spread = false},
+          {.name = "concentration", .domain = Domain::kNonNegative}};
+}
+
+std::vector<ParameterInfo> CircleParameters(const v1::ModelSpec& /*spec*/) {
+  return {{.name = "mean", .domain = Domain::kReal},
+          {.name = "concentration", .domain = Domain::kNonNegative}};
+}
+
+}  // namespace
+
+Family VonMisesFisherFamily() {
+  return {.name = "von_mises_fisher",
+          .kind = Family::Kind::kVector,
+          .parameters = SphereParameters,
+          .make = Make<VonMisesFisher>,
+          .least_columns = 2,
+          .allows_missing = false,
+          .support = "a vector of length 1"};
+}
+
+Family VonMisesFamily() {
+  return {.name = "von_mises",
+          .kind = Family::Kind::kScalar,
+          .parameters = CircleParameters,
+          .make = Make<VonMises>,
+          .derived = {Cosine, Sine},
+          .support = "an angle in radians"};
+}
+
+}  // namespace emfold

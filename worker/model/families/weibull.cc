@@ -1,0 +1,176 @@
+// The Weibull has no sufficient statistics, so each round takes one step that cannot lose.
+//
+// With t = shape log(x / scale) under the old parameters, multiplying the shape by 1 + d needs
+// S(d) = sum w exp((1 + d) t). Its second derivative is convex, and so lies under its chord between
+// d = 0 and d = +-1/2. Integrating the chord twice bounds S from above, and the objective from
+// below, exactly to second order: near the maximum the step is Newton's.
+#include "worker/model/families/weibull.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "worker/kernels/elementwise.h"
+#include "worker/model/families/feature_node.h"
+#include "worker/model/families/supports.h"
+#include "worker/model/special_functions.h"
+
+namespace emfold {
+namespace {
+
+enum ParameterIndex : uint8_t { kShape, kScale };
+
+// 1, t, then S, S' and S'' at 0, S'' at -1/2 and at 1/2.
+enum Feature : uint8_t {
+  kPresent,
+  kExponent,
+  kPower,
+  kSlope,
+  kBend,
+  kBendBelow,
+  kBendAbove,
+  kBaseMeasure,
+  kFeatures
+};
+enum Coefficient : uint8_t { kOldShape = kFeatures, kLogScale };
+
+constexpr double kReach = 0.5;
+
+// Keeps exp(1.5 t) finite. A row past it has a log-density under -1e130.
+constexpr double kLargestExponent = 300;
+
+// At least S(d), for the members that share one scale.
+double PowerBound(Members members, double d) {
+  const double bend = SumOf(members, kBend);
+  const double rise = SumOf(members, d < 0 ? kBendBelow : kBendAbove) - bend;
+  return AboveZero(SumOf(members, kPower) + (d * SumOf(members, kSlope)) +
+                   (d * d * ((bend / 2) + (rise * std::abs(d) / (6 * kReach)))));
+}
+
+// The new shape times log(new scale / old scale), if the scale is free.
+double BestShift(Members members, double d) {
+  return std::log(PowerBound(members, d) / SumOf(members, kPresent));
+}
+
+double ObjectiveBound(Members members, double d) {
+  const double weight = SumOf(members, kPresent);
+  if (weight <= 0) return 0;
+  const Member& first = members[0];
+  const double shift = first.held.Has(kScale)
+                           ? (1 + d) * first.centre[kShape] *
+                                 std::log(first.parameters[kScale] / first.centre[kScale])
+                           : BestShift(members, d);
+  return (weight * (std::log1p(d) - shift)) + (d * SumOf(members, kExponent)) -
+         (std::exp(-shift) * PowerBound(members, d));
+}
+
+class Weibull final : public FeatureNode {
+ public:
+  explicit Weibull(Blueprint& /*blueprint*/)
+      : FeatureNode(
+            {.features = kFeatures, .statistics = kBaseMeasure, .further_coefficients = 2}) {}
+
+  void Prepare(const double* parameters, double* coefficients) const override {
+    coefficients[kPresent] = std::log(parameters[kShape]);
+    coefficients[kExponent] = coefficients[kBaseMeasure] = 1;
+    coefficients[kPower] = -1;
+    coefficients[kOldShape] = parameters[kShape];
+    coefficients[kLogScale] = std::log(parameters[kScale]);
+  }
+
+  bool Update(const UpdateGroup& group) const override {
+    bool floored = false;
+    group.ForEachFree(kShape, [&](Members sharing) {
+      floored = UpdateShape({.members = sharing, .tied = group.tied}) || floored;
+    });
+    group.ForEachFree(kScale, [](Members sharing) {
+      if (SumOf(sharing, kPresent) <= 0) return;
+      const double* old = sharing[0].centre;
+      // A starting value for the shape may be out of reach.
+      const double d =
+          std::clamp((sharing[0].parameters[kShape] / old[kShape]) - 1, -kReach, kReach);
+      SetAll(sharing, kScale,
+             AboveZero(old[kScale] * std::exp(BestShift(sharing, d) / ((1 + d) * old[kShape]))));
+    });
+    return floored;
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    const double* parameters = Parameters(draw, copy);
+    const double ratio = std::pow(-std::log(draw.random.Uniform()), 1 / parameters[kShape]);
+    draw.Set(Input(), {.number = AboveZero(parameters[kScale] * ratio)});
+  }
+
+  // The standard deviation is roughly scale / shape.
+  void Guess(const Background& background, double* parameters) const override {
+    parameters[kScale] = PositiveMean(background.columns[0]);
+    parameters[kShape] =
+        std::max(parameters[kScale] / std::sqrt(background.columns[0].Scale()), 0.2);
+  }
+
+  std::vector<double> Spread(const double* parameters) const override {
+    return {std::pow(parameters[kScale] / parameters[kShape], 2)};
+  }
+
+ private:
+  void SharedFeatures(const Block& block, Tile lines) const override {
+    PositiveCellFeatures(block.Numbers(Input()), block.Derived(Input()), -1, lines[kPresent],
+                         lines[kBaseMeasure]);
+  }
+
+  void OwnFeatures(const Block& block, const double* coefficients, Tile lines) const override {
+    const double* log_x = block.Derived(Input());
+    double* root = lines[kPower];
+    for (int i = 0; i < block.rows; ++i) {
+      const double t = coefficients[kOldShape] * (log_x[i] - coefficients[kLogScale]);
+      lines[kExponent][i] = std::isnan(t) ? 0 : std::min(t, kLargestExponent);
+      root[i] = std::max(lines[kExponent][i], -kLargestExponent) / 2;
+    }
+    kernels::Exp(root, block.rows);
+    for (int i = 0; i < block.rows; ++i) {
+      const double t = lines[kExponent][i];
+      const double half_power = root[i] * lines[kPresent][i];
+      lines[kPower][i] = half_power * half_power;
+      lines[kSlope][i] = t * lines[kPower][i];
+      lines[kBend][i] = t * lines[kSlope][i];
+      lines[kBendBelow][i] = t * t * half_power;
+      lines[kBendAbove][i] = lines[kBend][i] * half_power;
+    }
+  }
+
+  // Returns whether the variance reached the floor although the column varies.
+  static bool UpdateShape(const UpdateGroup& sharing) {
+    if (SumOf(sharing.members, kPresent) <= 0) return false;
+    const auto bound = [&sharing](double d) {
+      double sum = 0;
+      sharing.ForEachSet(kScale, [&](Members one_scale) { sum += ObjectiveBound(one_scale, d); });
+      return sum;
+    };
+    const Member& first = sharing.members[0];
+    const ColumnSummary& column = first.background->columns[0];
+    const double limit = std::sqrt(SharpnessLimit(first.centre[kScale], column));
+    const double best = first.centre[kShape] * (1 + Improve(bound, -kReach, kReach));
+    SetAll(sharing.members, kShape, std::min(best, limit));
+    return best >= limit && !column.is_constant;
+  }
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
+  return {{.name = "shape", .domain = Domain::kPositive},
+          {.name = "scale",
+           .domain = Domain::kPositive,
+           .ties_alone = false,
+           .bears_on_spread = false}};
+}
+
+}  // namespace
+
+Family WeibullFamily() {
+  return {.name = "weibull",
+          .kind = Family::Kind::kScalar,
+          .parameters = Parameters,
+          .make = Make<Weibull>,
+          .derived = {LogOfPositive},
+          .support = "a number above 0"};
+}
+
+}  // namespace emfold
