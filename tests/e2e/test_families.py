@@ -97,6 +97,16 @@ def test_missing_cells_in_vectors_are_marginalised(service, family):
     )
 
 
+def test_missing_cells_stay_exact_all_the_way_down_to_the_floor(service):
+    """So few rows are complete that a plane passes through them: there is no maximum."""
+    data = write_csv(
+        x=[None, None, 4e7, 0, 8e7],
+        y=[9e7, 7e7, -7e7, -4e7, 6e7],
+        z=[None, 10.416476203072076, 9.547917759602516, 0.3533173285221888, None],
+    )
+    assert "reached its floor" in service.fit(data, "multivariate_t(x, y, z)")["warnings"][0]
+
+
 def test_missing_shares_are_marginalised(service):
     rows = stats.dirichlet([2, 0.7, 5, 3]).rvs(ROWS, random_state=1)
     data, patterns = with_gaps(rows)

@@ -78,6 +78,14 @@ def test_a_constant_column_is_named_and_decides_nothing(service, form, constant)
     assert posteriors(service, "data.csv") == pytest.approx(without, abs=1e-3)
 
 
+def test_a_constant_column_with_missing_cells(service):
+    data = write_csv(**two_clusters(), flat=[7, None] * 200)
+    fit = service.fit(data, "mixture(2, mvn(*))")
+    assert fit["converged"]
+    assert len(fit["warnings"]) == 1
+    assert fit["model"]["weights"] == pytest.approx([0.65, 0.35], abs=0.06)
+
+
 def test_collinear_columns_are_floored_and_named(service):
     table = two_clusters()
     service.fit(write_csv(**table), "mixture(2, mvn(*))")

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
+#include <numeric>
 
 #include "absl/strings/str_cat.h"
 #include "proto/support/text.h"
@@ -32,19 +32,33 @@ bool ClearsFloor(SquareMatrix standardised) {
   return Cholesky(standardised).has_value();
 }
 
-void WarnOfCause(const SquareMatrix& ridge, const Background& background,
+// Makes the unit vector v an axis, of variance kFlatVariance. Adding that variance would not do:
+// missing cells carry the last round's into the next, where it would pile up.
+void Flatten(const double* v, SquareMatrix& matrix) {
+  const int size = matrix.size();
+  std::vector<double> image(size);
+  for (int i = 0; i < size; ++i) image[i] = std::inner_product(v, v + size, matrix[i], 0.0);
+  for (int i = 0; i < size; ++i) {
+    for (int j = 0; j < size; ++j) matrix[i][j] -= (v[i] * image[j]) + (image[i] * v[j]);
+  }
+  matrix.AddOuter(std::inner_product(v, v + size, image.begin(), 0.0) + kFlatVariance, v);
+}
+
+void WarnOfCause(const std::vector<double>& directions, const Background& background,
                  std::span<const std::string> column_names, std::vector<std::string>& warnings) {
+  const size_t size = column_names.size();
   std::vector<std::string> involved;
-  for (int j = 0; j < ridge.size(); ++j) {
+  for (size_t j = 0; j < size; ++j) {
+    double loading = 0;
+    for (size_t at = j; at < directions.size(); at += size)
+      loading += directions[at] * directions[at];
     // A constant column has a warning of its own.
-    if (ridge[j][j] > 1e-6 * kFlatVariance && !background.columns[j].is_constant) {
-      involved.push_back(column_names[j]);
-    }
+    if (loading > 1e-6 && !background.columns[j].is_constant) involved.push_back(column_names[j]);
   }
   if (involved.empty()) return;
-  if (background.rows <= ridge.size()) {
+  if (background.rows <= std::ssize(column_names)) {
     warnings.push_back(absl::StrCat(
-        "the data has ", Counted(background.rows, "row"), " for ", ridge.size(),
+        "the data has ", Counted(background.rows, "row"), " for ", size,
         " columns, too few for a full covariance, so it was floored; use form=diagonal or fewer "
         "columns"));
   } else {
@@ -56,24 +70,30 @@ void WarnOfCause(const SquareMatrix& ridge, const Background& background,
 
 }  // namespace
 
-std::vector<double> RidgeForFlatDirections(const SquareMatrix& pooled, const Background& background,
-                                           std::span<const std::string> column_names,
-                                           std::vector<std::string>& warnings) {
-  const SquareMatrix standardised = Rescaled(pooled, background, -1);
+std::vector<double> FindFlatDirections(const SquareMatrix& pooled, const Background& background,
+                                       std::span<const std::string> column_names,
+                                       std::vector<std::string>& warnings) {
+  SquareMatrix standardised = Rescaled(pooled, background, -1);
+  // A constant column's missing cells have brought in the variance of the guess.
+  for (int j = 0; j < pooled.size(); ++j) {
+    if (background.columns[j].is_constant) standardised[j][j] = 0;
+  }
   if (ClearsFloor(standardised)) return {};
   const Eigensystem axes = Decompose(standardised);
-  SquareMatrix ridge(pooled.size());
+  std::vector<double> directions;
   for (int j = 0; j < pooled.size() && axes.values[j] <= kVarianceFloor; ++j) {
-    ridge.AddOuter(kFlatVariance, axes.vectors[j]);
+    directions.insert(directions.end(), axes.vectors[j], axes.vectors[j] + pooled.size());
   }
-  WarnOfCause(ridge, background, column_names, warnings);
-  return Rescaled(ridge, background, 1).values();
+  WarnOfCause(directions, background, column_names, warnings);
+  return directions;
 }
 
 bool FloorCovariance(const Background& background, SquareMatrix& covariance) {
-  std::ranges::transform(background.survey, covariance.values(), covariance.values().begin(),
-                         std::plus());
-  const SquareMatrix standardised = Rescaled(covariance, background, -1);
+  SquareMatrix standardised = Rescaled(covariance, background, -1);
+  for (size_t first = 0; first < background.survey.size(); first += covariance.size()) {
+    Flatten(&background.survey[first], standardised);
+  }
+  if (!background.survey.empty()) covariance = Rescaled(standardised, background, 1);
   if (ClearsFloor(standardised) && Cholesky(covariance)) return false;
 
   const Eigensystem axes = Decompose(standardised);

@@ -12,15 +12,14 @@
 
 namespace emfold {
 
-// What to add to every estimate so that it has a small, equal variance in the directions in which
-// the data as a whole have none. Empty if there are no such directions; a warning names their
-// cause.
-std::vector<double> RidgeForFlatDirections(const SquareMatrix& pooled, const Background& background,
-                                           std::span<const std::string> column_names,
-                                           std::vector<std::string>& warnings);
+// The unit vectors, one after another, along which the data as a whole have no variance. If there
+// are any, a warning names their cause.
+std::vector<double> FindFlatDirections(const SquareMatrix& pooled, const Background& background,
+                                       std::span<const std::string> column_names,
+                                       std::vector<std::string>& warnings);
 
-// Adds that ridge, which is the background's survey, and then lifts any eigenvalue that is still
-// under the floor. Returns whether one was.
+// Gives those directions, which are the background's survey, a small variance that is the same in
+// every component. Then lifts any eigenvalue that is under the floor, and returns whether one was.
 bool FloorCovariance(const Background& background, SquareMatrix& covariance);
 
 }  // namespace emfold

@@ -152,19 +152,29 @@ class Dirichlet final : public Shares {
   // A line with the log of what a row's missing shares add up to, or NaN if it has none.
   int log_of_rest() const { return size() + 2; }
 
+  struct Row {
+    double sum = 0;
+    int missing = 0;
+    bool usable = true;
+  };
+
+  Row Inspect(const Block& block, int i) const {
+    Row row;
+    for (int j = 0; j < size(); ++j) {
+      const double x = block.Numbers(Input(j)).values[i];
+      row.missing += std::isnan(x) ? 1 : 0;
+      row.sum += std::isnan(x) ? 0 : x;
+      if (x <= 0) row.usable = false;
+    }
+    const bool adds_up =
+        row.missing > 0 ? row.sum > 0 && row.sum < 1 : std::abs(row.sum - 1) <= kSumSlack;
+    row.usable = row.usable && adds_up;
+    return row;
+  }
+
   void SharedFeatures(const Block& block, Tile lines) const override {
     for (int i = 0; i < block.rows; ++i) {
-      double sum = 0;
-      int missing = 0;
-      bool positive = true;
-      for (int j = 0; j < size(); ++j) {
-        const double x = block.Numbers(Input(j)).values[i];
-        missing += std::isnan(x) ? 1 : 0;
-        sum += std::isnan(x) ? 0 : x;
-        positive = positive && !(x <= 0);
-      }
-      const bool usable =
-          positive && (missing > 0 ? sum > 0 && sum < 1 : std::abs(sum - 1) <= kSumSlack);
+      const auto [sum, missing, usable] = Inspect(block, i);
       const double log_sum = usable && missing == 0 ? std::log(sum) : 0;
       lines[0][i] = usable ? 1 : 0;
       for (int j = 0; j < size(); ++j)

@@ -82,14 +82,19 @@ void EllipsoidBlock::Use(Ellipsoid ellipsoid) {
     const auto count = static_cast<int>(pattern.missing.size());
     pattern.log_volume =
         -0.5 * Invert({.data = pattern.covariance.data(), .lines = count, .stride = count});
+    for (const int i : pattern.rows) {
+      for (const int a : pattern.missing) x_[a][i] = ellipsoid.centre()[a];
+    }
     Impute(pattern);
+    // An explicit inverse is inexact for nearly collinear columns. A second step removes the error.
+    if (count > 1) Impute(pattern);
   }
 }
 
+// A Newton step on the missing cells, towards the least distance.
 void EllipsoidBlock::Impute(const Pattern& pattern) {
   const double* centre = ellipsoid_.centre();
   for (const int i : pattern.rows) {
-    for (const int a : pattern.missing) x_[a][i] = centre[a];
     pull_.clear();
     for (const int a : pattern.missing) {
       double sum = 0;

@@ -42,8 +42,8 @@ void EllipticalNode::Guess(const Background& background, double* parameters) con
 std::vector<double> EllipticalNode::Survey(const Member& pooled,
                                            std::vector<std::string>& warnings) const {
   if (pooled.statistics[kWeight] <= 0) return {};
-  return RidgeForFlatDirections(ScatterAboutCentres({&pooled, 1}, kWeight), *pooled.background,
-                                names_, warnings);
+  return FindFlatDirections(ScatterAboutCentres({&pooled, 1}, kWeight), *pooled.background, names_,
+                            warnings);
 }
 
 bool EllipticalNode::UpdateEllipsoids(const UpdateGroup& group, Statistic divisor) const {
