@@ -1,7 +1,7 @@
 add_executable(emfold
   catalog_commands.cc component_table.cc connection.cc files.cc flags.cc guardian.cc
   interrupts.cc job_commands.cc job_report.cc local_service.cc main.cc row_commands.cc
-  terminal.cc)
+  show_command.cc terminal.cc)
 target_link_libraries(emfold PRIVATE
   emfold_client absl::time CLI11::CLI11
   nlohmann_json::nlohmann_json)

@@ -49,6 +49,8 @@ absl::Status RunCancel(const Arguments& arguments);
 absl::Status RunScore(const Arguments& arguments);
 absl::Status RunSample(const Arguments& arguments);
 
+absl::Status RunShow(const Arguments& arguments);
+
 absl::Status RunServe(const Arguments& arguments);
 absl::Status RunLoad(const Arguments& arguments);
 absl::Status RunDatasets(const Arguments& arguments);

@@ -74,7 +74,8 @@ class Lines {
          first += kComponentsAcross) {
       text += "\n" + RenderComponents(first, std::min(components_, first + kComponentsAcross));
     }
-    return text + (is_partial_ ? "\nThe saved model has the parameters that are not shown.\n" : "");
+    return text +
+           (is_partial_ ? "\n`emfold show` prints the parameters that this leaves out.\n" : "");
   }
 
  private:

@@ -259,6 +259,10 @@ class CommandLine {
   }
 
   void DeclareModelCommands() {
+    CLI::App& show = AddClient("show", RunShow, "Print all of a model's parameters",
+                               "\n  emfold show model.json\n  emfold show --model-name segments");
+    show.add_option("FILE", arguments_.subject, "A model.json")->type_name("");
+    AddText(show, "--model-name", arguments_.model_name, "MODEL", "A model on the service");
     CLI::App& get = AddClient("get", RunGet, "Save a model from a service",
                               "\n  emfold get segments --output model.json");
     AddText(get, "MODEL", arguments_.subject, "", "A model's id or name")->required();

@@ -68,9 +68,9 @@ absl::Status ReportFit(Connection& connection, const v1::Job& job, const Argumen
     EMFOLD_ASSIGN_OR_RETURN(model_file, connection.client().ExportModel(job.fit().model()));
   }
   // If the file cannot be saved, the report still shows what the fit found.
-  const absl::Status saved = arguments.output.empty()
-                                 ? absl::OkStatus()
-                                 : OutputFile::WriteWhole(arguments.output, model_file);
+  absl::Status saved = arguments.output.empty()
+                           ? absl::OkStatus()
+                           : OutputFile::WriteWhole(arguments.output, model_file);
   if (arguments.json) {
     PrintJson(FitAsJson(job, model_file));
   } else {

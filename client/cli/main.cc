@@ -13,7 +13,7 @@ absl::Status Run(int argc, char** argv) {
   EMFOLD_ASSIGN_OR_RETURN(const Subcommand subcommand, ParseCommandLine(argc, argv, arguments));
   if (subcommand == nullptr) return absl::OkStatus();
   HoldInterrupts();
-  const absl::Status status = subcommand(arguments);
+  absl::Status status = subcommand(arguments);
   if (status.ok() && !std::cout.flush()) return absl::DataLossError("cannot write standard output");
   return status;
 }

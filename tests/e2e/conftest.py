@@ -4,7 +4,6 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
-import grpc
 import pytest
 from harness import ROOT, serve
 
@@ -42,7 +41,7 @@ def stubs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def api(service, stubs):
-    with grpc.insecure_channel(service.address, [("grpc.enable_http_proxy", 0)]) as channel:
+    with service.channel() as channel:
         yield SimpleNamespace(
             channel=channel,
             datasets=stubs.service.DatasetServiceStub(channel),

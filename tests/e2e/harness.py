@@ -9,6 +9,7 @@ import time
 import urllib.request
 from pathlib import Path
 
+import grpc
 import numpy as np
 import psutil
 
@@ -113,6 +114,9 @@ class Service:
         """The totals and the rows, under the last model that was fitted."""
         files = ["--model-file", "model.json", "--output", "rows.csv"]
         return self.json("score", data, *files, *flags), read_csv("rows.csv")
+
+    def channel(self):
+        return grpc.insecure_channel(self.address, [("grpc.enable_http_proxy", 0)])
 
     def state_of(self, job):
         return next(each["state"] for each in self.json("jobs")["jobs"] if each["id"] == job)

@@ -30,6 +30,7 @@ SUBCOMMANDS = [
     "fit",
     "score",
     "sample",
+    "show",
     "serve",
     "load",
     "datasets",
@@ -83,6 +84,23 @@ def test_a_terminal_gets_progress_and_a_table():
     for part in (b"uploading", b"\r\x1b[Kiteration 1,", b"converged", b"weight", b"variance"):
         assert part in shown
     assert emfold("fit", data, *MODEL).stderr == ""
+
+
+def test_show_prints_every_parameter():
+    data = write_csv(x=[1, 3, 1, 3], y=[0, 0, 2, 2], label="aaab")
+    model = "record(mvn(x, y, mean=[2, 1], fixed=[mean]), categorical(label))"
+    emfold("fit", data, "--model", model, "--output", "model.json")
+    assert emfold("show", "model.json").stdout.splitlines() == [
+        "record",
+        "  mvn(x, y, form=full)",
+        "    mean (fixed)  x  2",
+        "                  y  1",
+        "    covariance    x  1  0",
+        "                  y  0  1",
+        "  categorical(label)",
+        "    probabilities  a  0.75",
+        "                   b  0.25",
+    ]
 
 
 def test_a_session_with_a_running_service(service, monkeypatch):

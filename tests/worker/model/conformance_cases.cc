@@ -84,10 +84,8 @@ double StudentT(double distance, double determinant, double df, int size) {
 }
 
 double NegativeBinomial(double x, double mean, double r) {
-  return std::exp(std::lgamma(x + r) - std::lgamma(r) -
-                  std::lgamma(x + 1)) *  // NOLINT(concurrency-mt-unsafe)
-         std::pow(r / (r + mean), r) *
-         std::pow(mean / (r + mean), x);
+  return std::pow(r / (r + mean), r) * std::pow(mean / (r + mean), x) /
+         ((x + r) * std::beta(x + 1, r));
 }
 
 std::vector<ConformanceCase> RealFamilies() {

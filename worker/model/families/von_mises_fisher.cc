@@ -86,8 +86,8 @@ class Directional : public Node {
   }
 
   std::vector<double> Spread(const double* parameters) const final {
-    return Vector(spelling_,
-                  1 / (1 + parameters[spelling_]));  // NOLINT(modernize-return-braced-init-list)
+    Vector variances(spelling_, 1 / (1 + parameters[spelling_]));
+    return variances;
   }
 
   bool SpreadIsOnOwnScale() const final { return true; }
