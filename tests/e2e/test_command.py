@@ -136,6 +136,8 @@ def test_a_session_with_a_running_service(service, monkeypatch):
         ('x,y\n1,"2\n3,4\n', "gaussian(x)", "row 1 (line 2)"),
         ("x,y\n1,2\n3,abc\n", "gaussian(y)", 'row 2, column "y": "abc" is not a number'),
         ("x,y\n1,0\n1,\n", "von_mises_fisher(x, y)", 'row 2, column "y": the cell is missing'),
+        ("a,b\n0.49,0.49\n1,0\n", "dirichlet(a, b)", 'row 2: "a = 1", "b = 0" is impossible'),
+        ("x\n0\n1\n", "zero_inflated(optional(poisson(x)))", "put optional outside"),
         ("x\n0.5\n7\n", "beta(x)", 'row 2, column "x": 7 is impossible under beta'),
         ("height\n1\n", "gaussian(heigth)", 'did you mean "height"?'),
         ("x\n1\n2.5\n4\n", "mixture(2, poisson(x))", 'row 2, column "x": 2.5 is impossible'),

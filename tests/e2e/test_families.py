@@ -158,6 +158,20 @@ def test_a_mixture_of_zero_inflated_counts(service):
     assert fit["free_parameters"] == 5
 
 
+def test_huge_counts_reach_the_gamma_limit(service):
+    data = write_csv(x=np.round(stats.gamma(2, 0, 1e13).rvs(ROWS, random_state=1)))
+    shape = service.fit(data, "gamma(x)")["model"]["shape"]
+    for start in ("", ", dispersion=1e9"):
+        fit = service.fit(data, f"negative_binomial(x{start})", "--tolerance", 1e-12)
+        assert fit["model"]["dispersion"] == pytest.approx(shape, rel=1e-4)
+
+
+def test_huge_degrees_of_freedom_reach_the_normal_limit(service):
+    data = write_csv(x=stats.norm.rvs(size=ROWS, random_state=1))
+    fits = [service.fit(data, m) for m in ("gaussian(x)", "student_t(x, df=1e15, fixed=[df])")]
+    assert fits[1]["log_likelihood"] == pytest.approx(fits[0]["log_likelihood"], rel=1e-12)
+
+
 def test_a_certain_outcome_makes_the_other_impossible(service):
     assert service.fit(write_csv(x=[1, 1]), "bernoulli(x, probability=1)")["free_parameters"] == 0
     _, rows = service.score(write_csv(x=[1, 0]))

@@ -78,6 +78,15 @@ absl::Status Evaluator::ExplainImpossibleRow() {
   const std::vector<Input>& inputs = bound_.model().inputs();
   const int blamed = InputToBlame(row);
   const Family& family = *inputs[blamed].family;
+  std::vector<std::string> columns;
+  for (int input = blamed; input < inputs[blamed].node->place().end_input; ++input) {
+    columns.push_back(absl::StrCat(inputs[input].column, " = ", DescribeCell(input, row)));
+  }
+  if (columns.size() > 1) {
+    return BadInput("row ", block().first_row + row + 1, ": ", QuotedList(columns),
+                    " is impossible under ", family.name, ", which needs ", family.support,
+                    "; correct the row, or choose another family");
+  }
   return BadInput(CellName(block().first_row + row + 1, inputs[blamed].column), ": ",
                   DescribeCell(blamed, row), " is impossible under ", family.name, ", which needs ",
                   family.support, "; correct the cell, or choose another family");

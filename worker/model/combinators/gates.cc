@@ -143,12 +143,15 @@ class ZeroInflated final : public Gate {
 absl::Status CheckOneNumericColumn(const v1::ModelSpec& spec) {
   const v1::ModelSpec* first = nullptr;
   bool suits = true;
+  bool hides_missing = false;
   ForEachNode(spec, [&](const v1::ModelSpec& node) {
+    hides_missing = hides_missing || node.family() == "optional";
     if (node.columns().empty()) return;
     if (first == nullptr) first = &node;
     suits = suits && !FamilyOf(node).reads_labels && node.columns_size() == 1 &&
             node.columns(0).name() == first->columns(0).name();
   });
+  if (hides_missing) return BadInput("it passes no missing cell on; put optional outside it");
   return suits ? absl::OkStatus()
                : BadInput("it takes a model of one numeric column; wrap each column separately");
 }

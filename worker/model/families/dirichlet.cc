@@ -19,7 +19,7 @@ namespace {
 constexpr double kLargestTotal = 1e8;
 
 // Shares that were rounded for a report may miss a sum of 1 by this much. They are rescaled.
-constexpr double kSumSlack = 0.02;
+constexpr double kSumSlack = 0.02 + 1e-9;
 
 double Sum(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0);

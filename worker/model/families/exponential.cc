@@ -29,7 +29,8 @@ class Exponential final : public FeatureNode {
       if (weight <= 0) return;
       const double mean = SumOf(sharing, kValue) / weight;
       const ColumnSummary& column = sharing[0].background->columns[0];
-      const double least_mean = std::sqrt(kVarianceFloor * column.Scale());
+      // Only exact zeros can collapse it, so the floor is far below the usual one.
+      const double least_mean = kVarianceFloor * std::sqrt(column.Scale());
       SetAll(sharing, 0, 1 / std::max(mean, least_mean));
       floored = floored || (mean <= least_mean && !column.is_constant);
     });

@@ -8,7 +8,9 @@
 #include "worker/model/families/negative_binomial.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <functional>
 #include <random>
 
 #include "worker/model/families/feature_node.h"
@@ -20,10 +22,20 @@ namespace {
 
 enum ParameterIndex : uint8_t { kMean, kDispersion };
 
-// The shares are the sums of j / (r + j), and of its square.
-enum Feature : uint8_t { kPresent, kCount, kShares, kSquaredShares, kLogDensity, kFeatures };
+// The shares are the sums of j / (r + j), and the complements those of r / (r + j). Either would
+// cancel if it were taken from the other.
+enum Feature : uint8_t {
+  kPresent,
+  kCount,
+  kShares,
+  kSquaredShares,
+  kComplements,
+  kSquaredComplements,
+  kLogDensity,
+  kFeatures,
+};
 
-// After the factors come the parameters, and then the last three features of each small count.
+// After the factors come the parameters, and then the features from kShares on of each small count.
 constexpr int kParameters = kFeatures;
 constexpr int kTable = kParameters + 2;
 constexpr int kTabledCounts = 64;
@@ -43,41 +55,37 @@ double LogDensity(double x, double mean, double r) {
          (r * Deviance(stretch, 1)) - (x * Deviance(mean * stretch, x));
 }
 
-// At least what multiplying the dispersion by exp(step) gains, up to a constant.
+// At least what multiplying the dispersion by exp(step) gains.
 double GainBound(const Member& member, double step, bool counts_are_large) {
   const double* sums = member.statistics;
   const double mean = member.parameters[kMean];
   const double r = member.centre[kDispersion] * std::exp(step);
-  const double rest = -((sums[kPresent] * r) + sums[kCount]) * std::log1p(mean / r);
-  if (!counts_are_large) {
-    const double e = std::expm1(-step);
-    return rest + (sums[kShares] * e) - (sums[kSquaredShares] * Slack(e));
-  }
-  const double e = std::expm1(step);
-  const double complements = sums[kCount] - sums[kShares];
-  return rest - (sums[kCount] * step) + (complements * e) -
-         ((complements - sums[kShares] + sums[kSquaredShares]) * Slack(e));
+  const double old = member.centre[kDispersion];
+  const double zeros =
+      sums[kPresent] * ((old * std::log1p(mean / old)) - (r * std::log1p(mean / r)));
+  const double e = std::expm1(counts_are_large ? step : -step);
+  const double moved = (counts_are_large ? old : mean) / (old + mean);
+  const int first = counts_are_large ? kComplements : kShares;
+  return zeros - (sums[kCount] * std::log1p(moved * e)) + (sums[first] * e) -
+         (sums[first + 1] * Slack(e));
 }
 
 void UpdateDispersion(Members sharing) {
   if (SumOf(sharing, kCount) <= 0) return;
   const double old = sharing[0].centre[kDispersion];
-  const double furthest = std::clamp(std::log(kLargestDispersion / old), 0.0, 2.0);
-  double best_step = 0;
-  double best_gain = kImpossible;
-  for (const bool counts_are_large : {false, true}) {
-    const auto gain = [&](double step) {
-      double sum = 0;
-      for (const Member& member : sharing) sum += GainBound(member, step, counts_are_large);
-      return sum;
-    };
-    const double step = Improve(gain, -2, furthest);
-    if (gain(step) > best_gain) {
-      best_gain = gain(step);
-      best_step = step;
-    }
+  if (old > 2 * kLargestDispersion) {
+    // A starting value so far out gives no slope to follow.
+    SetAll(sharing, kDispersion, kLargestDispersion);
+    return;
   }
-  SetAll(sharing, kDispersion, old * std::exp(best_step));
+  const double furthest = std::clamp(std::log(kLargestDispersion / old), 0.0, 2.0);
+  const bool counts_are_large = SumOf(sharing, kShares) > SumOf(sharing, kComplements);
+  const auto gain = [&](double step) {
+    double sum = 0;
+    for (const Member& member : sharing) sum += GainBound(member, step, counts_are_large);
+    return sum;
+  };
+  SetAll(sharing, kDispersion, old * std::exp(Improve(gain, -2, furthest)));
 }
 
 class NegativeBinomial final : public FeatureNode {
@@ -91,15 +99,15 @@ class NegativeBinomial final : public FeatureNode {
     coefficients[kLogDensity] = 1;
     std::copy_n(parameters, 2, coefficients + kParameters);
     const double r = parameters[kDispersion];
-    double shares = 0;
-    double squared_shares = 0;
+    std::array<double, kLogDensity - kShares> sums = {};
     double* entry = coefficients + kTable;
     for (int x = 0; x < kTabledCounts; ++x) {
-      *entry++ = shares;
-      *entry++ = squared_shares;
+      entry = std::ranges::copy(sums, entry).out;
       *entry++ = LogDensity(x, parameters[kMean], r);
-      shares += x / (r + x);
-      squared_shares += std::pow(x / (r + x), 2);
+      const double share = x / (r + x);
+      const double complement = r / (r + x);
+      const std::array terms = {share, share * share, complement, complement * complement};
+      std::ranges::transform(sums, terms, sums.begin(), std::plus());
     }
   }
 
@@ -151,8 +159,10 @@ class NegativeBinomial final : public FeatureNode {
         for (int f = 0; f < kOwnFeatures; ++f) lines[kShares + f][i] = entry[f];
       } else {
         const double complements = r * (Digamma(r + x) - digamma);
+        lines[kComplements][i] = complements;
+        lines[kSquaredComplements][i] = r * r * (trigamma - Trigamma(r + x));
         lines[kShares][i] = x - complements;
-        lines[kSquaredShares][i] = x - (2 * complements) + (r * r * (trigamma - Trigamma(r + x)));
+        lines[kSquaredShares][i] = x - (2 * complements) + lines[kSquaredComplements][i];
         lines[kLogDensity][i] = LogDensity(x, parameters[kMean], r);
       }
       if (lines[kPresent][i] == 0)

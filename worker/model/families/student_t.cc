@@ -41,9 +41,11 @@ class MultivariateT : public EllipticalNode {
     *coefficients++ = df;
     for (int p = 0; p <= size(); ++p, coefficients += kMarginalSize) {
       const double half = (df + p) / 2;
-      coefficients[kConstant] =
-          LogGamma(half) - LogGamma(df / 2) - (0.5 * p * std::log(df * std::numbers::pi));
       coefficients[kLogRatio] = std::log1p(p / df);
+      // log(Gamma(half) / Gamma(df / 2) / (df pi)^(p / 2)), in terms that stay small.
+      coefficients[kConstant] = (half * coefficients[kLogRatio]) -
+                                (0.5 * p * (1 + std::log(2 * std::numbers::pi))) +
+                                StirlingGap(df / 2) - StirlingGap(half);
       coefficients[kLogGap] = std::log(half) - Digamma(half);
     }
   }

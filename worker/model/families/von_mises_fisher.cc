@@ -26,7 +26,7 @@ constexpr double kSmallestConcentration = 1e-10;
 constexpr double kLargestConcentration = 1 / kVarianceFloor;
 
 // Vectors that were rounded for a report may miss a length of 1 by this much. They are rescaled.
-constexpr double kLengthSlack = 0.02;
+constexpr double kLengthSlack = 0.02 + 1e-9;
 
 double Dot(const Vector& left, const Vector& right) {
   return std::inner_product(left.begin(), left.end(), right.begin(), 0.0);
