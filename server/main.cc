@@ -7,6 +7,7 @@
 
 #include "proto/support/service_flags.h"
 #include "proto/support/status.h"
+#include "proto/support/stop_signals.h"
 #include "proto/support/temporary_directory.h"
 #include "proto/support/text.h"
 #include "server/rpc/front_end.h"

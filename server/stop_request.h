@@ -1,15 +1,10 @@
-// The ways in which the service is asked to stop.
 #ifndef EMFOLD_SERVER_STOP_REQUEST_H_
 #define EMFOLD_SERVER_STOP_REQUEST_H_
 
 namespace emfold {
 
-// Call before any thread starts. A rank then ignores these signals until it waits for them. Only
-// rank 0 does, and it lets the others go in good order.
-void BlockStopSignals();
-
-// Returns on SIGTERM, SIGINT, SIGHUP or SIGUSR1 (which mpirun forwards at once, where it holds
-// SIGTERM back for a second), or, if asked, when standard input closes.
+// Returns on a stop signal or, if asked, when standard input closes. Every rank blocks those
+// signals, and only rank 0 waits for them, so that it can let the others go in good order.
 void AwaitStopRequest(bool watch_standard_input);
 
 }  // namespace emfold

@@ -6,9 +6,10 @@
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
 #include <cstdlib>
 #include <utility>
+
+#include "proto/support/stop_signals.h"
 
 namespace emfold {
 namespace {
@@ -16,32 +17,10 @@ namespace {
 // Longer than a local service may take to stop.
 constexpr int kMillisecondsToWindUp = 6000;
 
-sigset_t Interrupts() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGUSR1}) sigaddset(&signals, number);
-  // A blocked signal is kept even if it is ignored, which would undo nohup.
-  struct sigaction hang_up = {};
-  sigaction(SIGHUP, nullptr, &hang_up);
-  if (hang_up.sa_handler == SIG_IGN) sigdelset(&signals, SIGHUP);
-  return signals;
-}
-
-int OpenInterrupts() {
-  const sigset_t signals = Interrupts();
-  return signalfd(-1, &signals, SFD_CLOEXEC);
-}
-
 }  // namespace
 
-void HoldInterrupts() {
-  sigset_t signals = Interrupts();
-  sigaddset(&signals, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-}
-
 InterruptWatcher::InterruptWatcher(std::function<void()> on_interrupt)
-    : signals_(OpenInterrupts()),
+    : signals_(OpenStopSignals()),
       farewell_(eventfd(0, EFD_CLOEXEC)),
       thread_(&InterruptWatcher::Watch, this, std::move(on_interrupt)) {}
 

@@ -8,10 +8,7 @@
 
 namespace emfold {
 
-// Call before any thread starts. The signals then wait for an InterruptWatcher, and a closed pipe
-// is an error from write().
-void HoldInterrupts();
-
+// Requires BlockStopSignals.
 // While it lives, SIGINT, SIGTERM, SIGHUP or SIGUSR1 calls `on_interrupt`, which should make the
 // command wind up. If a second one comes, or the command takes too long, the process ends at once.
 class InterruptWatcher {

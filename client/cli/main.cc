@@ -2,8 +2,8 @@
 #include <iostream>
 
 #include "client/cli/flags.h"
-#include "client/cli/interrupts.h"
 #include "proto/support/status.h"
+#include "proto/support/stop_signals.h"
 
 namespace emfold {
 namespace {
@@ -12,7 +12,7 @@ absl::Status Run(int argc, char** argv) {
   Arguments arguments;
   EMFOLD_ASSIGN_OR_RETURN(const Subcommand subcommand, ParseCommandLine(argc, argv, arguments));
   if (subcommand == nullptr) return absl::OkStatus();
-  HoldInterrupts();
+  BlockStopSignals();
   absl::Status status = subcommand(arguments);
   if (status.ok() && !std::cout.flush()) return absl::DataLossError("cannot write standard output");
   return status;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "worker/kernels/products.h"
+#include "worker/model/families/supports.h"
 
 namespace emfold {
 namespace {
@@ -54,6 +55,16 @@ void FeatureNode::PositiveCellFeatures(kernels::Cells x, const double* log_x, do
   for (int i = 0; i < x.rows; ++i) {
     present[i] = x.values[i] > 0 ? 1 : 0;
     base_measure[i] = x.values[i] > 0 ? power * log_x[i] : MissingOrImpossible(x.values[i]);
+  }
+}
+
+void FeatureNode::CountCellFeatures(kernels::Cells x, double* present, double* count,
+                                    double* base_measure) {
+  for (int i = 0; i < x.rows; ++i) {
+    const bool usable = IsCount(x.values[i]);
+    present[i] = usable ? 1 : 0;
+    count[i] = usable ? x.values[i] : 0;
+    base_measure[i] = usable ? 0 : MissingOrImpossible(x.values[i]);
   }
 }
 

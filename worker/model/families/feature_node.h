@@ -44,6 +44,10 @@ class FeatureNode : public Node {
   static void PositiveCellFeatures(kernels::Cells x, const double* log_x, double power,
                                    double* present, double* base_measure);
 
+  // Feature 0, the count, and a base measure of 1, for a family of whole numbers from 0 up.
+  static void CountCellFeatures(kernels::Cells x, double* present, double* count,
+                                double* base_measure);
+
   // For a base measure's line: 0 for a missing cell, and -inf for one outside the support.
   static double MissingOrImpossible(double x);
 

@@ -45,13 +45,7 @@ class Geometric final : public FeatureNode {
 
  private:
   void SharedFeatures(const Block& block, Tile lines) const override {
-    const double* x = block.Numbers(Input()).values;
-    for (int i = 0; i < block.rows; ++i) {
-      const bool usable = IsCount(x[i]);
-      lines[kPresent][i] = usable ? 1 : 0;
-      lines[kCount][i] = usable ? x[i] : 0;
-      lines[kBaseMeasure][i] = usable ? 0 : MissingOrImpossible(x[i]);
-    }
+    CountCellFeatures(block.Numbers(Input()), lines[kPresent], lines[kCount], lines[kBaseMeasure]);
   }
 };
 

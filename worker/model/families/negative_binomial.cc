@@ -139,12 +139,7 @@ class NegativeBinomial final : public FeatureNode {
 
  private:
   void SharedFeatures(const Block& block, Tile lines) const override {
-    const double* x = block.Numbers(Input()).values;
-    for (int i = 0; i < block.rows; ++i) {
-      const bool usable = IsCount(x[i]);
-      lines[kPresent][i] = usable ? 1 : 0;
-      lines[kCount][i] = usable ? x[i] : 0;
-    }
+    CountCellFeatures(block.Numbers(Input()), lines[kPresent], lines[kCount], lines[kLogDensity]);
   }
 
   void OwnFeatures(const Block& block, const double* coefficients, Tile lines) const override {
@@ -153,6 +148,11 @@ class NegativeBinomial final : public FeatureNode {
     const double digamma = Digamma(r);
     const double trigamma = Trigamma(r);
     for (int i = 0; i < block.rows; ++i) {
+      if (lines[kPresent][i] == 0) {
+        // Its log-density is the base measure that is there already.
+        for (int f = kShares; f < kLogDensity; ++f) lines[f][i] = 0;
+        continue;
+      }
       const double x = lines[kCount][i];
       if (x < kTabledCounts) {
         const double* entry = coefficients + kTable + (static_cast<int64_t>(x) * kOwnFeatures);
@@ -165,8 +165,6 @@ class NegativeBinomial final : public FeatureNode {
         lines[kSquaredShares][i] = x - (2 * complements) + lines[kSquaredComplements][i];
         lines[kLogDensity][i] = LogDensity(x, parameters[kMean], r);
       }
-      if (lines[kPresent][i] == 0)
-        lines[kLogDensity][i] = MissingOrImpossible(block.Numbers(Input()).values[i]);
     }
   }
 };
