@@ -10,12 +10,15 @@ add_executable(emfold_tests
   worker/base/base_test.cc
   worker/comm/comm_test.cc
   worker/data/csv_test.cc
+  worker/kernels/chain_test.cc
   worker/kernels/kernels_test.cc
   worker/model/conformance_cases.cc
   worker/model/conformance_test.cc
+  worker/model/conformance_sequences.cc
   worker/model/language_test.cc
   worker/model/special_functions_test.cc
   worker/runtime/load_test.cc)
-target_link_libraries(emfold_tests PRIVATE emfold_fit emfold_store GTest::gmock GTest::gtest_main)
+target_link_libraries(emfold_tests PRIVATE
+  emfold_fit emfold_row_text emfold_store GTest::gmock GTest::gtest_main)
 set_target_properties(emfold_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 gtest_discover_tests(emfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

@@ -1,9 +1,14 @@
+emfold_library(emfold_row_text
+  SOURCES row_text.cc
+  USES emfold_support
+  PRIVATE nlohmann_json::nlohmann_json)
+
 add_executable(emfold
   catalog_commands.cc component_table.cc connection.cc files.cc flags.cc guardian.cc
   interrupts.cc job_commands.cc job_report.cc local_service.cc main.cc row_commands.cc
   show_command.cc terminal.cc)
 target_link_libraries(emfold PRIVATE
-  emfold_client absl::time CLI11::CLI11
+  emfold_client emfold_row_text absl::time CLI11::CLI11
   nlohmann_json::nlohmann_json)
 # The command starts the server that lies beside it.
 add_dependencies(emfold emfold-server)

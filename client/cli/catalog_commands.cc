@@ -28,12 +28,15 @@ std::string TypeOf(const v1::Column& column) {
   return column.type() == v1::Column::TYPE_NUMBER ? "number" : "text";
 }
 
+Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 Json AsJson(const v1::Dataset& dataset) {
   Json columns = Json::array();
   for (const v1::Column& column : dataset.columns()) {
     columns.push_back(
         {{"name", column.name()},
          {"type", TypeOf(column)},
+         {"list", column.has_list() ? Json(column.list()) : Json()},
          {"missing_cells", column.missing_cells()},
          {"category_count", column.has_category_count() ? Json(column.category_count()) : Json()}});
   }
@@ -44,6 +47,10 @@ Json AsJson(const v1::Dataset& dataset) {
   return {{"id", dataset.id()},
           {"name", dataset.name()},
           {"rows", dataset.rows()},
+          {"observations", dataset.observations()},
+          {"group_by", OrNull(dataset.read_options().group_by())},
+          {"order_by", OrNull(dataset.read_options().order_by())},
+          {"one_sequence", dataset.read_options().one_sequence()},
           {"bytes", dataset.bytes()},
           {"create_time", InUtc(dataset.create_time())},
           {"columns", columns},
@@ -105,16 +112,21 @@ absl::Status List(const Arguments& arguments, const char* what,
 }
 
 std::string Headline(const v1::Dataset& dataset) {
-  return absl::StrFormat("%s: %s, %s, %s on %s\n", AsRow(dataset)[0],
-                         Counted(dataset.rows(), "row"), Counted(dataset.columns_size(), "column"),
-                         SizeOf(dataset.bytes()), Counted(dataset.shards_size(), "rank"));
+  const bool is_grouped =
+      dataset.read_options().one_sequence() || !dataset.read_options().group_by().empty();
+  return absl::StrFormat("%s: %s%s, %s, %s on %s\n", AsRow(dataset)[0],
+                         Counted(dataset.rows(), "row"),
+                         is_grouped ? " in " + Counted(dataset.observations(), "sequence") : "",
+                         Counted(dataset.columns_size(), "column"), SizeOf(dataset.bytes()),
+                         Counted(dataset.shards_size(), "rank"));
 }
 
 std::string Details(const v1::Dataset& dataset) {
   TextRows columns = {{"COLUMN", "TYPE", "MISSING", "DISTINCT"}};
   for (const v1::Column& column : dataset.columns()) {
     columns.push_back(
-        {Printable(column.name()), TypeOf(column), absl::StrCat(column.missing_cells()),
+        {Printable(column.name()), TypeOf(column) + (column.has_list() ? " list" : ""),
+         absl::StrCat(column.missing_cells()),
          column.has_category_count() ? absl::StrCat(column.category_count()) : "many"});
   }
   TextRows shards = {{"RANK", "ROWS", "SIZE"}};

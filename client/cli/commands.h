@@ -29,6 +29,7 @@ struct Arguments {
   bool replace = false;
   std::string weights;
 
+  std::string labels;
   std::string spec;
   std::string init_from;
   v1::FitOptions fit_options;
@@ -36,8 +37,8 @@ struct Arguments {
 
   std::string model_file;
   std::string model_name;
-  int64_t rows = 0;
-  uint64_t seed = 0;
+  v1::ScoreOptions score_options;
+  v1::SampleRequest sample;
 };
 
 using Subcommand = absl::Status (*)(const Arguments&);
@@ -47,6 +48,7 @@ absl::Status RunWatch(const Arguments& arguments);
 absl::Status RunCancel(const Arguments& arguments);
 
 absl::Status RunScore(const Arguments& arguments);
+absl::Status RunImpute(const Arguments& arguments);
 absl::Status RunSample(const Arguments& arguments);
 
 absl::Status RunShow(const Arguments& arguments);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,7 @@ constexpr int kComponentsAcross = 6;
 constexpr int kMostComponents = 36;
 constexpr size_t kMostLines = 48;
 constexpr int kMostCategories = 6;
+constexpr int kWordsListed = 8;
 
 std::string Rounded(double value) {
   // A large value, such as a timestamp, differs from its neighbours only in its last digits.
@@ -28,10 +30,28 @@ std::string Rounded(double value) {
 
 std::string Share(double probability) { return absl::StrFormat("%.4f", probability); }
 
+std::span<const double> RowOf(const v1::Parameter& parameter, int row = 0) {
+  const size_t size = parameter.shape(parameter.shape_size() - 1);
+  return {parameter.values().data() + (row * size), size};
+}
+
+// The positions of the greatest values, greatest first.
+std::vector<int> Greatest(std::span<const double> values, size_t count) {
+  std::vector<int> positions(values.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  std::ranges::stable_sort(positions, std::greater(), [&](int j) { return values[j]; });
+  positions.resize(std::min(count, positions.size()));
+  return positions;
+}
+
+bool HasComponents(const v1::ModelSpec& node) {
+  return node.family() == "mixture" || node.family() == "hmm" || node.family() == "lda";
+}
+
 // Lines are named by a column and a parameter, and come in the order in which they first appear.
 class Lines {
  public:
-  explicit Lines(int components) : components_(components) {}
+  Lines(int components, std::string noun) : components_(components), noun_(std::move(noun)) {}
 
   void Set(const std::string& subject, const std::string& parameter, int component,
            std::string cell) {
@@ -44,25 +64,46 @@ class Lines {
   }
 
   void AddNode(const v1::ModelSpec& node, const std::string& prefix, int component) {
-    const bool is_mixture = node.family() == "mixture";
-    for (const v1::Parameter& parameter : node.parameters()) {
-      if (is_mixture || !node.columns().empty()) break;
-      Set(prefix + FirstColumn(node), parameter.name(), component, Share(parameter.values(0)));
-    }
-    for (int k = 0; k < node.children_size(); ++k) {
-      const std::string inner = is_mixture ? absl::StrFormat("%s[%d] ", prefix, k) : prefix;
-      if (is_mixture) {
-        Set(inner + FirstColumn(node), "weight", component, Share(node.parameters(0).values(k)));
+    if (HasComponents(node)) {
+      for (int k = 0; k < node.parameters(0).values_size(); ++k) {
+        const std::string inner = absl::StrFormat("%s[%d] ", prefix, k);
+        AddComponent(node, k, inner, inner + FirstColumn(node), component);
       }
-      AddNode(node.children(k), inner, component);
-    }
-    for (int j = 0; j < node.columns_size(); ++j) {
-      const std::string subject = prefix + node.columns(j).name();
-      if (node.categories().empty()) {
-        AddColumn(node, j, subject, component);
-      } else {
-        AddCategories(node, subject, component);
+    } else if (!node.children().empty()) {
+      for (const v1::Parameter& parameter : node.parameters()) {
+        Set(prefix + FirstColumn(node), parameter.name(), component, Share(parameter.values(0)));
       }
+      for (const v1::ModelSpec& child : node.children()) AddNode(child, prefix, component);
+    } else if (node.family() == "markov") {
+      AddChain(node, prefix + FirstColumn(node), component);
+    } else if (node.family() == "regression") {
+      AddRegression(node, prefix + FirstColumn(node), component);
+    } else if (!node.categories().empty()) {
+      AddCategories(node, RowOf(node.parameters(0)), prefix + FirstColumn(node), component);
+    } else {
+      for (int j = 0; j < node.columns_size(); ++j)
+        AddColumn(node, j, prefix + node.columns(j).name(), component);
+    }
+  }
+
+  // Component k of a node. Its weight and transitions go under `subject`, if there is one.
+  void AddComponent(const v1::ModelSpec& node, int k, const std::string& prefix,
+                    const std::string& subject, int component) {
+    const auto set = [&](const std::string& name, std::string cell) {
+      Set(subject.empty() ? name : subject, subject.empty() ? "" : name, component,
+          std::move(cell));
+    };
+    if (k < node.labels_size()) set("label", Printable(node.labels(k)));
+    const v1::Parameter& first = node.parameters(0);
+    set(first.name() == "weights" ? "weight" : first.name(), Share(first.values(k)));
+    for (int to = 0; node.family() == "hmm" && to < std::min(node.children_size(), kMostComponents);
+         ++to) {
+      set(absl::StrFormat("then %d", to), Share(RowOf(node.parameters(1), k)[to]));
+    }
+    if (node.children().empty()) {
+      AddCategories(node, RowOf(node.parameters(1), k), prefix + FirstColumn(node), component);
+    } else {
+      AddNode(node.children(k), prefix, component);
     }
   }
 
@@ -94,23 +135,52 @@ class Lines {
     }
   }
 
-  void AddCategories(const v1::ModelSpec& node, const std::string& subject, int component) {
-    const auto& probabilities = node.parameters(0).values();
-    std::vector<int> shown(node.categories_size());
-    std::iota(shown.begin(), shown.end(), 0);
-    if (shown.size() > kMostCategories) {
-      std::ranges::stable_sort(shown, std::greater(), [&](int j) { return probabilities[j]; });
-      shown.resize(kMostCategories / 2);
-      is_partial_ = true;
+  void AddRegression(const v1::ModelSpec& node, const std::string& subject, int component) {
+    Set(subject, "intercept", component, Rounded(node.parameters(0).values(0)));
+    for (int j = 1; j < node.columns_size(); ++j) {
+      Set(subject, "* " + node.columns(j).name(), component,
+          Rounded(node.parameters(1).values(j - 1)));
     }
-    for (const int j : shown)
-      Set(subject, "= " + node.categories(j), component, Share(probabilities[j]));
+    Set(subject, "variance", component, Rounded(node.parameters(2).values(0)));
+  }
+
+  // Of many categories, each component lists its own likeliest.
+  void AddCategories(const v1::ModelSpec& node, std::span<const double> probabilities,
+                     const std::string& subject, int component) {
+    if (probabilities.size() <= kMostCategories) {
+      for (int j = 0; j < node.categories_size(); ++j)
+        Set(subject, "= " + node.categories(j), component, Share(probabilities[j]));
+      return;
+    }
+    is_partial_ = true;
+    for (int place = 0;
+         const int j : Greatest(
+             probabilities, node.family() == "categorical" ? kMostCategories / 2 : kWordsListed)) {
+      Set(subject, absl::StrFormat("#%d", ++place), component, Labelled(node, j, probabilities[j]));
+    }
+  }
+
+  // The likeliest label to start with, and to follow each.
+  void AddChain(const v1::ModelSpec& node, const std::string& subject, int component) {
+    is_partial_ = true;
+    const auto add = [&](const std::string& name, std::span<const double> probabilities) {
+      const int j = Greatest(probabilities, 1)[0];
+      Set(subject, name, component, Labelled(node, j, probabilities[j]));
+    };
+    add("first", RowOf(node.parameters(0)));
+    for (int from = 0; from < std::min<int>(node.categories_size(), kMostLines); ++from) {
+      add("after " + node.categories(from), RowOf(node.parameters(1), from));
+    }
+  }
+
+  static std::string Labelled(const v1::ModelSpec& node, int category, double probability) {
+    return absl::StrFormat("%s %.3f", Printable(node.categories(category)), probability);
   }
 
   std::string RenderComponents(int first, int end) const {
     TextRows rows;
     if (components_ > 1) {
-      rows.push_back({"component", ""});
+      rows.push_back({noun_, ""});
       for (int k = first; k < end; ++k) rows[0].push_back(std::to_string(k));
     }
     for (const auto& line : lines_) {
@@ -121,6 +191,7 @@ class Lines {
   }
 
   int components_;
+  std::string noun_;
   TextRows lines_;
   std::map<std::pair<std::string, std::string>, size_t> line_of_;
   bool is_partial_ = false;
@@ -129,16 +200,17 @@ class Lines {
 }  // namespace
 
 std::string ComponentTable(const v1::ModelSpec& model) {
-  if (model.family() != "mixture") {
-    Lines lines(1);
+  if (!HasComponents(model)) {
+    Lines lines(1, "");
     lines.AddNode(model, "", 0);
     return lines.Render();
   }
-  Lines lines(model.children_size());
-  for (int k = 0; k < std::min(model.children_size(), kMostComponents); ++k) {
-    lines.Set("weight", "", k, Share(model.parameters(0).values(k)));
-    lines.AddNode(model.children(k), "", k);
-  }
+  const std::map<std::string, std::string> nouns = {
+      {"mixture", "component"}, {"hmm", "state"}, {"lda", "topic"}};
+  const int components = model.parameters(0).values_size();
+  Lines lines(components, nouns.at(model.family()));
+  for (int k = 0; k < std::min(components, kMostComponents); ++k)
+    lines.AddComponent(model, k, "", "", k);
   return lines.Render();
 }
 

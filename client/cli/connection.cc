@@ -147,8 +147,8 @@ absl::Status CheckData(const Arguments& arguments) {
   if (!arguments.subject.starts_with('@')) return InputFile::Check(arguments.subject);
   if (arguments.read_options.ByteSizeLong() > 0) {
     return BadInput(Printable(arguments.subject),
-                    " keeps the missing cells that it was loaded with; "
-                    "give --missing and --no-default-missing to `emfold load`");
+                    " keeps the groups and the missing cells that it was loaded with; give those "
+                    "flags to `emfold load`");
   }
   if (!IsUtf8(arguments.subject)) return BadInput(Quoted(arguments.subject), " is not UTF-8");
   return Connection::RequireServer(arguments, Printable(arguments.subject));

@@ -14,6 +14,7 @@ namespace emfold {
 namespace {
 
 constexpr int kMostRanks = 4096;
+constexpr const char* kDataHelp = "A CSV or JSON Lines file, or @NAME for a resident dataset";
 
 // Protobuf carries only UTF-8.
 std::string CheckText(const std::string& text) {
@@ -35,6 +36,16 @@ CLI::Option* AddInteger(CLI::App& app, const char* name, const char* help, Store
   return app.add_option_function<std::string>(name, parse, help)->type_name("N");
 }
 
+template <typename Choice, typename Store>
+CLI::Option* AddChoice(CLI::App& app, const char* name, const char* help,
+                       const std::map<std::string, Choice>& choices, Store store) {
+  return app
+      .add_option_function<std::string>(
+          name, [choices, store](const std::string& word) { store(choices.at(word)); }, help)
+      ->check(CLI::IsMember(choices).description(""))
+      ->type_name("KIND");
+}
+
 class CommandLine {
  public:
   explicit CommandLine(Arguments& arguments) : arguments_(arguments) {
@@ -47,6 +58,7 @@ class CommandLine {
   emfold fit --help)text");
     DeclareFit();
     DeclareScore();
+    DeclareImpute();
     DeclareSample();
     DeclareServe();
     DeclareLoad();
@@ -138,10 +150,21 @@ class CommandLine {
     command.add_flag_callback(
         "--no-default-missing", [&options] { options.set_no_default_missing(true); },
         "Read NA, N/A, NaN and null as text");
+    AddChoice<v1::ReadOptions::Format>(
+        command, "--format", "csv or jsonl [from the first character]",
+        {{"csv", v1::ReadOptions::FORMAT_CSV}, {"jsonl", v1::ReadOptions::FORMAT_JSON_LINES}},
+        [&options](auto format) { options.set_format(format); });
+    AddText(command, "--group-by", *options.mutable_group_by(), "COL",
+            "Rows with one id form one sequence");
+    command.add_flag_callback(
+        "--one-sequence", [&options] { options.set_one_sequence(true); },
+        "All the rows form one sequence");
+    AddText(command, "--order-by", *options.mutable_order_by(), "COL",
+            "Sort each sequence by this column [file order]");
   }
 
   void AddData(CLI::App& command) {
-    AddFile(command, "DATA", "A CSV file, or @NAME for a resident dataset");
+    AddFile(command, "DATA", kDataHelp);
     AddText(command, "--weights", arguments_.weights, "COL", "A column of frequency weights");
   }
 
@@ -164,18 +187,12 @@ class CommandLine {
             "--tolerance", [&options](double gain) { options.set_tolerance(gain); },
             "Stop under this gain per row; 0 runs to the cap [1e-8]")
         ->type_name("X");
-    const std::map<std::string, v1::FitOptions::Init> kinds = {
-        {"kmeans++", v1::FitOptions::INIT_KMEANS_PLUS_PLUS},
-        {"random-rows", v1::FitOptions::INIT_RANDOM_ROWS},
-        {"random-responsibilities", v1::FitOptions::INIT_RANDOM_RESPONSIBILITIES}};
-    CLI::Option* init =
-        command
-            .add_option_function<std::string>(
-                "--init",
-                [&options, kinds](const std::string& kind) { options.set_init(kinds.at(kind)); },
-                "kmeans++, random-rows or random-responsibilities [each in turn]")
-            ->check(CLI::IsMember(kinds).description(""))
-            ->type_name("KIND");
+    CLI::Option* init = AddChoice<v1::FitOptions::Init>(
+        command, "--init", "kmeans++, random-rows or random-responsibilities [each in turn]",
+        {{"kmeans++", v1::FitOptions::INIT_KMEANS_PLUS_PLUS},
+         {"random-rows", v1::FitOptions::INIT_RANDOM_ROWS},
+         {"random-responsibilities", v1::FitOptions::INIT_RANDOM_RESPONSIBILITIES}},
+        [&options](auto kind) { options.set_init(kind); });
     command.add_option("--init-from", arguments_.init_from, "One start, from this model.json")
         ->type_name("FILE")
         ->excludes(init);
@@ -188,10 +205,13 @@ class CommandLine {
     CLI::App& command = AddClient("fit", RunFit, "Fit a model to data", R"text(
   emfold fit data.csv --model 'mixture(2, mvn(eruptions, waiting))' --output model.json
   emfold fit data.csv --model 'mixture(3, record(gaussian(bill_*), categorical(island)))'
+  emfold fit clicks.csv --group-by user --order-by time --model 'hmm(4, categorical(page))'
   emfold fit @sales --server localhost:50051 --model 'mixture(4, poisson(visits))' --detach)text");
     AddData(command);
     AddText(command, "--model", arguments_.spec, "SPEC",
-            "From mixture, record, gaussian, mvn, poisson, categorical and more");
+            "From mixture, hmm, record, gaussian, mvn, categorical and more");
+    AddText(command, "--labels", arguments_.labels, "COL",
+            "The component or state of the rows where it is known");
     AddOutput(command, "Where to save model.json");
     AddText(command, "--name", arguments_.name, "NAME", "A name for the model on the service");
     command.add_flag("--detach", arguments_.detach, "Print the job and return")
@@ -203,23 +223,45 @@ class CommandLine {
   void DeclareScore() {
     CLI::App& command = AddClient("score", RunScore, "Score rows under a model", R"text(
   emfold score new.csv --model-file model.json --output rows.csv
+  emfold score prices.csv --one-sequence --model-file hmm.json --ahead 1 --output next.csv
   emfold score @sales --server localhost:50051 --model-name segments --json)text");
     AddData(command);
     AddModelChoice(command);
     AddOutput(command, "Where to write each row's result as CSV; - is standard output");
+    v1::ScoreOptions& options = arguments_.score_options;
+    command.add_flag_callback(
+        "--filtered", [&options] { options.set_filtered(true); },
+        "An hmm's states from no later step");
+    AddInteger<int>(command, "--ahead", "An hmm's states this many steps after each row",
+                    [&options](int steps) {
+                      options.set_filtered(true);
+                      options.set_steps_ahead(steps);
+                    });
+    AddPrivateService(command);
+  }
+
+  void DeclareImpute() {
+    CLI::App& command = AddClient("impute", RunImpute, "Fill in missing cells from a model", R"text(
+  emfold impute survey.csv --model-file model.json --output filled.csv)text");
+    AddFile(command, "DATA", kDataHelp);
+    AddModelChoice(command);
+    AddOutput(command, "Where to write the rows, as CSV or .jsonl [standard output]");
     AddPrivateService(command);
   }
 
   void DeclareSample() {
     CLI::App& command = AddClient("sample", RunSample, "Draw random rows from a model", R"text(
-  emfold sample --model-file model.json --rows 1000 --output rows.csv)text");
+  emfold sample --model-file model.json --rows 1000 --output rows.csv
+  emfold sample --model-file topics.json --rows 50 --length 200 --output documents.jsonl)text");
     AddModelChoice(command);
     AddInteger<int64_t>(command, "--rows", "How many", [this](int64_t rows) {
-      arguments_.rows = rows;
+      arguments_.sample.set_rows(rows);
     })->required();
     AddInteger<uint64_t>(command, "--seed", "Seed of the draws [0]",
-                         [this](uint64_t seed) { arguments_.seed = seed; });
-    AddOutput(command, "Where to write them as CSV [standard output]");
+                         [this](uint64_t seed) { arguments_.sample.set_seed(seed); });
+    AddInteger<int>(command, "--length", "Steps in each sequence, unless the model says [100]",
+                    [this](int steps) { arguments_.sample.set_length(steps); });
+    AddOutput(command, "Where to write them, as CSV or .jsonl [standard output]");
     AddPrivateService(command);
   }
 
@@ -235,7 +277,7 @@ class CommandLine {
     CLI::App& command = AddClient("load", RunLoad, "Keep a file resident on a service", R"text(
   emfold load sales.csv --name sales
   emfold fit @sales --model 'mixture(3, gamma(spend))')text");
-    AddFile(command, "FILE", "A CSV file");
+    AddFile(command, "FILE", "A CSV or JSON Lines file");
     AddText(command, "--name", arguments_.name, "NAME", "What to call it")->required();
     command.add_flag("--replace", arguments_.replace, "Take the name over from another dataset");
   }
@@ -273,7 +315,7 @@ class CommandLine {
   }
 
   Arguments& arguments_;
-  CLI::App app_{"Fits mixture models by EM, on one machine or many.", "emfold"};
+  CLI::App app_{"Fits mixtures and hidden Markov models by EM, on one machine or many.", "emfold"};
   Subcommand chosen_ = nullptr;
 };
 

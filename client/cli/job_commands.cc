@@ -34,6 +34,7 @@ absl::StatusOr<v1::Job> SubmitFit(Connection& connection, const Arguments& argum
   }
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(), connection.ProvideData(arguments));
   request.set_weight_column(arguments.weights);
+  request.set_label_column(arguments.labels);
   request.set_model_name(arguments.name);
   *request.mutable_options() = arguments.fit_options;
   return connection.Submitted(connection.client().SubmitFit(request));

@@ -23,14 +23,21 @@ std::ostream& ReportStream(const Arguments& arguments) {
   return IsStandardOutput(arguments.output) ? std::cerr : std::cout;
 }
 
-std::string RowsInWords(double rows) {
-  return absl::StrFormat("%.12g row%s", rows, rows == 1 ? "" : "s");
+template <typename Result>
+std::string RowsInWords(const Result& result) {
+  const auto count = [](double number, const char* noun) {
+    return absl::StrFormat("%.12g %s%s", number, noun, number == 1 ? "" : "s");
+  };
+  if (result.observations() == result.rows()) return count(result.rows(), "row");
+  return absl::StrCat(count(result.rows(), "step"), " in ",
+                      count(result.observations(), "sequence"));
 }
 
 Json FitAsJson(const v1::Job& job, const std::string& model_file) {
   const v1::FitResult& fit = job.fit();
   return {{"job", job.id()},
           {"log_likelihood", fit.log_likelihood()},
+          {"objective", fit.objective()},
           {"observations", fit.observations()},
           {"rows", fit.rows()},
           {"free_parameters", fit.free_parameters()},
@@ -56,7 +63,7 @@ std::string StartsInWords(const v1::FitResult& fit) {
 std::string FitInWords(const v1::Job& job) {
   const v1::FitResult& fit = job.fit();
   return absl::StrFormat("%s on %s\nlog-likelihood %.10g, BIC %.10g, %s\n%s after %s%s\n",
-                         job.summary(), RowsInWords(fit.rows()), fit.log_likelihood(), fit.bic(),
+                         job.summary(), RowsInWords(fit), fit.log_likelihood(), fit.bic(),
                          Counted(fit.free_parameters(), "free parameter"),
                          fit.converged() ? "converged" : "stopped",
                          Counted(fit.iterations(), "iteration"), StartsInWords(fit));
@@ -97,12 +104,11 @@ void ReportScore(const v1::Job& job, const Arguments& arguments) {
         {"warnings", WarningsOf(score)}};
     PrintJson(json);
   } else if (score.has_log_likelihood()) {
-    ReportStream(arguments) << absl::StrFormat("%s, log-likelihood %.10g (%.6g per row)\n",
-                                               RowsInWords(score.rows()), score.log_likelihood(),
-                                               score.log_likelihood() / score.rows());
+    ReportStream(arguments) << absl::StrFormat(
+        "%s, log-likelihood %.10g (%.6g per row)\n", RowsInWords(score), score.log_likelihood(),
+        score.rows() > 0 ? score.log_likelihood() / score.rows() : 0);
   } else {
-    ReportStream(arguments) << RowsInWords(score.rows()) << ", " << score.impossible()
-                            << " impossible\n";
+    ReportStream(arguments) << RowsInWords(score) << ", " << score.impossible() << " impossible\n";
   }
   for (const std::string& warning : score.warnings()) Warn(warning);
 }

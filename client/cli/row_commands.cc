@@ -1,12 +1,11 @@
-// score and sample, which write rows as CSV.
-#include <cmath>
+// score, impute and sample, which write rows.
+#include <algorithm>
 #include <string>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_replace.h"
 #include "client/cli/job_report.h"
 #include "client/cli/json.h"
-#include "proto/support/job_state.h"
+#include "client/cli/row_text.h"
+#include "client/cli/terminal.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 
@@ -25,62 +24,44 @@ absl::StatusOr<std::string> ProvideChosenModel(Connection& connection, const Arg
   return connection.ProvideModel(arguments.model_file);
 }
 
-std::string CsvCell(const std::string& text) {
-  if (text.find_first_of(",\"\r\n") == std::string::npos &&
-      absl::StripAsciiWhitespace(text) == text) {
-    return text;
-  }
-  return absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
+bool AsksForJsonLines(const std::string& path) {
+  return path.ends_with(".jsonl") || path.ends_with(".ndjson");
 }
 
-std::string ScoresAsCsv(const v1::ScoredRows& rows) {
-  std::string csv;
-  if (rows.offset() == 0) {
-    csv = "log_density,component,";
-    for (int k = 0; k < rows.components(); ++k) absl::StrAppend(&csv, "p_", k, ",");
-    csv += "status\n";
-  }
-  const std::string usual = NameOf(v1::ScoredRows::STATUS_OK);
-  for (int i = 0; i < rows.log_density_size(); ++i) {
-    // An impossible row belongs to no component.
-    const bool possible = rows.component(i) >= 0;
-    absl::StrAppend(&csv, FormatNumber(rows.log_density(i)), ",",
-                    possible ? absl::StrCat(rows.component(i)) : "", ",");
-    for (int k = 0; k < rows.components(); ++k) {
-      if (possible) csv += FormatNumber(rows.posteriors((i * rows.components()) + k));
-      csv += ',';
-    }
-    absl::StrAppend(
-        &csv, rows.status(i) == v1::ScoredRows::STATUS_OK ? usual : NameOf(rows.status(i)), "\n");
-  }
-  return csv;
-}
+// Writes the batches of one table as CSV or, if the path or a list calls for it, as JSON Lines.
+class TableWriter {
+ public:
+  TableWriter(OutputFile& file, std::string path) : file_(file), path_(std::move(path)) {}
 
-std::string TableAsCsv(const v1::Table& table, bool with_header) {
-  std::string csv;
-  // Alone on its line, an empty cell would be a blank line, which readers drop.
-  const std::string missing = table.columns_size() == 1 ? "\"\"" : "";
-  const auto add_line = [&](auto cell_of) {
-    for (const v1::TableColumn& column : table.columns())
-      absl::StrAppend(&csv, cell_of(column), ",");
-    csv.back() = '\n';
-  };
-  if (with_header) add_line([](const v1::TableColumn& column) { return CsvCell(column.name()); });
-  for (int i = 0; i < table.columns(0).numbers_size() + table.columns(0).texts_size(); ++i) {
-    add_line([&](const v1::TableColumn& column) {
-      if (!column.texts().empty())
-        return column.texts(i).empty() ? missing : CsvCell(column.texts(i));
-      return std::isnan(column.numbers(i)) ? missing : FormatNumber(column.numbers(i));
-    });
+  absl::Status Write(const v1::Table& table) {
+    const bool first = std::exchange(is_empty_, false);
+    const bool has_lists = std::ranges::any_of(
+        table.columns(), [](const auto& column) { return !column.list_lengths().empty(); });
+    if (first && has_lists && path_.ends_with(".csv"))
+      Warn(absl::StrCat("CSV cannot hold lists, so ", Printable(path_), " is JSON Lines"));
+    return file_.Write(has_lists || AsksForJsonLines(path_) ? TableAsJsonLines(table)
+                                                            : TableAsCsv(table, first));
   }
-  return csv;
-}
 
-absl::Status SaveScores(Connection& connection, const std::string& job, const std::string& path) {
+ private:
+  OutputFile& file_;
+  std::string path_;
+  bool is_empty_ = true;
+};
+
+absl::Status SaveResults(Connection& connection, const std::string& job, const std::string& path) {
   EMFOLD_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(path));
-  EMFOLD_RETURN_IF_ERROR(connection.Explain(connection.client().StreamScores(
-      job, [&file](const v1::ScoredRows& rows) { return file->Write(ScoresAsCsv(rows)); })));
+  TableWriter writer(*file, path);
+  EMFOLD_RETURN_IF_ERROR(
+      connection.Explain(connection.client().StreamScores(job, [&](const v1::ScoredRows& rows) {
+        return rows.has_imputed() ? writer.Write(rows.imputed()) : file->Write(ScoresAsCsv(rows));
+      })));
   return file->Commit();
+}
+
+Arguments WithOutput(Arguments arguments) {
+  if (arguments.output.empty()) arguments.output = "-";
+  return arguments;
 }
 
 }  // namespace
@@ -94,12 +75,13 @@ absl::Status RunScore(const Arguments& arguments) {
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), ProvideChosenModel(*connection, arguments));
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(), connection->ProvideData(arguments));
   request.set_weight_column(arguments.weights);
+  *request.mutable_options() = arguments.score_options;
   request.set_keep_rows(!arguments.output.empty());
   EMFOLD_ASSIGN_OR_RETURN(v1::Job job,
                           connection->Submitted(connection->client().SubmitScore(request)));
   EMFOLD_ASSIGN_OR_RETURN(job, connection->Follow(job.id(), /*owned=*/true));
   if (request.keep_rows()) {
-    const absl::Status saved = SaveScores(*connection, job.id(), arguments.output);
+    const absl::Status saved = SaveResults(*connection, job.id(), arguments.output);
     // The rows would otherwise fill the service's disk, one command at a time.
     connection->client().DeleteJob(job.id()).IgnoreError();
     EMFOLD_RETURN_IF_ERROR(saved);
@@ -107,25 +89,27 @@ absl::Status RunScore(const Arguments& arguments) {
   return ReportJob(*connection, job, arguments);
 }
 
+absl::Status RunImpute(const Arguments& arguments) {
+  Arguments imputing = WithOutput(arguments);
+  imputing.score_options.set_impute(true);
+  return RunScore(imputing);
+}
+
 absl::Status RunSample(const Arguments& arguments) {
-  Arguments with_output = arguments;
-  if (arguments.output.empty()) with_output.output = "-";
+  const Arguments with_output = WithOutput(arguments);
   EMFOLD_RETURN_IF_ERROR(CheckModelChoice(arguments));
   EMFOLD_RETURN_IF_ERROR(CheckOutput(with_output));
   EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(arguments));
-  v1::SampleRequest request;
+  v1::SampleRequest request = arguments.sample;
+  request.set_as_lists(AsksForJsonLines(arguments.output));
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), ProvideChosenModel(*connection, arguments));
-  request.set_rows(arguments.rows);
-  request.set_seed(arguments.seed);
 
   EMFOLD_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(with_output.output));
-  bool first = true;
-  EMFOLD_RETURN_IF_ERROR(connection->Explain(
-      connection->client().Sample(request, [&](const v1::SampleResponse& drawn) {
-        return file->Write(TableAsCsv(drawn.rows(), std::exchange(first, false)));
-      })));
+  TableWriter writer(*file, with_output.output);
+  EMFOLD_RETURN_IF_ERROR(connection->Explain(connection->client().Sample(
+      request, [&](const v1::SampleResponse& drawn) { return writer.Write(drawn.rows()); })));
   EMFOLD_RETURN_IF_ERROR(file->Commit());
-  if (arguments.json) PrintJson({{"rows", arguments.rows}});
+  if (arguments.json) PrintJson({{"rows", request.rows()}});
   return absl::OkStatus();
 }
 

@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "client/cli/connection.h"
 #include "client/cli/terminal.h"
+#include "proto/support/spec.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 
@@ -21,46 +22,78 @@ std::string Heading(const v1::ModelSpec& node) {
   std::vector<std::string> arguments;
   for (const v1::ColumnSelector& column : node.columns())
     arguments.push_back(Printable(column.name()));
-  for (const auto& [name, value] : node.options())
-    arguments.push_back(absl::StrCat(name, "=", value));
+  for (const auto& [name, value] : node.options()) {
+    if (name == "count") {
+      arguments.insert(arguments.begin(), value);
+    } else {
+      arguments.push_back(absl::StrCat(name, "=", value));
+    }
+  }
   if (arguments.empty()) return node.family();
   return absl::StrCat(node.family(), "(", absl::StrJoin(arguments, ", "), ")");
 }
 
 std::string Title(const v1::ModelSpec& node, const v1::Parameter& parameter) {
-  const auto lists = [&](const auto& names) {
-    return std::ranges::count(names, parameter.name()) > 0;
-  };
-  const bool shared = !node.key().empty() && (node.tie().empty() || lists(node.tie()));
-  return absl::StrCat(parameter.name(), lists(node.fixed()) ? " (fixed)" : "",
-                      shared ? " (shared)" : "");
+  return absl::StrCat(parameter.name(), IsFixed(node, parameter.name()) ? " (fixed)" : "",
+                      IsTied(node, parameter.name()) ? " (shared)" : "");
+}
+
+// What a position along one of a parameter's axes stands for.
+std::string NameOnAxis(const v1::ModelSpec& node, const v1::Parameter& parameter, int axis,
+                       int position) {
+  if (node.family() == "lda" && axis == 0) return std::to_string(position);
+  if (!node.categories().empty()) return Printable(node.categories(position));
+  if (position < node.labels_size()) return Printable(node.labels(position));
+  if (node.columns().empty()) return std::to_string(position);
+  // A regression's lists leave out its first column.
+  return Printable(node.columns(node.columns_size() - parameter.shape(axis) + position).name());
 }
 
 // A number takes one line. A list or a matrix takes one for each category, column or component.
-void AddLines(const v1::ModelSpec& node, const v1::Parameter& parameter, TextRows& lines) {
-  const int count = parameter.shape().empty() ? 1 : parameter.shape(0);
-  for (int i = 0; i < count; ++i) {
-    std::string label;
-    if (!parameter.shape().empty())
-      label = i < node.columns_size() ? node.columns(i).name() : std::to_string(i);
-    if (!node.categories().empty()) label = node.categories(i);
-    std::vector<std::string>& line = lines.emplace_back();
-    line = {i == 0 ? Title(node, parameter) : "", Printable(label)};
-    const int across = parameter.values_size() / count;
-    for (int j = 0; j < across; ++j) line.push_back(Rounded(parameter.values((i * across) + j)));
+void AddLines(const v1::ModelSpec& node, const v1::Parameter& parameter, std::string title,
+              TextRows& lines) {
+  if (parameter.shape().empty()) {
+    lines.push_back({title, "", Rounded(parameter.values(0))});
+    return;
   }
+  const bool is_matrix = parameter.shape_size() == 2;
+  // Topics lie side by side, because there are far more words.
+  const int down = is_matrix && node.family() == "lda" ? 1 : 0;
+  const int across = is_matrix ? parameter.shape(1 - down) : 1;
+  if (is_matrix) {
+    lines.push_back({std::exchange(title, ""), ""});
+    for (int j = 0; j < across; ++j)
+      lines.back().push_back(NameOnAxis(node, parameter, 1 - down, j));
+  }
+  for (int i = 0; i < parameter.shape(down); ++i) {
+    lines.push_back({std::exchange(title, ""), NameOnAxis(node, parameter, down, i)});
+    for (int j = 0; j < across; ++j) {
+      lines.back().push_back(
+          Rounded(parameter.values(down == 0 ? (i * across) + j : (j * parameter.shape(1)) + i)));
+    }
+  }
+}
+
+std::string RoleOf(const v1::ModelSpec& parent, int child) {
+  if (parent.family() == "sequence") return child == 0 ? "" : "length: ";
+  if (parent.family() != "mixture" && parent.family() != "hmm") return "";
+  return absl::StrCat(
+      parent.family() == "hmm" ? "state " : "component ", child,
+      child < parent.labels_size() ? absl::StrCat(" (", Printable(parent.labels(child)), ")") : "",
+      ": ");
 }
 
 void Print(const v1::ModelSpec& node, const std::string& indent, const std::string& number) {
   std::cout << indent << number << Heading(node);
   TextRows lines;
-  for (const v1::Parameter& parameter : node.parameters()) AddLines(node, parameter, lines);
+  for (const v1::Parameter& parameter : node.parameters())
+    AddLines(node, parameter, Title(node, parameter), lines);
+  for (const v1::Parameter& prior : node.priors()) AddLines(node, prior, prior.name(), lines);
   std::string table = "\n" + Tabulate(lines, 2);
   table.pop_back();
   std::cout << absl::StrReplaceAll(table, {{"\n", absl::StrCat("\n", indent, "  ")}}) << '\n';
   for (int k = 0; k < node.children_size(); ++k) {
-    Print(node.children(k), indent + "  ",
-          node.family() == "mixture" ? absl::StrCat("component ", k, ": ") : "");
+    Print(node.children(k), indent + "  ", RoleOf(node, k));
   }
 }
 

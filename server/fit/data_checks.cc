@@ -6,26 +6,14 @@
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "worker/model/language/categories.h"
-#include "worker/model/language/walk.h"
 #include "worker/model/registry.h"
+#include "worker/model/suitability.h"
 #include "worker/runtime/profile_pass.h"
 
 namespace emfold {
 namespace {
 
-// A column's name, and whether it is read as labels.
-using View = std::pair<std::string, bool>;
-using ColumnProfiles = std::map<View, Profile::Column>;
-
-ColumnProfiles ViewsOf(const v1::ModelSpec& spec) {
-  ColumnProfiles views;
-  ForEachNode(spec, [&views](const v1::ModelSpec& node) {
-    for (const v1::ColumnSelector& column : node.columns()) {
-      views.try_emplace({column.name(), FamilyOf(node).reads_labels});
-    }
-  });
-  return views;
-}
+using ColumnProfiles = std::map<ColumnUse, Profile::Column>;
 
 // Fills in `columns`, and returns the rest.
 absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& dataset,
@@ -33,37 +21,43 @@ absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& data
   Command command;
   command.set_dataset(dataset.handle);
   Command::Profile& request = *command.mutable_profile();
-  request.set_weights(plan.weights);
+  request.set_weights(plan.columns.weights);
+  request.set_step_column(plan.step_column);
+  for (const ColumnUse& use : plan.uses) columns[use];
+  if (plan.label_use) columns[*plan.label_use];
   request.set_distinct_rows(components);
-  for (const auto& [view, unused] : columns) {
+  for (const auto& [use, unused] : columns) {
     Command::Profile::Column& column = *request.add_columns();
-    EMFOLD_ASSIGN_OR_RETURN(const int index, dataset.schema->Find(view.first));
-    column.set_index(index);
-    column.set_as_labels(view.second);
+    column.set_name(use.column);
+    column.set_level(use.level);
+    column.set_as_labels(use.as_labels);
+    column.set_as_lengths(use.as_lengths);
+    column.set_without_zeros(use.without_zeros);
+    column.set_is_modelled(plan.uses.contains(use));
   }
   EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, cluster.Run(command));
   Profile profile = ProfileLayout(*dataset.schema, request).Read(result.total);
-  for (int j = 0; auto& [view, column] : columns) column = std::move(profile.columns[j++]);
+  for (int j = 0; auto& [use, column] : columns) column = std::move(profile.columns[j++]);
   return profile;
 }
 
-absl::Status CheckColumn(const View& view, const Profile::Column& column) {
-  if (column.weight == 0) return EveryCellMissing(view.first);
+absl::Status CheckColumn(const ColumnUse& use, const Profile::Column& column) {
+  if (column.weight == 0 && !use.without_zeros) return EveryCellMissing(use.column);
   // Leaves room to square, floor and sum without overflow or underflow.
   const double variance = column.summary.variance;
-  if (view.second || column.summary.is_constant || (variance > 1e-200 && variance < 1e200)) {
+  if (use.as_labels || column.summary.is_constant || (variance > 1e-200 && variance < 1e200)) {
     return absl::OkStatus();
   }
-  return BadInput("the values in column ", Quoted(view.first), " are too ",
+  return BadInput("the values in column ", Quoted(use.column), " are too ",
                   variance < 1 ? "close together" : "far apart",
                   " to compute with: their standard deviation must lie between 1e-100 and 1e100; "
                   "rescale the column, or declare a placeholder with --missing");
 }
 
-std::vector<std::string> WarnOfConstants(const ColumnProfiles& columns) {
+std::vector<std::string> WarnOfConstants(const FitPlan& plan, const ColumnProfiles& columns) {
   std::vector<std::string> names;
-  for (const auto& [view, column] : columns) {
-    if (column.summary.is_constant) names.push_back(view.first);
+  for (const ColumnUse& use : plan.uses) {
+    if (!use.as_lengths && columns.at(use).summary.is_constant) names.push_back(use.column);
   }
   if (names.empty()) return {};
   const bool one = names.size() == 1;
@@ -77,36 +71,55 @@ std::vector<std::string> WarnOfConstants(const ColumnProfiles& columns) {
 
 absl::StatusOr<CheckedFit> CheckData(Cluster& cluster, const ResidentDataset& dataset,
                                      const FitPlan& plan) {
-  const bool is_mixture = FamilyOf(plan.spec).kind == Family::Kind::kChoice;
+  const bool is_mixture =
+      FamilyOf(plan.spec).kind == Family::Kind::kChoice && !FamilyOf(plan.spec).has_steps();
   const int components = is_mixture ? plan.spec.children_size() : 0;
-  ColumnProfiles columns = ViewsOf(plan.spec);
+  ColumnProfiles columns;
   EMFOLD_ASSIGN_OR_RETURN(const Profile profile,
                           RunProfile(cluster, dataset, plan, components, columns));
-  EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(profile.weight, plan.weights));
-  for (const auto& [view, column] : columns) EMFOLD_RETURN_IF_ERROR(CheckColumn(view, column));
+  EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(profile.weight, plan.columns.weights));
+  for (const ColumnUse& use : plan.uses) EMFOLD_RETURN_IF_ERROR(CheckColumn(use, columns.at(use)));
   if (profile.distinct_rows < components) {
-    return BadInput("the data has ", Counted(profile.distinct_rows, "distinct row"),
+    return BadInput("the data has ",
+                    Counted(profile.distinct_rows,
+                            dataset.schema->is_grouped() ? "distinct sequence" : "distinct row"),
                     ", fewer than the mixture's ", components, " components; use at most ",
                     profile.distinct_rows);
   }
 
   const auto labels_of = [&](const std::string& name) {
-    const ColumnInfo& info = (*dataset.schema)[dataset.schema->Find(name).value()];
+    const ColumnInfo& info = (*dataset.schema)[dataset.schema->IndexOf(name)];
     std::vector<std::string> labels;
-    for (const int code : columns.at({name, true}).codes) labels.push_back(info.labels(code - 1));
+    for (auto each = columns.lower_bound({.column = name});
+         each != columns.end() && each->first.column == name; ++each) {
+      for (const int code : each->second.codes) labels.push_back(info.labels(code - 1));
+    }
     return labels;
   };
   v1::ModelSpec spec = plan.spec;
   EMFOLD_RETURN_IF_ERROR(AddCategories(labels_of, spec));
-  CheckedFit fit = {.data = {.rows = profile.rows,
+  if (plan.label_use) {
+    if (columns.at(*plan.label_use).weight == 0) return NoLabels(plan.columns.labels);
+    EMFOLD_RETURN_IF_ERROR(NameComponents(labels_of, plan.columns.labels, spec));
+  }
+  CheckedFit fit = {.data = {.observations = profile.observations,
                              .weight = profile.weight,
-                             .least_weight = profile.least_weight},
-                    .warnings = WarnOfConstants(columns)};
+                             .least_weight = profile.least_weight,
+                             .weight_of_rows = std::max(profile.weight_of_rows, profile.weight)},
+                    .warnings = WarnOfConstants(plan, columns)};
   EMFOLD_ASSIGN_OR_RETURN(fit.model, Model::Build(std::move(spec)));
   for (const Input& input : fit.model->inputs()) {
-    fit.data.inputs.push_back(columns.at({input.column, input.family->reads_labels}).summary);
+    ColumnSummary& summary = fit.data.inputs.emplace_back(columns.at(input.use).summary);
+    summary.has_missing = dataset.schema->Column(input.use.column).missing_cells() > 0;
   }
+  std::ranges::move(WarnOfMissingPredictors(*fit.model, *dataset.schema),
+                    std::back_inserter(fit.warnings));
   return fit;
+}
+
+absl::Status NoLabels(const std::string& column) {
+  return BadInput("--labels: no row has a label in column ", Quoted(column),
+                  "; label some, or leave the flag out");
 }
 
 absl::Status EveryCellMissing(const std::string& column) {

@@ -24,6 +24,7 @@ absl::StatusOr<CheckedFit> CheckData(Cluster& cluster, const ResidentDataset& da
                                      const FitPlan& plan);
 
 absl::Status EveryCellMissing(const std::string& column);
+absl::Status NoLabels(const std::string& column);
 
 }  // namespace emfold
 

@@ -10,6 +10,7 @@
 #include "worker/base/stopwatch.h"
 #include "worker/model/collapse.h"
 #include "worker/model/language/order.h"
+#include "worker/model/suitability.h"
 
 namespace emfold {
 namespace {
@@ -32,7 +33,7 @@ FitDriver::FitDriver(Cluster& cluster, Metrics& metrics,
 
 absl::Status FitDriver::Advance() {
   if (session_ == nullptr) return Check();
-  if (estimator_ == nullptr) return Survey();
+  if (!is_surveyed_) return Survey();
   if (!climbing_.empty()) return Iterate();
   if (starts_begun_ < result_.starts()) return Start();
   return Finish();
@@ -41,25 +42,27 @@ absl::Status FitDriver::Advance() {
 absl::Status FitDriver::Check() {
   EMFOLD_ASSIGN_OR_RETURN(fit_, CheckData(cluster_, *dataset_, plan_));
   CountPasses(1);
+  estimator_ = std::make_unique<Estimator>(fit_.model, fit_.data);
   const bool left_to_chance = HasChoice(*fit_.model) && !fit_.model->CheckComplete().ok();
   result_.set_starts(left_to_chance ? plan_.options.restarts : 1);
   EMFOLD_ASSIGN_OR_RETURN(
-      session_, ModelSession::Open(cluster_, dataset_->handle, *fit_.model, plan_.weights));
+      session_, ModelSession::Open(cluster_, dataset_->handle, *fit_.model, plan_.columns));
   return absl::OkStatus();
 }
 
 absl::Status FitDriver::Survey() {
-  estimator_ = std::make_unique<Estimator>(fit_.model, fit_.data);
   Command::Assign even;
   even.add_starts();
   even.mutable_guess()->Add(estimator_->guess().begin(), estimator_->guess().end());
   EMFOLD_ASSIGN_OR_RETURN(auto pooled, session_->Assign(std::move(even)));
   CountPasses(1);
+  if (estimator_->Refine(pooled[0])) return absl::OkStatus();
+  is_surveyed_ = true;
   for (std::string& warning : estimator_->Survey(std::move(pooled[0]))) {
     if (std::ranges::count(fit_.warnings, warning) == 0)
       fit_.warnings.push_back(std::move(warning));
   }
-  if (HasChoice(*fit_.model)) {
+  if (HasChoice(*fit_.model) && !plan_.label_use) {
     EMFOLD_ASSIGN_OR_RETURN(const auto totals, session_->Score(estimator_->pooled()));
     CountPasses(1);
     pooled_log_likelihood_ = totals.log_likelihood;
@@ -74,8 +77,9 @@ absl::Status FitDriver::Survey() {
 
 int FitDriver::BatchSize() const {
   const int64_t values = fit_.model->sizes().statistics;
-  const int64_t affordable = std::min(
-      kMostValuesInRound / values, kMostRowsTimesValuesInRound / values / dataset_->schema->rows());
+  const int64_t affordable =
+      std::min(kMostValuesInRound / values,
+               kMostRowsTimesValuesInRound / values / dataset_->schema->steps());
   return std::min(static_cast<int>(std::clamp<int64_t>(affordable, 1, kMostStartsInRound)),
                   result_.starts() - starts_begun_);
 }
@@ -105,7 +109,8 @@ absl::Status FitDriver::Iterate() {
   const Stopwatch m_step;
   for (size_t i = 0; i < climbing_.size(); ++i) {
     Climb& climb = climbing_[i];
-    climb.Record(expectations[i].log_likelihood, fit_.data.weight, plan_.options);
+    climb.Record(expectations[i].log_likelihood, *fit_.model, fit_.data.weight_of_rows,
+                 plan_.options);
     if (climb.stopped()) Retire(climb, expectations[i].statistics);
   }
   NoteProgress();
@@ -127,7 +132,9 @@ void FitDriver::Retire(Climb climb, std::span<const double> statistics) {
     climb.collapse = "the components fit no better than one alone";
   }
   if (climb.collapse) result_.set_collapsed_starts(result_.collapsed_starts() + 1);
-  if (starts_finished_++ == 0 || climb.Beats(best_)) best_ = std::move(climb);
+  if (starts_finished_++ > 0 && !climb.Beats(best_)) return;
+  best_ = std::move(climb);
+  best_.occupancies = fit_.model->Occupancies(statistics);
 }
 
 void FitDriver::NoteProgress() {
@@ -138,6 +145,7 @@ void FitDriver::NoteProgress() {
   v1::FitProgress& progress = progress_.emplace();
   progress.set_iteration(leader->iterations);
   progress.set_log_likelihood(leader->log_likelihood);
+  progress.set_objective(leader->objective);
   progress.set_gain(leader->gain);
   progress.set_starts_finished(starts_finished_);
   progress.set_starts(result_.starts());
@@ -146,21 +154,24 @@ void FitDriver::NoteProgress() {
 
 absl::Status FitDriver::Finish() {
   v1::ModelSpec spec = fit_.model->Describe(best_.estimate.parameters);
-  OrderComponents(spec);
+  OrderComponents(spec, best_.occupancies);
   EMFOLD_ASSIGN_OR_RETURN(auto fitted, Distribution::Build(std::move(spec)));
   // The new order rounds differently, and scoring the saved model must give the reported bits.
-  EMFOLD_ASSIGN_OR_RETURN(
-      session_, ModelSession::Open(cluster_, dataset_->handle, *fitted->model(), plan_.weights));
+  EMFOLD_ASSIGN_OR_RETURN(session_, ModelSession::Open(cluster_, dataset_->handle, *fitted->model(),
+                                                       {.weights = plan_.columns.weights}));
   EMFOLD_ASSIGN_OR_RETURN(const auto totals, session_->Score(fitted->parameters()));
   CountPasses(1);
 
   result_.set_log_likelihood(totals.log_likelihood);
   result_.set_observations(totals.weight);
-  result_.set_rows(totals.weight);
+  result_.set_rows(totals.weight_of_rows);
+  result_.set_objective(plan_.label_use
+                            ? best_.objective
+                            : totals.log_likelihood - (best_.log_likelihood - best_.objective));
   result_.set_free_parameters(fit_.model->CountFreeParameters());
-  result_.set_bic(
-      (static_cast<double>(result_.free_parameters()) * std::log(std::max(totals.weight, 1.0))) -
-      (2 * totals.log_likelihood));
+  result_.set_bic((static_cast<double>(result_.free_parameters()) *
+                   std::log(std::max(totals.weight_of_rows, 1.0))) -
+                  (2 * totals.log_likelihood));
   result_.set_iterations(best_.iterations);
   result_.set_stop_reason(best_.stop_reason);
   result_.set_converged(best_.stop_reason == v1::FitResult::STOP_REASON_CONVERGED);
@@ -171,6 +182,7 @@ absl::Status FitDriver::Finish() {
 }
 
 void FitDriver::WarnOfOutcome() {
+  if (fit_.model->ScoresABound()) result_.add_warnings(kWarningOfBound);
   if (best_.collapse) {
     result_.add_warnings(absl::StrCat(
         "every start collapsed, so the log-likelihood may mislead: in the one returned, ",

@@ -52,7 +52,8 @@ class FitDriver {
   CheckedFit fit_;
   std::unique_ptr<ModelSession> session_;
   std::unique_ptr<Estimator> estimator_;
-  // With every component alike. Absent if the model has no choice of components.
+  bool is_surveyed_ = false;
+  // With every component alike. Absent if the model has no choice of components, or labels make it.
   std::optional<double> pooled_log_likelihood_;
   std::unique_ptr<Starter> starter_;
   int starts_begun_ = 0;

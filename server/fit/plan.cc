@@ -14,6 +14,7 @@
 #include "worker/model/language/parser.h"
 #include "worker/model/language/walk.h"
 #include "worker/model/registry.h"
+#include "worker/model/suitability.h"
 
 namespace emfold {
 namespace {
@@ -45,47 +46,64 @@ absl::StatusOr<v1::ModelSpec> RequestedSpec(const v1::SubmitFitRequest& request,
   return BadInput("there is no model to fit; give one, as in --model \"mixture(2, gaussian(x))\"");
 }
 
-// Builds the model with all the schema's labels, only to see what that refuses.
-absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema, bool is_weighted) {
+// What a pattern may match. A column with no name is the row index that R and pandas write.
+std::vector<std::string> Candidates(const Schema& schema, const JobColumns& columns) {
+  const std::set<std::string> reserved = {"", columns.weights, columns.labels,
+                                          schema.options().group_by(), schema.options().order_by()};
+  std::vector<std::string> names = schema.Names();
+  std::erase_if(names, [&](const std::string& name) { return reserved.contains(name); });
+  return names;
+}
+
+// Builds the model with all the schema's labels, to see what that refuses and what it reads.
+absl::Status CheckAgainstSchema(const Schema& schema, FitPlan& plan) {
+  v1::ModelSpec spec = plan.spec;
+  const bool is_weighted = !plan.columns.weights.empty();
   // Some labels may be only in rows of weight 0, so values that depend on them are checked later.
   ForEachNode(spec, [is_weighted](v1::ModelSpec& node) {
     if (!is_weighted || !FamilyOf(node).reads_labels) return;
     node.clear_parameters();
     node.clear_fixed();
+    node.clear_priors();
   });
   const auto labels_of = [&](const std::string& name) -> absl::StatusOr<std::vector<std::string>> {
-    EMFOLD_ASSIGN_OR_RETURN(const int column, schema.FindLabels(name, "categorical"));
+    EMFOLD_ASSIGN_OR_RETURN(const int column, schema.FindLabels(name, "labels"));
     const auto& labels = schema[column].labels();
     if (labels.empty()) return EveryCellMissing(name);
     return std::vector(labels.begin(), labels.end());
   };
   EMFOLD_RETURN_IF_ERROR(AddCategories(labels_of, spec));
-  EMFOLD_ASSIGN_OR_RETURN(const auto model, Model::Build(std::move(spec)));
-  for (const Input& input : model->inputs()) {
-    EMFOLD_ASSIGN_OR_RETURN(const int column, schema.Find(input.column));
-    if (schema[column].column().missing_cells() == schema.rows()) {
-      return EveryCellMissing(input.column);
-    }
+  if (!plan.columns.labels.empty()) {
+    EMFOLD_ASSIGN_OR_RETURN(plan.label_use, LabelUse(spec, plan.columns.labels, schema));
+    if (schema[schema.IndexOf(plan.columns.labels)].labels().empty())
+      return NoLabels(plan.columns.labels);
+    if (!is_weighted) EMFOLD_RETURN_IF_ERROR(NameComponents(labels_of, plan.columns.labels, spec));
   }
-  return BoundModel::Check(*model, schema);
+  EMFOLD_ASSIGN_OR_RETURN(const auto model, Model::Build(std::move(spec)));
+  EMFOLD_RETURN_IF_ERROR(CheckColumns(*model, schema));
+  for (const Input& input : model->inputs()) {
+    const v1::Column& column = schema.Column(input.use.column);
+    if (column.missing_cells() == column.cells()) return EveryCellMissing(column.name());
+    plan.uses.insert(input.use);
+  }
+  plan.step_column = model->step_column();
+  // A row of weight 0 may hold anything.
+  return is_weighted ? absl::OkStatus() : CheckSupport(*model, schema);
 }
 
 }  // namespace
 
 absl::StatusOr<FitPlan> PlanFit(const v1::SubmitFitRequest& request, const Schema& schema,
                                 const v1::ModelSpec* init_from) {
-  FitPlan plan = {.weights = request.weight_column()};
+  FitPlan plan = {
+      .columns = {.weights = request.weight_column(), .labels = request.label_column()}};
   EMFOLD_ASSIGN_OR_RETURN(plan.options, ReadOptions(request.options()));
-  EMFOLD_RETURN_IF_ERROR(RowWeights::Check(schema, plan.weights));
-
-  // A column with no name is the row index that R and pandas write.
-  std::vector<std::string> candidates = schema.Names();
-  std::erase_if(candidates,
-                [&](const std::string& name) { return name.empty() || name == plan.weights; });
+  EMFOLD_RETURN_IF_ERROR(RowWeights::Check(schema, plan.columns.weights));
   EMFOLD_ASSIGN_OR_RETURN(plan.spec, RequestedSpec(request, init_from));
-  EMFOLD_ASSIGN_OR_RETURN(plan.spec, Expand(std::move(plan.spec), candidates));
+  EMFOLD_ASSIGN_OR_RETURN(plan.spec,
+                          Expand(std::move(plan.spec), Candidates(schema, plan.columns)));
   if (init_from != nullptr) EMFOLD_RETURN_IF_ERROR(AdoptValues(*init_from, plan.spec));
-  EMFOLD_RETURN_IF_ERROR(CheckAgainstSchema(plan.spec, schema, !plan.weights.empty()));
+  EMFOLD_RETURN_IF_ERROR(CheckAgainstSchema(schema, plan));
   return plan;
 }
 

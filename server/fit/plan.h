@@ -4,11 +4,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "emfold/v1/job.pb.h"
 #include "worker/data/schema.h"
+#include "worker/model/bound_model.h"
 #include "worker/model/model.h"
 
 namespace emfold {
@@ -25,7 +28,12 @@ struct SearchOptions {
 struct FitPlan {
   // Expanded. The data's categories come later, because rows of weight zero add none.
   v1::ModelSpec spec;
-  std::string weights;
+  JobColumns columns;
+  // Every way in which the model reads a column, and its Model::step_column.
+  std::set<ColumnUse> uses;
+  std::string step_column;
+  // How the labels are read, if there are any.
+  std::optional<ColumnUse> label_use;
   SearchOptions options;
 };
 

@@ -29,7 +29,7 @@ Starter::Starter(const Model& model, const Estimator& estimator, const DataSumma
     request_.add_means(column.mean);
     request_.add_variances(column.Scale());
   }
-  request_.set_rows(data.rows);
+  for (const auto& node : model.nodes()) request_.add_rows(data.RowsOf(*node));
   const bool has_starting_values = std::ranges::any_of(model.units(), [](const Unit& unit) {
     return unit.node->components() == 0 && unit.given != ParameterSet();
   });

@@ -9,8 +9,8 @@
 #include "server/jobs/score_task.h"
 #include "server/store/stamps.h"
 #include "spdlog/spdlog.h"
-#include "worker/model/bound_model.h"
 #include "worker/model/language/summary.h"
+#include "worker/model/suitability.h"
 
 namespace emfold {
 namespace {
@@ -69,15 +69,18 @@ absl::StatusOr<v1::Job> SubmitScore(const Backend& backend, const v1::SubmitScor
   EMFOLD_ASSIGN_OR_RETURN(const StoredDataset dataset,
                           backend.catalog.FindDataset(request.dataset()));
   EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, backend.catalog.FindModel(request.model()));
-  EMFOLD_RETURN_IF_ERROR(
-      BoundModel::Check(*model.distribution->model(), *dataset.resident->schema));
+  EMFOLD_RETURN_IF_ERROR(CheckColumns(*model.distribution->model(), *dataset.resident->schema));
+  EMFOLD_ASSIGN_OR_RETURN(
+      ResultFormat format,
+      ResultFormat::Of(*model.distribution->model(), *dataset.resident->schema, request.options()));
   EMFOLD_RETURN_IF_ERROR(RowWeights::Check(*dataset.resident->schema, request.weight_column()));
   const v1::Job job =
       NewJob(v1::Job::KIND_SCORE, request.request_id(), dataset, model.distribution->spec());
   ScorePlan plan = {.dataset = dataset.resident,
                     .distribution = model.distribution,
                     .weights = request.weight_column(),
-                    .keep_rows = request.keep_rows()};
+                    .options = request.options()};
+  if (request.keep_rows() || request.options().impute()) plan.format = std::move(format);
   return Queue(backend, job, MakeScoreTask(backend, job.id(), std::move(plan)));
 }
 

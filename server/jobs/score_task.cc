@@ -9,6 +9,7 @@
 #include "proto/support/text.h"
 #include "worker/data/cell_text.h"
 #include "worker/model/row_weights.h"
+#include "worker/model/suitability.h"
 #include "worker/runtime/model_session.h"
 
 namespace emfold {
@@ -21,8 +22,8 @@ std::vector<std::string> ColumnsWithUnseenLabels(const Model& model, const Schem
       return input.category_of_label.contains(label);
     };
     if (input.family->reads_labels &&
-        !std::ranges::all_of(schema[schema.Find(input.column).value()].labels(), is_known)) {
-      columns.insert(input.column);
+        !std::ranges::all_of(schema[schema.IndexOf(input.use.column)].labels(), is_known)) {
+      columns.insert(input.use.column);
     }
   }
   return {columns.begin(), columns.end()};
@@ -32,7 +33,7 @@ std::vector<std::string> ColumnsWithUnseenLabels(const Model& model, const Schem
 std::optional<std::string> WarnOfLabelReadAsMissing(const Model& model, const Schema& schema) {
   for (const Unit& unit : model.units()) {
     if (unit.copy > 0 || unit.spec->categories().empty()) continue;
-    const ColumnInfo& info = schema[schema.Find(unit.spec->columns(0).name()).value()];
+    const ColumnInfo& info = schema[schema.IndexOf(unit.spec->columns(0).name())];
     for (const std::string& label : unit.spec->categories()) {
       if (info.column().has_first_missing() && IsMissing(label, {}) &&
           !std::ranges::binary_search(info.labels(), label)) {
@@ -50,9 +51,7 @@ class ScoreTask final : public Task {
  public:
   ScoreTask(const Backend& backend, const std::string& job, ScorePlan plan)
       : cluster_(backend.cluster), plan_(std::move(plan)) {
-    if (!plan_.keep_rows) return;
-    file_ = std::make_shared<ScoreFile>(backend.spool / job, plan_.dataset->schema->rows(),
-                                        std::max(model().root().components(), 1));
+    if (plan_.format) file_ = std::make_shared<ScoreFile>(backend.spool / job, *plan_.format);
   }
 
   absl::StatusOr<std::optional<JobEnd>> Step() override {
@@ -63,6 +62,11 @@ class ScoreTask final : public Task {
       EMFOLD_ASSIGN_OR_RETURN(const bool found_rows, SpoolNextWindow());
       if (found_rows) return std::nullopt;
     }
+    if (cells_left_missing_ > 0) {
+      result_.add_warnings(absl::StrCat(
+          Counted(cells_left_missing_, "cell"),
+          " stayed missing, in rows that are impossible or lack a predictor, or in a set"));
+    }
     JobEnd end = {.scores = file_};
     *end.job.mutable_score() = result_;
     return end;
@@ -72,18 +76,22 @@ class ScoreTask final : public Task {
   const Model& model() const { return *plan_.distribution->model(); }
 
   absl::Status ScoreTotals() {
-    EMFOLD_ASSIGN_OR_RETURN(
-        session_, ModelSession::Open(cluster_, plan_.dataset->handle, model(), plan_.weights));
+    EMFOLD_ASSIGN_OR_RETURN(session_, ModelSession::Open(cluster_, plan_.dataset->handle, model(),
+                                                         {.weights = plan_.weights}));
     EMFOLD_ASSIGN_OR_RETURN(const auto totals, session_->Score(plan_.distribution->parameters()));
     EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(totals.weight, plan_.weights));
     result_.set_observations(totals.weight);
-    result_.set_rows(totals.weight);
+    result_.set_rows(totals.weight_of_rows);
+    const char* const noun = plan_.dataset->schema->is_grouped() ? "sequence" : "row";
+    if (model().ScoresABound()) result_.add_warnings(kWarningOfBound);
+    for (const std::string& warning : WarnOfMissingPredictors(model(), *plan_.dataset->schema))
+      result_.add_warnings(warning);
     result_.set_impossible(totals.impossible_rows);
     if (totals.impossible_rows == 0) {
       result_.set_log_likelihood(totals.log_likelihood);
     } else {
       result_.add_warnings(absl::StrCat("the model gives density zero to ",
-                                        Counted(totals.impossible_rows, "row"),
+                                        Counted(totals.impossible_rows, noun),
                                         ", so there is no log-likelihood"));
     }
     if (const auto warning = WarnOfLabelReadAsMissing(model(), *plan_.dataset->schema)) {
@@ -91,7 +99,7 @@ class ScoreTask final : public Task {
     }
     if (totals.unseen_rows > 0) {
       result_.add_warnings(
-          absl::StrCat("in ", Counted(totals.unseen_rows, "row"), ", a category of ",
+          absl::StrCat("in ", Counted(totals.unseen_rows, noun), ", a category of ",
                        QuotedList(ColumnsWithUnseenLabels(model(), *plan_.dataset->schema)),
                        " is unknown to the model, and was treated as missing"));
     }
@@ -99,20 +107,21 @@ class ScoreTask final : public Task {
   }
 
   absl::StatusOr<bool> SpoolNextWindow() {
-    const int64_t rows = PadRows(file_->rows_per_batch());
     EMFOLD_ASSIGN_OR_RETURN(const auto parts,
-                            session_->ScoreRows(plan_.distribution->parameters(), offset_, rows));
-    offset_ += rows;
-    for (const v1::ScoredRows& part : parts) EMFOLD_RETURN_IF_ERROR(file_->Write(part));
+                            session_->ScoreRows(plan_.distribution->parameters(), plan_.options));
+    for (const ResultLines& part : parts) {
+      EMFOLD_RETURN_IF_ERROR(file_->Write(part));
+      cells_left_missing_ += part.cells_left_missing;
+    }
     return !parts.empty();
   }
 
   Cluster& cluster_;
   ScorePlan plan_;
-  std::shared_ptr<const ScoreFile> file_;
+  std::shared_ptr<ScoreFile> file_;
   std::unique_ptr<ModelSession> session_;
   v1::ScoreResult result_;
-  int64_t offset_ = 0;
+  int64_t cells_left_missing_ = 0;
 };
 
 }  // namespace

@@ -17,7 +17,10 @@ v1::Dataset Describe(const std::string& name, const ResidentDataset& resident) {
   dataset.set_id(NewId(kDatasetId));
   dataset.set_name(name);
   dataset.set_rows(resident.schema->rows());
-  for (const ColumnInfo& info : resident.schema->columns()) *dataset.add_columns() = info.column();
+  dataset.set_observations(resident.schema->observations());
+  *dataset.mutable_read_options() = resident.schema->options();
+  for (const ColumnInfo& info : resident.schema->info().columns())
+    *dataset.add_columns() = info.column();
   for (const v1::ShardSize& shard : resident.shards) {
     *dataset.add_shards() = shard;
     dataset.set_bytes(dataset.bytes() + shard.bytes());
@@ -31,6 +34,7 @@ v1::Dataset Describe(const std::string& name, const ResidentDataset& resident) {
 absl::StatusOr<std::unique_ptr<Upload>> Upload::Begin(const Backend& backend,
                                                       const v1::UploadDatasetRequest& first) {
   EMFOLD_RETURN_IF_ERROR(CheckName(first.name()));
+  EMFOLD_RETURN_IF_ERROR(CheckReadOptions(first.read_options()));
   // The catalog checks again at the end. This spares the user the upload.
   if (!first.replace() && backend.catalog.FindDataset(first.name()).ok()) {
     return NameTaken(first.name());
@@ -42,7 +46,8 @@ Upload::Upload(const Backend& backend, const v1::UploadDatasetRequest& first)
     : backend_(backend),
       name_(first.name()),
       replace_(first.replace()),
-      options_(first.read_options()) {}
+      options_(first.read_options()),
+      splitter_(options_.format()) {}
 
 Upload::~Upload() {
   if (load_ == nullptr) return;
@@ -75,8 +80,7 @@ absl::StatusOr<v1::Dataset> Upload::Finish() {
 absl::Status Upload::DealPieces() {
   return backend_.scheduler->Call([this] {
     if (load_ == nullptr) {
-      load_ = std::make_unique<Load>(backend_.cluster, splitter_.column_names(), options_,
-                                     splitter_.header_lines());
+      load_ = std::make_unique<Load>(backend_.cluster, splitter_, options_);
     }
     return load_->Parse(std::exchange(pieces_, {}));
   });

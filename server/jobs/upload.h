@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "server/jobs/backend.h"
-#include "worker/data/csv_splitter.h"
+#include "worker/data/splitter.h"
 
 namespace emfold {
 
@@ -35,7 +35,7 @@ class Upload {
   std::string name_;
   bool replace_;
   v1::ReadOptions options_;
-  CsvSplitter splitter_;
+  Splitter splitter_;
   std::vector<std::string> pieces_;
   // Only errands may touch it.
   std::unique_ptr<Load> load_;

@@ -55,13 +55,12 @@ class JobService final : public v1::JobService::Service {
                             grpc::ServerWriter<v1::ScoredRows>* writer) override {
     return Handle([&]() -> absl::Status {
       EMFOLD_ASSIGN_OR_RETURN(const auto file, AwaitScores(*context, request->job()));
-      const Range all = {.begin = 0, .end = file->rows()};
-      for (int64_t first = 0; first < all.end; first += file->rows_per_batch()) {
-        EMFOLD_ASSIGN_OR_RETURN(
-            const v1::ScoredRows rows,
-            file->Read(all.Intersect({.begin = first, .end = first + file->rows_per_batch()})));
+      // With no results there is still one message, which says what they would be.
+      int64_t next = 0;
+      do {
+        EMFOLD_ASSIGN_OR_RETURN(const v1::ScoredRows rows, file->Read(next));
         if (!writer->Write(rows)) return CallerLeft();
-      }
+      } while (next < file->lines());
       return absl::OkStatus();
     });
   }

@@ -4,7 +4,8 @@
 #include "server/jobs/models.h"
 #include "server/rpc/handlers.h"
 #include "server/store/model_file.h"
-#include "worker/model/row_scores.h"
+#include "worker/model/results/sampler.h"
+#include "worker/runtime/score_table.h"
 
 namespace emfold {
 namespace {
@@ -13,25 +14,15 @@ namespace {
 constexpr size_t kMessageBytes = size_t{1} << 20U;
 constexpr size_t kLargestModelFile = size_t{1} << 30U;
 
-absl::Status StreamSample(const Distribution& distribution, const v1::SampleRequest& request,
+absl::Status StreamSample(std::shared_ptr<const Distribution> distribution,
+                          const v1::SampleRequest& request,
                           grpc::ServerWriter<v1::SampleResponse>& writer) {
-  if (request.rows() < 0) return BadInput("--rows must be 0 or more, not ", request.rows());
-  // Labels can be of any length, so the batches grow from one row until they fill a message.
-  int64_t batch = 1;
-  int64_t sent = 0;
+  EMFOLD_ASSIGN_OR_RETURN(Sampler sampler, Sampler::Begin(std::move(distribution), request));
   do {
-    const Range rows = {.begin = sent, .end = sent + std::min(batch, request.rows() - sent)};
     v1::SampleResponse response;
-    *response.mutable_rows() = distribution.Sample(request.seed(), rows);
-    const size_t bytes = response.ByteSizeLong();
-    if (bytes > 2 * kMessageBytes && rows.size() > 1) {
-      batch = rows.size() / 2;
-      continue;
-    }
+    EMFOLD_ASSIGN_OR_RETURN(*response.mutable_rows(), sampler.Next(kMessageBytes));
     if (!writer.Write(response)) return CallerLeft();
-    if (bytes < kMessageBytes / 4) batch *= 4;
-    sent = rows.end;
-  } while (sent < request.rows());
+  } while (!sampler.is_done());
   return absl::OkStatus();
 }
 
@@ -93,7 +84,7 @@ class ModelService final : public v1::ModelService::Service {
                       grpc::ServerWriter<v1::SampleResponse>* writer) override {
     return Handle([&]() -> absl::Status {
       EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, catalog_.FindModel(request->model()));
-      return StreamSample(*model.distribution, *request, *writer);
+      return StreamSample(model.distribution, *request, *writer);
     });
   }
 
@@ -101,7 +92,8 @@ class ModelService final : public v1::ModelService::Service {
                          v1::ScoreRowsResponse* response) override {
     return Respond(response->mutable_scores(), [&]() -> absl::StatusOr<v1::ScoredRows> {
       EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, catalog_.FindModel(request->model()));
-      return ScoreTable(*model.distribution, request->rows(), request->read_options());
+      return ScoreTable(*model.distribution, request->rows(), request->read_options(),
+                        request->options());
     });
   }
 

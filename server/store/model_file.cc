@@ -11,6 +11,7 @@
 #include "proto/support/suggestion.h"
 #include "proto/support/text.h"
 #include "worker/model/language/limits.h"
+#include "worker/model/prior.h"
 #include "worker/model/registry.h"
 
 namespace emfold {
@@ -24,7 +25,8 @@ constexpr int kVersion = 1;
 
 const char* ChildrenKey(const Family& family) {
   if (family.kind == Family::Kind::kWrapper) return "of";
-  return family.kind == Family::Kind::kChoice ? "components" : "fields";
+  if (family.kind != Family::Kind::kChoice) return "fields";
+  return family.has_steps() ? "states" : "components";
 }
 
 std::string Text(const std::string& text) { return Json(text).dump(); }
@@ -71,19 +73,24 @@ std::string WriteNode(const v1::ModelSpec& spec, std::vector<std::string> member
     add(option.name, option.words.empty() ? value : Text(value));
   }
   if (!spec.categories().empty()) add("categories", OnOneLine(spec.categories(), Text));
-  for (const v1::Parameter& parameter : spec.parameters()) {
-    add(parameter.name(),
-        Numbers(std::span(parameter.shape().data(), parameter.shape_size()),
-                std::span(parameter.values().data(), parameter.values_size()), inner));
+  if (!spec.labels().empty()) add("labels", OnOneLine(spec.labels(), Text));
+  for (const auto* values : {&spec.parameters(), &spec.priors()}) {
+    for (const v1::Parameter& parameter : *values) {
+      add(parameter.name(),
+          Numbers(std::span(parameter.shape().data(), parameter.shape_size()),
+                  std::span(parameter.values().data(), parameter.values_size()), inner));
+    }
   }
   if (!spec.fixed().empty()) add("fixed", OnOneLine(spec.fixed(), Text));
   if (!spec.key().empty()) add("key", Text(spec.key()));
   if (!spec.tie().empty()) add("tie", OnOneLine(spec.tie(), Text));
   std::vector<std::string> children;
-  for (const v1::ModelSpec& child : spec.children()) {
-    children.push_back(WriteNode(child, {}, inner + "  "));
-  }
+  const int listed = FamilyOf(spec).takes_length ? 1 : spec.children_size();
+  children.reserve(listed);
+  for (int k = 0; k < listed; ++k)
+    children.push_back(WriteNode(spec.children(k), {}, inner + "  "));
   if (!children.empty()) add(ChildrenKey(FamilyOf(spec)), OnLines("[]", children, inner));
+  if (listed < spec.children_size()) add("length", WriteNode(spec.children(1), {}, inner));
   return OnLines("{}", members, indent);
 }
 
@@ -127,6 +134,7 @@ absl::Status ReadMember(const std::string& key, const Json& json, v1::ModelSpec&
   if (key == "tie") return ReadTexts(json, *spec.mutable_tie());
   if (key == "fixed") return ReadTexts(json, *spec.mutable_fixed());
   if (key == "categories") return ReadTexts(json, *spec.mutable_categories());
+  if (key == "labels") return ReadTexts(json, *spec.mutable_labels());
   if (key == "columns") {
     Texts names;
     EMFOLD_RETURN_IF_ERROR(ReadTexts(json, names));
@@ -139,11 +147,12 @@ absl::Status ReadMember(const std::string& key, const Json& json, v1::ModelSpec&
     return absl::OkStatus();
   }
   std::vector<std::string> known = ParameterNames(spec);
-  if (std::ranges::count(known, key) == 0) {
+  const bool is_parameter = std::ranges::count(known, key) > 0;
+  if (!is_parameter && std::ranges::count(PriorNames(spec), key) == 0) {
     known.emplace_back(family.has_children() ? ChildrenKey(family) : "columns");
     return BadInput(family.name, " has no such key; ", Suggestion(key, known));
   }
-  v1::Parameter& parameter = *spec.add_parameters();
+  v1::Parameter& parameter = is_parameter ? *spec.add_parameters() : *spec.add_priors();
   parameter.set_name(key);
   return ReadParameter(json, parameter);
 }
@@ -156,7 +165,7 @@ absl::Status ReadNode(const Json& json, int depth, v1::ModelSpec& spec) {
   EMFOLD_RETURN_IF_ERROR(InContext("family", ReadText(json["family"], *spec.mutable_family())));
   EMFOLD_ASSIGN_OR_RETURN(const Family* family, FindFamily(spec.family()));
   for (const auto& [key, value] : json.items()) {
-    if (key == "family") continue;
+    if (key == "family" || (key == "length" && family->takes_length)) continue;
     if (!family->has_children() || key != ChildrenKey(*family)) {
       EMFOLD_RETURN_IF_ERROR(InContext(Quoted(key), ReadMember(key, value, spec)));
       continue;
@@ -167,7 +176,11 @@ absl::Status ReadNode(const Json& json, int depth, v1::ModelSpec& spec) {
       EMFOLD_RETURN_IF_ERROR(InContext(place, ReadNode(child, depth + 1, *spec.add_children())));
     }
   }
-  return absl::OkStatus();
+  if (!family->takes_length) return absl::OkStatus();
+  if (spec.children_size() != 1) return BadInput("of: expected a list of one model");
+  return json.contains("length")
+             ? InContext("length", ReadNode(json["length"], depth + 1, *spec.add_children()))
+             : absl::OkStatus();
 }
 
 absl::StatusOr<Json> Parse(const std::string& text) {

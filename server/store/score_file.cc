@@ -12,61 +12,81 @@
 namespace emfold {
 namespace {
 
-// A row is these doubles, the posteriors last.
-enum Field : uint8_t { kLogDensity, kComponent, kStatus, kPosteriors };
+constexpr int64_t kBatchBytes = int64_t{1} << 20U;
+constexpr int64_t kMostLinesInBatch = 32'768;
+constexpr auto kEntryBytes = static_cast<int64_t>(sizeof(Range));
 
-constexpr auto kDoubleBytes = static_cast<int64_t>(sizeof(double));
+// Calls `visit` for each longest run of the items in which `follows` holds for every neighbour.
+template <typename Follows, typename Visit>
+void ForEachRun(int64_t items, Follows follows, Visit visit) {
+  for (Range run = {.begin = 0, .end = 1}; run.begin < items; run.begin = run.end++) {
+    while (run.end < items && follows(run.end - 1, run.end)) ++run.end;
+    visit(run);
+  }
+}
 
 }  // namespace
 
 ScoreFile::~ScoreFile() {
   std::error_code ignored;
   std::filesystem::remove(path_, ignored);
+  std::filesystem::remove(IndexPath(), ignored);
 }
 
-int64_t ScoreFile::width() const { return kPosteriors + components_; }
+absl::Status ScoreFile::Write(const ResultLines& results) {
+  const Texts& lines = results.lines;
+  std::ofstream file(path_, std::ios::binary | std::ios::app);
+  file.write(lines.bytes.data(), std::ssize(lines.bytes));
+  std::vector<Range> entries(lines.size());
+  for (int64_t i = 0; i < lines.size(); ++i)
+    entries[i] = Range{.begin = lines.starts[i], .end = lines.starts[i + 1]}.Shifted(bytes_);
+  bytes_ += std::ssize(lines.bytes);
 
-int64_t ScoreFile::rows_per_batch() const { return std::max<int64_t>(1, 131'072 / width()); }
-
-absl::Status ScoreFile::Write(const v1::ScoredRows& scored) const {
-  std::vector<double> values;
-  values.reserve(scored.log_density_size() * width());
-  auto posteriors = scored.posteriors().begin();
-  for (int i = 0; i < scored.log_density_size(); ++i, posteriors += components_) {
-    values.insert(values.end(), {scored.log_density(i), static_cast<double>(scored.component(i)),
-                                 static_cast<double>(scored.status(i))});
-    values.insert(values.end(), posteriors, posteriors + components_);
-  }
-  // Appending creates the file, and updating then keeps what it holds.
-  std::ofstream(path_, std::ios::app).close();
-  std::fstream file(path_, std::ios::binary | std::ios::in | std::ios::out);
-  file.seekp(scored.offset() * width() * kDoubleBytes);
-  file.write(reinterpret_cast<const char*>(values.data()), std::ssize(values) * kDoubleBytes);
-  if (file.flush()) return absl::OkStatus();
+  // Appending creates the index, and updating then keeps what it holds.
+  std::ofstream(IndexPath(), std::ios::app).close();
+  std::fstream index(IndexPath(), std::ios::binary | std::ios::in | std::ios::out);
+  const std::vector<int64_t>& positions = results.positions;
+  ForEachRun(
+      lines.size(), [&](int64_t a, int64_t b) { return positions[a] + 1 == positions[b]; },
+      [&](Range run) {
+        index.seekp(positions[run.begin] * kEntryBytes);
+        index.write(reinterpret_cast<const char*>(&entries[run.begin]), run.size() * kEntryBytes);
+      });
+  if (file.flush() && index.flush()) return absl::OkStatus();
   return absl::ResourceExhaustedError(absl::StrCat(
       "the service cannot write the scores to ", path_.string(), ": ",
       std::generic_category().message(errno), "; make room, or give it another --state-dir"));
 }
 
-absl::StatusOr<v1::ScoredRows> ScoreFile::Read(Range rows) const {
-  std::vector<double> values(rows.size() * width());
-  std::ifstream file(path_, std::ios::binary);
-  file.seekg(rows.begin * width() * kDoubleBytes);
-  if (!file.read(reinterpret_cast<char*>(values.data()), std::ssize(values) * kDoubleBytes)) {
+absl::StatusOr<v1::ScoredRows> ScoreFile::Read(int64_t& next) const {
+  if (lines() == 0) return format_.Decode(0, {});
+  std::vector<Range> entries(std::min(kMostLinesInBatch, lines() - next));
+  std::ifstream index(IndexPath(), std::ios::binary);
+  index.seekg(next * kEntryBytes);
+  index.read(reinterpret_cast<char*>(entries.data()), std::ssize(entries) * kEntryBytes);
+  Texts batch;
+  for (const Range entry : entries) {
+    if (batch.starts.back() < kBatchBytes)
+      batch.starts.push_back(batch.starts.back() + entry.size());
+  }
+  batch.bytes.resize(batch.starts.back());
+
+  std::ifstream file;
+  // Scattered lines would each fill a buffer.
+  file.rdbuf()->pubsetbuf(nullptr, 0);
+  file.open(path_, std::ios::binary);
+  ForEachRun(
+      batch.size(), [&](int64_t a, int64_t b) { return entries[a].end == entries[b].begin; },
+      [&](Range run) {
+        file.seekg(entries[run.begin].begin);
+        file.read(&batch.bytes[batch.starts[run.begin]],
+                  batch.starts[run.end] - batch.starts[run.begin]);
+      });
+  if (!index || !file) {
     return absl::DataLossError(
         absl::StrCat("the service cannot read ", path_.string(), "; score the data again"));
   }
-  v1::ScoredRows scored;
-  scored.set_offset(rows.begin);
-  scored.set_components(components_);
-  for (int64_t i = 0; i < rows.size(); ++i) {
-    const std::span<const double> row = std::span(values).subspan(i * width(), width());
-    scored.add_log_density(row[kLogDensity]);
-    scored.add_component(static_cast<int>(row[kComponent]));
-    scored.add_status(static_cast<v1::ScoredRows::Status>(static_cast<int>(row[kStatus])));
-    scored.mutable_posteriors()->Add(row.begin() + kPosteriors, row.end());
-  }
-  return scored;
+  return format_.Decode(std::exchange(next, next + batch.size()), batch);
 }
 
 }  // namespace emfold

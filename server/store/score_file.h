@@ -7,34 +7,33 @@
 
 #include "absl/status/statusor.h"
 #include "emfold/v1/model.pb.h"
-#include "worker/base/range.h"
+#include "worker/model/results/result_lines.h"
 
 namespace emfold {
 
-// A score job's rows, on disk so that rank 0's memory does not grow with them. Rows have one width,
-// so the ranks' parts can arrive in any order. The file goes when the object does.
+// A score job's results, on disk so that rank 0's memory does not grow with them. The lines lie in
+// the order of their arrival, and an index finds each by its position. The files go when the object
+// does.
 class ScoreFile {
  public:
-  ScoreFile(std::filesystem::path path, int64_t rows, int components)
-      : path_(std::move(path)), rows_(rows), components_(components) {}
+  ScoreFile(std::filesystem::path path, ResultFormat format)
+      : path_(std::move(path)), format_(std::move(format)) {}
   ScoreFile(const ScoreFile&) = delete;
   ScoreFile& operator=(const ScoreFile&) = delete;
   ~ScoreFile();
 
-  int64_t rows() const { return rows_; }
+  int64_t lines() const { return format_.lines(); }
 
-  // How many rows fill about a megabyte.
-  int64_t rows_per_batch() const;
-
-  absl::Status Write(const v1::ScoredRows& scored) const;
-  absl::StatusOr<v1::ScoredRows> Read(Range rows) const;
+  absl::Status Write(const ResultLines& results);
+  // Reads about a megabyte from line `next`, and moves `next` past it.
+  absl::StatusOr<v1::ScoredRows> Read(int64_t& next) const;
 
  private:
-  int64_t width() const;
+  std::filesystem::path IndexPath() const { return path_.string() + ".index"; }
 
   std::filesystem::path path_;
-  int64_t rows_;
-  int components_;
+  ResultFormat format_;
+  int64_t bytes_ = 0;
 };
 
 }  // namespace emfold

@@ -23,6 +23,18 @@ def service(tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="module")
+def one_rank(tmp_path_factory):
+    with serve(1, tmp_path_factory.mktemp("one") / "service.log") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def three_ranks(tmp_path_factory):
+    with serve(3, tmp_path_factory.mktemp("three") / "service.log") as running:
+        yield running
+
+
 @pytest.fixture(scope="session")
 def stubs(tmp_path_factory):
     """The modules that any gRPC client would generate from proto/."""

@@ -63,6 +63,23 @@ def write_csv(path="data.csv", **columns):
     return path
 
 
+def write_json_lines(rows, path="data.jsonl"):
+    Path(path).write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def read_json_lines(path):
+    return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
+
+
+def column(rows, name):
+    return np.array([float(row[name] or "nan") for row in rows])
+
+
+def posteriors(rows):
+    return np.column_stack([column(rows, name) for name in rows[0] if name.startswith("p_")])
+
+
 def read_csv(path):
     with Path(path).open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
@@ -109,6 +126,23 @@ class Service:
 
     def fit(self, data, model, *flags):
         return self.json("fit", data, "--model", model, "--output", "model.json", *flags)
+
+    def given(self, data, model, *flags):
+        """Saves a model that gives every value, unchanged."""
+        return self.fit(data, model, "--max-iterations", 0, *flags)
+
+    def history(self, stubs, job):
+        """A fit's progress after each round."""
+        with self.channel() as channel:
+            events = stubs.service.JobServiceStub(channel).WatchJob(
+                stubs.job.WatchJobRequest(job=job)
+            )
+            return [event.progress for event in events if event.HasField("progress")]
+
+    def impute(self, data, *flags):
+        """The rows, filled in from the last model that was fitted."""
+        self.run("impute", data, "--model-file", "model.json", "--output", "filled.csv", *flags)
+        return read_csv("filled.csv")
 
     def score(self, data, *flags):
         """The totals and the rows, under the last model that was fitted."""

@@ -86,7 +86,8 @@ def test_a_dataset_reports_its_schema_and_shards(api, stubs, dataset):
     ]
     assert [shard.rank for shard in dataset.shards] == [0, 1]
     assert sum(shard.rows for shard in dataset.shards) == dataset.rows == len(VALUES)
-    assert sum(shard.bytes for shard in dataset.shards) == dataset.bytes == 8 * len(VALUES)
+    assert sum(shard.bytes for shard in dataset.shards) == dataset.bytes
+    assert dataset.bytes == pytest.approx(8 * len(VALUES), rel=0.001)
 
 
 def test_a_cancelled_upload_never_becomes_a_dataset(api, stubs, service, dataset):

@@ -104,7 +104,9 @@ def test_missing_cells_stay_exact_all_the_way_down_to_the_floor(service):
         y=[9e7, 7e7, -7e7, -4e7, 6e7],
         z=[None, 10.416476203072076, 9.547917759602516, 0.3533173285221888, None],
     )
-    assert "reached its floor" in service.fit(data, "multivariate_t(x, y, z)")["warnings"][0]
+    fit = service.fit(data, "multivariate_t(x, y, z)")
+    assert "was floored" in fit["warnings"][0]
+    assert fit["converged"]
 
 
 def test_missing_shares_are_marginalised(service):
@@ -184,3 +186,55 @@ def test_optional_samples_its_missing_cells(service):
     assert len(read_csv("drawn.csv")) == 4000
     fit = service.fit("drawn.csv", "optional(gaussian(x))")
     assert fit["model"]["missing_probability"] == pytest.approx(0.25, abs=0.03)
+
+
+def test_missing_cells_of_a_direction_are_marginalised(service):
+    rows = stats.vonmises_fisher([0.6, 0, 0.8], 4).rvs(ROWS, random_state=3)
+    observed = np.arange(ROWS) % 4
+    table = {name: np.where(j < observed, rows[:, j], np.nan) for j, name in enumerate("xyz")}
+    fit = service.fit(write_csv(**table, w=WEIGHTS), "von_mises_fisher(x, y, z)", *TIGHT)
+
+    def log_densities(pull):
+        length = np.linalg.norm(pull)
+        log_normaliser = np.log(length / (4 * np.pi * np.sinh(length)))
+        circle = np.log(2 * np.pi * special.i0(np.hypot(*pull[1:]) * np.hypot(*rows[:, 1:].T)))
+        two_points = np.log(2 * np.cosh(pull[2] * rows[:, 2]) / np.abs(rows[:, 2]))
+        choices = [
+            -log_normaliser,
+            rows[:, 0] * pull[0] + circle,
+            rows[:, :2] @ pull[:2] + two_points,
+            rows @ pull,
+        ]
+        return log_normaliser + np.choose(observed, choices)
+
+    model = fit["model"]
+    assert_is_the_maximum(fit, log_densities, model["concentration"] * np.array(model["direction"]))
+
+
+@pytest.mark.parametrize("spec", ["student_t(x)", "multivariate_t(x, y)"])
+def test_a_gross_outlier_sets_no_floor_under_a_t(service, spec):
+    x, y = np.random.default_rng(0).standard_t(4, (2, 2000))
+    x[0] = y[0] = -1e12
+    fit = service.fit(write_csv(x=x, y=y), spec)
+    assert fit["warnings"] == []
+    assert 0.5 < np.max(fit["model"]["scale"]) < 1.2
+
+
+def test_the_zeros_set_no_floor_under_a_continuous_child(service):
+    random = np.random.default_rng(0)
+    x = np.where(random.random(500) < 0.3, 0, random.normal(1.7e9, 1, 500))
+    fit = service.fit(write_csv(x=x), "zero_inflated(gaussian(x))")
+    assert fit["warnings"] == []
+    assert fit["model"]["of"][0]["variance"] == pytest.approx((x[x > 0] - 1.7e9).var())
+
+
+def test_collinear_columns_with_missing_cells_are_no_collapse(service):
+    random = np.random.default_rng(0)
+    x, y = random.normal(6.0 * (random.random(400) < 0.3), size=(2, 400))
+    table = {
+        name: np.where(random.random(400) < 0.1, np.nan, cells)
+        for name, cells in zip("xyz", [x, y, x + y], strict=True)
+    }
+    fit = service.fit(write_csv(**table), "mixture(2, mvn(*))")
+    assert (fit["converged"], fit["collapsed_starts"]) == (True, 0)
+    assert ["are collinear" in warning for warning in fit["warnings"]] == [True]

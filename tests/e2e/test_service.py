@@ -102,10 +102,12 @@ def test_an_idle_service_sleeps(service):
 
 
 def test_failed_and_cancelled_jobs_leave_the_service_working(service):
-    # Only the last rank holds the row that fails.
-    data = write_csv(x=[*range(1000), -1])
+    # Only the last rank holds the row that fails. With weights, the schema cannot tell.
+    data = write_csv(x=[*range(1000), -1], w=[1] * 1001)
     expected = service.fit(data, MODEL)["log_likelihood"]
-    assert "row 1001" in service.refusal("fit", data, "--model", "mixture(2, poisson(x))")
+    assert "row 1001" in service.refusal(
+        "fit", data, "--model", "mixture(2, poisson(x))", "--weights", "w"
+    )
     assert service.fit(data, MODEL)["log_likelihood"] == expected
 
     jobs = [

@@ -3,20 +3,21 @@
 #include <utility>
 #include <vector>
 
+#include "client/cli/row_text.h"
 #include "proto/support/status.h"
-#include "proto/support/text.h"
 #include "server/fit/driver.h"
 #include "tests/support/ok.h"
 #include "tests/support/thread_world.h"
-#include "worker/data/csv_splitter.h"
+#include "worker/data/splitter.h"
 #include "worker/model/language/parser.h"
+#include "worker/model/results/sampler.h"
 
 namespace emfold {
 namespace {
 
 absl::StatusOr<Fitted> FitOn(Cluster& cluster, const std::string& csv,
                              const v1::SubmitFitRequest& request) {
-  EMFOLD_ASSIGN_OR_RETURN(ResidentDataset dataset, LoadCsv(cluster, csv));
+  EMFOLD_ASSIGN_OR_RETURN(ResidentDataset dataset, LoadText(cluster, csv));
   EMFOLD_ASSIGN_OR_RETURN(FitPlan plan, PlanFit(request, *dataset.schema, nullptr));
   Metrics metrics(cluster.ranks());
   FitDriver driver(cluster, metrics, std::make_shared<ResidentDataset>(std::move(dataset)),
@@ -31,18 +32,22 @@ std::shared_ptr<const Distribution> DistributionOf(const std::string& spec) {
   return Ok(Distribution::Build(Ok(ParseSpec(spec))));
 }
 
-std::string AsCsv(const v1::Table& table) {
-  std::string csv;
-  for (const v1::TableColumn& column : table.columns()) absl::StrAppend(&csv, column.name(), ",");
-  csv.back() = '\n';
-  for (int i = 0; i < table.columns(0).numbers_size() + table.columns(0).texts_size(); ++i) {
-    for (const v1::TableColumn& column : table.columns()) {
-      absl::StrAppend(
-          &csv, column.texts().empty() ? FormatNumber(column.numbers(i)) : column.texts(i), ",");
-    }
-    csv.back() = '\n';
-  }
-  return csv;
+v1::Table SampleOf(const std::shared_ptr<const Distribution>& distribution, uint64_t seed, int rows,
+                   int length) {
+  v1::SampleRequest request;
+  request.set_seed(seed);
+  request.set_rows(rows);
+  request.set_as_lists(true);
+  if (std::ranges::any_of(distribution->model()->inputs(),
+                          [](const Input& input) { return input.use.level > 0; }))
+    request.set_length(length);
+  return Ok(Ok(Sampler::Begin(distribution, request)).Next(std::numeric_limits<size_t>::max()));
+}
+
+std::string AsFile(const v1::Table& table) {
+  const bool has_lists = std::ranges::any_of(
+      table.columns(), [](const auto& column) { return !column.list_lengths().empty(); });
+  return has_lists ? TableAsJsonLines(table) : TableAsCsv(table, /*with_header=*/true);
 }
 
 void WithCluster(int ranks, int threads, const std::function<void(Cluster&)>& use) {
@@ -56,17 +61,18 @@ void WithCluster(int ranks, int threads, const std::function<void(Cluster&)>& us
   });
 }
 
-absl::StatusOr<ResidentDataset> LoadCsv(Cluster& cluster, const std::string& csv) {
+absl::StatusOr<ResidentDataset> LoadText(Cluster& cluster, const std::string& text,
+                                         const v1::ReadOptions& options) {
   constexpr size_t kPieceBytes = 500;
-  CsvSplitter splitter(kPieceBytes);
+  Splitter splitter(options.format(), kPieceBytes);
   std::vector<std::string> pieces;
-  for (size_t first = 0; first < csv.size(); first += kPieceBytes) {
-    EMFOLD_ASSIGN_OR_RETURN(pieces.emplace_back(), splitter.Add(csv.substr(first, kPieceBytes)));
+  for (size_t first = 0; first < text.size(); first += kPieceBytes) {
+    EMFOLD_ASSIGN_OR_RETURN(pieces.emplace_back(), splitter.Add(text.substr(first, kPieceBytes)));
   }
   EMFOLD_ASSIGN_OR_RETURN(pieces.emplace_back(), splitter.Finish());
   std::erase(pieces, "");
 
-  Load load(cluster, splitter.column_names(), {}, splitter.header_lines());
+  Load load(cluster, splitter, options);
   for (auto next = pieces.begin(); next != pieces.end();) {
     const auto end = next + std::min<int64_t>(cluster.ranks(), pieces.end() - next);
     EMFOLD_RETURN_IF_ERROR(load.Parse({std::exchange(next, end), end}));

@@ -16,13 +16,18 @@ namespace emfold {
 // From a spec that gives every value.
 std::shared_ptr<const Distribution> DistributionOf(const std::string& spec);
 
-// Requires labels that need no quotes.
-std::string AsCsv(const v1::Table& table);
+// One observation in each row, with any sequences as lists of `length` steps.
+v1::Table SampleOf(const std::shared_ptr<const Distribution>& distribution, uint64_t seed, int rows,
+                   int length = 5);
+
+// CSV, or JSON Lines if it has lists. Requires labels that need no quotes.
+std::string AsFile(const v1::Table& table);
 
 void WithCluster(int ranks, int threads, const std::function<void(Cluster&)>& use);
 
 // Small pieces, so that even a short text is spread over the ranks.
-absl::StatusOr<ResidentDataset> LoadCsv(Cluster& cluster, const std::string& csv);
+absl::StatusOr<ResidentDataset> LoadText(Cluster& cluster, const std::string& text,
+                                         const v1::ReadOptions& options = {});
 
 struct Fitted {
   v1::FitResult result;

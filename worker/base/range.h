@@ -25,6 +25,12 @@ struct Range {
     return {.begin = edge(part), .end = edge(part + 1)};
   }
 
+  // Which of those pieces holds a position.
+  int PartOf(int64_t position, int parts) const {
+    return static_cast<int>((position - begin) * parts / size());
+  }
+  Range Shifted(int64_t by) const { return {.begin = begin + by, .end = end + by}; }
+
   bool operator==(const Range&) const = default;
 };
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <vector>
 
 #include "worker/base/range.h"
 #include "worker/kernels/tile.h"
@@ -13,33 +14,43 @@ namespace emfold {
 
 // Cuts a dataset into chunks, the leaves of the tree that every sum follows. The cut looks at the
 // data alone, which is why results do not depend on the ranks or the threads.
+//
+// Each row and each cell of a list is a step. An observation belongs to the chunk in which its
+// first step falls, so none is split, and the chunks that a long one covers are empty.
 class Chunking {
  public:
-  // About 4 sqrt(rows) rows a chunk. As the data grows there are more chunks to share out, and
-  // more rows in each to pay for zeroing and adding its statistics.
-  explicit Chunking(int64_t rows)
-      : rows_(rows),
-        chunk_rows_(static_cast<int64_t>(std::bit_ceil(std::max<uint64_t>(
-            kBlockRows, static_cast<uint64_t>(4 * std::sqrt(static_cast<double>(rows))))))) {}
-
-  int64_t chunk_rows() const { return chunk_rows_; }
-  int64_t chunks() const { return (rows_ + chunk_rows_ - 1) / chunk_rows_; }
+  // About 4 sqrt(steps) steps a chunk. As the data grows there are more chunks to share out, and
+  // more steps in each to pay for zeroing and adding its statistics. A large vocabulary means large
+  // statistics, and so asks for larger chunks.
+  explicit Chunking(int64_t steps, int64_t vocabulary = 0)
+      : steps_(steps),
+        chunk_steps_(static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::max(
+            {int64_t{kBlockRows}, static_cast<int64_t>(4 * std::sqrt(static_cast<double>(steps))),
+             std::min(4 * vocabulary, steps / 32)}))))) {}
 
   // The contiguous run of chunks that a rank owns. It may be empty.
-  Range ChunksOf(int rank, int ranks) const {
-    return Range{.begin = 0, .end = chunks()}.Part(rank, ranks);
-  }
-
-  Range RowsOf(Range chunks) const {
-    return {.begin = std::min(rows_, chunks.begin * chunk_rows_),
-            .end = std::min(rows_, chunks.end * chunk_rows_)};
-  }
-
-  Range RowsOf(int64_t chunk) const { return RowsOf({.begin = chunk, .end = chunk + 1}); }
+  Range ChunksOf(int rank, int ranks) const { return all().Part(rank, ranks); }
+  int OwnerOf(int64_t step, int ranks) const { return all().PartOf(step / chunk_steps_, ranks); }
+  int64_t FirstStepOf(int64_t chunk) const { return std::min(steps_, chunk * chunk_steps_); }
 
  private:
-  int64_t rows_;
-  int64_t chunk_rows_;
+  Range all() const { return {.begin = 0, .end = (steps_ + chunk_steps_ - 1) / chunk_steps_}; }
+
+  int64_t steps_;
+  int64_t chunk_steps_;
+};
+
+// The chunks that one rank owns.
+struct OwnChunks {
+  int64_t first = 0;
+  // The number of each one's first observation, and then the end of the last.
+  std::vector<int64_t> edges = {0};
+
+  Range all() const { return {.begin = first, .end = first + std::ssize(edges) - 1}; }
+  Range ObservationsOf(int64_t chunk) const {
+    return {.begin = edges[chunk - first], .end = edges[chunk - first + 1]};
+  }
+  Range observations() const { return {.begin = edges.front(), .end = edges.back()}; }
 };
 
 }  // namespace emfold

@@ -7,35 +7,52 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "worker/data/shard.h"
+#include "absl/strings/string_view.h"
+#include "worker/data/encoded.h"
+#include "worker/data/schema_info.pb.h"
 
 namespace emfold {
 
 // Encodes the cells of one column that land on one rank, before the other ranks' cells are known.
 class ColumnBuilder {
  public:
-  explicit ColumnBuilder(const std::string& name);
+  // Takes the name, and any list, from `column`.
+  explicit ColumnBuilder(const v1::Column& column);
+
+  const v1::Column& column() const { return column_; }
+  int64_t cells() const { return std::ssize(encoded_.numbers); }
 
   absl::Status Add(absl::string_view cell, const v1::ReadOptions& options);
+  // Adds missing cells until there are `count`.
+  void PadTo(int64_t count);
 
-  // `dataset_row` turns a position among this builder's cells into one in the dataset; both count
-  // from 0.
-  ColumnInfo Describe(absl::FunctionRef<int64_t(int64_t)> dataset_row) const;
-
+  // `row_of` turns a position among this builder's cells into a row of the dataset; both count from
+  // 0.
+  ColumnInfo Describe(absl::FunctionRef<int64_t(int64_t)> row_of) const;
   // The views that the whole column turned out to have, with the whole column's codes.
   EncodedColumn Finish(const ColumnInfo& whole) &&;
 
  private:
+  struct Extreme {
+    double value;
+    // Counted from 1, or 0 if there is none yet.
+    int64_t cell = 0;
+  };
+
   void AddMissing();
+  void NoteNumber(absl::string_view cell, double number);
   void AddLabel(absl::string_view cell, double number);
+  void DropLabels();
   void Locate(absl::string_view cell, v1::Cell& place) const;
 
   v1::Column column_;
   EncodedColumn encoded_;
   absl::flat_hash_map<std::string, uint32_t> code_of_;
-  int64_t rows_ = 0;
+  Extreme least_ = {.value = HUGE_VAL};
+  Extreme greatest_ = {.value = -HUGE_VAL};
   int fractional_labels_ = 0;
   bool keeps_labels_ = true;
+  bool has_spellings_ = false;
 };
 
 }  // namespace emfold

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "proto/support/status.h"
 #include "proto/support/suggestion.h"
 #include "proto/support/text.h"
@@ -15,6 +16,22 @@ namespace {
 // An absent cell has row 0.
 bool IsEarlier(const v1::Cell& cell, const v1::Cell& other) {
   return cell.row() != 0 && (other.row() == 0 || cell.row() < other.row());
+}
+
+// `sign` is 1 for the greatest, and -1 for the least.
+bool IsFurther(const v1::Cell& cell, const v1::Cell& other, double sign) {
+  if (cell.row() == 0 || other.row() == 0) return cell.row() != 0;
+  const double lead = sign * (ParseNumber(cell.text()) - ParseNumber(other.text()));
+  return lead > 0 || (lead == 0 && cell.row() < other.row());
+}
+
+// Such dates sort as text.
+bool StartsLikeIsoDate(absl::string_view text) {
+  constexpr absl::string_view kShape = "0000-00";
+  const auto fits = [](char wanted, char found) {
+    return wanted == '0' ? absl::ascii_isdigit(found) : found == wanted;
+  };
+  return std::ranges::equal(kShape, text.substr(0, kShape.size()), fits);
 }
 
 void MergeLabels(const ColumnInfo& from, ColumnInfo& into) {
@@ -34,26 +51,33 @@ void MergeLabels(const ColumnInfo& from, ColumnInfo& into) {
 
 }  // namespace
 
-Schema::Schema(int64_t rows, std::vector<ColumnInfo> columns)
-    : rows_(rows), columns_(std::move(columns)) {
-  for (int index = 0; index < std::ssize(columns_); ++index) {
-    index_of_.try_emplace(columns_[index].column().name(), index);
+Schema::Schema(SchemaInfo info)
+    : info_(std::move(info)), list_of_column_(size(), -1), steps_(rows()) {
+  absl::flat_hash_map<std::string, int> index_of_list;
+  for (int index = 0; index < size(); ++index) {
+    const v1::Column& column = (*this)[index].column();
+    index_of_.try_emplace(column.name(), index);
+    if (!column.has_list()) continue;
+    const auto [list, is_new] = index_of_list.try_emplace(column.list(), lists_.size());
+    list_of_column_[index] = list->second;
+    if (!is_new) continue;
+    lists_.push_back(column.list());
+    steps_ += column.cells();
   }
 }
 
 std::vector<std::string> Schema::Names() const {
   std::vector<std::string> names;
-  names.reserve(columns_.size());
-  for (const ColumnInfo& info : columns_) names.push_back(info.column().name());
+  names.reserve(size());
+  for (const ColumnInfo& info : info_.columns()) names.push_back(info.column().name());
   return names;
 }
 
 absl::StatusOr<int> Schema::Find(absl::string_view name) const {
   const auto found = index_of_.find(name);
   if (found == index_of_.end()) {
-    if (columns_.size() == 1 &&
-        columns_[0].column().name().find_first_of(";\t|") != std::string::npos) {
-      return BadInput("the data has only the column ", Quoted(columns_[0].column().name()),
+    if (size() == 1 && Names()[0].find_first_of(";\t|") != std::string::npos) {
+      return BadInput("the data has only the column ", Quoted(Names()[0]),
                       "; save the file with commas between its cells");
     }
     return BadInput("the data has no column ", Quoted(name), "; ", Suggestion(name, Names()));
@@ -63,7 +87,7 @@ absl::StatusOr<int> Schema::Find(absl::string_view name) const {
 
 absl::StatusOr<int> Schema::FindNumbers(absl::string_view name, absl::string_view user) const {
   EMFOLD_ASSIGN_OR_RETURN(const int index, Find(name));
-  const v1::Column& column = columns_[index].column();
+  const v1::Column& column = (*this)[index].column();
   if (column.has_first_text()) {
     return BadInput(CellName(column.first_text().row(), name), ": ",
                     Quoted(column.first_text().text()), " is not a number, which ", user,
@@ -80,12 +104,55 @@ absl::StatusOr<int> Schema::FindNumbers(absl::string_view name, absl::string_vie
 
 absl::StatusOr<int> Schema::FindLabels(absl::string_view name, absl::string_view user) const {
   EMFOLD_ASSIGN_OR_RETURN(const int index, Find(name));
-  if (!columns_[index].column().has_category_count()) {
+  if (!(*this)[index].column().has_category_count()) {
     return BadInput("column ", Quoted(name), " has too many distinct values for ", user,
                     ": the limit is ", kMaxCategories, ", or ", kMaxFractionalCategories,
                     " that are fractions; leave it out, or use a numeric family");
   }
   return index;
+}
+
+absl::Status Schema::CheckGrouping() const {
+  for (const auto& [flag, name] : {std::pair("--group-by", options().group_by()),
+                                   std::pair("--order-by", options().order_by())}) {
+    if (name.empty()) continue;
+    EMFOLD_RETURN_IF_ERROR(InContext(flag, Find(name).status()));
+    const v1::Column& column = Column(name);
+    if (column.has_list()) {
+      return BadInput(flag, ": column ", Quoted(name),
+                      " holds lists, each of which is a sequence already; name a column with one "
+                      "value in each row");
+    }
+    if (column.has_first_missing()) {
+      return BadInput(CellName(column.first_missing().row(), name), ": the cell is missing, but ",
+                      flag,
+                      " needs one in every row; fill it in, drop the row, or pass "
+                      "--no-default-missing if NA is a name");
+    }
+  }
+  if (options().order_by().empty()) return absl::OkStatus();
+  const v1::Column& times = Column(options().order_by());
+  if (times.has_first_text() && !StartsLikeIsoDate(times.first_text().text())) {
+    return BadInput(
+        CellName(times.first_text().row(), times.name()), ": --order-by cannot sort ",
+        Quoted(times.first_text().text()),
+        "; use numbers or dates such as 2024-01-31, or leave it out to keep the file's order");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckReadOptions(const v1::ReadOptions& options) {
+  if (!v1::ReadOptions::Format_IsValid(options.format())) {
+    return BadInput("--format ", static_cast<int>(options.format()), " is not a kind of file");
+  }
+  if (options.one_sequence() && !options.group_by().empty()) {
+    return BadInput("--one-sequence and --group-by exclude each other; give one");
+  }
+  if (!options.order_by().empty() && !options.one_sequence() && options.group_by().empty()) {
+    return BadInput(
+        "--order-by sorts the rows of a sequence; add --group-by COL or --one-sequence");
+  }
+  return absl::OkStatus();
 }
 
 void MergeColumnInfo(const ColumnInfo& from, ColumnInfo& into) {
@@ -102,6 +169,14 @@ void MergeColumnInfo(const ColumnInfo& from, ColumnInfo& into) {
   if (IsEarlier(other.first_missing(), column.first_missing())) {
     *column.mutable_first_missing() = other.first_missing();
   }
+  if (IsEarlier(other.first_fraction(), column.first_fraction())) {
+    *column.mutable_first_fraction() = other.first_fraction();
+  }
+  if (IsFurther(other.least(), column.least(), -1)) *column.mutable_least() = other.least();
+  if (IsFurther(other.greatest(), column.greatest(), 1))
+    *column.mutable_greatest() = other.greatest();
+  column.set_cells(column.cells() + other.cells());
+  into.set_has_spellings(into.has_spellings() || from.has_spellings());
   MergeLabels(from, into);
 }
 

@@ -1,13 +1,15 @@
 #ifndef EMFOLD_WORKER_DATA_SCHEMA_H_
 #define EMFOLD_WORKER_DATA_SCHEMA_H_
 
+#include <compare>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "worker/data/column_info.pb.h"
+#include "absl/strings/string_view.h"
+#include "worker/data/schema_info.pb.h"
 
 namespace emfold {
 
@@ -17,30 +19,68 @@ inline constexpr int kMaxCategories = 100'000;
 // measurement, and keeping its spellings would cost several times the numbers themselves.
 inline constexpr int kMaxFractionalCategories = 4096;
 
-// A whole dataset's columns. Every rank has the same one.
+// One way to read a column.
+struct ColumnUse {
+  std::string column;
+  // 0 for a value for each observation, 1 for each of its steps, and 2 for each step of those. An
+  // observation's steps are its rows if rows are grouped, and otherwise the cells of its list.
+  int level = 0;
+  bool as_labels = false;
+  // Reads how many steps each item of this level has, in place of any cell.
+  bool as_lengths = false;
+  // Whether its zeros are accounted for elsewhere, and so say nothing of its scale.
+  bool without_zeros = false;
+
+  auto operator<=>(const ColumnUse&) const = default;
+};
+
+// A whole dataset's columns, and how its rows form observations. Every rank has the same one.
 class Schema {
  public:
-  Schema(int64_t rows, std::vector<ColumnInfo> columns);
+  explicit Schema(SchemaInfo info);
 
-  int64_t rows() const { return rows_; }
-  const std::vector<ColumnInfo>& columns() const { return columns_; }
-  const ColumnInfo& operator[](int index) const { return columns_[index]; }
+  const SchemaInfo& info() const { return info_; }
+  int64_t rows() const { return info_.rows(); }
+  int64_t observations() const { return info_.observations(); }
+  const v1::ReadOptions& options() const { return info_.options(); }
+  bool is_grouped() const { return options().one_sequence() || !options().group_by().empty(); }
+  // The rows, and the cells of every list.
+  int64_t steps() const { return steps_; }
+
+  int size() const { return info_.columns_size(); }
+  const ColumnInfo& operator[](int index) const { return info_.columns(index); }
   std::vector<std::string> Names() const;
+
+  const std::vector<std::string>& lists() const { return lists_; }
+  // A position in lists(), or -1 if the column has one cell in each row.
+  int ListOf(int column) const { return list_of_column_[column]; }
 
   // The index of a column.
   absl::StatusOr<int> Find(absl::string_view name) const;
+  // Requires that the column exists.
+  int IndexOf(absl::string_view name) const { return index_of_.at(name); }
+  const v1::Column& Column(absl::string_view name) const { return (*this)[IndexOf(name)].column(); }
 
-  // The same, for a column that `user` will read as numbers: it has no text and no infinity.
+  // The same as Find, for a column that `user` will read as numbers: no text and no infinity.
   absl::StatusOr<int> FindNumbers(absl::string_view name, absl::string_view user) const;
-
-  // The same, for a column that `user` will read as labels.
+  // The same as Find, for a column that `user` will read as labels.
   absl::StatusOr<int> FindLabels(absl::string_view name, absl::string_view user) const;
 
+  // How many levels lie between an observation and the cells of a column.
+  int DepthOf(int column) const { return (is_grouped() ? 1 : 0) + (ListOf(column) < 0 ? 0 : 1); }
+  // Whether the columns that group and order the rows can do so.
+  absl::Status CheckGrouping() const;
+
  private:
-  int64_t rows_;
-  std::vector<ColumnInfo> columns_;
+  SchemaInfo info_;
   absl::flat_hash_map<std::string, int> index_of_;
+  std::vector<std::string> lists_;
+  std::vector<int> list_of_column_;
+  int64_t steps_;
 };
+
+// What can be refused before any row has been read.
+absl::Status CheckReadOptions(const v1::ReadOptions& options);
 
 // Adds what other rows say of the same column. The result does not depend on the order of merging.
 void MergeColumnInfo(const ColumnInfo& from, ColumnInfo& into);

@@ -1,48 +1,167 @@
 #include "worker/data/shard.h"
 
 #include <algorithm>
+#include <limits>
 #include <span>
-#include <utility>
 
+#include "proto/support/text.h"
 #include "worker/kernels/tile.h"
 
 namespace emfold {
 namespace {
 
-template <typename T>
-int64_t BytesOf(const AlignedVector<T>& values) {
+template <typename Values>
+int64_t BytesOf(const Values& values) {
   return static_cast<int64_t>(std::span(values).size_bytes());
+}
+
+int64_t BytesOf(const EncodedColumn& column) {
+  return BytesOf(column.numbers) + BytesOf(column.codes) + std::ssize(column.spellings.bytes) +
+         (column.spellings.size() * int64_t{sizeof(int64_t)});
+}
+
+int64_t BytesOf(const Nesting& nesting) {
+  return BytesOf(nesting.lengths) + (nesting.size() * int64_t{sizeof(int64_t)});
+}
+
+// Even a view of no cells gets an array, so that its pointer tells its kind.
+template <typename T>
+void Pad(AlignedVector<T>& values) {
+  values.reserve(values.size() + kRowGroup);
+  values.resize(values.size() + kRowGroup);
 }
 
 }  // namespace
 
-Shard::Shard(std::shared_ptr<const Schema> schema, Range rows, std::vector<EncodedColumn> columns)
-    : schema_(std::move(schema)), rows_(rows), columns_(std::move(columns)) {
-  for (EncodedColumn& column : columns_) {
-    if (!column.numbers.empty()) column.numbers.resize(PadRows(rows.size()), 0);
-    if (!column.codes.empty()) column.codes.resize(PadRows(rows.size()), kMissingCode);
+std::string EncodedColumn::Spelling(const ColumnInfo& info, int64_t cell) const {
+  if (HasCodes(info))
+    return codes[cell] == kMissingCode ? "" : info.labels(static_cast<int>(codes[cell]) - 1);
+  if (cell < spellings.size() && !spellings[cell].empty()) return std::string(spellings[cell]);
+  return std::isnan(numbers[cell]) ? "" : FormatNumber(numbers[cell]);
+}
+
+Shard::Shard(std::shared_ptr<const Schema> schema, OwnChunks chunks, EncodedRows rows,
+             Groups groups)
+    : schema_(std::move(schema)),
+      chunks_(std::move(chunks)),
+      rows_(std::move(rows)),
+      groups_(std::move(groups)) {
+  for (int j = 0; j < schema_->size(); ++j) {
+    if (EncodedColumn::HasNumbers((*schema_)[j])) Pad(rows_.columns[j].numbers);
+    if (EncodedColumn::HasCodes((*schema_)[j])) Pad(rows_.columns[j].codes);
   }
+  for (Nesting& list : rows_.lists) Pad(list.lengths.numbers);
+  if (schema_->is_grouped()) Pad(groups_.rows.lengths.numbers);
+}
+
+int64_t Shard::steps() const {
+  int64_t steps = rows();
+  for (const Nesting& list : rows_.lists) steps += list.starts.back();
+  return steps;
 }
 
 int64_t Shard::Bytes() const {
-  int64_t bytes = 0;
-  for (const EncodedColumn& column : columns_) {
-    bytes += BytesOf(column.numbers) + BytesOf(column.codes);
-  }
+  int64_t bytes = BytesOf(groups_.rows) + BytesOf(groups_.file_rows);
+  for (const EncodedColumn& column : rows_.columns) bytes += BytesOf(column);
+  for (const Nesting& list : rows_.lists) bytes += BytesOf(list);
+  for (const auto& [index, column] : of_each_group_) bytes += BytesOf(column);
   for (const auto& [column, functions] : derived_) {
     for (const auto& [function, values] : functions) bytes += BytesOf(values);
   }
+  for (const auto& [column, bags] : bags_) bytes += BytesOf(bags.starts) + BytesOf(bags.entries);
   return bytes;
 }
 
-const double* Shard::Derived(int column, CellFunction function) {
-  const AlignedVector<double>& numbers = columns_[column].numbers;
-  AlignedVector<double>& values = derived_[column][function];
+Range Shard::RowsOf(Range observations) const {
+  if (!schema_->is_grouped()) return observations;
+  return {.begin = groups_.rows.starts[observations.begin],
+          .end = groups_.rows.starts[observations.end]};
+}
+
+int64_t Shard::FileRow(int64_t row) const {
+  return schema_->is_grouped() ? groups_.file_rows[row] : observations().begin + row;
+}
+
+int64_t Shard::RowOf(const ColumnView& view, int level, int64_t item) const {
+  const int level_of_rows = schema_->is_grouped() ? 1 : 0;
+  if (level < level_of_rows) return groups_.rows.starts[item];
+  return level == level_of_rows ? item : view.levels[level_of_rows]->ItemOf(item);
+}
+
+const Nesting* Shard::ListOf(int column) const {
+  const int list = schema_->ListOf(column);
+  return list < 0 ? nullptr : &rows_.lists[list];
+}
+
+std::string Shard::IdOf(int64_t observation) const {
+  const std::string& column = schema_->options().group_by();
+  return column.empty() ? "" : Spelling(schema_->IndexOf(column), groups_.rows.starts[observation]);
+}
+
+ColumnView Shard::View(const ColumnUse& use) {
+  const int column = schema_->IndexOf(use.column);
+  ColumnView view = {.source = &rows_.columns[column]};
+  if (schema_->is_grouped()) view.levels.push_back(&groups_.rows);
+  if (const Nesting* list = ListOf(column)) view.levels.push_back(list);
+  if (use.as_lengths) {
+    view.source = &view.levels[use.level]->lengths;
+  } else if (use.level < std::ssize(view.levels)) {
+    view.source = &OfEachGroup(column);
+  }
+  view.levels.resize(use.level);
+  if (use.as_labels) {
+    view.codes = view.source->codes.data();
+  } else {
+    view.numbers = view.source->numbers.data();
+  }
+  return view;
+}
+
+// The first cell of each group that is not missing.
+const EncodedColumn& Shard::OfEachGroup(int column) {
+  if (const auto known = of_each_group_.find(column); known != of_each_group_.end())
+    return known->second;
+  const auto gather = [this](const auto& cells, auto is_present, auto& firsts) {
+    if (cells.empty()) return;
+    for (int64_t group = 0; group < groups_.rows.size(); ++group) {
+      const Range rows = groups_.rows[group];
+      firsts.push_back(*std::find_if(&cells[rows.begin], &cells[rows.end - 1], is_present));
+    }
+    Pad(firsts);
+  };
+  EncodedColumn gathered;
+  gather(rows_.columns[column].numbers, [](double x) { return !std::isnan(x); }, gathered.numbers);
+  gather(
+      rows_.columns[column].codes, [](uint32_t code) { return code != kMissingCode; },
+      gathered.codes);
+  return of_each_group_[column] = std::move(gathered);
+}
+
+const double* Shard::Derived(const ColumnView& view, CellFunction function) {
+  AlignedVector<double>& values = derived_[view.source][function];
   if (values.empty()) {
-    values.resize(numbers.size());
-    std::ranges::transform(numbers, values.begin(), function);
+    values.resize(view.source->numbers.size());
+    std::ranges::transform(view.source->numbers, values.begin(), function);
   }
   return values.data();
+}
+
+const Bags& Shard::BagsOf(const ColumnView& view) {
+  if (const auto known = bags_.find(view.source); known != bags_.end()) return known->second;
+  const Nesting& lists = *view.levels.back();
+  Bags bags;
+  std::vector<uint32_t> sorted;
+  for (int64_t list = 0; list < lists.size(); ++list) {
+    sorted.assign(view.codes + lists[list].begin, view.codes + lists[list].end);
+    std::ranges::sort(sorted);
+    for (uint32_t last = kMissingCode; const uint32_t code : sorted) {
+      if (code != std::exchange(last, code)) bags.entries.push_back({.code = code, .count = 0});
+      if (code != kMissingCode) ++bags.entries.back().count;
+    }
+    bags.starts.push_back(std::ssize(bags.entries));
+  }
+  bags.entries.shrink_to_fit();
+  return bags_[view.source] = std::move(bags);
 }
 
 }  // namespace emfold

@@ -1,53 +1,103 @@
 #ifndef EMFOLD_WORKER_DATA_SHARD_H_
 #define EMFOLD_WORKER_DATA_SHARD_H_
 
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <string>
+#include <utility>
 #include <vector>
 
-#include "worker/base/aligned_vector.h"
 #include "worker/base/range.h"
+#include "worker/data/chunking.h"
+#include "worker/data/encoded.h"
 #include "worker/data/schema.h"
 
 namespace emfold {
 
-inline constexpr uint32_t kMissingCode = 0;
-
-// A load does not know the model, so a column has two views. Either is empty if the schema says
-// that the column cannot be read that way.
-struct EncodedColumn {
-  // NaN is a missing cell.
-  AlignedVector<double> numbers;
-  // Positions in ColumnInfo::labels, counted from 1, or kMissingCode.
-  AlignedVector<uint32_t> codes;
-};
-
 // A function of a cell that is too slow to take in every round, such as log x.
 using CellFunction = double (*)(double);
 
-// The consecutive rows of a dataset that one rank keeps resident. Arrays are indexed from the
-// shard's first row, and padded with zeros to a multiple of kRowGroup.
+// A column as one ColumnUse reads it. Positions count from the shard's first item of their level.
+struct ColumnView {
+  // The other is null.
+  const double* numbers = nullptr;
+  const uint32_t* codes = nullptr;
+  // From the observations down to the cells.
+  std::vector<const Nesting*> levels;
+  const EncodedColumn* source = nullptr;
+
+  // The cells under some items of a level.
+  Range CellsOf(Range items, int level = 0) const {
+    for (; level < std::ssize(levels); ++level) {
+      items = {.begin = levels[level]->starts[items.begin],
+               .end = levels[level]->starts[items.end]};
+    }
+    return items;
+  }
+  Range CellsOf(int64_t item, int level = 0) const {
+    return CellsOf({.begin = item, .end = item + 1}, level);
+  }
+  bool IsMissing(int64_t cell) const {
+    return codes != nullptr ? codes[cell] == kMissingCode : std::isnan(numbers[cell]);
+  }
+};
+
+// The consecutive observations of a dataset that one rank keeps resident, with each group's rows
+// together and in order. Kernels may read kRowGroup cells past the end of any column.
 class Shard {
  public:
-  Shard(std::shared_ptr<const Schema> schema, Range rows, std::vector<EncodedColumn> columns);
+  // How grouped rows lie. Both are empty if the rows are not grouped.
+  struct Groups {
+    Nesting rows;
+    // Where each row was in the file, from 0.
+    std::vector<int64_t> file_rows;
+  };
+
+  Shard(std::shared_ptr<const Schema> schema, OwnChunks chunks, EncodedRows rows, Groups groups);
 
   const Schema& schema() const { return *schema_; }
-  std::shared_ptr<const Schema> shared_schema() const { return schema_; }
-  Range rows() const { return rows_; }
+  const OwnChunks& chunks() const { return chunks_; }
+  // Numbered as in the whole dataset. Every other position here counts from the shard's start.
+  Range observations() const { return chunks_.observations(); }
+  int64_t rows() const { return RowsOf({.begin = 0, .end = observations().size()}).end; }
+  int64_t steps() const;
   int64_t Bytes() const;
 
-  const double* numbers(int column) const { return columns_[column].numbers.data(); }
-  const uint32_t* codes(int column) const { return columns_[column].codes.data(); }
+  Range RowsOf(Range observations) const;
+  int64_t ObservationOf(int64_t row) const {
+    return schema_->is_grouped() ? groups_.rows.ItemOf(row) : row;
+  }
+  // From 0.
+  int64_t FileRow(int64_t row) const;
+  // The first row of an item of some level, such as a cell.
+  int64_t RowOf(const ColumnView& view, int level, int64_t item) const;
+  // Null if the rows are not grouped.
+  const Nesting* groups() const { return schema_->is_grouped() ? &groups_.rows : nullptr; }
+  // Null if the column has one cell in each row.
+  const Nesting* ListOf(int column) const;
+  std::string Spelling(int column, int64_t cell) const {
+    return rows_.columns[column].Spelling((*schema_)[column], cell);
+  }
+  // Empty unless a column groups the rows.
+  std::string IdOf(int64_t observation) const;
 
-  // `function` of each number, computed on first use and then kept with the shard.
-  const double* Derived(int column, CellFunction function);
+  // The schema must allow the use. These three compute what they need once, and keep it.
+  ColumnView View(const ColumnUse& use);
+  const double* Derived(const ColumnView& view, CellFunction function);
+  const Bags& BagsOf(const ColumnView& view);
 
  private:
+  const EncodedColumn& OfEachGroup(int column);
+
   std::shared_ptr<const Schema> schema_;
-  Range rows_;
-  std::vector<EncodedColumn> columns_;
-  std::map<int, std::map<CellFunction, AlignedVector<double>>> derived_;
+  OwnChunks chunks_;
+  EncodedRows rows_;
+  Groups groups_;
+  std::map<int, EncodedColumn> of_each_group_;
+  std::map<const EncodedColumn*, std::map<CellFunction, AlignedVector<double>>> derived_;
+  std::map<const EncodedColumn*, Bags> bags_;
 };
 
 }  // namespace emfold

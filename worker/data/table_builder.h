@@ -1,14 +1,20 @@
 #ifndef EMFOLD_WORKER_DATA_TABLE_BUILDER_H_
 #define EMFOLD_WORKER_DATA_TABLE_BUILDER_H_
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "worker/data/column_builder.h"
-#include "worker/data/shard.h"
+#include "worker/data/encoded.h"
+#include "worker/data/json_reader.h"
+#include "worker/data/schema.h"
 
 namespace emfold {
 
@@ -16,28 +22,47 @@ namespace emfold {
 struct PieceOutcome {
   int64_t rows = 0;
   int64_t lines = 0;
+  std::vector<Sighting> sightings;
   absl::Status status;
 };
 
-// Encodes the rows that land on one rank during a load.
-class TableBuilder {
+// Encodes the rows that land on one rank during a load. After an error it is of no further use.
+class TableBuilder final : private JsonReader::Handler {
  public:
+  // Only CSV has names in advance.
   TableBuilder(std::span<const std::string> column_names, v1::ReadOptions options);
 
-  // Adds a piece from CsvSplitter. After an error the builder is of no further use.
-  PieceOutcome AddCsv(std::string piece);
+  // A piece from a Splitter.
+  PieceOutcome AddPiece(std::string piece);
+  // Rows that came in a message, in place of any pieces.
+  absl::Status AddTable(const v1::Table& table);
+  // After JSON Lines: takes on the whole file's columns, and fills what this rank lacks of them.
+  void Conform(std::span<const v1::Column> columns);
 
-  std::vector<ColumnBuilder>& columns() { return columns_; }
+  int64_t rows() const { return rows_; }
+  // `dataset_row` turns a position among this builder's rows into one in the dataset.
+  std::vector<ColumnInfo> Describe(absl::FunctionRef<int64_t(int64_t)> dataset_row) const;
+  EncodedRows Finish(const Schema& schema) &&;
 
  private:
+  void AddCsv(std::string piece);
   absl::Status AddRow(std::span<const absl::string_view> cells);
+  void AddJsonLines(std::string piece);
+  absl::Status OnCell(const JsonReader::Place& place, absl::string_view cell) override;
+  absl::Status OnList(absl::string_view list, int64_t length) override;
+  void NoteEmpty(const JsonReader::Place& place);
+  Nesting& ListBeforeThisRow(absl::string_view name);
+  absl::Status AddColumn(const v1::TableColumn& column);
 
   std::vector<ColumnBuilder> columns_;
+  absl::flat_hash_map<std::string, Nesting> lists_;
   v1::ReadOptions options_;
+  int64_t rows_ = 0;
+  PieceOutcome outcome_;
+  // For JSON Lines. A name can be met both in a list and outside one.
+  std::array<absl::flat_hash_map<std::string, int>, 2> column_of_;
+  std::array<absl::flat_hash_set<std::string>, 2> seen_empty_;
 };
-
-// Encodes a table that came in one message as a whole dataset.
-absl::StatusOr<Shard> EncodeTable(const v1::Table& table, const v1::ReadOptions& options);
 
 }  // namespace emfold
 

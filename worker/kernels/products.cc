@@ -76,6 +76,18 @@ void AccumulateDots(ConstTile features, int rows, ConstTile weights, Tile sums) 
   }
 }
 
+void SumLines(ConstTile lines, int rows, double* sums) {
+  for (int k = 0; k < lines.lines; ++k) {
+    Vector low = Zero();
+    Vector high = Zero();
+    for (int i = 0; i < rows; i += 2 * kLanes) {
+      low = low + Load(lines[k] + i);
+      high = high + Load(lines[k] + i + kLanes);
+    }
+    sums[k] = Sum(low + high);
+  }
+}
+
 // norms += the squares of lines [top, top + kHeight) of whitener * gaps, for two vectors of rows.
 template <int kHeight>
 HWY_INLINE void AddWhitenedSquares(ConstTile whitener, ConstTile gaps, int top,
@@ -158,6 +170,7 @@ namespace emfold::kernels {
 
 HWY_EXPORT(AddLinear);
 HWY_EXPORT(AccumulateDots);
+HWY_EXPORT(SumLines);
 HWY_EXPORT(AddMahalanobis);
 HWY_EXPORT(AccumulateScatter);
 
@@ -167,6 +180,10 @@ void AddLinear(ConstTile features, int rows, ConstTile coefficients, Tile scores
 
 void AccumulateDots(ConstTile features, int rows, ConstTile weights, Tile sums) {
   HWY_DYNAMIC_DISPATCH(AccumulateDots)(features, rows, weights, sums);
+}
+
+void SumLines(ConstTile lines, int rows, double* sums) {
+  HWY_DYNAMIC_DISPATCH(SumLines)(lines, rows, sums);
 }
 
 void AddMahalanobis(const CentredBlock& block, ConstTile whitener, double peak, double* scores) {

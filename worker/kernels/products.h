@@ -12,6 +12,9 @@ void AddLinear(ConstTile features, int rows, ConstTile coefficients, Tile scores
 // sums[k][f] += sum_i weights[k][i] features[f][i].
 void AccumulateDots(ConstTile features, int rows, ConstTile weights, Tile sums);
 
+// sums[k] = sum_i lines[k][i].
+void SumLines(ConstTile lines, int rows, double* sums);
+
 // A block of several columns, about a centre.
 struct CentredBlock {
   ConstTile x;

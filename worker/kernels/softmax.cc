@@ -53,7 +53,9 @@ void FillLines(const double* values, int rows, Tile tile) {
   }
 }
 
-void Exponentiate(Tile scores, int rows, double* normaliser, double* log_sum) {
+// Gives `finish` the position, the top and the sum of each vector of rows.
+template <typename Finish>
+HWY_INLINE void ExponentiateRows(Tile scores, int rows, const Finish& finish) {
   // Two vectors at a time hide the latency of the series.
   constexpr int kWidth = 2;
   const Vector minus_infinity = Splat(-std::numeric_limits<double>::infinity());
@@ -75,14 +77,22 @@ void Exponentiate(Tile scores, int rows, double* normaliser, double* log_sum) {
         sum[v] = sum[v] + share;
       }
     }
-    EMFOLD_UNROLL for (int v = 0; v < kWidth; ++v) {
-      const int i = first + (v * kLanes);
-      // The top share is 1, so only a row that has none is lifted.
-      const Vector total = hn::Max(sum[v], Splat(1));
-      Store(Splat(1) / total, normaliser + i);
-      Store(Load(log_sum + i) + (top[v] + hn::Log(Doubles(), total)), log_sum + i);
-    }
+    EMFOLD_UNROLL for (int v = 0; v < kWidth; ++v) finish(first + (v * kLanes), top[v], sum[v]);
   }
+}
+
+void Exponentiate(Tile scores, int rows, double* normaliser, double* log_sum) {
+  ExponentiateRows(scores, rows, [=](int i, Vector top, Vector sum) HWY_ATTR {
+    // The top share is 1, so only a row that has none is lifted.
+    const Vector total = hn::Max(sum, Splat(1));
+    Store(Splat(1) / total, normaliser + i);
+    Store(Load(log_sum + i) + (top + hn::Log(Doubles(), total)), log_sum + i);
+  });
+}
+
+void ExponentiateAboutTop(Tile scores, int rows, double* tops) {
+  ExponentiateRows(scores, rows,
+                   [=](int i, Vector top, Vector /*sum*/) HWY_ATTR { Store(top, tops + i); });
 }
 
 void ScaleRows(const double* normaliser, const double* weights, int rows, Tile tile, Tile totals) {
@@ -115,6 +125,7 @@ namespace emfold::kernels {
 
 HWY_EXPORT(FillLines);
 HWY_EXPORT(Exponentiate);
+HWY_EXPORT(ExponentiateAboutTop);
 HWY_EXPORT(ScaleRows);
 HWY_EXPORT(WeightedSum);
 
@@ -124,6 +135,10 @@ void FillLines(const double* values, int rows, Tile tile) {
 
 void Exponentiate(Tile scores, int rows, double* normaliser, double* log_sum) {
   HWY_DYNAMIC_DISPATCH(Exponentiate)(scores, rows, normaliser, log_sum);
+}
+
+void ExponentiateAboutTop(Tile scores, int rows, double* tops) {
+  HWY_DYNAMIC_DISPATCH(ExponentiateAboutTop)(scores, rows, tops);
 }
 
 void ScaleRows(const double* normaliser, const double* weights, int rows, Tile tile, Tile totals) {

@@ -17,6 +17,9 @@ void FillLines(const double* values, int rows, Tile tile);
 // Where every score is -inf, the scores become 0 and log_sum becomes -inf.
 void Exponentiate(Tile scores, int rows, double* normaliser, double* log_sum);
 
+// The same without the sum: scores[k][i] = exp(scores[k][i] - top), and tops[i] = top.
+void ExponentiateAboutTop(Tile scores, int rows, double* tops);
+
 // tile[k][i] *= normaliser[i] * weights[i]; totals[k][0] = sum_i tile[k][i].
 void ScaleRows(const double* normaliser, const double* weights, int rows, Tile tile, Tile totals);
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "worker/model/coordinates.h"
 #include "worker/model/node.h"
 #include "worker/model/seeds.h"
 
@@ -13,7 +14,8 @@ namespace emfold {
 // An equal share of every row to every component, so that each sees the pooled data.
 class EvenAssigner final : public Assigner {
  public:
-  bool Assign(const Node& node, int copy, const Block& block, const double* weights,
+  bool keeps_pins() const override { return false; }
+  bool Assign(const Node& node, int copy, const Frame& frame, const double* weights,
               Tile shares) override;
 };
 
@@ -22,14 +24,16 @@ class EvenAssigner final : public Assigner {
 // rest.
 class RandomAssigner final : public Assigner {
  public:
-  RandomAssigner(KeyedRandom random, int64_t rows) : random_(random), rows_(rows) {}
+  // `rows` says how many each node sees.
+  RandomAssigner(KeyedRandom random, std::span<const int64_t> rows)
+      : random_(random), rows_(rows) {}
 
-  bool Assign(const Node& node, int copy, const Block& block, const double* weights,
+  bool Assign(const Node& node, int copy, const Frame& frame, const double* weights,
               Tile shares) override;
 
  private:
   KeyedRandom random_;
-  int64_t rows_;
+  std::span<const int64_t> rows_;
 };
 
 // Each row to its nearest seed, on standardised columns. While seeds are still being chosen, it
@@ -44,28 +48,19 @@ class NearestSeedAssigner final : public Assigner {
     std::span<double> candidates;
   };
 
-  // `means` and `variances` have an entry for each input.
-  struct Scales {
-    std::span<const double> means;
-    std::span<const double> variances;
-  };
-
-  NearestSeedAssigner(const SeedLayout& layout, Scales scales, std::span<const double> seeds,
-                      std::optional<Search> search)
+  NearestSeedAssigner(const SeedLayout& layout, Coordinates::Scales scales,
+                      std::span<const double> seeds, std::optional<Search> search)
       : layout_(layout), scales_(scales), seeds_(seeds), search_(search) {}
 
-  bool Assign(const Node& node, int copy, const Block& block, const double* weights,
+  bool Assign(const Node& node, int copy, const Frame& frame, const double* weights,
               Tile shares) override;
 
  private:
-  // closeness[k][i] = minus the squared distance from row i to seed k.
-  void Measure(const SeedLayout::Site& site, int copy, const Block& block, Tile closeness) const;
-  void Offer(const Search& search, const Node& node, int copy, const Block& block,
-             const double* weights, ConstTile closeness) const;
-  double CellOf(const Block& block, int input, int row) const;
+  void Offer(const Search& search, const Node& node, int copy, const Frame& frame,
+             const double* weights, const Coordinates& coordinates, ConstTile closeness) const;
 
   const SeedLayout& layout_;
-  Scales scales_;
+  Coordinates::Scales scales_;
   std::span<const double> seeds_;
   std::optional<Search> search_;
 };

@@ -2,32 +2,41 @@
 #ifndef EMFOLD_WORKER_MODEL_BLOCK_H_
 #define EMFOLD_WORKER_MODEL_BLOCK_H_
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "worker/data/shard.h"
 #include "worker/kernels/centred.h"
+#include "worker/kernels/tile.h"
 
 namespace emfold {
 
 // Where a node finds one of its columns in a shard.
-struct BoundInput {
-  const double* numbers = nullptr;
+struct BoundInput : ColumnView {
   std::vector<const double*> derived;
-  const uint32_t* codes = nullptr;
+  // For a family that counts the labels of a list.
+  const Bags* bags = nullptr;
   // From the dataset's codes to the model's categories, counted from 1. Missing and unseen labels
   // both give 0.
   std::vector<int32_t> category_of_code;
   bool may_be_missing = false;
   bool has_unseen_labels = false;
+  bool is_predictor = false;
+
+  int32_t CategoryOf(int64_t cell) const { return category_of_code[codes[cell]]; }
 };
 
-// Up to kBlockRows consecutive rows.
+// Up to kBlockRows consecutive items of one level, which nodes call rows: observations, or the
+// steps of some sequences laid end to end.
 struct Block {
   std::span<const BoundInput> inputs;
-  // The position of the first row in the dataset, and in the shard.
-  int64_t first_row = 0;
+  // Row i's random draws are keyed by key + i, which is the same on any cluster.
+  uint64_t key = 0;
+  // The position of the first row in the shard.
   int64_t offset = 0;
+  int level = 0;
   // `rows` is `real_rows` padded to a multiple of kRowGroup with rows of weight zero.
   int real_rows = 0;
   int rows = 0;
@@ -41,6 +50,16 @@ struct Block {
     return inputs[input].derived[function] + offset;
   }
   const uint32_t* Codes(int input) const { return inputs[input].codes + offset; }
+
+  // Whether each row has a sequence of the input's cells, and not just one.
+  bool IsNested(int input) const { return std::ssize(inputs[input].levels) > level; }
+  // The positions in the shard of all a row's cells.
+  Range CellsOf(int input, int row) const { return inputs[input].CellsOf(offset + row, level); }
+  // A sequence is missing only if it was never given. An empty one is not.
+  bool IsMissing(int input, int row) const {
+    return IsNested(input) ? std::isnan(inputs[input].levels[level]->lengths.numbers[offset + row])
+                           : inputs[input].IsMissing(offset + row);
+  }
 };
 
 }  // namespace emfold

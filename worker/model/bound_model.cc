@@ -1,64 +1,118 @@
 #include "worker/model/bound_model.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/model/suitability.h"
 
 namespace emfold {
 namespace {
 
-absl::StatusOr<int> FindColumn(const Input& input, const Schema& schema) {
-  const Family& family = *input.family;
-  if (family.reads_labels) return schema.FindLabels(input.column, family.name);
-  EMFOLD_ASSIGN_OR_RETURN(const int index, schema.FindNumbers(input.column, family.name));
-  const v1::Column& column = schema[index].column();
-  if (!family.allows_missing && column.has_first_missing()) {
-    return BadInput(CellName(column.first_missing().row(), input.column), ": the cell is missing, ",
-                    "which ", family.name, " cannot take; drop such rows");
-  }
-  return index;
-}
+constexpr int64_t kBlockSteps = 1024;
 
-BoundInput BindInput(const Input& input, int column, Shard& shard) {
-  const ColumnInfo& info = shard.schema()[column];
-  BoundInput bound = {.may_be_missing = info.column().missing_cells() > 0};
-  if (!input.family->reads_labels) {
-    bound.numbers = shard.numbers(column);
-    for (const CellFunction function : input.family->derived) {
-      bound.derived.push_back(shard.Derived(column, function));
-    }
-    return bound;
-  }
-  bound.codes = shard.codes(column);
+BoundInput BindLabels(const ColumnUse& use,
+                      const absl::flat_hash_map<std::string, int32_t>& category_of_label,
+                      Shard& shard) {
+  BoundInput bound = {shard.View(use)};
   bound.category_of_code.push_back(0);
-  for (const std::string& label : info.labels()) {
-    const auto found = input.category_of_label.find(label);
-    const bool seen = found != input.category_of_label.end();
+  for (const std::string& label : shard.schema()[shard.schema().IndexOf(use.column)].labels()) {
+    const auto found = category_of_label.find(label);
+    const bool seen = found != category_of_label.end();
     bound.category_of_code.push_back(seen ? found->second : 0);
     bound.has_unseen_labels = bound.has_unseen_labels || !seen;
   }
   return bound;
 }
 
+BoundInput BindInput(const Input& input, Shard& shard) {
+  BoundInput bound = input.use.as_labels ? BindLabels(input.use, input.category_of_label, shard)
+                                         : BoundInput{shard.View(input.use)};
+  bound.may_be_missing =
+      input.use.as_lengths || shard.schema().Column(input.use.column).missing_cells() > 0;
+  bound.is_predictor = input.is_predictor;
+  for (const CellFunction function : input.family->derived)
+    bound.derived.push_back(shard.Derived(bound, function));
+  if (input.family->steps == Family::Steps::kCounted) bound.bags = &shard.BagsOf(bound);
+  return bound;
+}
+
+struct NamedView {
+  const std::string& name;
+  const ColumnView& view;
+};
+
+absl::Status CheckSameLengths(const Shard& shard, int level, NamedView first, NamedView other) {
+  if (std::ssize(other.view.levels) <= level ||
+      other.view.levels[level] == first.view.levels[level])
+    return absl::OkStatus();
+  const Nesting& left = *first.view.levels[level];
+  const Nesting& right = *other.view.levels[level];
+  const int64_t row =
+      std::ranges::mismatch(left.starts, right.starts).in1 - left.starts.begin() - 1;
+  if (row == left.size()) return absl::OkStatus();
+  return BadInput("row ", shard.FileRow(row) + 1, ": ", Quoted(first.name), " has ",
+                  Counted(left[row].size(), "step"), " but ", Quoted(other.name), " has ",
+                  right[row].size(),
+                  ", and they are one sequence; write null for a missing step, or give each list a "
+                  "model of its own");
+}
+
 }  // namespace
 
-absl::Status BoundModel::Check(const Model& model, const Schema& schema) {
-  for (const Input& input : model.inputs())
-    EMFOLD_RETURN_IF_ERROR(FindColumn(input, schema).status());
+absl::StatusOr<BoundModel> BoundModel::Bind(std::shared_ptr<const Model> model, Shard& shard,
+                                            const JobColumns& columns) {
+  EMFOLD_RETURN_IF_ERROR(CheckColumns(*model, shard.schema()));
+  BoundModel bound;
+  for (const Input& input : model->inputs()) bound.inputs_.push_back(BindInput(input, shard));
+  EMFOLD_ASSIGN_OR_RETURN(bound.weights_,
+                          RowWeights::Bind(shard, columns.weights, model->step_column()));
+  bound.model_ = std::move(model);
+  bound.shard_ = &shard;
+  EMFOLD_RETURN_IF_ERROR(bound.CheckListsAlign());
+  if (columns.labels.empty()) return bound;
+
+  const v1::ModelSpec& root = bound.model_->spec();
+  EMFOLD_ASSIGN_OR_RETURN(const ColumnUse use, LabelUse(root, columns.labels, shard.schema()));
+  bound.pins_ = BindLabels(use, NumberFromOne(root.labels()), shard);
+  EMFOLD_RETURN_IF_ERROR(CheckSameLengths(
+      shard, 0, {.name = bound.model_->inputs()[0].use.column, .view = bound.inputs_[0]},
+      {.name = columns.labels, .view = *bound.pins_}));
+  return bound;
+}
+
+absl::Status BoundModel::CheckListsAlign() const {
+  const auto named = [this](int input) {
+    return NamedView{.name = model_->inputs()[input].use.column, .view = inputs_[input]};
+  };
+  for (const Unit& unit : model_->units()) {
+    if (unit.copy > 0 || !unit.family->has_steps()) continue;
+    const Placement& place = unit.node->place();
+    for (int input = place.first_input + 1; input < place.end_input; ++input) {
+      EMFOLD_RETURN_IF_ERROR(
+          CheckSameLengths(*shard_, unit.level, named(place.first_input), named(input)));
+    }
+  }
   return absl::OkStatus();
 }
 
-absl::StatusOr<BoundModel> BoundModel::Bind(std::shared_ptr<const Model> model, Shard& shard,
-                                            const std::string& weights_column) {
-  BoundModel bound;
-  for (const Input& input : model->inputs()) {
-    EMFOLD_ASSIGN_OR_RETURN(const int column, FindColumn(input, shard.schema()));
-    bound.inputs_.push_back(BindInput(input, column, shard));
+Range BoundModel::FirstBlockOf(Range observations) const {
+  const int64_t most = std::min(observations.end, observations.begin + kBlockRows);
+  if (model_->step_column().empty()) return {.begin = observations.begin, .end = most};
+  Range block = {.begin = observations.begin, .end = observations.begin + 1};
+  for (int64_t steps = weights_.RowsOf(block.begin); block.end < most; ++block.end) {
+    steps += weights_.RowsOf(block.end);
+    if (steps > kBlockSteps) break;
   }
-  EMFOLD_ASSIGN_OR_RETURN(bound.weights_, RowWeights::Bind(shard, weights_column));
-  bound.model_ = std::move(model);
-  bound.shard_ = &shard;
-  return bound;
+  return block;
+}
+
+std::vector<Range> BoundModel::BlocksOf(Range observations) const {
+  std::vector<Range> blocks;
+  while (!observations.empty())
+    observations.begin = blocks.emplace_back(FirstBlockOf(observations)).end;
+  return blocks;
 }
 
 }  // namespace emfold

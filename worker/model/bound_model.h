@@ -2,35 +2,49 @@
 #define EMFOLD_WORKER_MODEL_BOUND_MODEL_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "worker/data/shard.h"
+#include "worker/model/block.h"
 #include "worker/model/model.h"
 #include "worker/model/row_weights.h"
 
 namespace emfold {
 
+// The columns that a job names beside those of its model. Either may be empty.
+struct JobColumns {
+  std::string weights;
+  std::string labels;
+};
+
 // A model's inputs, matched by name to the columns of a shard, which must outlive it.
 class BoundModel {
  public:
-  // Whether the dataset has every column that the model needs, in a form that it can read.
-  static absl::Status Check(const Model& model, const Schema& schema);
-
   static absl::StatusOr<BoundModel> Bind(std::shared_ptr<const Model> model, Shard& shard,
-                                         const std::string& weights_column);
+                                         const JobColumns& columns);
 
   const Model& model() const { return *model_; }
   const Shard& shard() const { return *shard_; }
   const RowWeights& weights() const { return weights_; }
   const std::vector<BoundInput>& inputs() const { return inputs_; }
+  const BoundInput* pins() const { return pins_ ? &*pins_ : nullptr; }
+
+  // The next block of some observations, of which there must be one. It has few enough steps to
+  // stay in the cache, unless one sequence alone has more.
+  Range FirstBlockOf(Range observations) const;
+  std::vector<Range> BlocksOf(Range observations) const;
 
  private:
+  absl::Status CheckListsAlign() const;
+
   std::shared_ptr<const Model> model_;
   const Shard* shard_ = nullptr;
   RowWeights weights_;
   std::vector<BoundInput> inputs_;
+  std::optional<BoundInput> pins_;
 };
 
 }  // namespace emfold

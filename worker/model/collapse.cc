@@ -33,7 +33,7 @@ struct Component {
 };
 
 bool HasFixedSpread(const Unit& unit) {
-  for (int index = 0; const ParameterInfo& info : FamilyOf(*unit.spec).parameters(*unit.spec)) {
+  for (int index = 0; const ParameterInfo& info : unit.family->parameters(*unit.spec)) {
     if (unit.fixed.Has(index++) && info.domain != Domain::kReal && info.bears_on_spread)
       return true;
   }
@@ -113,13 +113,13 @@ std::optional<std::string> FindCollapse(const Model& model, const Estimate& esti
                         " has reached its floor");
   }
   // Weights that were normalised to a small sum must not make every component look like a few rows.
-  const double weight_of_row = std::min(1.0, data.weight / static_cast<double>(data.rows));
+  const double weight_of_row = std::min(1.0, data.weight / static_cast<double>(data.observations));
   return FindNarrow(model, parameters, statistics.data(), weight_of_row);
 }
 
 bool MatchesOneComponent(double log_likelihood, double pooled_log_likelihood,
                          const DataSummary& data) {
-  return std::abs(log_likelihood - pooled_log_likelihood) < kNegligibleGain * data.weight;
+  return std::abs(log_likelihood - pooled_log_likelihood) < kNegligibleGain * data.weight_of_rows;
 }
 
 }  // namespace emfold

@@ -23,9 +23,6 @@ class Distribution {
   const std::vector<double>& parameters() const { return parameters_; }
   const std::vector<double>& coefficients() const { return coefficients_; }
 
-  // These rows of the endless table that the seed stands for.
-  v1::Table Sample(uint64_t seed, Range rows) const;
-
  private:
   explicit Distribution(std::shared_ptr<const Model> model);
 

@@ -7,6 +7,7 @@ namespace {
 
 // In rows: enough to give a start's cluster of equal values a variance, and too little to blur it.
 constexpr double kRescueWeight = 0.05;
+constexpr int kMostRefinements = 60;
 
 }  // namespace
 
@@ -17,11 +18,28 @@ Estimator::Estimator(std::shared_ptr<const Model> model, const DataSummary& data
   for (const auto& node : model_->nodes()) {
     backgrounds_.push_back({.columns = {data.inputs.begin() + node->place().first_input,
                                         data.inputs.begin() + node->place().end_input},
-                            .rows = data.rows});
+                            .rows = data.RowsOf(*node)});
   }
   for (const Unit& unit : model_->units()) {
     unit.node->Guess(backgrounds_[unit.node->place().index], unit.Parameters(guess_.data()));
   }
+}
+
+bool Estimator::Refine(std::span<const double> pooled) {
+  if (++refinements_ > kMostRefinements) return false;
+  bool has_moved = false;
+  for (const Unit& unit : model_->units()) {
+    if (unit.copy > 0) continue;
+    // All the copies of a bank have seen the same rows.
+    const Tile guesses = unit.node->place().parameters.In(guess_.data());
+    std::vector<double> refined(guesses[0], guesses[1]);
+    Member member = MemberOf(unit, pooled.data(), guess_.data(), guess_.data(), {});
+    member.parameters = refined.data();
+    if (!unit.node->Refine(member, backgrounds_[unit.node->place().index])) continue;
+    for (int c = 0; c < guesses.lines; ++c) std::ranges::copy(refined, guesses[c]);
+    has_moved = true;
+  }
+  return has_moved;
 }
 
 std::vector<std::string> Estimator::Survey(std::vector<double> pooled) {
@@ -73,7 +91,8 @@ Member Estimator::MemberOf(const Unit& unit, const double* statistics, const dou
           .centre = unit.Parameters(centre),
           .parameters = unit.Parameters(parameters),
           .held = held,
-          .background = &backgrounds_[unit.node->place().index]};
+          .background = &backgrounds_[unit.node->place().index],
+          .prior = &unit.prior};
 }
 
 bool Estimator::Update(const UnitGroup& group, ParameterSet Unit::* held, const double* statistics,

@@ -15,10 +15,17 @@ namespace emfold {
 struct DataSummary {
   // One for each of the model's inputs.
   std::vector<ColumnSummary> inputs;
-  // Rows of positive weight, and the sum and the least of those weights.
-  int64_t rows = 0;
+  // Those of positive weight, and the sum and the least of those weights.
+  int64_t observations = 0;
   double weight = 0;
   double least_weight = 1;
+  // The sum over the rows, of which a sequence has many.
+  double weight_of_rows = 0;
+
+  // How many of a node's rows have positive weight.
+  int64_t RowsOf(const Node& node) const {
+    return inputs[node.place().first_input].items[node.place().level];
+  }
 };
 
 struct Estimate {
@@ -35,8 +42,11 @@ class Estimator {
   // The parameters under which Survey's and Start's statistics must be taken.
   const std::vector<double>& guess() const { return guess_; }
 
-  // Takes the statistics of a pass in which every component got an even share of every row, and
-  // returns warnings about the data. It must come before Start and Step.
+  // Takes the statistics of a pass in which every component got an even share of every row. If it
+  // returns true, the guess has moved and the pass must be made again.
+  bool Refine(std::span<const double> pooled);
+  // Takes the last of those passes, and returns warnings about the data. It must come before Start
+  // and Step.
   std::vector<std::string> Survey(std::vector<double> pooled);
 
   // After Survey: every component fitted to all the rows.
@@ -57,6 +67,7 @@ class Estimator {
 
   std::shared_ptr<const Model> model_;
   double least_weight_;
+  int refinements_ = 0;
   // By node.
   std::vector<Background> backgrounds_;
   std::vector<double> guess_;

@@ -1,60 +1,54 @@
 #ifndef EMFOLD_WORKER_MODEL_EVALUATOR_H_
 #define EMFOLD_WORKER_MODEL_EVALUATOR_H_
 
+#include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "worker/base/aligned_vector.h"
+#include "worker/base/range.h"
 #include "worker/model/bound_model.h"
+#include "worker/model/node.h"
 
 namespace emfold {
-
-inline std::vector<Range> BlocksOf(Range rows) {
-  std::vector<Range> blocks;
-  for (int64_t first = rows.begin; first < rows.end; first += kBlockRows) {
-    blocks.push_back(rows.Intersect({.begin = first, .end = first + kBlockRows}));
-  }
-  return blocks;
-}
 
 // One thread's working memory for taking blocks through a model.
 class Evaluator {
  public:
   explicit Evaluator(const BoundModel& bound);
 
-  // Moves to a block. It must start a multiple of kRowGroup after the shard does.
-  void Seek(Range rows);
-
+  // Moves to one of BoundModel::BlocksOf.
+  void Seek(Range observations);
   const BoundModel& bound() const { return bound_; }
+  const Frame& frame() const { return frame_; }
   const Block& block() const { return frame_.block; }
   std::span<const double> weights() const { return std::span(weights_).first(block().real_rows); }
 
-  // Returns each row's log-density.
+  // Returns each observation's log-density.
   std::span<const double> Score(const double* coefficients);
 
-  // The rest follow Score.
+  // These follow Score.
   double LogLikelihood() const;
   void Accumulate(double* statistics);
-  // One line for each component of the top-level mixture, or a single line of ones.
+  // One line for each component of the root, or a single line of ones.
   ConstTile Posteriors();
-  // Names the first row of positive weight that has density zero, with the cell at fault.
-  absl::Status ExplainImpossibleRow();
+  // Takes every possible observation's posterior down to its missing cells.
+  void Impute(const double* parameters, Imputer& imputer);
 
   // In place of Score and Accumulate, for a start.
   void AccumulateAssigned(const double* coefficients, Assigner& assigner, double* statistics);
+  // In place of Score, for a root that has states. It lasts until the evaluator is used again.
+  std::unique_ptr<Decoder> Decode(const double* coefficients, Decoder::Options options);
 
  private:
-  int InputToBlame(int row) const;
-  std::string DescribeCell(int input, int row) const;
-
   const BoundModel& bound_;
   AlignedVector<double> scratch_;
+  std::vector<std::unique_ptr<Workspace>> workspaces_;
   AlignedVector<double> temporary_;
   AlignedVector<double> posteriors_;
   AlignedVector<double> weights_;
   AlignedVector<double> log_densities_;
+  std::vector<double> unwanted_statistics_;
   double total_weight_ = 0;
   Frame frame_;
 };

@@ -6,6 +6,16 @@
 
 namespace emfold {
 
+bool Family::takes_count() const {
+  return kind == Kind::kChoice || std::ranges::count(options, kCountOption, &Option::name) > 0;
+}
+
+int ComponentCount(const v1::ModelSpec& spec) {
+  if (spec.has_count()) return spec.count();
+  const auto option = spec.options().find(kCountOption);
+  return option == spec.options().end() ? spec.children_size() : CountOf(option->second);
+}
+
 int CountOf(absl::string_view text) {
   int count = 0;
   return absl::SimpleAtoi(text, &count) ? std::max(count, 0) : 0;

@@ -23,6 +23,8 @@ class Blueprint {
   // The first copy's. The others have the same shape.
   virtual const v1::ModelSpec& spec() const = 0;
 
+  virtual int copies() const = 0;
+
   // Makes one bank from `count` children of the same shape. With C copies of the parent, child
   // `first + k` of copy c becomes copy k C + c.
   virtual const Node* Children(int first, int count) = 0;
@@ -41,6 +43,14 @@ struct Family {
     kWrapper,
   };
 
+  // Whether each of its rows is a sequence, whose steps its columns or its children describe.
+  enum class Steps : uint8_t {
+    kNone,
+    kInOrder,
+    // It sees only how often each label occurs, through BoundInput::bags.
+    kCounted,
+  };
+
   // A choice between words, of which the first is the default. With no words it is a whole number
   // from 1 up, which must be given.
   struct Option {
@@ -57,10 +67,22 @@ struct Family {
   int least_columns = 1;
   // Anything else that an expanded spec must satisfy.
   absl::Status (*check)(const v1::ModelSpec& spec) = nullptr;
+  Steps steps = Steps::kNone;
+  // Whether a second child, length=, may describe how many steps there are.
+  bool takes_length = false;
+  // Whether it describes only its first column, given the others.
+  bool has_predictors = false;
+  bool takes_ridge = false;
   bool reads_labels = false;
   // Whether its numbers have probabilities, not densities.
   bool is_discrete = false;
-  bool allows_missing = true;
+  // Whether a missing cell is filled with its mean rounded, which is its mode.
+  bool imputes_mode = false;
+  // Whether Score gives a lower bound on the log-density.
+  bool scores_a_bound = false;
+  // Whether a number has a density under some parameters. Null if all do. For a combinator: whether
+  // it gives the number a density whatever its children say.
+  bool (*admits)(double cell, const v1::ModelSpec& spec) = nullptr;
   // Kept beside the column, for Block::Derived.
   std::vector<CellFunction> derived;
   // Ends the sentence "it needs ...", for a cell that has density zero.
@@ -69,12 +91,22 @@ struct Family {
   absl::string_view advice_on_size;
 
   bool has_children() const { return kind != Kind::kScalar && kind != Kind::kVector; }
+  bool has_steps() const { return steps != Steps::kNone; }
+  bool takes_count() const;
 };
 
 template <typename NodeType>
 std::unique_ptr<Node> Make(Blueprint& blueprint) {
   return std::make_unique<NodeType>(blueprint);
 }
+
+// Where a family with no children keeps its count, as in lda(K, tokens).
+inline constexpr const char* kCountOption = "count";
+// What the model of a sequence's length reads.
+inline constexpr const char* kLengthColumn = "length";
+
+// The components, states or topics of a node, whether or not it has been expanded.
+int ComponentCount(const v1::ModelSpec& spec);
 
 // The value of an option that is a number, or 0 if the text is not one.
 int CountOf(absl::string_view text);

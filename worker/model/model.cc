@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "proto/support/spec.h"
 #include "proto/support/status.h"
+#include "worker/model/language/expand.h"
 #include "worker/model/language/keys.h"
+#include "worker/model/language/limits.h"
 #include "worker/model/language/summary.h"
 #include "worker/model/language/walk.h"
+#include "worker/model/prior.h"
 #include "worker/model/registry.h"
 
 namespace emfold {
@@ -25,13 +29,43 @@ absl::Status CheckSuitsFamily(const v1::ModelSpec& spec) {
   return status.ok() ? status : InContext(Summarise(spec), status);
 }
 
+// The size is checked again here, because the categories have come since Expand.
+absl::Status CheckNodes(const v1::ModelSpec& root) {
+  absl::Status status;
+  double parameters = 0;
+  ForEachNode(root, [&](const v1::ModelSpec& node) {
+    for (const ParameterInfo& info : ParametersOf(node))
+      parameters += static_cast<double>(info.size());
+    if (status.ok())
+      status = parameters > kMaxParameters ? TooManyParameters(node, parameters)
+                                           : CheckSuitsFamily(node);
+  });
+  return status;
+}
+
 }  // namespace
 
 // Makes one bank, and through its family the banks below it.
 class Model::Builder final : public Blueprint {
  public:
-  Builder(Model& model, std::vector<const v1::ModelSpec*> copies, int depth)
-      : model_(model), copies_(std::move(copies)), depth_(depth) {}
+  // What a node inherits from those above it.
+  struct Context {
+    int depth = 0;
+    int level = 0;
+    absl::string_view sequence;
+    // In the model of a sequence's length: one of the sequence's columns.
+    std::string length_of;
+    bool zeros_are_explained = false;
+  };
+
+  Builder(Model& model, std::vector<const v1::ModelSpec*> copies, Context context)
+      : model_(model),
+        copies_(std::move(copies)),
+        family_(FamilyOf(*copies_[0])),
+        context_(std::move(context)),
+        first_input_(static_cast<int>(model.inputs_.size())) {}
+
+  int copies() const override { return static_cast<int>(copies_.size()); }
 
   const v1::ModelSpec& spec() const override { return *copies_[0]; }
 
@@ -40,33 +74,66 @@ class Model::Builder final : public Blueprint {
     for (int k = first; k < first + count; ++k) {
       for (const v1::ModelSpec* copy : copies_) children.push_back(&copy->children(k));
     }
-    const bool chooses = FamilyOf(spec()).kind == Family::Kind::kChoice;
-    return Builder(model_, std::move(children), depth_ + (chooses ? 1 : 0)).Build();
+    Context context = Inside();
+    if (family_.kind == Family::Kind::kChoice) ++context.depth;
+    if (family_.admits != nullptr && family_.admits(0, spec())) context.zeros_are_explained = true;
+    if (family_.takes_length && first == 1) {
+      context = context_;
+      context.length_of = model_.inputs_[first_input_].use.column;
+    }
+    const Node* child = Builder(model_, std::move(children), std::move(context)).Build();
+    children_remember_ = children_remember_ || child->place().remembers;
+    return child;
   }
 
   const Node* Build() {
-    const auto first_input = static_cast<int>(model_.inputs_.size());
-    std::unique_ptr<Node> node = FamilyOf(spec()).make(*this);
-    AddInputs(*node);
-    Place(*node, first_input);
+    std::unique_ptr<Node> node = family_.make(*this);
+    AddInputs();
+    Place(*node);
+    if (family_.steps == Family::Steps::kInOrder && context_.level == 0 &&
+        model_.step_column_.empty()) {
+      model_.step_column_ = model_.inputs_[first_input_].use.column;
+    }
     for (int copy = 0; const v1::ModelSpec* spec : copies_) {
-      model_.units_.push_back({.spec = spec, .node = node.get(), .copy = copy++});
+      model_.units_.push_back({.spec = spec,
+                               .family = &family_,
+                               .node = node.get(),
+                               .copy = copy++,
+                               .level = context_.level});
     }
     return model_.nodes_.emplace_back(std::move(node)).get();
   }
 
  private:
-  void AddInputs(const Node& node) {
-    for (const v1::ColumnSelector& column : spec().columns()) {
-      Input input = {.column = column.name(), .family = &FamilyOf(spec()), .node = &node};
-      for (int32_t category = 0; const std::string& label : spec().categories()) {
-        input.category_of_label[label] = ++category;
-      }
-      model_.inputs_.push_back(std::move(input));
+  // The context of its steps, if it has any.
+  Context Inside() const {
+    Context context = context_;
+    if (family_.has_steps()) {
+      ++context.level;
+      context.sequence = family_.name;
+    }
+    return context;
+  }
+
+  void AddInputs() {
+    const Context context = Inside();
+    const bool as_lengths = !context.length_of.empty();
+    for (int j = 0; j < spec().columns_size(); ++j) {
+      model_.inputs_.push_back(
+          {.use = {.column = as_lengths ? context.length_of : spec().columns(j).name(),
+                   .level = context.level,
+                   .as_labels = family_.reads_labels,
+                   .as_lengths = as_lengths,
+                   .without_zeros = context.zeros_are_explained && !family_.is_discrete},
+           .family = &family_,
+           .spec = &spec(),
+           .sequence = context.sequence,
+           .is_predictor = family_.has_predictors && j > 0,
+           .category_of_label = NumberFromOne(spec().categories())});
     }
   }
 
-  void Place(Node& node, int first_input) {
+  void Place(Node& node) {
     const Node::Needs needs = node.needs();
     const auto copies = static_cast<int>(copies_.size());
     int64_t parameters = 0;
@@ -76,8 +143,11 @@ class Model::Builder final : public Blueprint {
     node.PlaceAt(
         {.index = static_cast<int>(model_.nodes_.size()),
          .copies = copies,
-         .depth = depth_,
-         .first_input = first_input,
+         .depth = context_.depth,
+         .level = family_.has_children() ? Inside().level : context_.level,
+         .is_leaf = !family_.has_children(),
+         .remembers = needs.scratch_lines > 0 || children_remember_,
+         .first_input = first_input_,
          .end_input = static_cast<int>(model_.inputs_.size()),
          .parameters = Slice::Reserve(parameters, copies, used.parameters),
          .coefficients = Slice::Reserve(needs.coefficients, copies, used.coefficients),
@@ -87,13 +157,24 @@ class Model::Builder final : public Blueprint {
 
   Model& model_;
   std::vector<const v1::ModelSpec*> copies_;
-  int depth_;
+  const Family& family_;
+  Context context_;
+  int first_input_;
+  bool children_remember_ = false;
 };
+
+absl::flat_hash_map<std::string, int32_t> NumberFromOne(
+    const google::protobuf::RepeatedPtrField<std::string>& labels) {
+  absl::flat_hash_map<std::string, int32_t> numbers;
+  for (int32_t number = 0; const std::string& label : labels) numbers[label] = ++number;
+  return numbers;
+}
 
 absl::StatusOr<std::shared_ptr<const Model>> Model::Build(v1::ModelSpec expanded) {
   EMFOLD_RETURN_IF_ERROR(ReconcileKeys(expanded));
   std::shared_ptr<Model> model(new Model(std::move(expanded)));
-  Builder(*model, {&model->spec_}, 0).Build();
+  EMFOLD_RETURN_IF_ERROR(CheckNodes(model->spec_));
+  Builder(*model, {&model->spec_}, {}).Build();
   EMFOLD_RETURN_IF_ERROR(model->ReadSettings());
   model->GroupByKey();
   return model;
@@ -102,7 +183,9 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Build(v1::ModelSpec expanded
 absl::Status Model::ReadSettings() {
   for (Unit& unit : units_) {
     const v1::ModelSpec& spec = *unit.spec;
-    EMFOLD_RETURN_IF_ERROR(CheckSuitsFamily(spec));
+    absl::StatusOr<Prior> prior = ReadPrior(spec);
+    if (!prior.ok()) return InContext(Summarise(spec), prior.status());
+    unit.prior = *std::move(prior);
     for (int index = 0; const ParameterInfo& info : ParametersOf(spec)) {
       absl::Status status;
       if (const v1::Parameter* given = FindParameter(spec, info.name)) {
@@ -134,6 +217,55 @@ void Model::GroupByKey() {
     }
     groups_[group].units.push_back(unit);
   }
+  for (const UnitGroup& group : groups_) CountSharedPriorsOnce(group);
+}
+
+void Model::CountSharedPriorsOnce(const UnitGroup& group) {
+  if (group.units.size() == 1) return;
+  for (int parameter = 0; parameter < std::ssize(ParametersOf(*units_[group.units[0]].spec));
+       ++parameter) {
+    if (!group.tied.Has(parameter)) continue;
+    const auto has_prior = [&](int unit) { return units_[unit].prior.Weight(parameter) > 0; };
+    const auto priors = static_cast<double>(std::ranges::count_if(group.units, has_prior));
+    for (const int unit : group.units) {
+      if (has_prior(unit)) units_[unit].prior.weights[parameter] /= priors;
+    }
+  }
+}
+
+double Model::Penalty(std::span<const double> parameters) const {
+  double penalty = 0;
+  for (const Unit& unit : units_) {
+    if (unit.prior.weights.empty()) continue;
+    const double* own = unit.Parameters(parameters.data());
+    penalty +=
+        PenaltyOfProbabilities(*unit.spec, own, unit.prior) + unit.node->Penalty(own, unit.prior);
+  }
+  return penalty;
+}
+
+std::vector<std::vector<double>> Model::Occupancies(std::span<const double> statistics) const {
+  absl::flat_hash_map<const v1::ModelSpec*, std::vector<double>> of_node;
+  for (const UnitGroup& group : groups_) {
+    std::vector<double> sums(units_[group.units[0]].node->components());
+    for (const int unit : group.units) {
+      for (size_t k = 0; k < sums.size(); ++k)
+        sums[k] += units_[unit].Statistics(statistics.data())[1 + k];
+    }
+    for (const int unit : group.units) of_node[units_[unit].spec] = sums;
+  }
+  std::vector<std::vector<double>> in_order;
+  ForEachNode(spec_, [&](const v1::ModelSpec& node) { in_order.push_back(of_node[&node]); });
+  return in_order;
+}
+
+bool Model::HasRidge() const {
+  return std::ranges::any_of(units_, [](const Unit& unit) { return unit.prior.ridge > 0; });
+}
+
+bool Model::ScoresABound() const {
+  return std::ranges::any_of(inputs_,
+                             [](const Input& input) { return input.family->scores_a_bound; });
 }
 
 int64_t Model::CountFreeParameters() const {
@@ -155,7 +287,7 @@ int64_t Model::CountFreeParameters() const {
 absl::Status Model::CheckComplete() const {
   for (const Unit& unit : units_) {
     for (const ParameterInfo& info : ParametersOf(*unit.spec)) {
-      if (FindParameter(*unit.spec, info.name) == nullptr) {
+      if (!info.is_summary && FindParameter(*unit.spec, info.name) == nullptr) {
         return BadInput(Summarise(*unit.spec), " has no value for ", info.name);
       }
     }

@@ -17,18 +17,30 @@ namespace emfold {
 
 // A column as one node reads it.
 struct Input {
-  std::string column;
+  ColumnUse use;
   const Family* family;
-  const Node* node;
+  // The first copy's.
+  const v1::ModelSpec* spec;
+  // The innermost family that makes it a sequence, if any does.
+  absl::string_view sequence;
+  // Whether the node is given it, and says nothing of how it is distributed.
+  bool is_predictor = false;
   // Counted from 1.
   absl::flat_hash_map<std::string, int32_t> category_of_label;
 };
 
+absl::flat_hash_map<std::string, int32_t> NumberFromOne(
+    const google::protobuf::RepeatedPtrField<std::string>& labels);
+
 // One node of the spec: a copy in some bank.
 struct Unit {
   const v1::ModelSpec* spec;
+  const Family* family;
   const Node* node;
   int copy;
+  // Of its own rows.
+  int level;
+  Prior prior;
   ParameterSet fixed;
   // Those with starting values, the fixed ones among them.
   ParameterSet given;
@@ -78,7 +90,17 @@ class Model {
   const std::vector<Unit>& units() const { return units_; }
   const std::vector<UnitGroup>& groups() const { return groups_; }
 
+  // The first column of the outermost sequence whose order matters. Empty if there is none.
+  const std::string& step_column() const { return step_column_; }
+
+  bool HasRidge() const;
+  bool ScoresABound() const;
   int64_t CountFreeParameters() const;
+  // How far the log of the priors lies under its peak.
+  double Penalty(std::span<const double> parameters) const;
+  // For each node of the spec, parents first: the weight on each of its components, and on those of
+  // the nodes that share its key.
+  std::vector<std::vector<double>> Occupancies(std::span<const double> statistics) const;
 
   // Names a parameter that has no starting value, if there is one.
   absl::Status CheckComplete() const;
@@ -98,8 +120,10 @@ class Model {
 
   absl::Status ReadSettings();
   void GroupByKey();
+  void CountSharedPriorsOnce(const UnitGroup& group);
 
   v1::ModelSpec spec_;
+  std::string step_column_;
   Sizes sizes_;
   std::vector<std::unique_ptr<Node>> nodes_;
   std::vector<Input> inputs_;

@@ -4,18 +4,22 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "worker/base/random.h"
 #include "worker/kernels/tile.h"
 #include "worker/model/block.h"
+#include "worker/model/decoder.h"
+#include "worker/model/draw.h"
 #include "worker/model/update_group.h"
 
 namespace emfold {
 
 class Node;
+struct Frame;
 
 // The log-density outside the support.
 inline constexpr double kImpossible = -std::numeric_limits<double>::infinity();
@@ -24,11 +28,29 @@ inline constexpr double kImpossible = -std::numeric_limits<double>::infinity();
 class Assigner {
  public:
   virtual ~Assigner() = default;
-
   // Sets shares[k][i], the share of row i that goes to component k of one copy of `node`. `weights`
   // is how much of each row reached that copy. Returns whether the components need visiting.
-  virtual bool Assign(const Node& node, int copy, const Block& block, const double* weights,
+  virtual bool Assign(const Node& node, int copy, const Frame& frame, const double* weights,
                       Tile shares) = 0;
+  // Whether a row whose component is known goes to that one, whatever its shares.
+  virtual bool keeps_pins() const { return true; }
+};
+
+// Hears what each component expects of each missing cell, with the component's posterior weight.
+class Imputer {
+ public:
+  virtual ~Imputer() = default;
+  // `cell` is a position in the shard.
+  virtual void AddNumber(int input, int64_t cell, double weight, double mean) = 0;
+  virtual void AddAngle(int input, int64_t cell, double weight, double angle) = 0;
+  virtual void AddLabels(int input, int64_t cell, double weight,
+                         std::span<const double> probabilities) = 0;
+};
+
+// What a node keeps on one thread, when a number of lines will not do.
+class Workspace {
+ public:
+  virtual ~Workspace() = default;
 };
 
 // One block's trip through a model. The arrays belong to the whole model.
@@ -36,27 +58,23 @@ struct Frame {
   Block block;
   const double* coefficients = nullptr;
   double* statistics = nullptr;
-  // Each node's part lasts from its Score to its Accumulate.
+  // Each node's part of these two lasts from its Score to its Accumulate.
   double* scratch = nullptr;
+  std::span<std::unique_ptr<Workspace>> workspaces;
   // Any node may overwrite it.
   Tile temporary;
+  // The known components of the root, as categories.
+  const BoundInput* pins = nullptr;
   Assigner* assigner = nullptr;
-};
+  // These two are set together.
+  Imputer* imputer = nullptr;
+  const double* parameters = nullptr;
 
-// One cell of a sampled row. NaN is a missing one.
-struct DrawnCell {
-  double number = 0;
-  const std::string* label = nullptr;
-};
-
-// One sampled row's trip through a model.
-struct Draw {
-  const double* parameters;
-  const double* coefficients;
-  KeyedRandom random;
-  std::vector<std::pair<int, DrawnCell>>& cells;
-
-  void Set(int input, DrawnCell cell) { cells.emplace_back(input, cell); }
+  Frame With(const Block& other) const {
+    Frame frame = *this;
+    frame.block = other;
+    return frame;
+  }
 };
 
 // A node's part of one of the model's flat arrays: `size` values for each copy.
@@ -82,6 +100,11 @@ struct Placement {
   int copies = 0;
   // How many nodes with components lie above this one.
   int depth = 0;
+  // The level of the rows that its components share out.
+  int level = 0;
+  bool is_leaf = false;
+  // Whether it, or a node below it, needs its Score to have run before its Accumulate.
+  bool remembers = false;
   // The inputs of this node and of those below it.
   int first_input = 0;
   int end_input = 0;
@@ -121,15 +144,32 @@ class Node {
   // weights. It follows Score on the same frame, unless the frame has an assigner.
   virtual void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const = 0;
 
+  // What a parent calls to hand its weights down. When imputing, they end at the imputer.
+  void Receive(const Frame& frame, ConstTile weights, const double* totals) const {
+    if (frame.imputer != nullptr && place_.is_leaf) {
+      Impute(frame, weights);
+    } else {
+      Accumulate(frame, weights, totals);
+    }
+  }
+
   // The M-step. Returns whether a variance reached a floor that the data as a whole do not.
   virtual bool Update(const UpdateGroup& group) const = 0;
+
+  // How far the log of the prior lies under its peak. Probabilities are counted elsewhere.
+  virtual double Penalty(const double* /*parameters*/, const Prior& /*prior*/) const { return 0; }
 
   virtual void Sample(int copy, Draw& draw) const = 0;
 
   // Valid parameters near the data, about which the first statistics are taken.
   virtual void Guess(const Background& background, double* parameters) const = 0;
 
-  // Studies the statistics of all the rows under the guess, for anything that Update must know.
+  // For a family that one pass over all the rows does not fit: improves the guess from their
+  // statistics, and may correct the background's scales. Returns whether the guess has moved.
+  virtual bool Refine(const Member& /*pooled*/, Background& /*background*/) const { return false; }
+
+  // Studies the statistics of all the rows under the last guess, for anything that Update must
+  // know.
   virtual std::vector<double> Survey(const Member& /*pooled*/,
                                      std::vector<std::string>& /*warnings*/) const {
     return {};
@@ -140,29 +180,66 @@ class Node {
 
   // For the collapse rule: a variance for each column, or a covariance matrix. Empty if discrete.
   virtual std::vector<double> Spread(const double* /*parameters*/) const { return {}; }
-
   // Whether that is not in the units of the cells, and so compares only within the family.
   virtual bool SpreadIsOnOwnScale() const { return false; }
 
   // How many components share the rows, or 0. Their weights follow the first statistic.
   virtual int components() const { return 0; }
-
   // After Score: posteriors[k][i] for the first copy. Only for a node that has components.
   virtual void Posteriors(const Frame& /*frame*/, Tile /*posteriors*/) const {}
+  // In place of that, for a node whose components share steps. The frame's arrays must outlive it.
+  virtual std::unique_ptr<Decoder> Decode(const Frame& /*frame*/,
+                                          Decoder::Options /*options*/) const {
+    return nullptr;
+  }
+
+  // The component that a row is known to belong to, or -1.
+  int PinOf(const Frame& frame, int row) const {
+    if (frame.pins == nullptr || place_.depth > 0) return -1;
+    return frame.pins->CategoryOf(frame.block.offset + row) - 1;
+  }
 
  protected:
+  // Tells the frame's imputer of every missing cell. By default that is from Mean.
+  virtual void Impute(const Frame& frame, ConstTile weights) const;
+  // For a family whose columns are independent numbers.
+  virtual double Mean(const double* parameters, int column) const { return parameters[column]; }
+
   ConstTile Coefficients(const Frame& frame) const {
     return place_.coefficients.In(frame.coefficients);
   }
   Tile Statistics(const Frame& frame) const { return place_.statistics.In(frame.statistics); }
-  const double* Parameters(const Draw& draw, int copy) const {
-    return place_.parameters.In(draw.parameters)[copy];
+  template <typename Trip>
+  const double* Parameters(const Trip& draw_or_frame, int copy) const {
+    return place_.parameters.In(draw_or_frame.parameters)[copy];
   }
   int Input(int column = 0) const { return place_.first_input + column; }
+
+  // Calls visit(copy, cell, weight) for each missing cell of a column that some weight reached.
+  template <typename Visit>
+  void ForEachMissing(const Frame& frame, int column, ConstTile weights, Visit visit) const {
+    const BoundInput& input = frame.block.inputs[Input(column)];
+    for (int i = 0; input.may_be_missing && i < frame.block.real_rows; ++i) {
+      const Range cells = frame.block.CellsOf(Input(column), i);
+      for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
+        for (int c = 0; input.IsMissing(cell) && c < weights.lines; ++c) {
+          if (weights[c][i] > 0) visit(c, cell, weights[c][i]);
+        }
+      }
+    }
+  }
 
  private:
   Placement place_;
 };
+
+inline void Node::Impute(const Frame& frame, ConstTile weights) const {
+  for (int j = 0; Input(j) < place_.end_input; ++j) {
+    ForEachMissing(frame, j, weights, [&](int copy, int64_t cell, double weight) {
+      frame.imputer->AddNumber(Input(j), cell, weight, Mean(Parameters(frame, copy), j));
+    });
+  }
+}
 
 }  // namespace emfold
 

@@ -22,10 +22,13 @@ std::string ShapeName(std::span<const int> shape) {
   return absl::StrCat("nested lists of ", absl::StrJoin(shape.begin(), shape.end(), " by "));
 }
 
-absl::Status CheckSimplex(std::span<const double> values) {
-  const double sum = std::accumulate(values.begin(), values.end(), 0.0);
-  if (std::abs(sum - 1) > kRoundingSlack) {
-    return BadInput("must add up to 1, not ", FormatNumber(sum));
+absl::Status CheckSimplex(std::span<const double> values, size_t size) {
+  for (size_t first = 0; first < values.size(); first += size) {
+    const double sum = std::accumulate(&values[first], &values[first] + size, 0.0);
+    if (std::abs(sum - 1) > kRoundingSlack) {
+      return BadInput("must add up to 1", size < values.size() ? " in every row" : "", ", not ",
+                      FormatNumber(sum));
+    }
   }
   return absl::OkStatus();
 }
@@ -75,7 +78,7 @@ absl::Status CheckUnitLength(std::span<const double> values) {
 absl::Status CheckValues(const ParameterInfo& info, std::span<const double> values) {
   for (const double value : values) EMFOLD_RETURN_IF_ERROR(CheckValue(info.domain, value));
   if (info.domain == Domain::kUnitVector) return CheckUnitLength(values);
-  if (info.domain == Domain::kSimplex) return CheckSimplex(values);
+  if (info.domain == Domain::kSimplex) return CheckSimplex(values, info.shape.back());
   if (info.domain == Domain::kCovariance) return CheckCovariance(values, info.shape[0]);
   return absl::OkStatus();
 }
@@ -99,10 +102,13 @@ absl::Status CheckParameter(const ParameterInfo& info, const v1::Parameter& give
 int64_t DegreesOfFreedom(const ParameterInfo& info, const v1::Parameter* given) {
   if (info.domain == Domain::kCovariance) return (info.size() + info.shape[0]) / 2;
   if (info.domain == Domain::kUnitVector) return info.size() - 1;
-  if (IsProbability(info.domain) && given != nullptr)
-    return given->values(0) > 0 && given->values(0) < 1 ? 1 : 0;
+  if (info.is_summary) return 0;
+  if (IsProbability(info.domain) && given != nullptr) {
+    return std::ranges::count_if(given->values(), [](double p) { return p > 0 && p < 1; });
+  }
   if (info.domain != Domain::kSimplex) return info.size();
-  return info.size() - 1 - (given == nullptr ? 0 : std::ranges::count(given->values(), 0.0));
+  return info.size() - (info.size() / info.shape.back()) -
+         (given == nullptr ? 0 : std::ranges::count(given->values(), 0.0));
 }
 
 const v1::Parameter* FindParameter(const v1::ModelSpec& spec, absl::string_view name) {

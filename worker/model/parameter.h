@@ -19,6 +19,7 @@ enum class Domain : uint8_t {
   kNonNegative,
   kProbability,
   kPositiveProbability,
+  // Along its last axis.
   kSimplex,
   kUnitVector,
   kCovariance,
@@ -34,7 +35,19 @@ struct ParameterInfo {
   // Whether fixing it exempts a component from the collapse rule. A real parameter never does.
   bool bears_on_spread = true;
 
+  // Probabilities always do.
+  bool takes_prior = false;
+  // Whether it only describes the data, and so needs no value and counts as no parameter.
+  bool is_summary = false;
+  // How many of its first axes run over the components, and of its last over the categories.
+  int component_axes = 0;
+  int category_axes = 0;
+
   int64_t size() const;
+  bool holds_probabilities() const {
+    return domain == Domain::kSimplex || domain == Domain::kProbability ||
+           domain == Domain::kPositiveProbability;
+  }
 };
 
 // Whether `given` has the right shape, and lies in the domain.

@@ -4,8 +4,11 @@
 #include "proto/support/suggestion.h"
 #include "proto/support/text.h"
 #include "worker/model/combinators/gates.h"
+#include "worker/model/combinators/hmm.h"
 #include "worker/model/combinators/mixture.h"
 #include "worker/model/combinators/record.h"
+#include "worker/model/combinators/sequence.h"
+#include "worker/model/families/bernoulli_set.h"
 #include "worker/model/families/binomial.h"
 #include "worker/model/families/categorical.h"
 #include "worker/model/families/dirichlet.h"
@@ -14,10 +17,14 @@
 #include "worker/model/families/gaussian.h"
 #include "worker/model/families/geometric.h"
 #include "worker/model/families/inverse_gaussian.h"
+#include "worker/model/families/lda.h"
 #include "worker/model/families/lognormal.h"
+#include "worker/model/families/markov.h"
+#include "worker/model/families/multinomial.h"
 #include "worker/model/families/mvn.h"
 #include "worker/model/families/negative_binomial.h"
 #include "worker/model/families/poisson.h"
+#include "worker/model/families/regression.h"
 #include "worker/model/families/student_t.h"
 #include "worker/model/families/von_mises_fisher.h"
 #include "worker/model/families/weibull.h"
@@ -26,12 +33,36 @@ namespace emfold {
 
 std::span<const Family> AllFamilies() {
   static const auto& families = *new std::vector<Family>{
-      MixtureFamily(),        RecordFamily(),          GaussianFamily(),         MvnFamily(),
-      PoissonFamily(),        GammaFamily(),           CategoricalFamily(),      LognormalFamily(),
-      ExponentialFamily(),    InverseGaussianFamily(), WeibullFamily(),          BetaFamily(),
-      StudentTFamily(),       VonMisesFamily(),        NegativeBinomialFamily(), GeometricFamily(),
-      BernoulliFamily(),      BinomialFamily(),        MultivariateTFamily(),    DirichletFamily(),
-      VonMisesFisherFamily(), OptionalFamily(),        ZeroInflatedFamily(),
+      MixtureFamily(),
+      RecordFamily(),
+      GaussianFamily(),
+      MvnFamily(),
+      PoissonFamily(),
+      GammaFamily(),
+      CategoricalFamily(),
+      LognormalFamily(),
+      ExponentialFamily(),
+      InverseGaussianFamily(),
+      WeibullFamily(),
+      BetaFamily(),
+      StudentTFamily(),
+      VonMisesFamily(),
+      NegativeBinomialFamily(),
+      GeometricFamily(),
+      BernoulliFamily(),
+      BinomialFamily(),
+      MultivariateTFamily(),
+      DirichletFamily(),
+      VonMisesFisherFamily(),
+      OptionalFamily(),
+      ZeroInflatedFamily(),
+      HmmFamily(),
+      SequenceFamily(),
+      MarkovFamily(),
+      MultinomialFamily(),
+      BernoulliSetFamily(),
+      LdaFamily(),
+      RegressionFamily(),
   };
   return families;
 }

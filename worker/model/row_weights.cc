@@ -14,6 +14,14 @@ absl::Status RowWeights::Check(const Schema& schema, const std::string& column) 
     return BadInput(CellName(cell.row(), column), ": the weight ", problem,
                     "; give every row a finite weight, 0 or more");
   };
+  if (info.has_list())
+    return BadInput("the weights: column ", Quoted(column),
+                    " holds lists; give each row one weight");
+  if (info.has_first_varying()) {
+    return BadInput(CellName(info.first_varying().row(), column),
+                    ": the weight differs from the rest of its sequence; a weight counts the whole "
+                    "sequence, so give all its rows the same one");
+  }
   if (info.has_first_text()) {
     return refuse(info.first_text(), Quoted(info.first_text().text()) + " is not a number");
   }
@@ -22,20 +30,25 @@ absl::Status RowWeights::Check(const Schema& schema, const std::string& column) 
   return absl::OkStatus();
 }
 
-absl::StatusOr<RowWeights> RowWeights::Bind(const Shard& shard, const std::string& column) {
+absl::StatusOr<RowWeights> RowWeights::Bind(Shard& shard, const std::string& column,
+                                            const std::string& step_column) {
   EMFOLD_RETURN_IF_ERROR(Check(shard.schema(), column));
   RowWeights weights;
-  if (column.empty()) return weights;
   weights.column_ = column;
-  weights.values_ = shard.numbers(shard.schema().Find(column).value());
-  weights.first_row_ = shard.rows().begin;
+  weights.shard_ = &shard;
+  weights.first_ = shard.observations().begin;
+  if (!column.empty()) weights.values_ = shard.View({.column = column}).numbers;
+  weights.rows_ = shard.groups();
+  if (weights.rows_ == nullptr && !step_column.empty())
+    weights.rows_ = shard.ListOf(shard.schema().IndexOf(step_column));
   return weights;
 }
 
-absl::Status RowWeights::CheckSigns(Range rows) const {
-  for (int64_t row = rows.begin; row < rows.end && values_ != nullptr; ++row) {
-    if ((*this)[row] < 0) {
-      return BadInput(CellName(row + 1, column_), ": the weight ", FormatNumber((*this)[row]),
+absl::Status RowWeights::CheckSigns(Range observations) const {
+  for (int64_t i = observations.begin; i < observations.end && values_ != nullptr; ++i) {
+    if ((*this)[i] < 0) {
+      const int64_t row = shard_->FileRow(shard_->RowOf({}, 0, i - first_));
+      return BadInput(CellName(row + 1, column_), ": the weight ", FormatNumber((*this)[i]),
                       " is negative; give every row a finite weight, 0 or more");
     }
   }

@@ -1,7 +1,7 @@
-// Frequency weights: a row of weight w counts as w copies.
 #ifndef EMFOLD_WORKER_MODEL_ROW_WEIGHTS_H_
 #define EMFOLD_WORKER_MODEL_ROW_WEIGHTS_H_
 
+#include <cstdint>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -9,25 +9,32 @@
 
 namespace emfold {
 
+// How much each observation counts. Weights are frequencies: one of weight w counts as w copies.
+// Observations are numbered as in the whole dataset.
 class RowWeights {
  public:
-  // What the schema alone can tell. With no column named, every row has weight 1.
+  // What the schema alone can tell. With no column named, every observation has weight 1.
   static absl::Status Check(const Schema& schema, const std::string& column);
+  // The steps of `step_column`, if it is not empty, count as rows. The shard must outlive it.
+  static absl::StatusOr<RowWeights> Bind(Shard& shard, const std::string& column,
+                                         const std::string& step_column);
 
-  static absl::StatusOr<RowWeights> Bind(const Shard& shard, const std::string& column);
+  // Names the first of these observations whose weight is negative.
+  absl::Status CheckSigns(Range observations) const;
 
-  // Names the first of these rows whose weight is negative.
-  absl::Status CheckSigns(Range rows) const;
-
-  // For a row counted from the dataset's first.
-  double operator[](int64_t row) const {
-    return values_ == nullptr ? 1 : values_[row - first_row_];
+  double operator[](int64_t observation) const {
+    return values_ == nullptr ? 1 : values_[observation - first_];
+  }
+  int64_t RowsOf(int64_t observation) const {
+    return rows_ == nullptr ? 1 : (*rows_)[observation - first_].size();
   }
 
  private:
   std::string column_;
+  const Shard* shard_ = nullptr;
   const double* values_ = nullptr;
-  int64_t first_row_ = 0;
+  const Nesting* rows_ = nullptr;
+  int64_t first_ = 0;
 };
 
 // Refuses a total weight of 0, and one that would overflow the sums.

@@ -24,10 +24,16 @@ struct SeedStep {
 // Where each mixture's seeds, and its candidate for the next one, lie in flat arrays.
 class SeedLayout {
  public:
-  // The mixtures of one bank. A seed is a cell for each of `inputs`; a candidate is a key and a
-  // seed.
+  // An input, and how many Coordinates it gives.
+  struct Part {
+    int input;
+    int width;
+  };
+
+  // The mixtures of one bank. A seed is a row's coordinates; a candidate is a key and a seed.
   struct Site {
-    std::vector<int> inputs;
+    std::vector<Part> parts;
+    int64_t width = 0;
     Slice seeds;
     Slice candidates;
   };

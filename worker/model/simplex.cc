@@ -7,35 +7,44 @@
 
 namespace emfold {
 
-namespace {
-
-// Too small to move any figure. It keeps an estimate apart from a zero that the user gave, which
-// stays zero and counts as no parameter.
-constexpr double kSmallestEstimate = 1e-100;
-
-}  // namespace
-
-void UpdateProbability(Members sharing, double part, double whole) {
-  const double old = sharing[0].parameters[0];
+void UpdateProbability(Members sharing, double part, double whole, int position) {
+  part += PriorSum(sharing, 0, position);
+  whole += PriorWeight(sharing, 0);
+  const double old = sharing[0].parameters[position];
   if (whole <= 0 || old == 0 || old == 1) return;
-  SetAll(sharing, 0, std::clamp(part / whole, kSmallestEstimate, std::nextafter(1.0, 0.0)));
+  SetAll(sharing, position, std::clamp(part / whole, kSmallestEstimate, std::nextafter(1.0, 0.0)));
 }
 
-void UpdateSimplex(const UpdateGroup& group, int first_count, int size) {
-  group.ForEachFree(0, [&](Members sharing) {
-    std::vector<double> counts(size);
+void UpdateSimplex(const UpdateGroup& group, const SimplexLayout& layout) {
+  group.ForEachFree(layout.parameter, [&](Members sharing) {
+    const std::span<double> probabilities(sharing[0].parameters + layout.position, layout.size);
+    std::vector<double> counts(layout.size);
     for (const Member& member : sharing) {
-      for (int j = 0; j < size; ++j) counts[j] += member.statistics[first_count + j];
-    }
-    const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
-    if (total <= 0) return;
-    for (const Member& member : sharing) {
-      for (int j = 0; j < size; ++j) {
-        double& probability = member.parameters[j];
-        if (probability > 0) probability = std::max(counts[j] / total, kSmallestEstimate);
+      const double* own = member.statistics + layout.first_count;
+      for (int j = 0; j < layout.size; ++j) counts[j] += own[j * layout.count_stride];
+      const double prior_rows = member.prior->Weight(layout.parameter);
+      for (int j = 0; prior_rows > 0 && j < layout.size; ++j) {
+        counts[j] += prior_rows * member.prior->values[layout.position + j];
       }
     }
+    // A start's counts, and a prior's, know nothing of structural zeros.
+    double total = 0;
+    for (int j = 0; j < layout.size; ++j) total += probabilities[j] > 0 ? counts[j] : 0;
+    for (int j = 0; total > 0 && j < layout.size; ++j) {
+      if (probabilities[j] > 0) probabilities[j] = std::max(counts[j] / total, kSmallestEstimate);
+    }
+    for (const Member& member : sharing.subspan(1))
+      std::ranges::copy(probabilities, member.parameters + layout.position);
   });
+}
+
+void UpdateChain(const UpdateGroup& group, int states, int64_t first_count) {
+  for (int64_t row = 0; row <= states; ++row) {
+    UpdateSimplex(group, {.parameter = row == 0 ? 0 : 1,
+                          .position = row * states,
+                          .size = states,
+                          .first_count = first_count + (row * states)});
+  }
 }
 
 int DrawIndex(std::span<const double> probabilities, KeyedRandom& random) {

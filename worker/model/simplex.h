@@ -1,7 +1,8 @@
-// What mixing weights and category probabilities have in common.
+// What mixing weights, transitions and category probabilities have in common.
 #ifndef EMFOLD_WORKER_MODEL_SIMPLEX_H_
 #define EMFOLD_WORKER_MODEL_SIMPLEX_H_
 
+#include <cstdint>
 #include <span>
 
 #include "worker/base/random.h"
@@ -12,13 +13,31 @@ namespace emfold {
 // The share of the pooled distribution in a discrete family's start.
 inline constexpr double kDiscreteSmoothing = 0.05;
 
-// Sets a node's only parameter, `size` probabilities, in proportion to the counts that start at
-// statistic `first_count`.
-void UpdateSimplex(const UpdateGroup& group, int first_count, int size);
+// Too small to move any figure. It keeps an estimate apart from a zero that the user gave, which
+// stays zero and counts as no parameter.
+inline constexpr double kSmallestEstimate = 1e-100;
 
-// Sets a node's only parameter to part / whole. Like a simplex it reaches 0 or 1 only as a starting
-// value, and then stays there.
-void UpdateProbability(Members sharing, double part, double whole);
+// Where some probabilities that add up to 1 lie, and where their counts do.
+struct SimplexLayout {
+  int parameter = 0;
+  // Among the copy's values.
+  int64_t position = 0;
+  int size;
+  // Among its statistics.
+  int64_t first_count;
+  int64_t count_stride = 1;
+};
+
+// Sets the probabilities in proportion to their counts and the prior's.
+void UpdateSimplex(const UpdateGroup& group, const SimplexLayout& layout);
+
+// The same for a chain. Its parameters are the initial probabilities and then the transitions, and
+// their counts lie in the same order.
+void UpdateChain(const UpdateGroup& group, int states, int64_t first_count);
+
+// Sets a value of a node's only parameter to part / whole, with the prior's rows added. Like a
+// simplex it reaches 0 or 1 only as a starting value, and then stays there.
+void UpdateProbability(Members sharing, double part, double whole, int position = 0);
 
 // An index, drawn with these probabilities.
 int DrawIndex(std::span<const double> probabilities, KeyedRandom& random);

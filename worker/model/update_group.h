@@ -3,6 +3,7 @@
 #define EMFOLD_WORKER_MODEL_UPDATE_GROUP_H_
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -17,6 +18,9 @@ struct ColumnSummary {
   double mean = 0;
   double variance = 0;
   bool is_constant = false;
+  bool has_missing = false;
+  // How many items of each level lead to its cells, missing ones included.
+  std::array<int64_t, 3> items = {};
 
   // A positive variance to measure others against, even for a constant column.
   double Scale() const {
@@ -48,6 +52,18 @@ class ParameterSet {
   uint32_t bits_ = 0;
 };
 
+// A copy's prior, as rows that were never seen. See prior.h.
+struct Prior {
+  // Added to every variance.
+  double ridge = 0;
+  // How many rows there are for each parameter, and the values in them, laid out like the copy's
+  // own. Both are empty if there is no prior.
+  std::vector<double> weights;
+  std::vector<double> values;
+
+  double Weight(int parameter) const { return weights.empty() ? 0 : weights[parameter]; }
+};
+
 // One copy of a node.
 struct Member {
   const double* statistics;
@@ -57,6 +73,7 @@ struct Member {
   double* parameters;
   ParameterSet held;
   const Background* background;
+  const Prior* prior;
 };
 
 using Members = std::span<const Member>;
@@ -67,8 +84,30 @@ inline double SumOf(Members members, int statistic) {
   return sum;
 }
 
+inline double PriorWeight(Members members, int parameter) {
+  double sum = 0;
+  for (const Member& member : members) sum += member.prior->Weight(parameter);
+  return sum;
+}
+
+inline double RidgeOf(Members members) {
+  double ridge = 0;
+  for (const Member& member : members) ridge = std::max(ridge, member.prior->ridge);
+  return ridge;
+}
+
+// The priors' values at a position, times their weights.
+inline double PriorSum(Members members, int parameter, int64_t position) {
+  double sum = 0;
+  for (const Member& member : members) {
+    const double weight = member.prior->Weight(parameter);
+    if (weight > 0) sum += weight * member.prior->values[position];
+  }
+  return sum;
+}
+
 // `position` counts values, not parameters.
-inline void SetAll(Members members, int position, double value) {
+inline void SetAll(Members members, int64_t position, double value) {
   for (const Member& member : members) member.parameters[position] = value;
 }
 

@@ -14,12 +14,16 @@ void DropDataset(Cluster& cluster, uint64_t handle) {
   cluster.Run(command).IgnoreError();
 }
 
-Load::Load(Cluster& cluster, const std::vector<std::string>& column_names,
-           const v1::ReadOptions& options, int64_t header_lines)
-    : cluster_(cluster), handle_(cluster.NewHandle()), lines_(header_lines) {
+Load::Load(Cluster& cluster, const Splitter& splitter, v1::ReadOptions options)
+    : cluster_(cluster),
+      handle_(cluster.NewHandle()),
+      options_(std::move(options)),
+      lines_(splitter.header_lines()) {
+  options_.set_format(splitter.format());
   Command command = NewCommand();
-  for (const std::string& name : column_names) command.mutable_open_load()->add_column_names(name);
-  *command.mutable_open_load()->mutable_options() = options;
+  for (const std::string& name : splitter.column_names())
+    command.mutable_open_load()->add_column_names(name);
+  *command.mutable_open_load()->mutable_options() = options_;
   opened_ = cluster_.Run(command).status();
 }
 
@@ -33,6 +37,9 @@ absl::Status Load::Parse(std::vector<std::string> pieces) {
   command.mutable_parse_pieces()->set_pieces(static_cast<int>(pieces.size()));
   EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, cluster_.Run(command, std::move(pieces)));
   for (int rank = 0; const Reply::Piece& piece : result.reply.pieces()) {
+    for (const Sighting& sighting : piece.sightings()) {
+      EMFOLD_RETURN_IF_ERROR(json_columns_.Add(sighting, rows_ + sighting.row()));
+    }
     rows_ += piece.rows();
     lines_ += piece.lines();
     EMFOLD_RETURN_IF_ERROR(
@@ -45,19 +52,30 @@ absl::Status Load::Parse(std::vector<std::string> pieces) {
 
 absl::StatusOr<ResidentDataset> Load::Finish() {
   EMFOLD_RETURN_IF_ERROR(opened_);
-  if (rows_ == 0) return BadInput("the file has a header but no rows; add at least one");
+  if (rows_ == 0) {
+    const bool has_header = options_.format() == v1::ReadOptions::FORMAT_CSV;
+    return BadInput("the file has ", has_header ? "a header but " : "",
+                    "no rows; add at least one");
+  }
   Command command = NewCommand();
-  *command.mutable_describe_load() = pieces_;
+  *command.mutable_describe_load()->mutable_pieces() = pieces_;
+  for (v1::Column& column : json_columns_.Columns())
+    *command.mutable_describe_load()->add_columns() = std::move(column);
   EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result described, cluster_.Run(command));
-  const auto& columns = described.reply.columns();
+  if (described.reply.columns().empty())
+    return BadInput("the file's objects have no keys; add at least one");
+
   *command.mutable_settle()->mutable_pieces() = pieces_;
-  *command.mutable_settle()->mutable_columns() = columns;
+  SchemaInfo& schema = *command.mutable_settle()->mutable_schema();
+  schema.set_rows(rows_);
+  *schema.mutable_columns() = described.reply.columns();
+  *schema.mutable_options() = options_;
+  EMFOLD_RETURN_IF_ERROR(Schema(schema).CheckGrouping());
   EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result settled, cluster_.Run(command));
   finished_ = true;
-  return ResidentDataset{
-      .handle = handle_,
-      .schema = std::make_shared<Schema>(rows_, std::vector(columns.begin(), columns.end())),
-      .shards = {settled.reply.shards().begin(), settled.reply.shards().end()}};
+  return ResidentDataset{.handle = handle_,
+                         .schema = std::make_shared<Schema>(settled.reply.schema()),
+                         .shards = {settled.reply.shards().begin(), settled.reply.shards().end()}};
 }
 
 Command Load::NewCommand() const {

@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "worker/data/json_columns.h"
 #include "worker/data/schema.h"
+#include "worker/data/splitter.h"
 #include "worker/runtime/cluster.h"
 
 namespace emfold {
@@ -25,15 +27,14 @@ void DropDataset(Cluster& cluster, uint64_t handle);
 
 class Load {
  public:
-  // `header_lines` come before the first piece.
-  Load(Cluster& cluster, const std::vector<std::string>& column_names,
-       const v1::ReadOptions& options, int64_t header_lines);
+  // The splitter must have made its first piece, or have finished.
+  Load(Cluster& cluster, const Splitter& splitter, v1::ReadOptions options);
   Load(const Load&) = delete;
   Load& operator=(const Load&) = delete;
   // Frees what the ranks hold, unless Finish succeeded.
   ~Load();
 
-  // The next pieces from a CsvSplitter: none empty, and no more than there are ranks.
+  // The next pieces from a Splitter: none empty, and no more than there are ranks.
   absl::Status Parse(std::vector<std::string> pieces);
 
   absl::StatusOr<ResidentDataset> Finish();
@@ -45,6 +46,8 @@ class Load {
   uint64_t handle_;
   absl::Status opened_;
   bool finished_ = false;
+  v1::ReadOptions options_;
+  JsonColumns json_columns_;
   Command::Pieces pieces_;
   int64_t rows_ = 0;
   int64_t lines_;

@@ -6,7 +6,7 @@
 
 #include "proto/support/status.h"
 #include "worker/model/assigners.h"
-#include "worker/model/row_scores.h"
+#include "worker/model/blame.h"
 
 namespace emfold {
 namespace {
@@ -23,14 +23,14 @@ class ExpectationPass final : public Pass {
 
   int64_t size() const override { return std::ssize(coefficients_) * stride(); }
 
-  absl::Status Run(Range rows, int thread, std::span<double> result) const override {
+  absl::Status Run(Range observations, int thread, std::span<double> result) const override {
     Evaluator& evaluator = open_.EvaluatorOf(thread);
-    for (const Range block : BlocksOf(rows)) {
+    for (const Range block : open_.bound().BlocksOf(observations)) {
       evaluator.Seek(block);
       for (double* sums = result.data(); const std::vector<double>& coefficients : coefficients_) {
-        evaluator.Score(coefficients.data());
+        const std::span<const double> log_densities = evaluator.Score(coefficients.data());
         const double log_likelihood = evaluator.LogLikelihood();
-        if (!std::isfinite(log_likelihood)) return evaluator.ExplainImpossibleRow();
+        if (!std::isfinite(log_likelihood)) return ExplainImpossible(evaluator, log_densities);
         sums[0] += log_likelihood;
         evaluator.Accumulate(sums + 1);
         sums += stride();
@@ -57,11 +57,11 @@ class AssignmentPass final : public Pass {
 
   int64_t size() const override { return command_.starts_size() * stride_; }
 
-  absl::Status Run(Range rows, int thread, std::span<double> result) const override {
+  absl::Status Run(Range observations, int thread, std::span<double> result) const override {
     Evaluator& evaluator = open_.EvaluatorOf(thread);
     // Nodes beside a mixture still accumulate while its seeds are sought.
     std::vector<double> unwanted(command_.has_search() ? open_.model().sizes().statistics : 0);
-    for (const Range block : BlocksOf(rows)) {
+    for (const Range block : open_.bound().BlocksOf(observations)) {
       evaluator.Seek(block);
       for (int s = 0; s < command_.starts_size(); ++s) {
         const std::span<double> own = result.subspan(s * stride_, stride_);
@@ -88,7 +88,8 @@ class AssignmentPass final : public Pass {
     const KeyedRandom random(start.random_key());
     if (start.kind() == v1::FitOptions::INIT_UNSPECIFIED) return std::make_unique<EvenAssigner>();
     if (start.kind() == v1::FitOptions::INIT_RANDOM_RESPONSIBILITIES) {
-      return std::make_unique<RandomAssigner>(random, command_.rows());
+      return std::make_unique<RandomAssigner>(
+          random, std::span(command_.rows().data(), command_.rows_size()));
     }
     std::optional<NearestSeedAssigner::Search> search;
     if (command_.has_search()) {
@@ -97,8 +98,8 @@ class AssignmentPass final : public Pass {
                 .favours_far_rows = start.kind() == v1::FitOptions::INIT_KMEANS_PLUS_PLUS,
                 .candidates = result};
     }
-    const NearestSeedAssigner::Scales scales = {.means = AsSpan(command_.means()),
-                                                .variances = AsSpan(command_.variances())};
+    const Coordinates::Scales scales = {.means = AsSpan(command_.means()),
+                                        .variances = AsSpan(command_.variances())};
     return std::make_unique<NearestSeedAssigner>(open_.seed_layout(), scales, AsSpan(start.seeds()),
                                                  search);
   }
@@ -116,17 +117,19 @@ class ScoringPass final : public Pass {
 
   int64_t size() const override { return kScoreTotals; }
 
-  absl::Status Run(Range rows, int thread, std::span<double> totals) const override {
-    EMFOLD_RETURN_IF_ERROR(open_.bound().weights().CheckSigns(rows));
+  absl::Status Run(Range observations, int thread, std::span<double> totals) const override {
+    EMFOLD_RETURN_IF_ERROR(open_.bound().weights().CheckSigns(observations));
     Evaluator& evaluator = open_.EvaluatorOf(thread);
-    for (const Range block : BlocksOf(rows)) {
+    for (const Range block : open_.bound().BlocksOf(observations)) {
       evaluator.Seek(block);
       const std::span<const double> log_densities = evaluator.Score(coefficients_.data());
       totals[kLogLikelihood] += evaluator.LogLikelihood();
-      totals[kUnseenRows] += static_cast<double>(RowsWithUnseenLabels(evaluator.block()).count());
-      for (size_t i = 0; i < log_densities.size(); ++i) {
+      for (int i = 0; i < std::ssize(log_densities); ++i) {
         const double weight = evaluator.weights()[i];
         totals[kScoredWeight] += weight;
+        totals[kScoredRows] +=
+            weight * static_cast<double>(open_.bound().weights().RowsOf(block.begin + i));
+        if (HasUnseenLabel(evaluator.block(), i)) ++totals[kUnseenRows];
         if (weight > 0 && !std::isfinite(log_densities[i])) ++totals[kImpossibleRows];
       }
     }

@@ -18,10 +18,12 @@ std::unique_ptr<Pass> MakeExpectationPass(OpenModel& open, const Command::Parame
 // For each start: its statistics or, during a search, its candidates for the next seeds.
 std::unique_ptr<Pass> MakeAssignmentPass(OpenModel& open, const Command::Assign& command);
 
-// The result of a scoring pass. Impossible rows are counted only if they have weight.
+// The result of a scoring pass. The last two count observations, and impossible ones only if they
+// have weight.
 enum ScoreTotal : uint8_t {
   kLogLikelihood,
   kScoredWeight,
+  kScoredRows,
   kImpossibleRows,
   kUnseenRows,
   kScoreTotals

@@ -22,12 +22,13 @@ std::span<const double> PartOf(std::span<const double> whole, size_t part, size_
 
 absl::StatusOr<std::unique_ptr<ModelSession>> ModelSession::Open(Cluster& cluster, uint64_t dataset,
                                                                  const Model& model,
-                                                                 const std::string& weights) {
+                                                                 const JobColumns& columns) {
   std::unique_ptr<ModelSession> session(new ModelSession(cluster));
   Command command;
   command.set_dataset(dataset);
   *command.mutable_open_model()->mutable_spec() = model.spec();
-  command.mutable_open_model()->set_weights(weights);
+  command.mutable_open_model()->set_weights(columns.weights);
+  command.mutable_open_model()->set_labels(columns.labels);
   EMFOLD_RETURN_IF_ERROR(session->Run(std::move(command)).status());
   return session;
 }
@@ -71,21 +72,28 @@ absl::StatusOr<ModelSession::ScoreTotals> ModelSession::Score(std::span<const do
   EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, Run(std::move(command)));
   return ScoreTotals{.log_likelihood = result.total[kLogLikelihood],
                      .weight = result.total[kScoredWeight],
+                     .weight_of_rows = result.total[kScoredRows],
                      .impossible_rows = static_cast<int64_t>(result.total[kImpossibleRows]),
                      .unseen_rows = static_cast<int64_t>(result.total[kUnseenRows])};
 }
 
-absl::StatusOr<std::vector<v1::ScoredRows>> ModelSession::ScoreRows(
-    std::span<const double> parameters, int64_t offset, int64_t rows) {
+absl::StatusOr<std::vector<ResultLines>> ModelSession::ScoreRows(std::span<const double> parameters,
+                                                                 const v1::ScoreOptions& options) {
   Command command;
   Command::ScoreRows& request = *command.mutable_score_rows();
-  request.mutable_parameters()->Add(parameters.begin(), parameters.end());
-  request.set_offset(offset);
-  request.set_rows(rows);
+  if (!std::exchange(is_scoring_rows_, true)) {
+    request.mutable_parameters()->Add(parameters.begin(), parameters.end());
+    *request.mutable_options() = options;
+  }
   EMFOLD_ASSIGN_OR_RETURN(Cluster::Result result, Run(std::move(command)));
-  auto& scored = *result.reply.mutable_rows();
-  return std::vector<v1::ScoredRows>(std::make_move_iterator(scored.begin()),
-                                     std::make_move_iterator(scored.end()));
+  std::vector<ResultLines> parts;
+  for (Reply::Lines& sent : *result.reply.mutable_lines()) {
+    parts.push_back({.positions = {sent.positions().begin(), sent.positions().end()},
+                     .lines = {.starts = {sent.starts().begin(), sent.starts().end()},
+                               .bytes = std::move(*sent.mutable_text())},
+                     .cells_left_missing = sent.cells_left_missing()});
+  }
+  return parts;
 }
 
 absl::StatusOr<Cluster::Result> ModelSession::Run(Command command) {

@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "worker/model/model.h"
+#include "worker/model/bound_model.h"
+#include "worker/model/results/result_lines.h"
 #include "worker/runtime/cluster.h"
 
 namespace emfold {
@@ -25,13 +26,14 @@ class ModelSession {
   struct ScoreTotals {
     double log_likelihood;
     double weight;
+    double weight_of_rows;
     int64_t impossible_rows;
     int64_t unseen_rows;
   };
 
   static absl::StatusOr<std::unique_ptr<ModelSession>> Open(Cluster& cluster, uint64_t dataset,
                                                             const Model& model,
-                                                            const std::string& weights);
+                                                            const JobColumns& columns);
   ModelSession(const ModelSession&) = delete;
   ModelSession& operator=(const ModelSession&) = delete;
   ~ModelSession();
@@ -42,9 +44,9 @@ class ModelSession {
   absl::StatusOr<std::vector<std::vector<double>>> Assign(Command::Assign request);
   absl::StatusOr<ScoreTotals> Score(std::span<const double> parameters);
 
-  // Up to `rows` rows from each shard, starting `offset` rows into it. Empty past the longest.
-  absl::StatusOr<std::vector<v1::ScoredRows>> ScoreRows(std::span<const double> parameters,
-                                                        int64_t offset, int64_t rows);
+  // Each call gives every shard's next results. Empty at the end.
+  absl::StatusOr<std::vector<ResultLines>> ScoreRows(std::span<const double> parameters,
+                                                     const v1::ScoreOptions& options);
 
  private:
   explicit ModelSession(Cluster& cluster) : cluster_(cluster), handle_(cluster.NewHandle()) {}
@@ -53,6 +55,7 @@ class ModelSession {
 
   Cluster& cluster_;
   uint64_t handle_;
+  bool is_scoring_rows_ = false;
 };
 
 }  // namespace emfold

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "worker/model/evaluator.h"
+#include "worker/model/results/row_scorer.h"
 #include "worker/model/seeds.h"
 
 namespace emfold {
@@ -35,11 +36,22 @@ class OpenModel {
     return *evaluator;
   }
 
+  // Starts on each row's result.
+  void BeginScoring(std::vector<double> parameters, const v1::ScoreOptions& options) {
+    parameters_ = std::move(parameters);
+    coefficients_ = model().Prepare(parameters_);
+    scorer_ = std::make_unique<RowScorer>(bound_, parameters_, coefficients_, options);
+  }
+  ResultLines NextResults() { return scorer_->Next(); }
+
  private:
   std::shared_ptr<Shard> shard_;
   BoundModel bound_;
   SeedLayout seed_layout_;
   std::vector<std::unique_ptr<Evaluator>> evaluators_;
+  std::vector<double> parameters_;
+  std::vector<double> coefficients_;
+  std::unique_ptr<RowScorer> scorer_;
 };
 
 }  // namespace emfold

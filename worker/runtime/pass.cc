@@ -11,17 +11,17 @@
 namespace emfold {
 namespace {
 
-// Below this many rows times statistics, waking a thread costs more than it saves.
+// Below this many steps times statistics, waking a thread costs more than it saves.
 constexpr int64_t kWorkWorthSharing = 500'000;
 
 // Several parts for each thread even out their speeds.
 constexpr int64_t kPartsPerThread = 8;
 
-absl::Status RunChunks(const Pass& pass, const Chunking& chunking, Range chunks, int thread,
+absl::Status RunChunks(const Pass& pass, const OwnChunks& chunking, Range chunks, int thread,
                        TreeSum& sum) {
   for (int64_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
     std::vector<double> result(pass.size());
-    EMFOLD_RETURN_IF_ERROR(pass.Run(chunking.RowsOf(chunk), thread, result));
+    EMFOLD_RETURN_IF_ERROR(pass.Run(chunking.ObservationsOf(chunk), thread, result));
     sum.Add({.chunks = {.begin = chunk, .end = chunk + 1}, .values = std::move(result)});
   }
   return absl::OkStatus();
@@ -37,9 +37,10 @@ TreeSum Pass::NewSum() const {
   return TreeSum([this](auto left, auto right) { Combine(left, right); });
 }
 
-absl::Status RunPass(const Pass& pass, const Chunking& chunking, Range chunks, ThreadPool& pool,
-                     TreeSum& sum) {
-  if (pool.threads() == 1 || chunking.RowsOf(chunks).size() * pass.size() < kWorkWorthSharing) {
+absl::Status RunPass(const Pass& pass, const Shard& shard, ThreadPool& pool, TreeSum& sum) {
+  const OwnChunks& chunking = shard.chunks();
+  const Range chunks = chunking.all();
+  if (pool.threads() == 1 || shard.steps() * pass.size() < kWorkWorthSharing) {
     return RunChunks(pass, chunking, chunks, 0, sum);
   }
   const auto parts = static_cast<int>(std::min(chunks.size(), pool.threads() * kPartsPerThread));

@@ -8,7 +8,7 @@
 #include "absl/status/status.h"
 #include "worker/base/thread_pool.h"
 #include "worker/comm/tree_sum.h"
-#include "worker/data/chunking.h"
+#include "worker/data/shard.h"
 
 namespace emfold {
 
@@ -20,7 +20,7 @@ class Pass {
   virtual int64_t size() const = 0;
 
   // Fills one chunk's result, which starts as zeros. Threads call it at the same time.
-  virtual absl::Status Run(Range rows, int thread, std::span<double> result) const = 0;
+  virtual absl::Status Run(Range observations, int thread, std::span<double> result) const = 0;
 
   // Merges the results of two neighbouring runs of rows. By default it adds them.
   virtual void Combine(std::span<double> left, std::span<const double> right) const;
@@ -29,9 +29,8 @@ class Pass {
   TreeSum NewSum() const;
 };
 
-// Adds the results of these chunks to `sum`. Of several errors, returns the earliest chunk's.
-absl::Status RunPass(const Pass& pass, const Chunking& chunking, Range chunks, ThreadPool& pool,
-                     TreeSum& sum);
+// Adds the results of a shard's chunks to `sum`. Of several errors, returns the earliest chunk's.
+absl::Status RunPass(const Pass& pass, const Shard& shard, ThreadPool& pool, TreeSum& sum);
 
 }  // namespace emfold
 

@@ -13,9 +13,18 @@ namespace emfold {
 namespace {
 
 // A result starts with these, then has the sorted hashes of some distinct rows, then the columns.
-enum Head : uint8_t { kTotalWeight, kRows, kLeastWeight, kDistinctRows, kHashes };
+enum Head : uint8_t {
+  kTotalWeight,
+  kWeightOfRows,
+  kObservations,
+  kLeastWeight,
+  kDistinctRows,
+  kHashes
+};
 
-// A column of numbers. A column of labels has a weight for each code.
+// A column starts with a count of the items of each level. Labels then have a weight for each code,
+// and numbers have these.
+constexpr int kLevels = 3;
 enum Numbers : uint8_t { kWeight, kMean, kScatter, kLeast, kMost, kNumbersSize };
 
 // Chan, Golub and LeVeque's update, in which large means do not cancel.
@@ -67,53 +76,91 @@ void StoreHashes(const Hashes& hashes, std::span<double> result) {
 ProfileLayout::ProfileLayout(const Schema& schema, const Command::Profile& request)
     : request_(request), edges_{kHashes + request.distinct_rows()} {
   for (const auto& column : request.columns()) {
-    const int codes = 1 + schema[column.index()].labels_size();
-    edges_.push_back(edges_.back() + (column.as_labels() ? codes : int{kNumbersSize}));
+    const int codes = 1 + schema[schema.IndexOf(column.name())].labels_size();
+    edges_.push_back(edges_.back() + kLevels + (column.as_labels() ? codes : int{kNumbersSize}));
   }
 }
 
 Profile ProfileLayout::Read(std::span<const double> result) const {
   Profile profile = {.weight = result[kTotalWeight],
-                     .rows = static_cast<int64_t>(result[kRows]),
+                     .weight_of_rows = result[kWeightOfRows],
+                     .observations = static_cast<int64_t>(result[kObservations]),
                      .least_weight = result[kLeastWeight],
                      .distinct_rows = static_cast<int>(result[kDistinctRows])};
   for (int j = 0; j < request_.columns_size(); ++j) {
     const auto read = request_.columns(j).as_labels() ? ReadLabels : ReadNumbers;
-    profile.columns.push_back(read(ColumnIn(result, j)));
+    const std::span<const double> part = ColumnIn(result, j);
+    ColumnSummary& summary = profile.columns.emplace_back(read(part.subspan(kLevels))).summary;
+    for (int level = 0; level < kLevels; ++level)
+      summary.items[level] = static_cast<int64_t>(part[level]);
   }
   return profile;
 }
 
-absl::Status ProfilePass::Run(Range rows, int /*thread*/, std::span<double> result) const {
-  EMFOLD_RETURN_IF_ERROR(weights_.CheckSigns(rows));
-  for (int64_t row = rows.begin; row < rows.end; ++row) {
-    const double weight = weights_[row];
-    if (weight == 0) continue;
-    result[kLeastWeight] = result[kRows] == 0 ? weight : std::min(result[kLeastWeight], weight);
-    result[kTotalWeight] += weight;
-    ++result[kRows];
+ProfilePass::ProfilePass(Shard& shard, RowWeights weights, const Command::Profile& request)
+    : shard_(shard), weights_(std::move(weights)), layout_(shard.schema(), request) {
+  for (const auto& column : request.columns()) {
+    views_.push_back(shard.View({.column = column.name(),
+                                 .level = column.level(),
+                                 .as_labels = column.as_labels(),
+                                 .as_lengths = column.as_lengths()}));
   }
-  NoteDistinctRows(rows, result);
-  for (int j = 0; const auto& column : layout_.request_.columns()) {
-    const std::span<double> part = layout_.ColumnIn(result, j++);
-    if (!column.as_labels()) {
-      SummariseNumbers(column.index(), rows, part);
+}
+
+template <typename Visit>
+void ProfilePass::ForEachObservation(const ColumnView& view, Range observations,
+                                     Visit visit) const {
+  for (int64_t i = observations.begin; i < observations.end; ++i) {
+    if (weights_[i] > 0) visit(view.CellsOf(i - shard_.observations().begin), weights_[i]);
+  }
+}
+
+absl::Status ProfilePass::Run(Range observations, int /*thread*/, std::span<double> result) const {
+  EMFOLD_RETURN_IF_ERROR(weights_.CheckSigns(observations));
+  for (int64_t i = observations.begin; i < observations.end; ++i) {
+    const double weight = weights_[i];
+    if (weight == 0) continue;
+    result[kLeastWeight] =
+        result[kObservations] == 0 ? weight : std::min(result[kLeastWeight], weight);
+    result[kTotalWeight] += weight;
+    result[kWeightOfRows] += weight * static_cast<double>(weights_.RowsOf(i));
+    ++result[kObservations];
+  }
+  NoteDistinctRows(observations, result);
+  for (int j = 0; const ColumnView& view : views_) {
+    const std::span<double> part = layout_.ColumnIn(result, j);
+    const bool without_zeros = layout_.request_.columns(j++).without_zeros();
+    part[0] = result[kObservations];
+    CountItems(view, observations, part);
+    if (view.codes == nullptr) {
+      SummariseNumbers(view, without_zeros, observations, part.subspan(kLevels));
       continue;
     }
-    for (int64_t row = rows.begin; row < rows.end; ++row) {
-      part[shard_.codes(column.index())[row - shard_.rows().begin]] += weights_[row];
-    }
+    ForEachObservation(view, observations, [&](Range cells, double weight) {
+      for (int64_t cell = cells.begin; cell < cells.end; ++cell)
+        part[kLevels + view.codes[cell]] += weight;
+    });
   }
   return absl::OkStatus();
 }
 
-void ProfilePass::SummariseNumbers(int column, Range rows, std::span<double> moments) const {
+void ProfilePass::CountItems(const ColumnView& view, Range observations,
+                             std::span<double> items) const {
+  for (ColumnView down_to = view; !down_to.levels.empty(); down_to.levels.pop_back()) {
+    ForEachObservation(down_to, observations, [&](Range cells, double /*weight*/) {
+      items[down_to.levels.size()] += static_cast<double>(cells.size());
+    });
+  }
+}
+
+void ProfilePass::SummariseNumbers(const ColumnView& view, bool without_zeros, Range observations,
+                                   std::span<double> moments) const {
   const auto for_each_cell = [&](auto visit) {
-    const double* numbers = shard_.numbers(column);
-    for (int64_t row = rows.begin; row < rows.end; ++row) {
-      const double x = numbers[row - shard_.rows().begin];
-      if (weights_[row] > 0 && !std::isnan(x)) visit(x, weights_[row]);
-    }
+    ForEachObservation(view, observations, [&](Range cells, double weight) {
+      for (const double x : std::span(view.numbers + cells.begin, cells.size())) {
+        if (!std::isnan(x) && (x != 0 || !without_zeros)) visit(x, weight);
+      }
+    });
   };
   double total = 0;
   double sum = 0;
@@ -132,31 +179,38 @@ void ProfilePass::SummariseNumbers(int column, Range rows, std::span<double> mom
   std::ranges::copy(std::array{total, mean, scatter, least, most}, moments.begin());
 }
 
-void ProfilePass::NoteDistinctRows(Range rows, std::span<double> result) const {
-  std::set<double> hashes;
-  for (int64_t row = rows.begin;
-       row < rows.end && std::ssize(hashes) < layout_.request_.distinct_rows(); ++row) {
-    const int64_t at = row - shard_.rows().begin;
-    uint64_t hash = 0;
-    bool all_missing = true;
-    for (const auto& column : layout_.request_.columns()) {
+std::optional<uint64_t> ProfilePass::HashOf(int64_t observation) const {
+  uint64_t hash = 0;
+  bool all_missing = true;
+  for (int j = 0; const ColumnView& view : views_) {
+    if (!layout_.request_.columns(j++).is_modelled()) continue;
+    const Range cells = view.CellsOf(observation - shard_.observations().begin);
+    hash = KeyedRandom(hash).For(cells.size())();
+    for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
       // Adding 0 turns -0 into 0.
-      const double cell = column.as_labels() ? shard_.codes(column.index())[at]
-                                             : shard_.numbers(column.index())[at] + 0.0;
-      all_missing = all_missing && (column.as_labels() ? cell == kMissingCode : std::isnan(cell));
-      hash = KeyedRandom(hash).For(std::bit_cast<uint64_t>(cell))();
+      const double value = view.codes != nullptr ? view.codes[cell] : view.numbers[cell] + 0.0;
+      all_missing = all_missing && view.IsMissing(cell);
+      hash = KeyedRandom(hash).For(std::bit_cast<uint64_t>(value))();
     }
-    if (weights_[row] > 0 && !all_missing) hashes.insert(static_cast<double>(hash >> 11U));
+  }
+  return all_missing ? std::nullopt : std::optional(hash);
+}
+
+void ProfilePass::NoteDistinctRows(Range observations, std::span<double> result) const {
+  std::set<double> hashes;
+  for (int64_t i = observations.begin;
+       i < observations.end && std::ssize(hashes) < layout_.request_.distinct_rows(); ++i) {
+    const std::optional<uint64_t> hash = HashOf(i);
+    if (hash && weights_[i] > 0) hashes.insert(static_cast<double>(*hash >> 11U));
   }
   StoreHashes(hashes, result);
 }
 
 void ProfilePass::Combine(std::span<double> left, std::span<const double> right) const {
-  if (right[kRows] == 0) return;
-  left[kLeastWeight] =
-      left[kRows] == 0 ? right[kLeastWeight] : std::min(left[kLeastWeight], right[kLeastWeight]);
-  left[kTotalWeight] += right[kTotalWeight];
-  left[kRows] += right[kRows];
+  if (right[kObservations] == 0) return;
+  left[kLeastWeight] = left[kObservations] == 0 ? right[kLeastWeight]
+                                                : std::min(left[kLeastWeight], right[kLeastWeight]);
+  for (const int total : {kTotalWeight, kWeightOfRows, kObservations}) left[total] += right[total];
 
   std::vector<double> hashes;
   std::ranges::set_union(HashesIn(left), HashesIn(right), std::back_inserter(hashes));
@@ -164,10 +218,13 @@ void ProfilePass::Combine(std::span<double> left, std::span<const double> right)
   StoreHashes(hashes, left);
 
   for (int j = 0; j < layout_.request_.columns_size(); ++j) {
+    const std::span<double> into = layout_.ColumnIn(left, j);
+    const std::span<const double> from = layout_.ColumnIn(right, j);
     if (layout_.request_.columns(j).as_labels()) {
-      Pass::Combine(layout_.ColumnIn(left, j), layout_.ColumnIn(right, j));
+      Pass::Combine(into, from);
     } else {
-      CombineNumbers(layout_.ColumnIn(left, j), layout_.ColumnIn(right, j));
+      Pass::Combine(into.first(kLevels), from.first(kLevels));
+      CombineNumbers(into.subspan(kLevels), from.subspan(kLevels));
     }
   }
 }

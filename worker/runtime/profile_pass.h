@@ -3,6 +3,7 @@
 #define EMFOLD_WORKER_RUNTIME_PROFILE_PASS_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,7 +25,8 @@ struct Profile {
   };
 
   double weight = 0;
-  int64_t rows = 0;
+  double weight_of_rows = 0;
+  int64_t observations = 0;
   double least_weight = 0;
   // No more than were asked for.
   int distinct_rows = 0;
@@ -54,20 +56,27 @@ class ProfileLayout {
 
 class ProfilePass final : public Pass {
  public:
-  ProfilePass(const Shard& shard, RowWeights weights, const Command::Profile& request)
-      : shard_(shard), weights_(std::move(weights)), layout_(shard.schema(), request) {}
+  ProfilePass(Shard& shard, RowWeights weights, const Command::Profile& request);
 
   int64_t size() const override { return layout_.size(); }
-  absl::Status Run(Range rows, int thread, std::span<double> result) const override;
+  absl::Status Run(Range observations, int thread, std::span<double> result) const override;
   void Combine(std::span<double> left, std::span<const double> right) const override;
 
  private:
-  void SummariseNumbers(int column, Range rows, std::span<double> moments) const;
-  void NoteDistinctRows(Range rows, std::span<double> result) const;
+  // Calls visit(cells, weight) for each observation of positive weight.
+  template <typename Visit>
+  void ForEachObservation(const ColumnView& view, Range observations, Visit visit) const;
+  void CountItems(const ColumnView& view, Range observations, std::span<double> items) const;
+  void SummariseNumbers(const ColumnView& view, bool without_zeros, Range observations,
+                        std::span<double> moments) const;
+  // Nothing if every cell is missing.
+  std::optional<uint64_t> HashOf(int64_t observation) const;
+  void NoteDistinctRows(Range observations, std::span<double> result) const;
 
   const Shard& shard_;
   RowWeights weights_;
   ProfileLayout layout_;
+  std::vector<ColumnView> views_;
 };
 
 }  // namespace emfold

@@ -1,14 +1,13 @@
 #include "worker/runtime/settle.h"
 
 #include <algorithm>
-#include <cstring>
+#include <limits>
 #include <memory>
-#include <numeric>
-#include <string>
 #include <utility>
 
-#include "worker/comm/collectives.h"
-#include "worker/data/chunking.h"
+#include "proto/support/status.h"
+#include "worker/runtime/grouping.h"
+#include "worker/runtime/mover.h"
 
 namespace emfold {
 namespace {
@@ -18,7 +17,6 @@ struct PlacedPiece {
   Range rows;
   int64_t parsed_at;
 };
-
 using PiecesByRank = std::vector<std::vector<PlacedPiece>>;
 
 PiecesByRank Place(const Command::Pieces& pieces, int ranks) {
@@ -35,80 +33,155 @@ PiecesByRank Place(const Command::Pieces& pieces, int ranks) {
   return placed;
 }
 
-class Mover {
+// When every row is one step, each rank can work out the whole move by itself.
+Arrangement ArrangeRows(Transport& transport, const PiecesByRank& pieces, int64_t rows) {
+  const Chunking chunking(rows);
+  const auto owned_by = [&](int rank) {
+    const Range chunks = chunking.ChunksOf(rank, transport.ranks());
+    return Range{.begin = chunking.FirstStepOf(chunks.begin),
+                 .end = chunking.FirstStepOf(chunks.end)};
+  };
+  const Range own = owned_by(transport.rank());
+  Mover::Runs sent(transport.ranks());
+  Mover::Runs received(transport.ranks());
+  for (int rank = 0; rank < transport.ranks(); ++rank) {
+    for (const PlacedPiece& piece : pieces[transport.rank()]) {
+      AddRun(piece.rows.Intersect(owned_by(rank)).Shifted(piece.parsed_at - piece.rows.begin),
+             sent[rank]);
+    }
+    for (const PlacedPiece& piece : pieces[rank])
+      AddRun(piece.rows.Intersect(own).Shifted(-own.begin), received[rank]);
+  }
+  const Range chunks = chunking.ChunksOf(transport.rank(), transport.ranks());
+  OwnChunks own_chunks = {.first = chunks.begin, .edges = {}};
+  for (int64_t chunk = chunks.begin; chunk <= chunks.end; ++chunk)
+    own_chunks.edges.push_back(chunking.FirstStepOf(chunk));
+  return {.mover = {transport, std::move(sent), std::move(received)},
+          .chunks = std::move(own_chunks),
+          .observations = rows};
+}
+
+Arrangement Arrange(Transport& transport, const Schema& schema, const EncodedRows& parsed,
+                    const PiecesByRank& pieces) {
+  if (!schema.is_grouped() && schema.lists().empty())
+    return ArrangeRows(transport, pieces, schema.rows());
+  std::vector<int64_t> file_rows;
+  for (const PlacedPiece& piece : pieces[transport.rank()]) {
+    for (int64_t row = piece.rows.begin; row < piece.rows.end; ++row) file_rows.push_back(row);
+  }
+  return ArrangeObservations(transport, schema, parsed, file_rows);
+}
+
+EncodedRows MoveRows(Transport& transport, const Schema& schema, const Mover& of_rows,
+                     EncodedRows parsed) {
+  EncodedRows settled;
+  std::vector<Mover> of_cells;
+  for (const Nesting& before : parsed.lists) {
+    Nesting& after = settled.lists.emplace_back();
+    for (const double length : of_rows.Move(before.lengths.numbers)) after.Add(length);
+    after.on_lower_ranks = SumOverRanks(transport, after.starts.back()).on_lower_ranks;
+    of_cells.push_back(of_rows.OfParts(before.starts, after.starts));
+  }
+  for (int j = 0; j < schema.size(); ++j) {
+    const Mover& mover = schema.ListOf(j) < 0 ? of_rows : of_cells[schema.ListOf(j)];
+    const EncodedColumn before = std::move(parsed.columns[j]);
+    EncodedColumn& after = settled.columns.emplace_back();
+    if (EncodedColumn::HasNumbers(schema[j])) after.numbers = mover.Move(before.numbers);
+    if (EncodedColumn::HasCodes(schema[j])) after.codes = mover.Move(before.codes);
+    if (EncodedColumn::HasSpellings(schema[j])) after.spellings = mover.Move(before.spellings);
+  }
+  return settled;
+}
+
+constexpr int64_t kNoRow = std::numeric_limits<int64_t>::max();
+
+// The earliest row of the file whose cell differs from the first in its group, missing ones aside.
+int64_t FirstVarying(const ColumnInfo& info, const EncodedColumn& column,
+                     const Shard::Groups& groups) {
+  const bool as_numbers = !info.column().has_first_text() || !EncodedColumn::HasCodes(info);
+  const auto value_of = [&](int64_t row) {
+    if (as_numbers) return column.numbers[row];
+    return column.codes[row] == kMissingCode ? std::nan("") : column.codes[row];
+  };
+  int64_t earliest = kNoRow;
+  for (int64_t group = 0; group < groups.rows.size(); ++group) {
+    double first = std::nan("");
+    for (int64_t row = groups.rows[group].begin; row < groups.rows[group].end; ++row) {
+      const double value = value_of(row);
+      if (std::isnan(first)) first = value;
+      if (!std::isnan(value) && value != first)
+        earliest = std::min(earliest, groups.file_rows[row]);
+    }
+  }
+  return earliest;
+}
+
+void NoteVaryingColumns(Transport& transport, const EncodedRows& rows, const Shard::Groups& groups,
+                        SchemaInfo& schema) {
+  std::vector<int64_t> own;
+  for (int j = 0; const ColumnInfo& info : schema.columns()) {
+    own.push_back(info.column().has_list() ? kNoRow : FirstVarying(info, rows.columns[j], groups));
+    ++j;
+  }
+  for (const std::vector<int64_t>& other : GatherOnAll(transport, own)) {
+    std::ranges::transform(own, other, own.begin(), std::ranges::min);
+  }
+  for (int j = 0; j < schema.columns_size(); ++j) {
+    if (own[j] != kNoRow)
+      schema.mutable_columns(j)->mutable_column()->mutable_first_varying()->set_row(own[j] + 1);
+  }
+}
+
+// A world of one rank, which never has to send.
+class Alone final : public Transport {
  public:
-  Mover(Transport& transport, const Command::Pieces& pieces, int64_t rows)
-      : transport_(transport), pieces_(Place(pieces, transport.ranks())), chunking_(rows) {}
-
-  Range OwnedBy(int rank) const {
-    return chunking_.RowsOf(chunking_.ChunksOf(rank, transport_.ranks()));
-  }
-
-  template <typename T>
-  AlignedVector<T> Move(const AlignedVector<T>& parsed) {
-    const Range own = OwnedBy(transport_.rank());
-    AlignedVector<T> settled(PadRows(own.size()));
-    const auto outgoing = [&](int to) {
-      std::string bytes;
-      for (const PlacedPiece& piece : pieces_[transport_.rank()]) {
-        const Range rows = piece.rows.Intersect(OwnedBy(to));
-        if (rows.empty()) continue;
-        const size_t filled = bytes.size();
-        bytes.resize(filled + (rows.size() * sizeof(T)));
-        std::memcpy(&bytes[filled], &parsed[piece.parsed_at + rows.begin - piece.rows.begin],
-                    rows.size() * sizeof(T));
-      }
-      return bytes;
-    };
-    const auto incoming = [&](int from, const std::string& bytes) {
-      const char* next = bytes.data();
-      for (const PlacedPiece& piece : pieces_[from]) {
-        const Range rows = piece.rows.Intersect(own);
-        if (rows.empty()) continue;
-        std::memcpy(&settled[rows.begin - own.begin], next, rows.size() * sizeof(T));
-        next += rows.size() * sizeof(T);
-      }
-    };
-    Exchange(transport_, outgoing, incoming);
-    return settled;
-  }
-
- private:
-  Transport& transport_;
-  PiecesByRank pieces_;
-  Chunking chunking_;
+  int rank() const override { return 0; }
+  int ranks() const override { return 1; }
+  void Send(int /*to*/, absl::string_view /*message*/) override {}
+  std::string Receive(int /*from*/) override { return ""; }
+  int64_t bytes_sent() const override { return 0; }
 };
 
 }  // namespace
 
-std::vector<ColumnInfo> DescribePieces(TableBuilder& table, const Command::Pieces& pieces,
+std::vector<ColumnInfo> DescribePieces(const TableBuilder& table, const Command::Pieces& pieces,
                                        int rank) {
   const std::vector<PlacedPiece> own = Place(pieces, rank + 1)[rank];
-  const auto dataset_row = [&own](int64_t parsed) {
+  return table.Describe([&own](int64_t parsed) {
     const PlacedPiece& piece =
         std::ranges::upper_bound(own, parsed, {}, &PlacedPiece::parsed_at)[-1];
     return piece.rows.begin + parsed - piece.parsed_at;
-  };
-  std::vector<ColumnInfo> columns;
-  for (const ColumnBuilder& column : table.columns())
-    columns.push_back(column.Describe(dataset_row));
-  return columns;
+  });
 }
 
 Shard Settle(Transport& transport, TableBuilder table, const Command::Settle& command) {
-  const auto& piece_rows = command.pieces().rows();
-  const int64_t rows = std::accumulate(piece_rows.begin(), piece_rows.end(), int64_t{0});
-  auto schema = std::make_shared<Schema>(
-      rows, std::vector<ColumnInfo>(command.columns().begin(), command.columns().end()));
-  Mover mover(transport, command.pieces(), rows);
-  std::vector<EncodedColumn> columns;
-  for (int j = 0; const ColumnInfo& info : schema->columns()) {
-    const EncodedColumn parsed = std::move(table.columns()[j++]).Finish(info);
-    EncodedColumn& settled = columns.emplace_back();
-    if (!info.column().has_first_text()) settled.numbers = mover.Move(parsed.numbers);
-    if (info.column().has_category_count()) settled.codes = mover.Move(parsed.codes);
-  }
-  return {std::move(schema), mover.OwnedBy(transport.rank()), std::move(columns)};
+  const Schema draft(command.schema());
+  EncodedRows rows = std::move(table).Finish(draft);
+  Arrangement arrangement =
+      Arrange(transport, draft, rows, Place(command.pieces(), transport.ranks()));
+  rows = MoveRows(transport, draft, arrangement.mover, std::move(rows));
+  SchemaInfo schema = command.schema();
+  schema.set_observations(arrangement.observations);
+  if (draft.is_grouped()) NoteVaryingColumns(transport, rows, arrangement.groups, schema);
+  return {std::make_shared<Schema>(std::move(schema)), std::move(arrangement.chunks),
+          std::move(rows), std::move(arrangement.groups)};
+}
+
+absl::StatusOr<Shard> EncodeTable(const v1::Table& table, const v1::ReadOptions& options) {
+  EMFOLD_RETURN_IF_ERROR(CheckReadOptions(options));
+  TableBuilder builder({}, options);
+  EMFOLD_RETURN_IF_ERROR(builder.AddTable(table));
+  Command::Settle command;
+  command.mutable_pieces()->add_ranks(0);
+  command.mutable_pieces()->add_rows(builder.rows());
+  SchemaInfo& schema = *command.mutable_schema();
+  schema.set_rows(builder.rows());
+  *schema.mutable_options() = options;
+  for (ColumnInfo& column : DescribePieces(builder, command.pieces(), 0))
+    *schema.add_columns() = std::move(column);
+  EMFOLD_RETURN_IF_ERROR(Schema(schema).CheckGrouping());
+  Alone alone;
+  return Settle(alone, std::move(builder), command);
 }
 
 }  // namespace emfold

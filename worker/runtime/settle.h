@@ -2,22 +2,26 @@
 #ifndef EMFOLD_WORKER_RUNTIME_SETTLE_H_
 #define EMFOLD_WORKER_RUNTIME_SETTLE_H_
 
-#include <cstdint>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "worker/comm/transport.h"
+#include "worker/data/shard.h"
 #include "worker/data/table_builder.h"
 #include "worker/runtime/commands.pb.h"
 
 namespace emfold {
 
 // What this rank's pieces say of each column, with rows numbered as in the whole dataset.
-std::vector<ColumnInfo> DescribePieces(TableBuilder& table, const Command::Pieces& pieces,
+std::vector<ColumnInfo> DescribePieces(const TableBuilder& table, const Command::Pieces& pieces,
                                        int rank);
 
 // Moves every row from the rank that parsed it to the owner of its chunk. All ranks enter together.
 // It goes a column at a time, so a rank holds its data twice for only one column.
 Shard Settle(Transport& transport, TableBuilder table, const Command::Settle& command);
+
+// Encodes a table that came in one message as a whole dataset, on this thread alone.
+absl::StatusOr<Shard> EncodeTable(const v1::Table& table, const v1::ReadOptions& options);
 
 }  // namespace emfold
 

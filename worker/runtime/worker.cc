@@ -11,7 +11,6 @@
 #include "worker/base/stopwatch.h"
 #include "worker/comm/collectives.h"
 #include "worker/kernels/instruction_set.h"
-#include "worker/model/row_scores.h"
 #include "worker/runtime/model_passes.h"
 #include "worker/runtime/profile_pass.h"
 #include "worker/runtime/settle.h"
@@ -24,12 +23,25 @@ void Greet(const Command::Greet& greet, Reply& reply) {
   reply.add_instruction_sets(kernels::AvailableInstructionSets());
 }
 
-void ScoreWindow(OpenModel& open, const Command::ScoreRows& command, Reply& reply) {
-  const int64_t first = open.shard().rows().begin + command.offset();
-  const Range rows = open.shard().rows().Intersect({.begin = first, .end = first + command.rows()});
-  if (rows.empty()) return;
-  const std::vector<double> coefficients = open.model().Prepare(AsSpan(command.parameters()));
-  *reply.add_rows() = ScoreRows(open.EvaluatorOf(0), coefficients.data(), rows);
+void ScoreNextRows(OpenModel& open, const Command::ScoreRows& command, Reply& reply) {
+  if (command.has_options())
+    open.BeginScoring({command.parameters().begin(), command.parameters().end()},
+                      command.options());
+  ResultLines results = open.NextResults();
+  if (results.positions.empty()) return;
+  Reply::Lines& sent = *reply.add_lines();
+  sent.mutable_positions()->Add(results.positions.begin(), results.positions.end());
+  sent.mutable_starts()->Add(results.lines.starts.begin(), results.lines.starts.end());
+  sent.set_text(std::move(results.lines.bytes));
+  sent.set_cells_left_missing(results.cells_left_missing);
+}
+
+void DescribeLoad(TableBuilder& table, const Command::DescribeLoad& command, int rank,
+                  Reply& reply) {
+  if (!command.columns().empty())
+    table.Conform(std::vector(command.columns().begin(), command.columns().end()));
+  for (ColumnInfo& column : DescribePieces(table, command.pieces(), rank))
+    *reply.add_columns() = std::move(column);
 }
 
 }  // namespace
@@ -89,10 +101,8 @@ absl::Status Worker::Dispatch(const Command& command, std::string piece, Answer&
       if (!piece.empty()) Parse(command.dataset(), std::move(piece), answer.reply());
       break;
     case Command::kDescribeLoad:
-      for (ColumnInfo& column : DescribePieces(loads_.at(command.dataset()),
-                                               command.describe_load(), transport_.rank())) {
-        *answer.reply().add_columns() = std::move(column);
-      }
+      DescribeLoad(loads_.at(command.dataset()), command.describe_load(), transport_.rank(),
+                   answer.reply());
       break;
     case Command::kDropDataset:
       loads_.erase(command.dataset());
@@ -113,7 +123,7 @@ absl::Status Worker::Dispatch(const Command& command, std::string piece, Answer&
     case Command::kScoreTotals:
       return run_on_model(MakeScoringPass, command.score_totals());
     case Command::kScoreRows:
-      ScoreWindow(models_.at(command.model()), command.score_rows(), answer.reply());
+      ScoreNextRows(models_.at(command.model()), command.score_rows(), answer.reply());
       break;
     case Command::kSettle:
     case Command::kShutDown:
@@ -125,10 +135,11 @@ absl::Status Worker::Dispatch(const Command& command, std::string piece, Answer&
 
 void Worker::Parse(uint64_t dataset, std::string piece, Reply& reply) {
   report_.set_parsed_bytes(report_.parsed_bytes() + std::ssize(piece));
-  const PieceOutcome outcome = loads_.at(dataset).AddCsv(std::move(piece));
+  const PieceOutcome outcome = loads_.at(dataset).AddPiece(std::move(piece));
   Reply::Piece& parsed = *reply.add_pieces();
   parsed.set_rows(outcome.rows);
   parsed.set_lines(outcome.lines);
+  parsed.mutable_sightings()->Add(outcome.sightings.begin(), outcome.sightings.end());
   if (!outcome.status.ok()) *parsed.mutable_error() = ToError(outcome.status);
 }
 
@@ -142,38 +153,40 @@ void Worker::SettleLoad(const Command& command, Reply& reply) {
   report_.set_moved_bytes(report_.moved_bytes() + transport_.bytes_sent() - sent_before);
   v1::ShardSize& size = *reply.add_shards();
   size.set_rank(transport_.rank());
-  size.set_rows(shard->rows().size());
+  if (transport_.rank() == 0) *reply.mutable_schema() = shard->schema().info();
+  size.set_rows(shard->rows());
   size.set_bytes(shard->Bytes());
 }
 
 absl::Status Worker::Open(const Command& command) {
   const std::shared_ptr<Shard>& shard = shards_.at(command.dataset());
   EMFOLD_ASSIGN_OR_RETURN(auto model, Model::Build(command.open_model().spec()));
-  auto bound = BoundModel::Bind(std::move(model), *shard, command.open_model().weights());
+  auto bound = BoundModel::Bind(
+      std::move(model), *shard,
+      {.weights = command.open_model().weights(), .labels = command.open_model().labels()});
   EMFOLD_RETURN_IF_ERROR(bound.status());
   models_.try_emplace(command.model(), shard, *std::move(bound), pool_.threads());
   return absl::OkStatus();
 }
 
 absl::Status Worker::Profile(const Command& command, Answer& answer) {
-  const Shard& shard = *shards_.at(command.dataset());
-  EMFOLD_ASSIGN_OR_RETURN(RowWeights weights, RowWeights::Bind(shard, command.profile().weights()));
+  Shard& shard = *shards_.at(command.dataset());
+  EMFOLD_ASSIGN_OR_RETURN(RowWeights weights, RowWeights::Bind(shard, command.profile().weights(),
+                                                               command.profile().step_column()));
   return Run(std::make_unique<ProfilePass>(shard, std::move(weights), command.profile()), shard,
              answer);
 }
 
 absl::Status Worker::Run(std::unique_ptr<Pass> pass, const Shard& shard, Answer& answer) {
   const Pass& running = *pass;
-  const Chunking chunking(shard.schema().rows());
-  return RunPass(running, chunking, chunking.ChunksOf(transport_.rank(), transport_.ranks()), pool_,
-                 answer.StartSum(std::move(pass)));
+  return RunPass(running, shard, pool_, answer.StartSum(std::move(pass)));
 }
 
 void Worker::CountResident() {
   int64_t rows = 0;
   int64_t bytes = 0;
   for (const auto& [id, shard] : shards_) {
-    rows += shard->rows().size();
+    rows += shard->rows();
     bytes += shard->Bytes();
   }
   report_.set_resident_rows(rows);

@@ -10,9 +10,9 @@ namespace emfold {
 namespace {
 
 v1::FitResult::StopReason ReasonAfter(double gain, int iterations, double tolerance) {
-  Climb climb = {.iterations = iterations, .log_likelihood = -1000};
-  climb.Record(-1000 + (100 * gain), /*total_weight=*/100,
-               {.max_iterations = 5, .tolerance = tolerance});
+  Climb climb = {.iterations = iterations, .objective = -1000};
+  climb.Record(-1000 + (100 * gain), *DistributionOf("poisson(x, rate=1)")->model(),
+               /*total_weight=*/100, {.max_iterations = 5, .tolerance = tolerance});
   return climb.stop_reason;
 }
 
@@ -26,21 +26,21 @@ TEST(Climb, SaysHonestlyWhyItStopped) {
 }
 
 TEST(Climb, ACollapsedStartLosesHoweverHighItScores) {
-  const Climb collapsed = {.log_likelihood = 100, .collapse = "narrow"};
-  const Climb sound = {.number = 1, .log_likelihood = -100};
+  const Climb collapsed = {.objective = 100, .collapse = "narrow"};
+  const Climb sound = {.number = 1, .objective = -100};
   EXPECT_TRUE(sound.Beats(collapsed));
   EXPECT_FALSE(collapsed.Beats(sound));
-  EXPECT_TRUE(sound.Beats({.number = 2, .log_likelihood = -100}));
+  EXPECT_TRUE(sound.Beats({.number = 2, .objective = -100}));
 }
 
 class Constrained : public testing::TestWithParam<const char*> {};
 
 // An M-step that is wrong under a tie or a fixed value shows as a fall.
 TEST_P(Constrained, TheLikelihoodNeverFalls) {
-  const std::string csv =
-      AsCsv(DistributionOf(
-                "mixture(2, gamma(x, y, shape=[[3, 5], [9, 12]], rate=1.5), weights=[0.6, 0.4])")
-                ->Sample(/*seed=*/3, {.begin = 0, .end = 400}));
+  const std::string csv = AsFile(SampleOf(
+      DistributionOf(
+          "mixture(2, gamma(x, y, shape=[[3, 5], [9, 12]], rate=1.5), weights=[0.6, 0.4])"),
+      /*seed=*/3, /*rows=*/400));
   v1::SubmitFitRequest request;
   request.set_spec_text(GetParam());
   request.mutable_options()->set_restarts(1);

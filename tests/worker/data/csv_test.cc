@@ -7,7 +7,7 @@
 #include "worker/data/cell_text.h"
 #include "worker/data/chunking.h"
 #include "worker/data/csv_reader.h"
-#include "worker/data/csv_splitter.h"
+#include "worker/data/splitter.h"
 
 namespace emfold {
 namespace {
@@ -25,7 +25,7 @@ void AppendRecords(std::string piece, Records& records) {
 
 // The header first.
 Records ReadInSteps(const std::string& text, size_t step) {
-  CsvSplitter splitter(step);
+  Splitter splitter(v1::ReadOptions::FORMAT_UNSPECIFIED, step);
   Records records(1);
   for (size_t first = 0; first < text.size(); first += step) {
     AppendRecords(Ok(splitter.Add(text.substr(first, step))), records);
@@ -51,7 +51,7 @@ TEST(Csv, RecordsDoNotDependOnWhereTheTextIsCut) {
 
 TEST(Csv, RefusesAHeaderThatCannotNameColumns) {
   const auto status_of = [](const std::string& text) {
-    CsvSplitter splitter;
+    Splitter splitter(v1::ReadOptions::FORMAT_UNSPECIFIED);
     Ok(splitter.Add(text));
     return splitter.Finish().status();
   };
@@ -89,7 +89,11 @@ TEST(Chunking, RanksOwnConsecutiveWholeBlocks) {
     const Chunking chunking(rows);
     int64_t next = 0;
     for (int rank = 0; rank < 7; ++rank) {
-      const Range own = chunking.RowsOf(chunking.ChunksOf(rank, 7));
+      const Range chunks = chunking.ChunksOf(rank, 7);
+      const Range own = {.begin = chunking.FirstStepOf(chunks.begin),
+                         .end = chunking.FirstStepOf(chunks.end)};
+      EXPECT_TRUE(own.empty() || (chunking.OwnerOf(own.begin, 7) == rank &&
+                                  chunking.OwnerOf(own.end - 1, 7) == rank));
       EXPECT_EQ(own.begin, next);
       EXPECT_TRUE(own.empty() || own.begin % kBlockRows == 0);
       next = own.end;

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "tests/worker/kernels/instruction_sets.h"
 #include "worker/base/random.h"
 #include "worker/kernels/centred.h"
 #include "worker/kernels/elementwise.h"
-#include "worker/kernels/instruction_set.h"
 #include "worker/kernels/products.h"
 #include "worker/kernels/softmax.h"
 
@@ -52,14 +52,6 @@ void ExpectIncreased(Lines& after, Lines& before, int width, Increase increase) 
       ASSERT_NEAR(after[k][i], expected, 1e-12 * (1 + std::abs(expected))) << k << ", " << i;
     }
   }
-}
-
-std::vector<int64_t> InstructionSets() {
-  std::vector<int64_t> sets;
-  for (auto rest = static_cast<uint64_t>(AvailableInstructionSets()); rest != 0; rest &= rest - 1) {
-    sets.push_back(static_cast<int64_t>(rest & ~(rest - 1)));
-  }
-  return sets;
 }
 
 // Line counts on both sides of every register tile's edge.

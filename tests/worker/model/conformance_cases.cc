@@ -4,8 +4,6 @@
 #include <numbers>
 
 namespace emfold {
-namespace {
-
 constexpr double kPi = std::numbers::pi;
 
 double Normal(double x, double mean, double variance) {
@@ -16,12 +14,14 @@ double Poisson(double x, double rate) {
   return std::pow(rate, x) * std::exp(-rate) / std::tgamma(x + 1);
 }
 
-double Gamma(double x, double shape, double rate) {
-  return std::pow(rate, shape) * std::pow(x, shape - 1) * std::exp(-rate * x) / std::tgamma(shape);
-}
-
 double Label(double x, const std::vector<double>& probabilities) {
   return probabilities.at(static_cast<size_t>(x) - 1);
+}
+
+namespace {
+
+double Gamma(double x, double shape, double rate) {
+  return std::pow(rate, shape) * std::pow(x, shape - 1) * std::exp(-rate * x) / std::tgamma(shape);
 }
 
 // p(x) p(y | x).
@@ -291,6 +291,24 @@ std::vector<ConformanceCase> Compositions() {
                     (0.4 * Normal(row.at("x"), 9, 1) *
                      ((0.6 * Poisson(y, 30)) + (0.4 * Poisson(y, 5))));
            }},
+      {.name = "regression",
+       .truth = "regression(y, x, z, intercept=2, coefficients=[-1.5, 0.5], variance=0.8, "
+                "predictor_mean=[3, -1], predictor_variance=[2, 1])",
+       .to_fit = "regression(y, x, z)",
+       .free_parameters = 4,
+       .density =
+           [](const Row& row) {
+             return Normal(row.at("y"), 2 - (1.5 * row.at("x")) + (0.5 * row.at("z")), 0.8);
+           }},
+      {.name = "regression_on_a_described_column",
+       .truth = "record(regression(y, x, intercept=1, coefficients=[2], variance=3, "
+                "predictor_mean=[4], predictor_variance=[4]), poisson(x, rate=4))",
+       .to_fit = "record(regression(y, x), poisson(x))",
+       .free_parameters = 4,
+       .density =
+           [](const Row& row) {
+             return Poisson(row.at("x"), 4) * Normal(row.at("y"), 1 + (2 * row.at("x")), 3);
+           }},
       {.name = "tied_covariance",
        .truth = "mixture(2, mvn(x, y, mean=[[-3, 2], [4, -5]], covariance=[[2, 1], [1, 3]]), "
                 "weights=[0.7, 0.3])",
@@ -307,8 +325,8 @@ std::vector<ConformanceCase> Compositions() {
 
 std::vector<ConformanceCase> ConformanceCases() {
   std::vector<ConformanceCase> cases;
-  for (const auto group :
-       {BasicFamilies, RealFamilies, CountFamilies, VectorFamilies, Gates, Compositions}) {
+  for (const auto group : {BasicFamilies, RealFamilies, CountFamilies, VectorFamilies, Gates,
+                           Compositions, SequenceCases}) {
     for (ConformanceCase& each : group()) cases.push_back(std::move(each));
   }
   return cases;

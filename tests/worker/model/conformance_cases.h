@@ -10,7 +10,9 @@
 namespace emfold {
 
 // A row's cells by column. A label is read as a number.
-using Row = std::map<std::string, double>;
+struct Row : std::map<std::string, double> {
+  std::map<std::string, std::vector<double>> lists;
+};
 
 struct ConformanceCase {
   std::string name;
@@ -21,9 +23,18 @@ struct ConformanceCase {
   int free_parameters;
   // The textbook formula, written without any of emfold's code.
   std::function<double(const Row&)> density;
+  // Of a sampled sequence.
+  int length = 5;
 };
 
 std::vector<ConformanceCase> ConformanceCases();
+// Those among them that read lists.
+std::vector<ConformanceCase> SequenceCases();
+
+double Normal(double x, double mean, double variance);
+double Poisson(double x, double rate);
+// Labels count from 1.
+double Label(double x, const std::vector<double>& probabilities);
 
 }  // namespace emfold
 

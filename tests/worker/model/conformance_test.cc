@@ -9,18 +9,33 @@
 #include "tests/support/ok.h"
 #include "tests/worker/model/conformance_cases.h"
 #include "worker/data/cell_text.h"
-#include "worker/data/table_builder.h"
+#include "worker/model/evaluator.h"
 #include "worker/model/language/walk.h"
 #include "worker/model/registry.h"
-#include "worker/model/row_scores.h"
+#include "worker/runtime/score_table.h"
+#include "worker/runtime/settle.h"
 
 namespace emfold {
 namespace {
 
+// Where each row's cells start, and then their end.
+std::vector<int> StartsOf(const v1::TableColumn& column) {
+  std::vector<int> starts = {0};
+  for (const int length : column.list_lengths()) starts.push_back(starts.back() + length);
+  while (starts.back() < column.numbers_size() + column.texts_size())
+    starts.push_back(starts.back() + 1);
+  return starts;
+}
+
 Row RowOf(const v1::Table& table, int i) {
   Row row;
   for (const v1::TableColumn& column : table.columns()) {
-    row[column.name()] = column.texts().empty() ? column.numbers(i) : ParseNumber(column.texts(i));
+    const std::vector<int> starts = StartsOf(column);
+    std::vector<double>& cells = row.lists[column.name()];
+    for (int at = starts[i]; at < starts[i + 1]; ++at) {
+      row[column.name()] = cells.emplace_back(
+          column.texts().empty() ? column.numbers(at) : ParseNumber(column.texts(at)));
+    }
   }
   return row;
 }
@@ -31,11 +46,15 @@ v1::Table Pick(const v1::Table& table, const std::vector<int>& rows, double weig
   for (const v1::TableColumn& column : table.columns()) {
     v1::TableColumn& copy = *picked.add_columns();
     copy.set_name(column.name());
+    const std::vector<int> starts = StartsOf(column);
     for (const int i : rows) {
+      if (!column.list_lengths().empty()) copy.add_list_lengths(column.list_lengths(i));
       if (column.texts().empty()) {
-        copy.add_numbers(column.numbers(i));
+        copy.mutable_numbers()->Add(column.numbers().begin() + starts[i],
+                                    column.numbers().begin() + starts[i + 1]);
       } else {
-        copy.add_texts(column.texts(i));
+        copy.mutable_texts()->Add(column.texts().begin() + starts[i],
+                                  column.texts().begin() + starts[i + 1]);
       }
     }
   }
@@ -60,15 +79,26 @@ void ExpectClose(const std::vector<double>& got, const std::vector<double>& want
 
 class Conformance : public testing::TestWithParam<ConformanceCase> {
  protected:
-  v1::Table Sample(int rows) const { return truth_->Sample(/*seed=*/1, {.begin = 0, .end = rows}); }
+  v1::Table Sample(int rows) const { return SampleOf(truth_, /*seed=*/1, rows, GetParam().length); }
+  // About as much data as that many short rows.
+  static int RowsFor(int short_rows) { return short_rows * 5 / GetParam().length; }
+
+  // An hmm gives one for each step.
+  std::vector<double> LogDensitiesOf(const v1::Table& table, int rows) const {
+    const v1::ScoredRows scored = Ok(ScoreTable(truth(), table, {}, {}));
+    std::vector<double> sums(rows);
+    for (int i = 0; i < scored.log_density_size(); ++i)
+      sums.at(scored.of_steps() ? std::stoi(scored.ids(i)) - 1 : i) += scored.log_density(i);
+    return sums;
+  }
 
   // Under the true parameters, with the log-likelihood last.
   std::vector<double> StatisticsOf(const v1::Table& table) const {
     Shard shard = Ok(EncodeTable(table, {}));
-    const BoundModel bound = Ok(BoundModel::Bind(truth_->model(), shard, "w"));
+    const BoundModel bound = Ok(BoundModel::Bind(truth_->model(), shard, {.weights = "w"}));
     Evaluator evaluator(bound);
     std::vector<double> sums(bound.model().sizes().statistics + 1);
-    for (const Range block : BlocksOf(shard.rows())) {
+    for (const Range block : bound.BlocksOf(shard.observations())) {
       evaluator.Seek(block);
       evaluator.Score(truth_->coefficients().data());
       sums.back() += evaluator.LogLikelihood();
@@ -85,10 +115,13 @@ class Conformance : public testing::TestWithParam<ConformanceCase> {
 
 TEST_P(Conformance, DensityMatchesTheFormula) {
   const v1::Table table = Sample(300);
-  const v1::ScoredRows scored = Ok(ScoreTable(truth(), table, {}));
-  ASSERT_EQ(scored.log_density_size(), 300);
-  for (int i = 0; i < 300; ++i) {
-    EXPECT_NEAR(scored.log_density(i), std::log(GetParam().density(RowOf(table, i))), 1e-11);
+  for (int i = 0; const double log_density : LogDensitiesOf(table, 300)) {
+    const double exact = std::log(GetParam().density(RowOf(table, i++)));
+    if (truth().model()->ScoresABound()) {
+      EXPECT_THAT(exact - log_density, testing::AllOf(testing::Gt(-1e-3), testing::Lt(1)));
+    } else {
+      EXPECT_NEAR(log_density, exact, 1e-11);
+    }
   }
 }
 
@@ -106,31 +139,36 @@ TEST_P(Conformance, WeightTwoEqualsTwoCopies) {
               StatisticsOf(Pick(table, Numbers(0, 100, /*times=*/2))), 1e-11);
 }
 
-TEST_P(Conformance, AnEmptyRowHasDensityOneUnlessModelledOrRefused) {
-  v1::Table table = Sample(0);
-  for (v1::TableColumn& column : *table.mutable_columns()) column.add_texts("");
-  const absl::StatusOr<v1::ScoredRows> scored = ScoreTable(truth(), table, {});
-  if (truth().spec().family() == "optional") {
-    EXPECT_DOUBLE_EQ(Ok(scored).log_density(0),
-                     std::log(GetParam().density({{"x", std::nan("")}})));
-  } else if (truth().model()->inputs()[0].family->allows_missing) {
-    EXPECT_EQ(Ok(scored).log_density(0), 0);
-  } else {
-    ExpectBadInput(scored.status(), "row 1, column \"x\": the cell is missing");
+TEST_P(Conformance, AnEmptyRowHasDensityOneUnlessThatIsModelled) {
+  v1::Table table = Sample(1);
+  for (v1::TableColumn& column : *table.mutable_columns()) {
+    column.clear_numbers();
+    column.clear_texts();
+    if (column.list_lengths().empty()) {
+      column.add_texts("");
+    } else {
+      column.set_list_lengths(0, -1);
+    }
   }
+  Row empty;
+  empty["x"] = std::nan("");
+  const bool is_modelled = truth().spec().family() == "optional";
+  EXPECT_DOUBLE_EQ(LogDensitiesOf(table, 1)[0],
+                   is_modelled ? std::log(GetParam().density(empty)) : 0);
 }
 
 TEST_P(Conformance, FittingASampleRecoversTheParameters) {
-  const v1::Table table = Sample(40'000);
-  const Fitted fitted = Ok(Fit(AsCsv(table), GetParam().to_fit));
+  const int rows = RowsFor(40'000);
+  const v1::Table table = Sample(rows);
+  const Fitted fitted = Ok(Fit(AsFile(table), GetParam().to_fit));
   ExpectClose(fitted.distribution->parameters(), truth().parameters(), 0.05);
   EXPECT_TRUE(fitted.result.converged());
   EXPECT_EQ(fitted.result.free_parameters(), GetParam().free_parameters);
-  EXPECT_GT(fitted.result.log_likelihood(), StatisticsOf(Pick(table, Numbers(0, 40'000))).back());
+  EXPECT_GT(fitted.result.log_likelihood(), StatisticsOf(Pick(table, Numbers(0, rows))).back());
 }
 
 TEST_P(Conformance, SavingAndLoadingIsExact) {
-  const auto fitted = Ok(Fit(AsCsv(Sample(500)), GetParam().to_fit)).distribution;
+  const auto fitted = Ok(Fit(AsFile(Sample(RowsFor(500))), GetParam().to_fit)).distribution;
   const std::string text = WriteModelFile(fitted->spec());
   const auto loaded = Ok(Distribution::Build(Ok(ReadModelFile(text))));
   EXPECT_EQ(loaded->parameters(), fitted->parameters());
@@ -138,7 +176,7 @@ TEST_P(Conformance, SavingAndLoadingIsExact) {
 }
 
 TEST_P(Conformance, RanksAndThreadsChangeNoBit) {
-  const std::string csv = AsCsv(Sample(3000));
+  const std::string csv = AsFile(Sample(RowsFor(3000)));
   v1::SubmitFitRequest request;
   request.set_spec_text(GetParam().to_fit);
   request.mutable_options()->set_max_iterations(5);
@@ -146,6 +184,31 @@ TEST_P(Conformance, RanksAndThreadsChangeNoBit) {
   const Fitted shared = Ok(Fit(csv, request, /*ranks=*/3, /*threads=*/2));
   EXPECT_EQ(shared.distribution->parameters(), alone.distribution->parameters());
   EXPECT_EQ(shared.result.log_likelihood(), alone.result.log_likelihood());
+}
+
+// The cells that were blanked are independent of their values, so a fill that is their conditional
+// mean errs by nothing on average.
+TEST_P(Conformance, ImputedNumbersAreUnbiased) {
+  v1::Table table = Sample(RowsFor(20'000));
+  const v1::TableColumn whole = table.columns(0);
+  for (int i = 0; i < whole.numbers_size(); i += 2)
+    table.mutable_columns(0)->set_numbers(i, std::nan(""));
+  v1::ScoreOptions options;
+  options.set_impute(true);
+  const v1::TableColumn filled = Ok(ScoreTable(truth(), table, {}, options)).imputed().columns(0);
+  ASSERT_EQ(filled.texts_size(), whole.numbers_size() + whole.texts_size());
+  EXPECT_EQ(std::ranges::count(filled.texts(), ""), 0);
+  if (truth().model()->inputs()[0].family->imputes_mode) return;
+  const bool is_angle = truth().spec().family() == "von_mises";
+  double sum = 0;
+  double squares = 0;
+  for (int i = 0; i < whole.numbers_size(); ++i) {
+    const double error =
+        std::isnan(whole.numbers(i)) ? 0 : ParseNumber(filled.texts(i)) - whole.numbers(i);
+    sum += is_angle ? std::sin(error) : error;
+    squares += std::pow(is_angle ? std::sin(error) : error, 2);
+  }
+  EXPECT_LE(std::abs(sum), (4 * std::sqrt(squares)) + 1e-9);
 }
 
 INSTANTIATE_TEST_SUITE_P(Families, Conformance, testing::ValuesIn(ConformanceCases()),

@@ -21,7 +21,7 @@ class LoadOn : public testing::TestWithParam<int> {};
 
 TEST_P(LoadOn, TypesAndLabelsComeFromAllTheRows) {
   WithCluster(GetParam(), 1, [](Cluster& cluster) {
-    const ResidentDataset dataset = Ok(LoadCsv(cluster, NumberedRows(2000, 1900, "n.a.,")));
+    const ResidentDataset dataset = Ok(LoadText(cluster, NumberedRows(2000, 1900, "n.a.,")));
     const Schema& schema = *dataset.schema;
     EXPECT_EQ(schema.rows(), 2000);
     ExpectBadInput(schema.FindNumbers("number", "gaussian").status(),
@@ -36,9 +36,9 @@ TEST_P(LoadOn, TypesAndLabelsComeFromAllTheRows) {
 
 TEST_P(LoadOn, ARaggedRowIsNamedAndTheRanksCarryOn) {
   WithCluster(GetParam(), 1, [](Cluster& cluster) {
-    ExpectBadInput(LoadCsv(cluster, NumberedRows(2000, 1500, "1,2,3")).status(),
+    ExpectBadInput(LoadText(cluster, NumberedRows(2000, 1500, "1,2,3")).status(),
                    "row 1500 (line 1715): it has 3 cells, but the header has 2");
-    EXPECT_EQ(Ok(LoadCsv(cluster, NumberedRows(1, 0, ""))).schema->rows(), 1);
+    EXPECT_EQ(Ok(LoadText(cluster, NumberedRows(1, 0, ""))).schema->rows(), 1);
   });
 }
 

@@ -57,13 +57,17 @@ class Gate : public Node {
       for (int c = 0; c < lines.lines; ++c) {
         double share = verdict == Verdict::kPassed ? 1 : 0;
         if (verdict == Verdict::kEither) share = frame.assigner != nullptr ? 0.5 : lines[c][i];
-        const double weight = verdict == Verdict::kUnknown ? 0 : weights[c][i];
+        double weight = verdict == Verdict::kUnknown ? 0 : weights[c][i];
+        if (frame.imputer != nullptr && frame.block.IsMissing(Input(), i)) {
+          weight = weights[c][i];
+          share = ImputeOwnShare(frame, c, i, weight);
+        }
         totals[c] += lines[c][i] = weight * share;
         Statistics(frame)[c][kWeight] += weight;
         Statistics(frame)[c][kGatedWeight] += weight * (1 - share);
       }
     }
-    child_->Accumulate(frame, lines, totals.data());
+    child_->Receive(frame, lines, totals.data());
   }
 
   bool Update(const UpdateGroup& group) const final {
@@ -74,10 +78,11 @@ class Gate : public Node {
   }
 
   void Sample(int copy, Draw& draw) const final {
-    const size_t first = draw.cells.size();
-    child_->Sample(copy, draw);
-    if (draw.random.Uniform() >= *Parameters(draw, copy)) return;
-    for (auto& [input, cell] : std::span(draw.cells).subspan(first)) cell = {.number = special_};
+    if (draw.random.Uniform() < *Parameters(draw, copy)) {
+      DrawGated(draw);
+    } else {
+      child_->Sample(copy, draw);
+    }
   }
 
   void Guess(const Background& /*background*/, double* probability) const final {
@@ -86,10 +91,12 @@ class Gate : public Node {
   double Smoothing(const Background& /*background*/) const final { return kDiscreteSmoothing; }
 
  protected:
-  Gate(Blueprint& blueprint, double special)
-      : child_(blueprint.Children(0, 1)), special_(special) {}
+  explicit Gate(Blueprint& blueprint) : child_(blueprint.Children(0, 1)) {}
 
   virtual Verdict Judge(const Block& block, int row) const = 0;
+  virtual void DrawGated(Draw& draw) const = 0;
+  // For a row whose first cell is missing. Returns the share of it that is left for the child.
+  virtual double ImputeOwnShare(const Frame& frame, int copy, int row, double weight) const = 0;
 
  private:
   static double LogDensity(Verdict verdict, double gated, double passed) {
@@ -102,29 +109,32 @@ class Gate : public Node {
   Tile Lines(const Frame& frame) const { return place().scratch.In(frame.scratch); }
 
   const Node* child_;
-  double special_;
 };
 
 class Optional final : public Gate {
  public:
-  explicit Optional(Blueprint& blueprint)
-      : Gate(blueprint, std::numeric_limits<double>::quiet_NaN()) {}
+  explicit Optional(Blueprint& blueprint) : Gate(blueprint) {}
 
  private:
   Verdict Judge(const Block& block, int row) const override {
     for (int input = place().first_input; input < place().end_input; ++input) {
-      const bool missing = block.inputs[input].codes != nullptr
-                               ? block.Codes(input)[row] == kMissingCode
-                               : std::isnan(block.Numbers(input).values[row]);
-      if (!missing) return Verdict::kPassed;
+      if (!block.inputs[input].is_predictor && !block.IsMissing(input, row))
+        return Verdict::kPassed;
     }
     return Verdict::kGated;
+  }
+
+  // Cells are missing until they are drawn.
+  void DrawGated(Draw& /*draw*/) const override {}
+  double ImputeOwnShare(const Frame& /*frame*/, int /*copy*/, int /*row*/,
+                        double /*weight*/) const override {
+    return 1;
   }
 };
 
 class ZeroInflated final : public Gate {
  public:
-  explicit ZeroInflated(Blueprint& blueprint) : Gate(blueprint, 0) {
+  explicit ZeroInflated(Blueprint& blueprint) : Gate(blueprint) {
     ForEachNode(blueprint.spec(), [this](const v1::ModelSpec& node) {
       if (FamilyOf(node).is_discrete) at_zero_ = Verdict::kEither;
     });
@@ -137,6 +147,15 @@ class ZeroInflated final : public Gate {
     return x == 0 ? at_zero_ : Verdict::kPassed;
   }
 
+  void DrawGated(Draw& draw) const override { draw.Set(Input(), {.number = 0}); }
+
+  double ImputeOwnShare(const Frame& frame, int copy, int row, double weight) const override {
+    const double probability = *Parameters(frame, copy);
+    if (weight * probability > 0)
+      frame.imputer->AddNumber(Input(), frame.block.offset + row, weight * probability, 0);
+    return 1 - probability;
+  }
+
   Verdict at_zero_ = Verdict::kGated;
 };
 
@@ -146,6 +165,7 @@ absl::Status CheckOneNumericColumn(const v1::ModelSpec& spec) {
   bool hides_missing = false;
   ForEachNode(spec, [&](const v1::ModelSpec& node) {
     hides_missing = hides_missing || node.family() == "optional";
+    suits = suits && !FamilyOf(node).has_steps();
     if (node.columns().empty()) return;
     if (first == nullptr) first = &node;
     suits = suits && !FamilyOf(node).reads_labels && node.columns_size() == 1 &&
@@ -170,7 +190,8 @@ Family OptionalFamily() {
   return {.name = "optional",
           .kind = Family::Kind::kWrapper,
           .parameters = OptionalParameters,
-          .make = Make<Optional>};
+          .make = Make<Optional>,
+          .support = "a missing_probability that allows it"};
 }
 
 Family ZeroInflatedFamily() {
@@ -178,7 +199,9 @@ Family ZeroInflatedFamily() {
           .kind = Family::Kind::kWrapper,
           .parameters = ZeroInflatedParameters,
           .make = Make<ZeroInflated>,
-          .check = CheckOneNumericColumn};
+          .check = CheckOneNumericColumn,
+          .admits = [](double cell, const v1::ModelSpec&) { return cell == 0; },
+          .support = "a zero_probability that allows it"};
 }
 
 }  // namespace emfold

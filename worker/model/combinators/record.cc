@@ -2,12 +2,14 @@
 
 #include <vector>
 
+#include "worker/model/language/columns.h"
+
 namespace emfold {
 namespace {
 
 class Record final : public Node {
  public:
-  explicit Record(Blueprint& blueprint) {
+  explicit Record(Blueprint& blueprint) : drawing_order_(DrawingOrder(blueprint.spec())) {
     for (int j = 0; j < blueprint.spec().children_size(); ++j) {
       fields_.push_back(blueprint.Children(j, 1));
     }
@@ -21,11 +23,11 @@ class Record final : public Node {
 
   void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override {
     for (int c = 0; c < weights.lines; ++c) Statistics(frame)[c][0] += totals[c];
-    for (const Node* field : fields_) field->Accumulate(frame, weights, totals);
+    for (const Node* field : fields_) field->Receive(frame, weights, totals);
   }
 
   void Sample(int copy, Draw& draw) const override {
-    for (const Node* field : fields_) field->Sample(copy, draw);
+    for (const int j : drawing_order_) fields_[j]->Sample(copy, draw);
   }
 
   // A record has no parameters of its own.
@@ -35,6 +37,7 @@ class Record final : public Node {
 
  private:
   std::vector<const Node*> fields_;
+  std::vector<int> drawing_order_;
 };
 
 }  // namespace

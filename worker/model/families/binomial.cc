@@ -51,6 +51,9 @@ class Binomial final : public FeatureNode {
   }
 
  private:
+  double Mean(const double* probability, int /*column*/) const override {
+    return trials_ * *probability;
+  }
   double LogWays(double x) const {
     if (x == 0 || x == trials_) return 0;
     return LogGamma(trials_ + 1.0) - LogGamma(x + 1) - LogGamma(trials_ - x + 1);
@@ -80,12 +83,16 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
   return {{.name = "probability", .domain = Domain::kProbability}};
 }
 
-std::unique_ptr<Node> MakeBinomial(Blueprint& blueprint) {
-  return std::make_unique<Binomial>(CountOf(blueprint.spec().options().at("trials")));
+int TrialsOf(const v1::ModelSpec& spec) {
+  return spec.options().contains("trials") ? CountOf(spec.options().at("trials")) : 1;
 }
 
-std::unique_ptr<Node> MakeBernoulli(Blueprint& /*blueprint*/) {
-  return std::make_unique<Binomial>(1);
+std::unique_ptr<Node> MakeBinomial(Blueprint& blueprint) {
+  return std::make_unique<Binomial>(TrialsOf(blueprint.spec()));
+}
+
+bool AdmitsSuccesses(double x, const v1::ModelSpec& spec) {
+  return IsCount(x) && x <= TrialsOf(spec);
 }
 
 }  // namespace
@@ -97,6 +104,7 @@ Family BinomialFamily() {
           .make = MakeBinomial,
           .options = {{.name = "trials"}},
           .is_discrete = true,
+          .admits = AdmitsSuccesses,
           .support = "a whole number from 0 to its trials"};
 }
 
@@ -104,8 +112,10 @@ Family BernoulliFamily() {
   return {.name = "bernoulli",
           .kind = Family::Kind::kScalar,
           .parameters = Parameters,
-          .make = MakeBernoulli,
+          .make = MakeBinomial,
           .is_discrete = true,
+          .imputes_mode = true,
+          .admits = AdmitsSuccesses,
           .support = "0 or 1"};
 }
 

@@ -1,21 +1,17 @@
 #include "worker/model/families/categorical.h"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
-#include <string>
-#include <vector>
 
-#include "worker/model/simplex.h"
+#include "worker/model/families/label_node.h"
 
 namespace emfold {
 namespace {
 
 // Coefficients and counts are indexed by category from 1. Entry 0 takes the missing cells.
-class Categorical final : public Node {
+class Categorical final : public LabelNode {
  public:
-  explicit Categorical(Blueprint& blueprint)
-      : labels_(blueprint.spec().categories().begin(), blueprint.spec().categories().end()) {}
+  explicit Categorical(Blueprint& blueprint) : LabelNode(blueprint) {}
 
   Needs needs() const override { return {.coefficients = 1 + size(), .statistics = 2 + size()}; }
 
@@ -42,39 +38,28 @@ class Categorical final : public Node {
   }
 
   bool Update(const UpdateGroup& group) const override {
-    UpdateSimplex(group, /*first_count=*/2, size());
+    UpdateSimplex(group, {.size = size(), .first_count = 2});
     return false;
   }
 
-  void Sample(int copy, Draw& draw) const override {
-    const int j = DrawIndex(std::span(Parameters(draw, copy), labels_.size()), draw.random);
-    draw.Set(Input(), {.label = &labels_[j]});
-  }
-
-  void Guess(const Background& /*background*/, double* probabilities) const override {
-    std::fill_n(probabilities, size(), 1.0 / size());
-  }
-
-  double Smoothing(const Background& /*background*/) const override { return kDiscreteSmoothing; }
+  void Sample(int copy, Draw& draw) const override { DrawLabel(Parameters(draw, copy), draw); }
 
  private:
   using Categories = std::array<int32_t, kBlockRows>;
 
-  int size() const { return static_cast<int>(labels_.size()); }
-
   Categories CategoriesIn(const Block& block) const {
-    const std::vector<int32_t>& category_of_code = block.inputs[Input()].category_of_code;
-    const uint32_t* codes = block.Codes(Input());
     Categories categories{};
-    for (int i = 0; i < block.rows; ++i) categories[i] = category_of_code[codes[i]];
+    for (int i = 0; i < block.rows; ++i)
+      categories[i] = block.inputs[Input()].CategoryOf(block.offset + i);
     return categories;
   }
-
-  std::vector<std::string> labels_;
 };
 
 std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
-  return {{.name = "probabilities", .shape = {spec.categories_size()}, .domain = Domain::kSimplex}};
+  return {{.name = "probabilities",
+           .shape = {spec.categories_size()},
+           .domain = Domain::kSimplex,
+           .category_axes = 1}};
 }
 
 }  // namespace

@@ -72,39 +72,20 @@ class Shares : public FeatureNode {
   // Which of the family's parameters holds this concentration.
   virtual int ParameterOf(int share) const = 0;
 
-  // In logs, because a small concentration's gamma variate underflows.
-  std::vector<double> DrawShares(int copy, Draw& draw) const {
-    std::vector<double> shares;
-    for (const double concentration : std::span(Parameters(draw, copy), size_)) {
-      const double lifted = std::gamma_distribution(concentration + 1)(draw.random);
-      shares.push_back(std::log(lifted) + (std::log(draw.random.Uniform()) / concentration));
-    }
-    const double top = std::ranges::max(shares);
-    for (double& share : shares) share = std::exp(share - top);
-    const double total = Sum(shares);
-    for (double& share : shares)
-      share = std::min(AboveZero(share / total), std::nextafter(1.0, 0.0));
-    return shares;
+  std::vector<double> DrawAll(int copy, Draw& draw) const {
+    return DrawShares({Parameters(draw, copy), size_}, draw.random);
   }
 
  private:
-  // At the maximum digamma(a_j) = digamma(total) + mean(log x_j), which leaves one unknown.
   bool Fit(Members sharing) const {
     const double weight = SumOf(sharing, 0);
     if (weight <= 0) return false;
     const Member& first = sharing[0];
     std::vector<double> fitted(first.parameters, first.parameters + size_);
-    const auto total_is_too_small = [&](double log_total) {
-      const double digamma = Digamma(std::exp(log_total));
-      for (int j = 0; j < size(); ++j) {
-        if (first.held.Has(ParameterOf(j))) continue;
-        fitted[j] = InverseDigamma(digamma + (SumOf(sharing, 1 + j) / weight));
-      }
-      return Sum(fitted) > std::exp(log_total);
-    };
-    const bool floored = total_is_too_small(std::log(kLargestTotal));
-    if (!floored)
-      total_is_too_small(Bisect(total_is_too_small, std::log(1e-6), std::log(kLargestTotal)));
+    std::vector<double> mean_logs(size_);
+    for (int j = 0; j < size(); ++j)
+      mean_logs[j] = first.held.Has(ParameterOf(j)) ? std::nan("") : SumOf(sharing, 1 + j) / weight;
+    const bool floored = FitConcentrations(mean_logs, fitted);
     for (const Member& member : sharing) std::ranges::copy(fitted, member.parameters);
     return floored && !std::ranges::all_of(first.background->columns, &ColumnSummary::is_constant);
   }
@@ -119,11 +100,14 @@ class Beta final : public Shares {
   explicit Beta(Blueprint& /*blueprint*/) : Shares(2) {}
 
   void Sample(int copy, Draw& draw) const override {
-    draw.Set(Input(), {.number = DrawShares(copy, draw)[0]});
+    draw.Set(Input(), {.number = DrawAll(copy, draw)[0]});
   }
 
  private:
   int ParameterOf(int share) const override { return share; }
+  double Mean(const double* parameters, int /*column*/) const override {
+    return parameters[0] / (parameters[0] + parameters[1]);
+  }
 
   void SharedFeatures(const Block& block, Tile lines) const override {
     const double* x = block.Numbers(Input()).values;
@@ -142,7 +126,7 @@ class Dirichlet final : public Shares {
   explicit Dirichlet(Blueprint& blueprint) : Shares(blueprint.spec().columns_size()) {}
 
   void Sample(int copy, Draw& draw) const override {
-    for (int j = 0; const double share : DrawShares(copy, draw))
+    for (int j = 0; const double share : DrawAll(copy, draw))
       draw.Set(Input(j++), {.number = share});
   }
 
@@ -172,6 +156,24 @@ class Dirichlet final : public Shares {
     return row;
   }
 
+  // The missing shares divide the rest in proportion to their concentrations.
+  void Impute(const Frame& frame, ConstTile weights) const override {
+    for (int j = 0; j < size(); ++j) {
+      ForEachMissing(frame, j, weights, [&](int copy, int64_t cell, double weight) {
+        const auto i = static_cast<int>(cell - frame.block.offset);
+        const double* concentrations = Parameters(frame, copy);
+        const double share = concentrations[j] / SumOfMissing(concentrations, frame.block, i);
+        frame.imputer->AddNumber(Input(j), cell, weight, share * (1 - Inspect(frame.block, i).sum));
+      });
+    }
+  }
+
+  double SumOfMissing(const double* concentrations, const Block& block, int i) const {
+    double sum = 0;
+    for (int j = 0; j < size(); ++j) sum += block.IsMissing(Input(j), i) ? concentrations[j] : 0;
+    return sum;
+  }
+
   void SharedFeatures(const Block& block, Tile lines) const override {
     for (int i = 0; i < block.rows; ++i) {
       const auto [sum, missing, usable] = Inspect(block, i);
@@ -191,12 +193,10 @@ class Dirichlet final : public Shares {
     for (int i = 0; i < block.rows; ++i) {
       const double log_rest = lines[log_of_rest()][i];
       if (std::isnan(log_rest)) continue;
-      const auto is_missing = [&](int j) { return std::isnan(block.Numbers(Input(j)).values[i]); };
-      double together = 0;
-      for (int j = 0; j < size(); ++j) together += is_missing(j) ? concentrations[j] : 0;
+      const double together = SumOfMissing(concentrations, block, i);
       double correction = ((together - 1) * log_rest) - LogGamma(together);
       for (int j = 0; j < size(); ++j) {
-        if (!is_missing(j)) continue;
+        if (!block.IsMissing(Input(j), i)) continue;
         lines[1 + j][i] = log_rest + Digamma(concentrations[j]) - Digamma(together);
         correction += LogGamma(concentrations[j]) - ((concentrations[j] - 1) * lines[1 + j][i]);
       }
@@ -216,12 +216,41 @@ std::vector<ParameterInfo> BetaParameters(const v1::ModelSpec& /*spec*/) {
 
 }  // namespace
 
+// At the maximum digamma(a_j) = digamma(total) + mean(log x_j), which leaves one unknown.
+bool FitConcentrations(std::span<const double> mean_logs, std::span<double> concentrations) {
+  const auto total_is_too_small = [&](double log_total) {
+    const double digamma = Digamma(std::exp(log_total));
+    for (size_t j = 0; j < mean_logs.size(); ++j) {
+      if (!std::isnan(mean_logs[j])) concentrations[j] = InverseDigamma(digamma + mean_logs[j]);
+    }
+    return Sum(concentrations) > std::exp(log_total);
+  };
+  if (total_is_too_small(std::log(kLargestTotal))) return true;
+  total_is_too_small(Bisect(total_is_too_small, std::log(1e-6), std::log(kLargestTotal)));
+  return false;
+}
+
+// In logs, because a small concentration's gamma variate underflows.
+std::vector<double> DrawShares(std::span<const double> concentrations, KeyedRandom& random) {
+  std::vector<double> shares;
+  for (const double concentration : concentrations) {
+    const double lifted = std::gamma_distribution(concentration + 1)(random);
+    shares.push_back(std::log(lifted) + (std::log(random.Uniform()) / concentration));
+  }
+  const double top = std::ranges::max(shares);
+  for (double& share : shares) share = std::exp(share - top);
+  const double total = Sum(shares);
+  for (double& share : shares) share = std::min(AboveZero(share / total), std::nextafter(1.0, 0.0));
+  return shares;
+}
+
 Family DirichletFamily() {
   return {.name = "dirichlet",
           .kind = Family::Kind::kVector,
           .parameters = DirichletParameters,
           .make = Make<Dirichlet>,
           .least_columns = 2,
+          .admits = AdmitsPositive,
           .derived = {LogOfPositive},
           .support = "shares above 0 that add up to 1"};
 }
@@ -231,6 +260,7 @@ Family BetaFamily() {
           .kind = Family::Kind::kScalar,
           .parameters = BetaParameters,
           .make = Make<Beta>,
+          .admits = [](double x, const v1::ModelSpec&) { return x > 0 && x < 1; },
           .derived = {LogOfPositive, LogOfComplement},
           .support = "a number above 0 and below 1"};
 }

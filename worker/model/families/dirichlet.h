@@ -1,6 +1,9 @@
 #ifndef EMFOLD_WORKER_MODEL_FAMILIES_DIRICHLET_H_
 #define EMFOLD_WORKER_MODEL_FAMILIES_DIRICHLET_H_
 
+#include <span>
+#include <vector>
+
 #include "worker/model/family.h"
 
 namespace emfold {
@@ -10,6 +13,12 @@ Family DirichletFamily();
 
 // The same for the two shares x and 1 - x.
 Family BetaFamily();
+
+// The concentrations that best fit shares with these mean logs, where NaN stands for one that keeps
+// its value. Returns whether their total reached its limit.
+bool FitConcentrations(std::span<const double> mean_logs, std::span<double> concentrations);
+
+std::vector<double> DrawShares(std::span<const double> concentrations, KeyedRandom& random);
 
 }  // namespace emfold
 

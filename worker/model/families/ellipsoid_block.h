@@ -52,8 +52,9 @@ class EllipsoidBlock {
 
   const std::vector<Pattern>& patterns() const { return patterns_; }
 
-  // Fills in the missing cells. The two calls below are for this ellipsoid.
+  // Fills in the missing cells. The calls below are for this ellipsoid.
   void Use(Ellipsoid ellipsoid);
+  ConstTile cells() const { return x_; }
 
   // scores[i] += peak - distance_i^2 / 2.
   void AddHalfDistances(double peak, double* scores) const;

@@ -1,6 +1,7 @@
 #include "worker/model/families/elliptical_node.h"
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "worker/model/families/covariance_floor.h"
@@ -39,30 +40,65 @@ void EllipticalNode::Guess(const Background& background, double* parameters) con
   WriteScatter(scatter, parameters);
 }
 
+// Missing cells hide a flat direction, and far outliers the true scale, until EM has run a while.
+bool EllipticalNode::Refine(const Member& pooled, Background& background) const {
+  constexpr double kSettledLogVolume = 0.02;
+  const bool has_missing = std::ranges::any_of(background.columns, &ColumnSummary::has_missing);
+  if (pooled.statistics[kPull] <= 0 || (!has_heavy_tails() && (!has_missing || size_ == 1)))
+    return false;
+  UpdateCentres({.members = {&pooled, 1}});
+  SquareMatrix scatter = ScatterAboutCentres({&pooled, 1}, kPull);
+  for (int j = 0; j < size_ && has_heavy_tails(); ++j) {
+    ColumnSummary& column = background.columns[j];
+    // If most rows share one value there is no true scale, and it must stop short of rounding.
+    const double least = std::max(
+        kVarianceFloor * kVarianceFloor * pooled.parameters[j] * pooled.parameters[j], 1e-200);
+    if (!column.is_constant)
+      column.variance = std::min(column.variance, std::max(scatter[j][j], least));
+  }
+  FloorCovariance(background, scatter);
+  WriteScatter(scatter, pooled.parameters);
+  return std::abs(LogVolume(pooled.parameters) - LogVolume(pooled.centre)) > kSettledLogVolume;
+}
+
+double EllipticalNode::LogVolume(const double* parameters) const {
+  std::vector<double> values(Ellipsoid::Length(size_));
+  PrepareEllipsoid(parameters, ReadScatter(parameters), {.values = values.data(), .size = size_});
+  return EllipsoidIn(values.data()).log_volume();
+}
+
 std::vector<double> EllipticalNode::Survey(const Member& pooled,
                                            std::vector<std::string>& warnings) const {
-  if (pooled.statistics[kWeight] <= 0) return {};
+  const bool is_regularised = pooled.prior->ridge > 0 || pooled.prior->Weight(kScatter) > 0;
+  if (pooled.statistics[kWeight] <= 0 || is_regularised) return {};
   return FindFlatDirections(ScatterAboutCentres({&pooled, 1}, kWeight), *pooled.background, names_,
                             warnings);
 }
 
-bool EllipticalNode::UpdateEllipsoids(const UpdateGroup& group, Statistic divisor) const {
+void EllipticalNode::UpdateCentres(const UpdateGroup& group) const {
   group.ForEachFree(kCentre, [&](Members sharing) {
-    const double pull = SumOf(sharing, kPull);
+    const double pull = SumOf(sharing, kPull) + PriorWeight(sharing, kCentre);
     for (int j = 0; j < size_ && pull > 0; ++j) {
       const double origin = sharing[0].centre[j];
       double sum = 0;
       for (const Member& member : sharing) {
         sum += member.statistics[kMoments + j] +
                (member.statistics[kPull] * (member.centre[j] - origin));
+        const double prior_rows = member.prior->Weight(kCentre);
+        if (prior_rows > 0) sum += prior_rows * (member.prior->values[j] - origin);
       }
       SetAll(sharing, j, origin + (sum / pull));
     }
   });
+}
+
+bool EllipticalNode::UpdateEllipsoids(const UpdateGroup& group, Statistic divisor) const {
+  UpdateCentres(group);
   bool floored = false;
   group.ForEachFree(kScatter, [&](Members sharing) {
-    if (SumOf(sharing, divisor) <= 0) return;
+    if (SumOf(sharing, divisor) + PriorWeight(sharing, kScatter) <= 0) return;
     SquareMatrix scatter = ScatterAboutCentres(sharing, divisor);
+    for (int j = 0; j < size_; ++j) scatter[j][j] += RidgeOf(sharing);
     floored = FloorCovariance(*sharing[0].background, scatter) || floored;
     for (const Member& member : sharing) WriteScatter(scatter, member.parameters);
   });
@@ -71,7 +107,7 @@ bool EllipticalNode::UpdateEllipsoids(const UpdateGroup& group, Statistic diviso
 
 // With d = the new centre - the old, the scatter is second - first d' - d (first - pull d)'.
 SquareMatrix EllipticalNode::ScatterAboutCentres(Members members, Statistic divisor) const {
-  const double total = SumOf(members, divisor);
+  const double total = SumOf(members, divisor) + PriorWeight(members, kScatter);
   SquareMatrix scatter(size_);
   for (const Member& member : members) {
     const double* first = member.statistics + kMoments;
@@ -84,8 +120,49 @@ SquareMatrix EllipticalNode::ScatterAboutCentres(Members members, Statistic divi
         scatter[j][i] = scatter[i][j] += sum / total;
       }
     }
+    if (member.prior->weights.empty()) continue;
+    const SquareMatrix of_prior = PriorScatter(member.parameters, *member.prior);
+    for (size_t at = 0; at < of_prior.values().size(); ++at)
+      scatter.values()[at] += of_prior.values()[at] / total;
   }
   return scatter;
+}
+
+SquareMatrix EllipticalNode::PriorScatter(const double* centre, const Prior& prior) const {
+  SquareMatrix scatter = ReadScatter(prior.values.data());
+  for (double& value : scatter.values()) value *= prior.Weight(kScatter);
+  std::vector<double> gaps(size_);
+  std::transform(centre, centre + size_, prior.values.begin(), gaps.begin(), std::minus());
+  scatter.AddOuter(prior.Weight(kCentre), gaps.data());
+  return scatter;
+}
+
+// Twice the penalty is trace(precision * PriorScatter) + rows (log |scatter| - log |prior's| -
+// size).
+double EllipticalNode::Penalty(const double* parameters, const Prior& prior) const {
+  std::vector<double> values(Ellipsoid::Length(size_));
+  const BasicEllipsoid<double> ellipsoid = {.values = values.data(), .size = size_};
+  PrepareEllipsoid(parameters, ReadScatter(parameters), ellipsoid);
+  const SquareMatrix of_prior = PriorScatter(parameters, prior);
+  const double trace = std::inner_product(of_prior.values().begin(), of_prior.values().end(),
+                                          ellipsoid.precision().data, 0.0);
+  if (prior.Weight(kScatter) == 0) return trace / 2;
+
+  return (trace / 2) + (prior.Weight(kScatter) *
+                        (LogVolume(prior.values.data()) - ellipsoid.log_volume() - (size_ / 2.0)));
+}
+
+void EllipticalNode::Impute(const Frame& frame, ConstTile weights) const {
+  EllipsoidBlock block = Gather(frame);
+  for (int c = 0; c < weights.lines; ++c) {
+    block.Use(EllipsoidIn(Coefficients(frame)[c]));
+    for (int j = 0; j < size_; ++j) {
+      ForEachMissing(frame, j, weights.Lines(c, 1), [&](int /*copy*/, int64_t cell, double weight) {
+        frame.imputer->AddNumber(Input(j), cell, weight,
+                                 block.cells()[j][cell - frame.block.offset]);
+      });
+    }
+  }
 }
 
 // L z is found by solving whitener * gaps = z from the top.

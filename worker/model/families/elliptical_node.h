@@ -15,7 +15,9 @@ namespace emfold {
 class EllipticalNode : public Node {
  public:
   void Guess(const Background& background, double* parameters) const override;
+  bool Refine(const Member& pooled, Background& background) const final;
   std::vector<double> Survey(const Member& pooled, std::vector<std::string>& warnings) const final;
+  double Penalty(const double* parameters, const Prior& prior) const final;
   std::vector<double> Spread(const double* parameters) const final {
     return ReadScatter(parameters).values();
   }
@@ -30,6 +32,7 @@ class EllipticalNode : public Node {
   int size() const { return size_; }
   Needs BasicNeeds() const;
 
+  virtual bool has_heavy_tails() const { return false; }
   // By default the parameter is the matrix itself.
   virtual SquareMatrix ReadScatter(const double* parameters) const;
   virtual void WriteScatter(const SquareMatrix& scatter, double* parameters) const;
@@ -53,7 +56,12 @@ class EllipticalNode : public Node {
   void DrawStretched(int copy, double stretch, Draw& draw) const;
 
  private:
+  void Impute(const Frame& frame, ConstTile weights) const final;
+  void UpdateCentres(const UpdateGroup& group) const;
+  double LogVolume(const double* parameters) const;
   SquareMatrix ScatterAboutCentres(Members members, Statistic divisor) const;
+  // The sum of squares that the prior's rows add.
+  SquareMatrix PriorScatter(const double* centre, const Prior& prior) const;
 
   int size_;
   std::vector<std::string> names_;

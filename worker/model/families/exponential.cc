@@ -5,6 +5,7 @@
 
 #include "worker/model/families/feature_node.h"
 #include "worker/model/families/supports.h"
+#include "worker/model/special_functions.h"
 
 namespace emfold {
 namespace {
@@ -25,9 +26,13 @@ class Exponential final : public FeatureNode {
   bool Update(const UpdateGroup& group) const override {
     bool floored = false;
     group.ForEachFree(0, [&floored](Members sharing) {
-      const double weight = SumOf(sharing, kPresent);
+      const double weight = SumOf(sharing, kPresent) + PriorWeight(sharing, 0);
       if (weight <= 0) return;
-      const double mean = SumOf(sharing, kValue) / weight;
+      double mean = SumOf(sharing, kValue) / weight;
+      for (const Member& member : sharing) {
+        if (member.prior->Weight(0) > 0)
+          mean += member.prior->Weight(0) / weight / member.prior->values[0];
+      }
       const ColumnSummary& column = sharing[0].background->columns[0];
       // Only exact zeros can collapse it, so the floor is far below the usual one.
       const double least_mean = kVarianceFloor * std::sqrt(column.Scale());
@@ -35,6 +40,10 @@ class Exponential final : public FeatureNode {
       floored = floored || (mean <= least_mean && !column.is_constant);
     });
     return floored;
+  }
+
+  double Penalty(const double* rate, const Prior& prior) const override {
+    return prior.Weight(0) > 0 ? prior.Weight(0) * Deviance(*rate, prior.values[0]) : 0;
   }
 
   void Sample(int copy, Draw& draw) const override {
@@ -48,6 +57,7 @@ class Exponential final : public FeatureNode {
   std::vector<double> Spread(const double* rate) const override { return {1 / (*rate * *rate)}; }
 
  private:
+  double Mean(const double* rate, int /*column*/) const override { return 1 / *rate; }
   void SharedFeatures(const Block& block, Tile lines) const override {
     const double* x = block.Numbers(Input()).values;
     for (int i = 0; i < block.rows; ++i) {
@@ -59,7 +69,7 @@ class Exponential final : public FeatureNode {
 };
 
 std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
-  return {{.name = "rate", .domain = Domain::kPositive}};
+  return {{.name = "rate", .domain = Domain::kPositive, .takes_prior = true}};
 }
 
 }  // namespace
@@ -69,6 +79,7 @@ Family ExponentialFamily() {
           .kind = Family::Kind::kScalar,
           .parameters = Parameters,
           .make = Make<Exponential>,
+          .admits = [](double x, const v1::ModelSpec&) { return x >= 0; },
           .support = "a number, 0 or more"};
 }
 

@@ -106,6 +106,9 @@ class Gamma final : public FeatureNode {
   }
 
  private:
+  double Mean(const double* parameters, int /*column*/) const override {
+    return parameters[kShape] / parameters[kRate];
+  }
   void SharedFeatures(const Block& block, Tile lines) const override {
     PositiveCellFeatures(block.Numbers(Input()), block.Derived(Input()), -1, lines[kPresent],
                          lines[kBaseMeasure]);
@@ -156,6 +159,7 @@ Family GammaFamily() {
           .kind = Family::Kind::kScalar,
           .parameters = Parameters,
           .make = Make<Gamma>,
+          .admits = AdmitsPositive,
           .derived = {LogOfPositive},
           .support = "a number above 0"};
 }

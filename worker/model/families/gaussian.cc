@@ -6,8 +6,8 @@ namespace emfold {
 namespace {
 
 std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
-  return {{.name = "mean", .domain = Domain::kReal},
-          {.name = "variance", .domain = Domain::kPositive}};
+  return {{.name = "mean", .domain = Domain::kReal, .takes_prior = true},
+          {.name = "variance", .domain = Domain::kPositive, .takes_prior = true}};
 }
 
 std::unique_ptr<Node> MakeGaussian(Blueprint& /*blueprint*/) {
@@ -21,6 +21,7 @@ Family GaussianFamily() {
           .kind = Family::Kind::kScalar,
           .parameters = Parameters,
           .make = MakeGaussian,
+          .takes_ridge = true,
           .support = "a number whose squared distance from the mean is finite"};
 }
 

@@ -44,6 +44,9 @@ class Geometric final : public FeatureNode {
   }
 
  private:
+  double Mean(const double* probability, int /*column*/) const override {
+    return (1 - *probability) / *probability;
+  }
   void SharedFeatures(const Block& block, Tile lines) const override {
     CountCellFeatures(block.Numbers(Input()), lines[kPresent], lines[kCount], lines[kBaseMeasure]);
   }
@@ -61,6 +64,7 @@ Family GeometricFamily() {
           .parameters = Parameters,
           .make = Make<Geometric>,
           .is_discrete = true,
+          .admits = AdmitsCount,
           .support = "a whole number, 0 or more"};
 }
 

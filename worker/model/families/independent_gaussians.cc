@@ -5,6 +5,8 @@
 #include <numbers>
 #include <random>
 
+#include "worker/model/special_functions.h"
+
 namespace emfold {
 namespace {
 
@@ -15,6 +17,12 @@ enum ParameterIndex : uint8_t { kMean, kVariance };
 
 ColumnMoments MomentsOf(const Member& member, int column) {
   return ColumnMoments::Of(member.statistics, column, member.centre[column]);
+}
+
+// The prior's rows all lie at its mean. They add to the scatter, but not to its divisor.
+double PriorScatter(const double* means, const Prior& prior, int column) {
+  const double rows = prior.Weight(kMean);
+  return rows > 0 ? rows * std::pow(means[column] - prior.values[column], 2) : 0;
 }
 
 }  // namespace
@@ -58,6 +66,17 @@ bool IndependentGaussians::Update(const UpdateGroup& group) const {
     }
   });
   return floored;
+}
+
+double IndependentGaussians::Penalty(const double* parameters, const Prior& prior) const {
+  const double rows = prior.Weight(kVariance);
+  double twice = 0;
+  for (int j = 0; j < columns_; ++j) {
+    const double variance = parameters[VarianceOf(j)];
+    twice += PriorScatter(parameters, prior, j) / variance;
+    if (rows > 0) twice += rows * Deviance(prior.values[VarianceOf(j)], variance);
+  }
+  return twice / 2;
 }
 
 void IndependentGaussians::Sample(int copy, Draw& draw) const {
@@ -104,6 +123,10 @@ void IndependentGaussians::UpdateMean(Members sharing, int column) const {
         sharing[0].parameters[VarianceOf(column)] / member.parameters[VarianceOf(column)];
     pull += precision * moments.FirstAbout(origin);
     weight += precision * moments.weight;
+    if (const double prior_rows = member.prior->Weight(kMean); prior_rows > 0) {
+      pull += precision * prior_rows * (member.prior->values[column] - origin);
+      weight += precision * prior_rows;
+    }
   }
   if (weight <= 0) return;
   for (const Member& member : sharing) member.parameters[column] = origin + (pull / weight);
@@ -118,19 +141,21 @@ bool IndependentGaussians::UpdateVariance(Members sharing, int first_column) con
   for (int j = first_column; j < first_column + columns_per_variance_; ++j) {
     for (const Member& member : sharing) {
       const ColumnMoments moments = MomentsOf(member, j);
-      scatter += moments.SecondAbout(member.parameters[j]);
+      scatter += moments.SecondAbout(member.parameters[j]) +
+                 PriorScatter(member.parameters, *member.prior, j);
       weight += moments.weight;
     }
+    scatter += PriorSum(sharing, kVariance, VarianceOf(j));
+    weight += PriorWeight(sharing, kVariance);
     whole_variance += Whole(background, j).variance / columns_per_variance_;
   }
   if (weight <= 0) return false;
   const double floor =
       kVarianceFloor *
       (whole_variance > 0 ? whole_variance : Whole(background, first_column).Scale());
-  for (const Member& member : sharing) {
-    member.parameters[VarianceOf(first_column)] = std::max(scatter / weight, floor);
-  }
-  return whole_variance > 0 && scatter / weight <= floor;
+  const double variance = (scatter / weight) + RidgeOf(sharing);
+  SetAll(sharing, VarianceOf(first_column), std::max(variance, floor));
+  return whole_variance > 0 && variance <= floor;
 }
 
 }  // namespace emfold

@@ -20,6 +20,7 @@ class IndependentGaussians : public Node {
   void Score(const Frame& frame, Tile scores) const override;
   void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override;
   bool Update(const UpdateGroup& group) const override;
+  double Penalty(const double* parameters, const Prior& prior) const override;
   void Sample(int copy, Draw& draw) const override;
   void Guess(const Background& background, double* parameters) const override;
   std::vector<double> Spread(const double* parameters) const override;

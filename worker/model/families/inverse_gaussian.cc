@@ -125,6 +125,7 @@ Family InverseGaussianFamily() {
           .kind = Family::Kind::kScalar,
           .parameters = Parameters,
           .make = Make<InverseGaussian>,
+          .admits = AdmitsPositive,
           .derived = {LogOfPositive},
           .support = "a number above 0"};
 }

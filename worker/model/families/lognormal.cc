@@ -28,8 +28,7 @@ class Lognormal final : public IndependentGaussians {
 
   void Sample(int copy, Draw& draw) const override {
     IndependentGaussians::Sample(copy, draw);
-    double& drawn = draw.cells.back().second.number;
-    drawn = AboveZero(std::exp(drawn));
+    draw.Set(Input(), {.number = AboveZero(std::exp(draw.Recall(Input())))});
   }
 
   void Guess(const Background& background, double* parameters) const override {
@@ -49,6 +48,9 @@ class Lognormal final : public IndependentGaussians {
   bool SpreadIsOnOwnScale() const override { return true; }
 
  private:
+  double Mean(const double* parameters, int /*column*/) const override {
+    return std::exp(parameters[kMeanLog] + (parameters[kVarianceLog] / 2));
+  }
   kernels::Cells Values(const Block& block, int /*column*/) const override {
     return {.values = block.Derived(Input()), .rows = block.rows, .may_be_missing = true};
   }
@@ -61,8 +63,8 @@ class Lognormal final : public IndependentGaussians {
 };
 
 std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
-  return {{.name = "mean_log", .domain = Domain::kReal},
-          {.name = "variance_log", .domain = Domain::kPositive}};
+  return {{.name = "mean_log", .domain = Domain::kReal, .takes_prior = true},
+          {.name = "variance_log", .domain = Domain::kPositive, .takes_prior = true}};
 }
 
 }  // namespace
@@ -72,6 +74,8 @@ Family LognormalFamily() {
           .kind = Family::Kind::kScalar,
           .parameters = Parameters,
           .make = Make<Lognormal>,
+          .takes_ridge = true,
+          .admits = AdmitsPositive,
           .derived = {LogOfPositive},
           .support = "a number above 0"};
 }

@@ -58,13 +58,18 @@ std::string FormOf(const v1::ModelSpec& spec) {
 std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
   const int size = spec.columns_size();
   const std::string form = FormOf(spec);
-  ParameterInfo covariance = {.name = "covariance", .domain = Domain::kPositive};
+  ParameterInfo covariance = {
+      .name = "covariance", .domain = Domain::kPositive, .takes_prior = true};
   if (form == "diagonal") covariance.shape = {size};
   if (form == "full") {
     covariance.shape = {size, size};
     covariance.domain = Domain::kCovariance;
   }
-  return {{.name = "mean", .shape = {size}, .domain = Domain::kReal, .ties_alone = form != "full"},
+  return {{.name = "mean",
+           .shape = {size},
+           .domain = Domain::kReal,
+           .ties_alone = form != "full",
+           .takes_prior = true},
           covariance};
 }
 
@@ -83,6 +88,7 @@ Family MvnFamily() {
           .parameters = Parameters,
           .make = MakeMvn,
           .options = {{.name = "form", .words = {"full", "diagonal", "spherical"}}},
+          .takes_ridge = true,
           .support = "numbers whose squared distance from the mean is finite",
           .advice_on_size = "use form=diagonal, or fewer columns"};
 }

@@ -41,8 +41,9 @@ constexpr int kTable = kParameters + 2;
 constexpr int kTabledCounts = 64;
 constexpr int kOwnFeatures = kFeatures - kShares;
 
-// Data that vary no more than a Poisson's would send the dispersion to infinity.
-constexpr double kLargestDispersion = 1e6;
+// Data that vary no more than a Poisson's would send the dispersion to infinity. It stops where the
+// variance is within a millionth of the mean or, for large counts, a thousandth.
+double LargestDispersion(double mean) { return std::max(1e6, 1e3 * mean); }
 
 double Slack(double e) { return e >= 0 ? e * e / 2 : e - std::log1p(e); }
 
@@ -73,12 +74,13 @@ double GainBound(const Member& member, double step, bool counts_are_large) {
 void UpdateDispersion(Members sharing) {
   if (SumOf(sharing, kCount) <= 0) return;
   const double old = sharing[0].centre[kDispersion];
-  if (old > 2 * kLargestDispersion) {
+  const double largest = LargestDispersion(SumOf(sharing, kCount) / SumOf(sharing, kPresent));
+  if (old > 100 * largest) {
     // A starting value so far out gives no slope to follow.
-    SetAll(sharing, kDispersion, kLargestDispersion);
+    SetAll(sharing, kDispersion, largest);
     return;
   }
-  const double furthest = std::clamp(std::log(kLargestDispersion / old), 0.0, 2.0);
+  const double furthest = std::clamp(std::log(largest / old), 0.0, 2.0);
   const bool counts_are_large = SumOf(sharing, kShares) > SumOf(sharing, kComplements);
   const auto gain = [&](double step) {
     double sum = 0;
@@ -129,8 +131,9 @@ class NegativeBinomial final : public FeatureNode {
 
   void Guess(const Background& background, double* parameters) const override {
     parameters[kMean] = std::max(background.columns[0].mean, 1.0);
-    parameters[kDispersion] = std::clamp(
-        std::pow(parameters[kMean], 2) / background.columns[0].Scale(), 0.01, kLargestDispersion);
+    parameters[kDispersion] =
+        std::clamp(std::pow(parameters[kMean], 2) / background.columns[0].Scale(), 0.01,
+                   LargestDispersion(parameters[kMean]));
   }
 
   double Smoothing(const Background& background) const override {
@@ -182,6 +185,7 @@ Family NegativeBinomialFamily() {
           .parameters = Parameters,
           .make = Make<NegativeBinomial>,
           .is_discrete = true,
+          .admits = AdmitsCount,
           .support = "a whole number, 0 or more"};
 }
 

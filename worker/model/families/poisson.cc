@@ -65,10 +65,17 @@ class Poisson final : public Node {
 
   bool Update(const UpdateGroup& group) const override {
     group.ForEachFree(0, [](Members sharing) {
-      const double weight = SumOf(sharing, kPresent);
-      if (weight > 0) SetAll(sharing, 0, SumOf(sharing, kCount) / weight);
+      const double weight = SumOf(sharing, kPresent) + PriorWeight(sharing, 0);
+      if (weight > 0)
+        SetAll(sharing, 0, (SumOf(sharing, kCount) + PriorSum(sharing, 0, 0)) / weight);
     });
     return false;
+  }
+
+  double Penalty(const double* rate, const Prior& prior) const override {
+    const double expected = prior.values[0];
+    return prior.Weight(0) *
+           (expected > 0 && *rate > 0 ? expected * Deviance(*rate, expected) : *rate);
   }
 
   void Sample(int copy, Draw& draw) const override {
@@ -99,7 +106,7 @@ class Poisson final : public Node {
 };
 
 std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
-  return {{.name = "rate", .domain = Domain::kNonNegative}};
+  return {{.name = "rate", .domain = Domain::kNonNegative, .takes_prior = true}};
 }
 
 }  // namespace
@@ -110,6 +117,7 @@ Family PoissonFamily() {
           .parameters = Parameters,
           .make = Make<Poisson>,
           .is_discrete = true,
+          .admits = AdmitsCount,
           .derived = {BaseMeasure},
           .support = "a whole number, 0 or more"};
 }

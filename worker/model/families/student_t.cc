@@ -85,10 +85,12 @@ class MultivariateT : public EllipticalNode {
     });
   }
 
-  // When nothing is tied or held, the hidden variables get a free mean, which the scale then
+  // With no tie, prior or held scale, the hidden variables get a free mean, which the scale then
   // absorbs. That has the same maximum and reaches it much sooner (Liu, Rubin and Wu's PX-EM).
   bool Update(const UpdateGroup& group) const final {
-    const bool expanded = group.members.size() == 1 && !group.members[0].held.Has(kScale);
+    const Member& first = group.members[0];
+    const bool expanded =
+        group.members.size() == 1 && !first.held.Has(kScale) && first.prior->weights.empty();
     group.ForEachFree(kDegrees, [&](Members sharing) {
       const double weight = SumOf(sharing, kWeight);
       const double pull = SumOf(sharing, kPull);
@@ -119,6 +121,7 @@ class MultivariateT : public EllipticalNode {
   // p; distance^2 / df; the log of 1 plus that; and room for weight * u.
   enum Line : uint8_t { kObserved, kDistance, kLogOfDistance, kPulls, kLines };
 
+  bool has_heavy_tails() const final { return true; }
   int degrees_at() const { return size() + (size() * size()); }
   double Degrees(const double* coefficients) const {
     return coefficients[Ellipsoid::Length(size())];
@@ -170,8 +173,8 @@ class StudentT final : public MultivariateT {
 };
 
 std::vector<ParameterInfo> ScalarParameters(const v1::ModelSpec& /*spec*/) {
-  return {{.name = "location", .domain = Domain::kReal, .ties_alone = false},
-          {.name = "scale", .domain = Domain::kPositive},
+  return {{.name = "location", .domain = Domain::kReal, .ties_alone = false, .takes_prior = true},
+          {.name = "scale", .domain = Domain::kPositive, .takes_prior = true},
           {.name = "df", .domain = Domain::kPositive, .bears_on_spread = false}};
 }
 
@@ -190,6 +193,7 @@ Family StudentTFamily() {
           .kind = Family::Kind::kScalar,
           .parameters = ScalarParameters,
           .make = Make<StudentT>,
+          .takes_ridge = true,
           .support = "a finite number"};
 }
 
@@ -199,6 +203,7 @@ Family MultivariateTFamily() {
       .kind = Family::Kind::kVector,
       .parameters = VectorParameters,
       .make = Make<MultivariateT>,
+      .takes_ridge = true,
       .support = "finite numbers",
       .advice_on_size = "use student_t, which treats the columns as independent, or fewer columns"};
 }

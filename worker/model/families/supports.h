@@ -8,6 +8,7 @@
 #include <limits>
 #include <random>
 
+#include "emfold/v1/model.pb.h"
 #include "worker/base/random.h"
 #include "worker/model/simplex.h"
 #include "worker/model/update_group.h"
@@ -34,6 +35,10 @@ inline double SharpnessLimit(double mean, const ColumnSummary& column) {
 inline double AboveZero(double x) { return std::max(x, std::numeric_limits<double>::min()); }
 
 inline bool IsCount(double x) { return x >= 0 && x == std::floor(x); }
+
+// For Family::admits.
+inline bool AdmitsPositive(double x, const v1::ModelSpec& /*spec*/) { return x > 0; }
+inline bool AdmitsCount(double x, const v1::ModelSpec& /*spec*/) { return IsCount(x); }
 
 // With large counts, the usual share of the pooled distribution would move a start's mean by many
 // standard deviations.

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "worker/model/families/independent_gaussians.h"
+#include "worker/model/families/missing_part.h"
 #include "worker/model/special_functions.h"
 
 namespace emfold {
@@ -60,7 +61,7 @@ class Directional : public Node {
     }
   }
 
-  void Score(const Frame& frame, Tile scores) const final {
+  void Score(const Frame& frame, Tile scores) const override {
     FillUnitVectors(frame.block, frame.temporary);
     for (int j = 0; j < size_; ++j)
       kernels::AddParabolas(Coordinate(frame, j), Parabolas(frame, j), scores);
@@ -69,7 +70,7 @@ class Directional : public Node {
     }
   }
 
-  void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const final {
+  void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override {
     FillUnitVectors(frame.block, frame.temporary);
     for (int j = 0; j < size_; ++j) {
       kernels::AccumulateMoments(Coordinate(frame, j), Parabolas(frame, j), weights, totals,
@@ -195,6 +196,14 @@ class VonMises final : public Directional {
   }
 
  private:
+  void Impute(const Frame& frame, ConstTile weights) const override {
+    ForEachMissing(frame, 0, weights, [&](int copy, int64_t cell, double weight) {
+      const double* parameters = Parameters(frame, copy);
+      frame.imputer->AddAngle(Input(), cell, weight * (1 - BesselRatioComplement(2, parameters[1])),
+                              parameters[0]);
+    });
+  }
+
   Vector ReadDirection(const double* angle) const override {
     return {Cosine(*angle), Sine(*angle)};
   }
@@ -214,6 +223,19 @@ class VonMisesFisher final : public Directional {
   explicit VonMisesFisher(Blueprint& blueprint)
       : Directional(blueprint.spec().columns_size(), blueprint.spec().columns_size()) {}
 
+  void Score(const Frame& frame, Tile scores) const override {
+    Directional::Score(frame, scores);
+    ForEachPartialRow(
+        frame, [&](int c, int i, const MissingPart& part) { scores[c][i] += part.LogDensity(); });
+  }
+
+  void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override {
+    Directional::Accumulate(frame, weights, totals);
+    ForEachPartialRow(frame, [&](int c, int i, const MissingPart& part) {
+      part.Accumulate(weights[c][i], Statistics(frame)[c]);
+    });
+  }
+
   void Sample(int copy, Draw& draw) const override {
     for (int j = 0; const double value : DrawUnitVector(Parameters(draw, copy), draw.random)) {
       draw.Set(Input(j++), {.number = value});
@@ -229,6 +251,37 @@ class VonMisesFisher final : public Directional {
   }
 
  private:
+  void Impute(const Frame& frame, ConstTile weights) const override {
+    for (int j = 0; j < size(); ++j) {
+      ForEachMissing(frame, j, weights, [&](int copy, int64_t cell, double weight) {
+        const MissingPart part(RowAt(frame.block, static_cast<int>(cell - frame.block.offset)),
+                               Coefficients(frame)[copy]);
+        frame.imputer->AddNumber(Input(j), cell, weight, part.Mean(j));
+      });
+    }
+  }
+
+  Vector RowAt(const Block& block, int i) const {
+    Vector row(size());
+    for (int j = 0; j < size(); ++j) row[j] = block.Numbers(Input(j)).values[i];
+    return row;
+  }
+
+  // For the rows that have some cells but not all.
+  template <typename Visit>
+  void ForEachPartialRow(const Frame& frame, Visit visit) const {
+    if (std::ranges::none_of(frame.block.inputs.subspan(Input(), size()),
+                             &BoundInput::may_be_missing))
+      return;
+    for (int i = 0; i < frame.block.real_rows; ++i) {
+      const Vector row = RowAt(frame.block, i);
+      const auto missing = std::ranges::count_if(row, [](double x) { return std::isnan(x); });
+      if (missing == 0 || missing == size()) continue;
+      for (int c = 0; c < place().copies; ++c)
+        visit(c, i, MissingPart(row, Coefficients(frame)[c]));
+    }
+  }
+
   Vector ReadDirection(const double* parameters) const override {
     Vector direction(parameters, parameters + size());
     Normalise(direction);
@@ -242,12 +295,16 @@ class VonMisesFisher final : public Directional {
   void FillUnitVectors(const Block& block, Tile lines) const override {
     double* length = lines[size()];
     std::fill_n(length, block.rows, 0.0);
+    std::array<bool, kBlockRows> is_partial = {};
     for (int j = 0; j < size(); ++j) {
       const double* x = block.Numbers(Input(j)).values;
-      for (int i = 0; i < block.rows; ++i) length[i] += x[i] * x[i];
+      for (int i = 0; i < block.rows; ++i) {
+        length[i] += std::isnan(x[i]) ? 0 : x[i] * x[i];
+        is_partial[i] = is_partial[i] || std::isnan(x[i]);
+      }
     }
     for (int i = 0; i < block.rows; ++i) {
-      length[i] = std::sqrt(length[i]);
+      length[i] = is_partial[i] && length[i] < 1 ? 1 : std::sqrt(length[i]);
       if (std::abs(length[i] - 1) > kLengthSlack) length[i] = std::nan("");
     }
     for (int j = 0; j < size(); ++j) {
@@ -279,7 +336,7 @@ Family VonMisesFisherFamily() {
           .parameters = SphereParameters,
           .make = Make<VonMisesFisher>,
           .least_columns = 2,
-          .allows_missing = false,
+
           .support = "a vector of length 1"};
 }
 

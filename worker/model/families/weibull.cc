@@ -112,6 +112,9 @@ class Weibull final : public FeatureNode {
   }
 
  private:
+  double Mean(const double* parameters, int /*column*/) const override {
+    return parameters[kScale] * std::exp(LogGamma(1 + (1 / parameters[kShape])));
+  }
   void SharedFeatures(const Block& block, Tile lines) const override {
     PositiveCellFeatures(block.Numbers(Input()), block.Derived(Input()), -1, lines[kPresent],
                          lines[kBaseMeasure]);
@@ -169,6 +172,7 @@ Family WeibullFamily() {
           .kind = Family::Kind::kScalar,
           .parameters = Parameters,
           .make = Make<Weibull>,
+          .admits = AdmitsPositive,
           .derived = {LogOfPositive},
           .support = "a number above 0"};
 }

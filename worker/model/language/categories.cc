@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "proto/support/spec.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "worker/data/cell_text.h"
@@ -35,6 +36,24 @@ absl::Status AddLabelsOf(const std::string& column, const LabelSource& labels_of
   return absl::OkStatus();
 }
 
+// `info` has the new shape. A new row of transitions is uniform.
+void Widen(const ParameterInfo& info, int listed, v1::Parameter& given) {
+  const int size = info.shape.back();
+  const double kept = info.domain == Domain::kSimplex ? 1 - kShareOfNewLabels : 1;
+  const v1::Parameter before = given;
+  given.clear_values();
+  for (int j = 0; j < before.values_size(); ++j) {
+    given.add_values(kept * before.values(j));
+    if ((j + 1) % listed == 0)
+      given.mutable_values()->Resize(given.values_size() + size - listed,
+                                     kShareOfNewLabels / (size - listed));
+  }
+  given.set_shape(given.shape_size() - 1, size);
+  if (info.category_axes < 2 || given.shape(0) != listed) return;
+  given.mutable_values()->Resize(size * size, 1.0 / size);
+  given.set_shape(0, size);
+}
+
 absl::Status Extend(const SortedLabels& labels, v1::ModelSpec& node) {
   const int listed = node.categories_size();
   const absl::flat_hash_set<std::string> known(node.categories().begin(), node.categories().end());
@@ -42,22 +61,42 @@ absl::Status Extend(const SortedLabels& labels, v1::ModelSpec& node) {
     if (!known.contains(label)) node.add_categories(label);
   }
   const int added = node.categories_size() - listed;
-  if (added == 0 || node.parameters().empty()) return absl::OkStatus();
-  v1::Parameter& probabilities = *node.mutable_parameters(0);
-  if (probabilities.shape_size() != 1 || probabilities.values_size() != listed) {
-    return absl::OkStatus();
+  if (added == 0) return absl::OkStatus();
+  for (const ParameterInfo& info : FamilyOf(node).parameters(node)) {
+    const auto given =
+        std::ranges::find(*node.mutable_parameters(), info.name, &v1::Parameter::name);
+    // Model::Build refuses a wrong shape, and a size past the limit.
+    if (info.category_axes == 0 || given == node.mutable_parameters()->end() ||
+        given->shape_size() != std::ssize(info.shape) ||
+        given->shape(given->shape_size() - 1) != listed || info.size() > kMaxParameters) {
+      continue;
+    }
+    if (IsFixed(node, info.name)) {
+      return BadInput(Summarise(node), ": the data has the label ", Quoted(node.categories(listed)),
+                      ", which the fixed ", info.name, " leave out; add it to the categories");
+    }
+    Widen(info, listed, *given);
   }
-  if (!node.fixed().empty()) {
-    return BadInput(Summarise(node), ": the data has the label ", Quoted(node.categories(listed)),
-                    ", which the fixed probabilities leave out; add it to the categories");
-  }
-  for (double& value : *probabilities.mutable_values()) value *= 1 - kShareOfNewLabels;
-  probabilities.mutable_values()->Resize(listed + added, kShareOfNewLabels / added);
-  probabilities.set_shape(0, listed + added);
   return absl::OkStatus();
 }
 
 }  // namespace
+
+absl::Status NameComponents(const LabelSource& labels_of, const std::string& column,
+                            v1::ModelSpec& root) {
+  SortedLabels labels;
+  EMFOLD_RETURN_IF_ERROR(AddLabelsOf(column, labels_of, labels));
+  const absl::flat_hash_set<std::string> named(root.labels().begin(), root.labels().end());
+  for (const auto& [value, label] : labels) {
+    if (!named.contains(label)) root.add_labels(label);
+  }
+  root.clear_count();
+  if (root.labels_size() <= root.children_size()) return absl::OkStatus();
+  return BadInput("column ", Quoted(column), " gives ", Counted(root.labels_size(), "label"), " (",
+                  QuotedList(std::vector(root.labels().begin(), root.labels().end())), "), but ",
+                  Summarise(root), " has room for ", root.children_size(),
+                  "; use at least one component for each");
+}
 
 absl::Status AddCategories(const LabelSource& labels_of, v1::ModelSpec& spec) {
   std::vector<v1::ModelSpec*> nodes;

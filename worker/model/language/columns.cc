@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <set>
 #include <vector>
 
@@ -41,7 +42,9 @@ absl::Status ExpandPatterns(std::span<const std::string> candidates, v1::ModelSp
     }
     const int before = leaf.columns_size();
     for (const std::string& name : candidates) {
-      if (Matches(selector.name(), name)) leaf.add_columns()->set_name(name);
+      const bool is_response =
+          FamilyOf(leaf).has_predictors && before > 0 && name == leaf.columns(0).name();
+      if (Matches(selector.name(), name) && !is_response) leaf.add_columns()->set_name(name);
     }
     if (leaf.columns_size() == before) {
       return BadInput("no column matches the pattern ", Quoted(selector.name()), "; ",
@@ -71,18 +74,68 @@ absl::StatusOr<ColumnSet> Resolve(std::span<const std::string> candidates, v1::M
   for (const v1::ColumnSelector& column : spec.columns()) {
     EMFOLD_RETURN_IF_ERROR(AddOnce(column.name(), spec, columns));
   }
-  for (v1::ModelSpec& child : *spec.mutable_children()) {
-    EMFOLD_ASSIGN_OR_RETURN(const ColumnSet of_child, Resolve(candidates, child));
+  if (FamilyOf(spec).has_predictors) columns = {spec.columns(0).name()};
+  for (int k = 0; k < (FamilyOf(spec).takes_length ? 1 : spec.children_size()); ++k) {
+    EMFOLD_ASSIGN_OR_RETURN(const ColumnSet of_child,
+                            Resolve(candidates, *spec.mutable_children(k)));
     if (FamilyOf(spec).kind == Family::Kind::kChoice && !columns.empty()) {
       EMFOLD_RETURN_IF_ERROR(CheckSame(columns, of_child, spec));
       continue;
     }
     for (const std::string& name : of_child) EMFOLD_RETURN_IF_ERROR(AddOnce(name, spec, columns));
   }
+  if (FamilyOf(spec).kind == Family::Kind::kProduct &&
+      std::ssize(DrawingOrder(spec)) < spec.children_size()) {
+    return BadInput(
+        "the regressions of a record predict each other in a circle, which is no distribution; "
+        "drop a predictor");
+  }
   return columns;
 }
 
+// Calls visit(column, is_predictor).
+template <typename Visit>
+void ForEachColumn(const v1::ModelSpec& spec, const Visit& visit) {
+  const Family& family = FamilyOf(spec);
+  for (int j = 0; j < spec.columns_size(); ++j)
+    visit(spec.columns(j).name(), family.has_predictors && j > 0);
+  for (int k = 0; k < (family.takes_length ? 1 : spec.children_size()); ++k)
+    ForEachColumn(spec.children(k), visit);
+}
+
 }  // namespace
+
+std::vector<int> DrawingOrder(const v1::ModelSpec& record) {
+  std::map<std::string, int> field_of_column;
+  std::vector<std::pair<int, std::string>> predictors;
+  for (int field = 0; field < record.children_size(); ++field) {
+    ForEachColumn(record.children(field), [&](const std::string& column, bool is_predictor) {
+      if (is_predictor) {
+        predictors.emplace_back(field, column);
+      } else {
+        field_of_column[column] = field;
+      }
+    });
+  }
+  std::vector<int> waits_for(record.children_size());
+  std::vector<std::vector<int>> followers(record.children_size());
+  for (const auto& [field, column] : predictors) {
+    const auto source = field_of_column.find(column);
+    if (source == field_of_column.end() || source->second == field) continue;
+    ++waits_for[field];
+    followers[source->second].push_back(field);
+  }
+  std::vector<int> order;
+  for (int field = 0; field < record.children_size(); ++field) {
+    if (waits_for[field] == 0) order.push_back(field);
+  }
+  for (size_t next = 0; next < order.size(); ++next) {
+    for (const int follower : followers[order[next]]) {
+      if (--waits_for[follower] == 0) order.push_back(follower);
+    }
+  }
+  return order;
+}
 
 absl::Status ResolveColumns(std::span<const std::string> candidates, v1::ModelSpec& spec) {
   return Resolve(candidates, spec).status();

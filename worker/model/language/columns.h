@@ -4,6 +4,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "emfold/v1/model.pb.h"
@@ -13,6 +14,10 @@ namespace emfold {
 // Replaces each pattern with the `candidates` that it matches, in their order. Then checks that no
 // column is described twice, and that the components of a mixture describe the same columns.
 absl::Status ResolveColumns(std::span<const std::string> candidates, v1::ModelSpec& spec);
+
+// The fields of a record, each after those that describe its predictors. Those in a circle, which
+// ResolveColumns refuses, are left out.
+std::vector<int> DrawingOrder(const v1::ModelSpec& record);
 
 }  // namespace emfold
 

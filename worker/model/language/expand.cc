@@ -10,6 +10,7 @@
 #include "worker/model/language/limits.h"
 #include "worker/model/language/walk.h"
 #include "worker/model/language/well_formed.h"
+#include "worker/model/prior.h"
 #include "worker/model/registry.h"
 
 namespace emfold {
@@ -47,13 +48,7 @@ absl::Status AddSize(const v1::ModelSpec& spec, double copies, Size& total) {
   for (const ParameterInfo& info : family.parameters(spec)) {
     total.parameters += copies * static_cast<double>(info.size());
   }
-  if (total.parameters > kMaxParameters) {
-    return BadInput("with ", spec.family(), " on ", Counted(spec.columns_size(), "column"),
-                    ", the model needs ", FormatBytes(total.parameters * sizeof(double)),
-                    " for its parameters, and the limit is ",
-                    FormatBytes(kMaxParameters * sizeof(double)), "; ",
-                    family.advice_on_size.empty() ? "use a smaller one" : family.advice_on_size);
-  }
+  if (total.parameters > kMaxParameters) return TooManyParameters(spec, total.parameters);
   if (total.nodes > kMaxNodes) {
     return BadInput("the model has more than ", kMaxNodes,
                     " components and fields in all; use fewer, or mvn with form=diagonal in place "
@@ -125,13 +120,14 @@ class Expander {
     }
     *node.mutable_columns() = source.columns();
     EMFOLD_RETURN_IF_ERROR(CopySettings(source, source.key(), context, node));
-    if (source.has_count()) node.set_count(source.count());
-    for (int index = 0; index < std::max(source.count(), source.children_size()); ++index) {
+    const int64_t priors_sliced_before = priors_sliced_;
+    for (int index = 0; !source.children().empty() && index < ComponentCount(source); ++index) {
       EMFOLD_RETURN_IF_ERROR(ExpandNode(source.children(source.has_count() ? 0 : index),
                                         ContextOfChild(node, index, source.count(), context),
                                         *node.add_children()));
     }
-    if (node.has_count() && HasStartingValues(node)) node.clear_count();
+    if (node.has_count() && (HasStartingValues(node) || priors_sliced_ > priors_sliced_before))
+      node.clear_count();
     return absl::OkStatus();
   }
 
@@ -159,7 +155,10 @@ class Expander {
     *node.mutable_categories() = source.categories();
     *node.mutable_fixed() = source.fixed();
     *node.mutable_tie() = source.tie();
+    *node.mutable_labels() = source.labels();
     *node.mutable_options() = source.options();
+    if (source.has_count() && !family.has_children())
+      (*node.mutable_options())[kCountOption] = absl::StrCat(source.count());
     for (const Family::Option& option : family.options) {
       std::string& value = (*node.mutable_options())[option.name];
       if (option.words.empty()) value = absl::StrCat(CountOf(value));
@@ -171,6 +170,9 @@ class Expander {
             OwnValues(*given, static_cast<int>(info.shape.size()), context.repeats);
       }
     }
+    const bool tells_components_apart =
+        CopyPriors(source, context, node) || !node.parameters().empty() || !node.labels().empty();
+    if (source.has_count() && !tells_components_apart) node.set_count(source.count());
     EMFOLD_RETURN_IF_ERROR(SetKey(key, context, node));
     // Names and labels are copied with every repeat, and the limit on parameters does not see them.
     bytes_ += node.SpaceUsedLong();
@@ -179,10 +181,39 @@ class Expander {
                     FormatBytes(kMaxSpecBytes), "; use fewer of them, or fewer categories");
   }
 
+  // Returns whether one of them has a value for each of the node's own components.
+  bool CopyPriors(const v1::ModelSpec& source, const Context& context, v1::ModelSpec& node) {
+    if (source.priors().empty()) return false;
+    bool by_component = false;
+    for (const PriorSetting& setting : PriorSettings(source)) {
+      const v1::Parameter* given = FindPrior(source, setting.name);
+      if (given == nullptr) continue;
+      const v1::Parameter& own = *node.add_priors() =
+          OwnValues(*given, static_cast<int>(setting.info.shape.size()), context.repeats);
+      if (own.values_size() < given->values_size()) ++priors_sliced_;
+      by_component = by_component || setting.info.component_axes > 0;
+    }
+    return by_component;
+  }
+
   size_t bytes_ = 0;
+  // How many priors differ between the repeats around them.
+  int64_t priors_sliced_ = 0;
 };
 
 }  // namespace
+
+absl::Status TooManyParameters(const v1::ModelSpec& node, double parameters) {
+  const Family& family = FamilyOf(node);
+  std::string size = Counted(node.columns_size(), "column");
+  if (!node.categories().empty()) size = Counted(node.categories_size(), "label");
+  if (family.has_children()) size = Counted(ComponentCount(node), "component");
+  return BadInput("with ", node.family(), " on ", size, ", the model needs ",
+                  FormatBytes(parameters * sizeof(double)),
+                  " for its parameters, and the limit is ",
+                  FormatBytes(kMaxParameters * sizeof(double)), "; ",
+                  family.advice_on_size.empty() ? "use a smaller one" : family.advice_on_size);
+}
 
 absl::StatusOr<v1::ModelSpec> Expand(v1::ModelSpec spec, std::span<const std::string> candidates) {
   EMFOLD_RETURN_IF_ERROR(CheckWellFormed(spec));

@@ -13,8 +13,11 @@ namespace emfold {
 // family of several columns becomes a record, and each node gets its options, its own starting
 // values and its own key. A fitted model is already in this form.
 //
-// A mixture keeps its `count` only to say that its components' order has no meaning.
+// A node keeps its `count` only to say that its components' order has no meaning.
 absl::StatusOr<v1::ModelSpec> Expand(v1::ModelSpec spec, std::span<const std::string> candidates);
+
+// For the node that takes the model past the limit.
+absl::Status TooManyParameters(const v1::ModelSpec& node, double parameters);
 
 }  // namespace emfold
 

@@ -17,6 +17,7 @@ v1::ModelSpec WithoutCategories(v1::ModelSpec spec) {
 
 void Adopt(const v1::ModelSpec& fitted, v1::ModelSpec& spec) {
   spec.clear_count();
+  if (spec.labels().empty()) *spec.mutable_labels() = fitted.labels();
   if (spec.parameters().empty()) *spec.mutable_categories() = fitted.categories();
   for (const v1::Parameter& parameter : fitted.parameters()) {
     if (FindParameter(spec, parameter.name()) == nullptr) *spec.add_parameters() = parameter;

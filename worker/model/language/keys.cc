@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "proto/support/spec.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "worker/model/language/summary.h"
@@ -59,7 +60,7 @@ absl::Status ShareValue(const Nodes& nodes, absl::string_view name) {
 absl::Status Reconcile(const Nodes& nodes) {
   const v1::ModelSpec& first = *nodes[0];
   for (const v1::ModelSpec* node : nodes) EMFOLD_RETURN_IF_ERROR(CheckAlike(first, *node));
-  // Mixtures that share their weights are reordered together, or not at all.
+  // Nodes that share their parameters are reordered together, or not at all.
   if (!std::ranges::all_of(nodes, &v1::ModelSpec::has_count)) {
     for (v1::ModelSpec* node : nodes) node->clear_count();
   }
@@ -85,15 +86,6 @@ absl::Status ReconcileKeys(v1::ModelSpec& spec) {
   });
   for (const auto& [key, nodes] : nodes_of_key) EMFOLD_RETURN_IF_ERROR(Reconcile(nodes));
   return absl::OkStatus();
-}
-
-bool IsTied(const v1::ModelSpec& spec, absl::string_view parameter) {
-  return !spec.key().empty() &&
-         (spec.tie().empty() || std::ranges::find(spec.tie(), parameter) != spec.tie().end());
-}
-
-bool IsFixed(const v1::ModelSpec& spec, absl::string_view parameter) {
-  return std::ranges::find(spec.fixed(), parameter) != spec.fixed().end();
 }
 
 }  // namespace emfold

@@ -10,11 +10,6 @@ namespace emfold {
 // starting values, and the `fixed`, that any of them has for what they share.
 absl::Status ReconcileKeys(v1::ModelSpec& spec);
 
-// Whether a node shares this parameter with the others under its key.
-bool IsTied(const v1::ModelSpec& spec, absl::string_view parameter);
-
-bool IsFixed(const v1::ModelSpec& spec, absl::string_view parameter);
-
 }  // namespace emfold
 
 #endif  // EMFOLD_WORKER_MODEL_LANGUAGE_KEYS_H_

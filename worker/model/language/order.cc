@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <functional>
 #include <utility>
-#include <vector>
 
 #include "worker/model/language/walk.h"
+#include "worker/model/registry.h"
 
 namespace emfold {
 namespace {
@@ -14,22 +14,21 @@ namespace {
 constexpr double kSameWeight = 1e-7;
 
 struct Component {
+  int index;
   double weight;
-  v1::ModelSpec spec;
   // Its parameters, rounded.
   std::vector<float> values;
 };
 
-Component Take(double weight, v1::ModelSpec& spec) {
-  Component component = {.weight = weight, .spec = std::move(spec)};
-  ForEachNode(component.spec, [&](const v1::ModelSpec& node) {
+std::vector<float> RoundedValues(const v1::ModelSpec& spec) {
+  std::vector<float> values;
+  ForEachNode(spec, [&](const v1::ModelSpec& node) {
     for (const v1::Parameter& parameter : node.parameters()) {
-      for (const double value : parameter.values()) {
-        component.values.push_back(static_cast<float>(std::clamp(value, -1e38, 1e38)));
-      }
+      for (const double value : parameter.values())
+        values.push_back(static_cast<float>(std::clamp(value, -1e38, 1e38)));
     }
   });
-  return component;
+  return values;
 }
 
 void BreakTies(std::vector<Component>& components) {
@@ -42,25 +41,51 @@ void BreakTies(std::vector<Component>& components) {
   }
 }
 
-}  // namespace
+// Along the first `axes` axes of an array.
+void Permute(const std::vector<Component>& order, int axes, std::span<double> values) {
+  if (axes == 0) return;
+  const std::vector<double> before(values.begin(), values.end());
+  const size_t size = values.size() / order.size();
+  for (size_t k = 0; k < order.size(); ++k) {
+    std::copy_n(&before[order[k].index * size], size, &values[k * size]);
+    Permute(order, axes - 1, values.subspan(k * size, size));
+  }
+}
 
-void OrderComponents(v1::ModelSpec& spec) {
-  for (v1::ModelSpec& child : *spec.mutable_children()) OrderComponents(child);
+void Reorder(std::span<const double> weights, v1::ModelSpec& spec) {
+  std::vector<Component> order;
+  for (int k = 0; const double weight : weights) {
+    order.push_back({.index = k, .weight = weight});
+    if (k < spec.children_size()) order.back().values = RoundedValues(spec.children(k));
+    ++k;
+  }
+  std::ranges::stable_sort(order, std::greater(), &Component::weight);
+  // Nodes that share their parameters have to stay in one order.
+  if (spec.key().empty()) BreakTies(order);
+
+  for (int index = 0; const ParameterInfo& info : FamilyOf(spec).parameters(spec)) {
+    auto& values = *spec.mutable_parameters(index++)->mutable_values();
+    Permute(order, info.component_axes, std::span(values.mutable_data(), values.size()));
+  }
+  google::protobuf::RepeatedPtrField<v1::ModelSpec> before;
+  before.Swap(spec.mutable_children());
+  for (int k = 0; k < before.size(); ++k) *spec.add_children() = std::move(before[order[k].index]);
+}
+
+void OrderFrom(v1::ModelSpec& spec, std::span<const std::vector<double>>::iterator& next) {
+  std::span<const double> weights = *next++;
+  for (v1::ModelSpec& child : *spec.mutable_children()) OrderFrom(child, next);
   if (!spec.has_count()) return;
   spec.clear_count();
-  v1::Parameter& weights = *spec.mutable_parameters(0);
-  std::vector<Component> components;
-  components.reserve(spec.children_size());
-  for (int k = 0; k < spec.children_size(); ++k) {
-    components.push_back(Take(weights.values(k), *spec.mutable_children(k)));
-  }
-  std::ranges::stable_sort(components, std::greater(), &Component::weight);
-  // Mixtures that share their weights have to stay in one order.
-  if (spec.key().empty()) BreakTies(components);
-  for (int k = 0; k < spec.children_size(); ++k) {
-    weights.set_values(k, components[k].weight);
-    *spec.mutable_children(k) = std::move(components[k].spec);
-  }
+  if (!FamilyOf(spec).has_steps()) weights = {spec.parameters(0).values().data(), weights.size()};
+  Reorder(weights, spec);
+}
+
+}  // namespace
+
+void OrderComponents(v1::ModelSpec& spec, std::span<const std::vector<double>> occupancies) {
+  auto next = occupancies.begin();
+  OrderFrom(spec, next);
 }
 
 }  // namespace emfold

@@ -1,6 +1,7 @@
 // node     = family "(" argument { "," argument } ")"
 // argument = count | node | column | name "=" value
 // value    = word | "[" value { "," value } "]"
+// The value of length= is a node, whose families need no column and no brackets.
 #include "worker/model/language/parser.h"
 
 #include <algorithm>
@@ -18,6 +19,7 @@
 #include "worker/data/cell_text.h"
 #include "worker/model/language/limits.h"
 #include "worker/model/language/tokens.h"
+#include "worker/model/prior.h"
 #include "worker/model/registry.h"
 
 namespace emfold {
@@ -79,27 +81,52 @@ class Parser {
                              : Expected("a model, such as gaussian(x)");
     }
     spec.set_family(Take().text);
-    if (!TakeIf('(')) return Expected("\"(\"");
+    if (!in_length_ || (*family)->has_children()) {
+      return TakeIf('(') ? ParseArguments(**family, spec, depth) : Expected("\"(\"");
+    }
+    if (TakeIf('(') && !TakeIf(')')) EMFOLD_RETURN_IF_ERROR(ParseArguments(**family, spec, depth));
+    if (spec.columns().empty()) spec.add_columns()->set_name(kLengthColumn);
+    return absl::OkStatus();
+  }
+
+  absl::Status ParseArguments(const Family& family, v1::ModelSpec& spec, int depth) {
     absl::flat_hash_set<std::string> settings;
     return ParseList(')', [&] {
-      if (!Peek(1).Is('=')) return ParsePositional(**family, spec, depth);
+      if (!Peek(1).Is('=')) return ParsePositional(family, spec, depth);
       if (!settings.insert(Peek().text).second) {
         return Error(absl::StrCat(Quoted(Peek().text), " is given twice"));
       }
-      return ParseSetting(**family, spec);
+      return family.takes_length && Peek().text == "length" ? ParseLength(spec, depth)
+                                                            : ParseSetting(family, spec);
     });
   }
 
+  absl::Status ParseLength(v1::ModelSpec& spec, int depth) {
+    if (spec.children().empty())
+      return Error("the model of the steps comes first, and then length=");
+    next_ += 2;
+    const bool was_in_length = std::exchange(in_length_, true);
+    absl::Status status = ParseNode(*spec.add_children(), depth + 1);
+    in_length_ = was_in_length;
+    return status;
+  }
+
   absl::Status ParsePositional(const Family& family, v1::ModelSpec& spec, int depth) {
-    if (family.kind == Family::Kind::kChoice && !spec.has_count() && spec.children().empty() &&
-        Peek().kind == Token::Kind::kWord && !Peek(1).Is('(')) {
+    const bool is_model = Peek(1).Is('(') || (in_length_ && FindFamily(Peek().text).ok());
+    if (family.takes_count() && !spec.has_count() && spec.children().empty() &&
+        spec.columns().empty() && Peek().kind == Token::Kind::kWord && !is_model) {
       int count = 0;
       if (!absl::SimpleAtoi(Peek().text, &count) || count < 1) {
-        return Expected("a model, or a whole number of components from 1 up");
+        return Expected(family.has_children() ? "a model, or a whole number of components from 1 up"
+                                              : "a whole number of topics from 1 up");
       }
       Take();
       spec.set_count(count);
       return absl::OkStatus();
+    }
+    if (family.takes_length && !spec.children().empty()) {
+      return Error(absl::StrCat(
+          family.name, " takes one model; join several with record(...), or write length=..."));
     }
     if (family.has_children()) return ParseNode(*spec.add_children(), depth + 1);
     if (!Peek().IsName()) return Expected("a column");
@@ -117,9 +144,14 @@ class Parser {
   absl::Status ParseSetting(const Family& family, v1::ModelSpec& spec) {
     const std::vector<std::string> parameters = ParameterNames(spec);
     std::vector<std::string> known = parameters;
-    for (const Family::Option& option : family.options) known.push_back(option.name);
+    for (const Family::Option& option : family.options) {
+      if (option.name != kCountOption) known.push_back(option.name);
+    }
+    if (family.takes_length) known.emplace_back("length");
+    if (family.kind == Family::Kind::kChoice) known.emplace_back("labels");
     if (family.reads_labels) known.emplace_back("categories");
     known.insert(known.end(), {"fixed", "key", "tie"});
+    std::ranges::copy(PriorNames(spec), std::back_inserter(known));
     EMFOLD_ASSIGN_OR_RETURN(const std::string name,
                             ParseChoice(known, absl::StrCat(family.name, " has no setting")));
     Take();
@@ -128,8 +160,9 @@ class Parser {
     const auto parameter_name = [&] { return ParseChoice(parameters, no_such); };
     if (name == "fixed") return ParseNames(*spec.mutable_fixed(), parameter_name);
     if (name == "tie") return ParseNames(*spec.mutable_tie(), parameter_name);
-    if (name == "categories") {
-      return ParseNames(*spec.mutable_categories(), [this] { return ParseName(); });
+    if (name == "categories" || name == "labels") {
+      return ParseNames(name == "labels" ? *spec.mutable_labels() : *spec.mutable_categories(),
+                        [this] { return ParseName(); });
     }
     if (name == "key") {
       EMFOLD_ASSIGN_OR_RETURN(*spec.mutable_key(), ParseName());
@@ -140,7 +173,8 @@ class Parser {
       EMFOLD_ASSIGN_OR_RETURN((*spec.mutable_options())[name], ParseOption(*option));
       return absl::OkStatus();
     }
-    v1::Parameter& parameter = *spec.add_parameters();
+    v1::Parameter& parameter =
+        std::ranges::count(parameters, name) > 0 ? *spec.add_parameters() : *spec.add_priors();
     parameter.set_name(name);
     return ParseNumbers(parameter, 0);
   }
@@ -203,6 +237,7 @@ class Parser {
   absl::string_view source_;
   std::vector<Token> tokens_;
   size_t next_ = 0;
+  bool in_length_ = false;
 };
 
 }  // namespace

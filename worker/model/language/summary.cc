@@ -30,8 +30,10 @@ std::string SummariseLeaf(const v1::ModelSpec& spec, std::vector<std::string> ar
   for (std::string& name : arguments) name = Printable(Spelling(name));
   for (const Family::Option& option : FamilyOf(spec).options) {
     const auto given = spec.options().find(option.name);
-    if (given != spec.options().end() &&
-        (option.words.empty() || given->second != option.words[0])) {
+    if (option.name == kCountOption) {
+      arguments.insert(arguments.begin(), absl::StrCat(ComponentCount(spec)));
+    } else if (given != spec.options().end() &&
+               (option.words.empty() || given->second != option.words[0])) {
       arguments.push_back(absl::StrCat(option.name, "=", given->second));
     }
   }
@@ -85,8 +87,11 @@ std::string SummariseChoice(const v1::ModelSpec& spec) {
 std::string Summarise(const v1::ModelSpec& spec) {
   if (FamilyOf(spec).kind == Family::Kind::kProduct) return SummariseRecord(spec);
   if (FamilyOf(spec).kind == Family::Kind::kChoice) return SummariseChoice(spec);
-  if (FamilyOf(spec).kind == Family::Kind::kWrapper)
-    return Call(spec.family(), {Summarise(spec.children(0))});
+  if (FamilyOf(spec).kind == Family::Kind::kWrapper) {
+    std::vector<std::string> arguments = {Summarise(spec.children(0))};
+    if (spec.children_size() > 1) arguments.push_back("length=" + Summarise(spec.children(1)));
+    return Call(spec.family(), arguments);
+  }
   std::vector<std::string> columns;
   for (const v1::ColumnSelector& column : spec.columns()) columns.push_back(column.name());
   return SummariseLeaf(spec, std::move(columns));

@@ -9,6 +9,8 @@
 #include "proto/support/suggestion.h"
 #include "proto/support/text.h"
 #include "worker/model/language/limits.h"
+#include "worker/model/language/walk.h"
+#include "worker/model/prior.h"
 #include "worker/model/registry.h"
 
 namespace emfold {
@@ -27,11 +29,12 @@ absl::Status CheckArguments(const v1::ModelSpec& spec, const Family& family) {
   if (!family.has_children() && (spec.columns().empty() || !spec.children().empty())) {
     return BadInput("it takes one or more columns, and no models");
   }
-  if (family.kind == Family::Kind::kWrapper && spec.children_size() > 1) {
+  if (family.kind == Family::Kind::kWrapper &&
+      spec.children_size() > (family.takes_length ? 2 : 1)) {
     return BadInput("it takes one model; join several with record(...)");
   }
   if (!spec.has_count()) return absl::OkStatus();
-  if (family.kind != Family::Kind::kChoice) return BadInput("it takes no count");
+  if (!family.takes_count()) return BadInput("it takes no count");
   if (spec.count() < 1) return BadInput("the count must be 1 or more, not ", spec.count());
   if (spec.children_size() > 1) {
     return BadInput("a count copies one model, but there are ", spec.children_size(),
@@ -40,12 +43,43 @@ absl::Status CheckArguments(const v1::ModelSpec& spec, const Family& family) {
   return absl::OkStatus();
 }
 
+absl::Status CheckDistinct(const google::protobuf::RepeatedPtrField<std::string>& labels,
+                           absl::string_view what) {
+  absl::flat_hash_set<absl::string_view> seen;
+  for (const std::string& label : labels) {
+    if (!seen.insert(label).second) return BadInput(what, " ", Quoted(label), " is listed twice");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckLabels(const v1::ModelSpec& spec, const Family& family) {
+  if (!family.reads_labels && !spec.categories().empty()) return BadInput("it has no categories");
+  if (spec.labels_size() > (family.kind == Family::Kind::kChoice ? ComponentCount(spec) : 0)) {
+    return BadInput("it has more labels than components");
+  }
+  EMFOLD_RETURN_IF_ERROR(CheckDistinct(spec.categories(), "category"));
+  return CheckDistinct(spec.labels(), "label");
+}
+
+absl::Status CheckLengthColumns(const v1::ModelSpec& length) {
+  bool suits = true;
+  ForEachNode(length, [&suits](const v1::ModelSpec& node) {
+    suits = suits && (node.columns().empty() ||
+                      (node.columns_size() == 1 && node.columns(0).name() == kLengthColumn));
+  });
+  return suits ? absl::OkStatus()
+               : BadInput("its length is counted, and is no column; write it as in length=poisson");
+}
+
 absl::Status CheckOptions(const v1::ModelSpec& spec, const Family& family) {
   std::vector<std::string> names;
   for (const Family::Option& option : family.options) {
     names.push_back(option.name);
     const bool given = spec.options().contains(option.name);
-    if (option.words.empty() && (!given || CountOf(spec.options().at(option.name)) == 0)) {
+    if (option.name == kCountOption) {
+      if (ComponentCount(spec) == 0)
+        return BadInput("it needs a count, as in ", family.name, "(10, tokens)");
+    } else if (option.words.empty() && (!given || CountOf(spec.options().at(option.name)) == 0)) {
       return BadInput("it needs ", option.name, "=N, a whole number from 1 up");
     }
     if (given && !option.words.empty()) {
@@ -55,12 +89,7 @@ absl::Status CheckOptions(const v1::ModelSpec& spec, const Family& family) {
   for (const auto& [name, word] : spec.options())
     EMFOLD_RETURN_IF_ERROR(CheckKnown(name, names, "option"));
 
-  if (!family.reads_labels && !spec.categories().empty()) return BadInput("it has no categories");
-  absl::flat_hash_set<absl::string_view> seen;
-  for (const std::string& label : spec.categories()) {
-    if (!seen.insert(label).second) return BadInput("category ", Quoted(label), " is listed twice");
-  }
-  return absl::OkStatus();
+  return CheckLabels(spec, family);
 }
 
 bool FillsItsShape(const v1::Parameter& parameter) {
@@ -69,11 +98,11 @@ bool FillsItsShape(const v1::Parameter& parameter) {
   return size > 0 && size == parameter.values_size();
 }
 
-absl::Status CheckParameterNames(const v1::ModelSpec& spec) {
-  const std::vector<std::string> names = ParameterNames(spec);
-  for (const v1::Parameter& parameter : spec.parameters()) {
-    EMFOLD_RETURN_IF_ERROR(CheckKnown(parameter.name(), names, "parameter"));
-    if (FindParameter(spec, parameter.name()) != &parameter) {
+absl::Status CheckValues(const google::protobuf::RepeatedPtrField<v1::Parameter>& given,
+                         const std::vector<std::string>& names, absl::string_view what) {
+  for (const v1::Parameter& parameter : given) {
+    EMFOLD_RETURN_IF_ERROR(CheckKnown(parameter.name(), names, what));
+    if (std::ranges::count(given, parameter.name(), &v1::Parameter::name) > 1) {
       return BadInput(parameter.name(), " is given twice");
     }
     if (!FillsItsShape(parameter)) {
@@ -81,6 +110,14 @@ absl::Status CheckParameterNames(const v1::ModelSpec& spec) {
                       ", which does not match its shape");
     }
   }
+  return absl::OkStatus();
+}
+
+absl::Status CheckParameterNames(const v1::ModelSpec& spec) {
+  const std::vector<std::string> names = ParameterNames(spec);
+  EMFOLD_RETURN_IF_ERROR(CheckValues(spec.parameters(), names, "parameter"));
+  if (!spec.priors().empty())
+    EMFOLD_RETURN_IF_ERROR(CheckValues(spec.priors(), PriorNames(spec), "prior"));
   for (const std::string& name : spec.fixed())
     EMFOLD_RETURN_IF_ERROR(CheckKnown(name, names, "parameter"));
   for (const std::string& name : spec.tie())
@@ -100,6 +137,8 @@ absl::Status CheckNode(const v1::ModelSpec& spec, int depth) {
   EMFOLD_RETURN_IF_ERROR(InContext(spec.family(), CheckParameterNames(spec)));
   for (const v1::ModelSpec& child : spec.children())
     EMFOLD_RETURN_IF_ERROR(CheckNode(child, depth + 1));
+  if (family->takes_length && spec.children_size() == 2)
+    return InContext(spec.family(), CheckLengthColumns(spec.children(1)));
   return absl::OkStatus();
 }
 

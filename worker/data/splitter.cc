@@ -1,4 +1,4 @@
-#include "worker/data/csv_splitter.h"
+#include "worker/data/splitter.h"
 
 #include <algorithm>
 
@@ -45,9 +45,21 @@ size_t EndOfLastRecord(absl::string_view text) {
   return end;
 }
 
+size_t EndOfLastLine(absl::string_view text) {
+  const size_t line_end = text.find_last_of(kLineEnds);
+  return line_end == kNowhere ? 0 : text.find_last_not_of(kLineEnds, line_end) + 1;
+}
+
 }  // namespace
 
-absl::StatusOr<std::string> CsvSplitter::Add(absl::string_view bytes) {
+void Splitter::DetectFormat() {
+  const size_t first = pending_.find_first_not_of(" \t\r\n");
+  if (format_ != v1::ReadOptions::FORMAT_UNSPECIFIED || first == kNowhere) return;
+  format_ =
+      pending_[first] == '{' ? v1::ReadOptions::FORMAT_JSON_LINES : v1::ReadOptions::FORMAT_CSV;
+}
+
+absl::StatusOr<std::string> Splitter::Add(absl::string_view bytes) {
   pending_.append(bytes.data(), bytes.size());
   if (!started_ && pending_.size() >= kByteOrderMark.size()) {
     started_ = true;
@@ -55,35 +67,40 @@ absl::StatusOr<std::string> CsvSplitter::Add(absl::string_view bytes) {
   }
   if (!started_ || pending_.size() < next_cut_at_) return "";
 
-  const size_t end = EndOfLastRecord(pending_);
+  DetectFormat();
+  const size_t end = is_json() ? EndOfLastLine(pending_) : EndOfLastRecord(pending_);
   if (pending_.size() - end > kMaxRecordBytes) {
     return BadInput("the row that starts ", Quoted(absl::string_view(pending_).substr(end)),
-                    " is longer than the limit of ", kMaxRecordBytes >> 20U,
-                    " MiB; look there for a quote that never closes");
+                    " is longer than the limit of ", kMaxRecordBytes >> 20U, " MiB; ",
+                    is_json() ? "give each step a line of its own, and use --group-by"
+                              : "look there for a quote that never closes");
   }
   // Doubling keeps the search through one long record linear.
   next_cut_at_ = std::clamp(2 * (pending_.size() - end), piece_bytes_, kMaxRecordBytes + 1);
   return Cut(end);
 }
 
-absl::StatusOr<std::string> CsvSplitter::Finish() {
+absl::StatusOr<std::string> Splitter::Finish() {
+  DetectFormat();
   EMFOLD_ASSIGN_OR_RETURN(std::string piece, Cut(pending_.find_last_not_of(kLineEnds) + 1));
-  if (column_names_.empty()) {
+  if (column_names_.empty() && !is_json()) {
     return BadInput("the file is empty; it needs a line of column names, then the rows");
   }
   return piece;
 }
 
-absl::StatusOr<std::string> CsvSplitter::Cut(size_t length) {
+absl::StatusOr<std::string> Splitter::Cut(size_t length) {
   std::string piece = pending_.substr(0, length);
   pending_.erase(0, length);
-  if (column_names_.empty() && !piece.empty()) {
+  if (is_json()) {
+    header_lines_ = 1;  // The first record is on line 1 although no line end comes before it.
+  } else if (column_names_.empty() && !piece.empty()) {
     EMFOLD_RETURN_IF_ERROR(InContext("the header", TakeHeader(piece)));
   }
   return piece;
 }
 
-absl::Status CsvSplitter::TakeHeader(std::string& piece) {
+absl::Status Splitter::TakeHeader(std::string& piece) {
   CsvReader reader(piece);
   std::vector<absl::string_view> names;
   EMFOLD_RETURN_IF_ERROR(reader.ReadRecord(names));

@@ -1,0 +1,128 @@
+#include "client/cli/row_text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "client/cli/json.h"
+#include "proto/support/job_state.h"
+#include "proto/support/text.h"
+
+namespace emfold {
+namespace {
+
+std::string CsvCell(const std::string& text) {
+  if (text.find_first_of(",\"\r\n") == std::string::npos &&
+      absl::StripAsciiWhitespace(text) == text)
+    return text;
+  return absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
+}
+
+std::string HeaderOf(const v1::ScoredRows& rows) {
+  std::vector<std::string> names = {"log_density", rows.of_steps() ? "state" : "component"};
+  if (!rows.labels().empty()) names.emplace_back("label");
+  for (int k = 0; k < rows.components(); ++k) names.push_back(absl::StrCat("p_", k));
+  names.emplace_back("status");
+  if (!rows.id_column().empty()) {
+    names.insert(names.begin(), std::ranges::count(names, rows.id_column()) > 0
+                                    ? "id"
+                                    : CsvCell(rows.id_column()));
+  }
+  return absl::StrJoin(names, ",") + "\n";
+}
+
+int RowsOf(const v1::Table& table) {
+  const v1::TableColumn& first = table.columns(0);
+  return first.list_lengths().empty() ? first.numbers_size() + first.texts_size()
+                                      : first.list_lengths_size();
+}
+
+// Empty if it is missing.
+std::string TextOf(const v1::TableColumn& column, int cell) {
+  if (!column.texts().empty()) return column.texts(cell);
+  return std::isnan(column.numbers(cell)) ? "" : FormatNumber(column.numbers(cell));
+}
+
+// What JSON can spell without quotes keeps its spelling.
+std::string JsonCell(const std::string& text) {
+  if (text.empty()) return "null";
+  const bool may_be_number =
+      (text[0] == '-' || absl::ascii_isdigit(text[0])) && absl::ascii_isdigit(text.back());
+  return text == "true" || text == "false" || (may_be_number && Json::accept(text))
+             ? text
+             : Json(text).dump();
+}
+
+// Takes the next row's cells.
+std::string JsonValue(const v1::TableColumn& column, int row, int& next) {
+  if (column.list_lengths().empty()) return JsonCell(TextOf(column, next++));
+  if (column.list_lengths(row) < 0) return "null";
+  std::string list = "[";
+  for (int item = 0; item < column.list_lengths(row); ++item)
+    absl::StrAppend(&list, item > 0 ? "," : "", JsonCell(TextOf(column, next++)));
+  return list + "]";
+}
+
+}  // namespace
+
+std::string ScoresAsCsv(const v1::ScoredRows& rows) {
+  std::string csv = rows.offset() == 0 ? HeaderOf(rows) : "";
+  const std::string usual = NameOf(v1::ScoredRows::STATUS_OK);
+  for (int i = 0; i < rows.log_density_size(); ++i) {
+    if (!rows.id_column().empty()) absl::StrAppend(&csv, CsvCell(rows.ids(i)), ",");
+    // An impossible row belongs to no component.
+    const int component = rows.component(i);
+    const bool possible = component >= 0;
+    absl::StrAppend(&csv, FormatNumber(rows.log_density(i)), ",",
+                    possible ? absl::StrCat(component) : "", ",");
+    if (!rows.labels().empty())
+      absl::StrAppend(
+          &csv, possible && component < rows.labels_size() ? CsvCell(rows.labels(component)) : "",
+          ",");
+    for (int k = 0; k < rows.components(); ++k) {
+      if (possible) csv += FormatNumber(rows.posteriors((i * rows.components()) + k));
+      csv += ',';
+    }
+    absl::StrAppend(
+        &csv, rows.status(i) == v1::ScoredRows::STATUS_OK ? usual : NameOf(rows.status(i)), "\n");
+  }
+  return csv;
+}
+
+std::string TableAsCsv(const v1::Table& table, bool with_header) {
+  std::string csv;
+  const auto add_line = [&](auto text_of) {
+    for (const v1::TableColumn& column : table.columns()) {
+      const std::string text = text_of(column);
+      // Alone on its line, an empty cell would be a blank line, which readers drop.
+      absl::StrAppend(&csv, text.empty() && table.columns_size() == 1 ? "\"\"" : CsvCell(text),
+                      ",");
+    }
+    csv.back() = '\n';
+  };
+  if (with_header) add_line([](const v1::TableColumn& column) { return column.name(); });
+  for (int i = 0; i < RowsOf(table); ++i)
+    add_line([i](const v1::TableColumn& column) { return TextOf(column, i); });
+  return csv;
+}
+
+std::string TableAsJsonLines(const v1::Table& table) {
+  std::vector<std::string> keys;
+  for (const v1::TableColumn& column : table.columns()) keys.push_back(Json(column.name()).dump());
+  std::vector<int> next_cell(keys.size());
+  std::string text;
+  for (int row = 0; row < RowsOf(table); ++row) {
+    for (int j = 0; j < table.columns_size(); ++j) {
+      absl::StrAppend(&text, j == 0 ? "{" : ",", keys[j], ":",
+                      JsonValue(table.columns(j), row, next_cell[j]));
+    }
+    text += "}\n";
+  }
+  return text;
+}
+
+}  // namespace emfold

@@ -1,0 +1,32 @@
+#ifndef EMFOLD_WORKER_BASE_TEXTS_H_
+#define EMFOLD_WORKER_BASE_TEXTS_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace emfold {
+
+// Many short texts in one buffer.
+struct Texts {
+  // Text i is the bytes from starts[i] up to starts[i + 1].
+  std::vector<int64_t> starts = {0};
+  std::string bytes;
+
+  int64_t size() const { return std::ssize(starts) - 1; }
+  absl::string_view operator[](int64_t i) const {
+    return absl::string_view(bytes).substr(starts[i], starts[i + 1] - starts[i]);
+  }
+  void Add(absl::string_view text) {
+    bytes.append(text.data(), text.size());
+    starts.push_back(std::ssize(bytes));
+  }
+  // Adds empty ones until there are `count`.
+  void PadTo(int64_t count) { starts.resize(count + 1, std::ssize(bytes)); }
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_BASE_TEXTS_H_

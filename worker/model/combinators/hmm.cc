@@ -1,0 +1,187 @@
+#include "worker/model/combinators/hmm.h"
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "worker/kernels/products.h"
+#include "worker/model/combinators/components.h"
+#include "worker/model/hidden/hmm_decoder.h"
+#include "worker/model/hidden/trellis.h"
+#include "worker/model/simplex.h"
+
+namespace emfold {
+namespace {
+
+// The statistics are the weight of the sequences, the steps spent in each state, and then the
+// counts of the first states and of the transitions.
+class Hmm final : public Node {
+ public:
+  explicit Hmm(Blueprint& blueprint) : states_(*this, blueprint) {}
+
+  int components() const override { return states_.size(); }
+
+  // Each state has a line for a page's log-densities, or its weights. A start needs one more.
+  Needs needs() const override {
+    return {.coefficients = Chain::Length(size()),
+            .statistics = first_transition() + (int64_t{size()} * size()),
+            .scratch_lines = size() + 1};
+  }
+
+  void Prepare(const double* parameters, double* coefficients) const override {
+    Chain::Prepare(size(), parameters, coefficients);
+  }
+
+  void Score(const Frame& frame, Tile scores) const override {
+    std::vector<Chain> chains;
+    chains.reserve(scores.lines);
+    for (int c = 0; c < scores.lines; ++c)
+      chains.push_back(Chain::In(size(), Coefficients(frame)[c]));
+    const auto emit = [&](const Block& page) { return ScoreStates(frame.With(page)); };
+    TrellisIn(frame).Forward(Steps(frame.block, Input()), std::move(chains), emit, scores);
+  }
+
+  void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override {
+    for (int c = 0; c < weights.lines; ++c) Statistics(frame)[c][0] += totals[c];
+    const Steps steps(frame.block, Input());
+    if (frame.assigner != nullptr) {
+      AccumulateAssigned(frame, steps, weights);
+      return;
+    }
+    Trellis& trellis = TrellisIn(frame);
+    const auto emit = [&](const Block& page) { return ScoreStates(frame.With(page)); };
+    for (int64_t page = steps.pages() - 1; page >= 0; --page) {
+      if (!trellis.TurnTo(page, emit) && states_.remember()) emit(steps.Page(page));
+      for (int c = 0; c < weights.lines; ++c)
+        trellis.Smooth(c, weights[c], states_.OfCopy(Lines(frame), c));
+      AccumulateStates(frame.With(steps.Page(page)), steps.RunsIn(page));
+    }
+    for (int c = 0; c < weights.lines; ++c)
+      trellis.AddTransitions(c, Statistics(frame)[c] + first_transition());
+  }
+
+  std::unique_ptr<Decoder> Decode(const Frame& frame, Decoder::Options options) const override {
+    const auto emit = [this, frame](const Block& page) { return ScoreStates(frame.With(page)); };
+    return MakeHmmDecoder(Steps(frame.block, Input()), Chain::In(size(), Coefficients(frame)[0]),
+                          emit, options, TrellisIn(frame));
+  }
+
+  bool Update(const UpdateGroup& group) const override {
+    UpdateChain(group, size(), first_initial());
+    return false;
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    const ConstTile rows = {.data = Parameters(draw, copy), .stride = size()};
+    int state = -1;
+    draw.ForEachStep(Input(), place().end_input, static_cast<double>(draw.usual_length), [&] {
+      state = DrawIndex(std::span(rows[1 + state], size()), draw.random);
+      states_.Sample(state, copy, draw);
+    });
+  }
+
+  void Guess(const Background& /*background*/, double* parameters) const override {
+    std::fill_n(parameters, place().parameters.size, 1.0 / size());
+  }
+
+  double Smoothing(const Background& /*background*/) const override { return kDiscreteSmoothing; }
+
+ private:
+  int size() const { return states_.size(); }
+  int first_initial() const { return 1 + size(); }
+  int first_transition() const { return 1 + (2 * size()); }
+
+  Tile Lines(const Frame& frame) const {
+    return {.data = frame.scratch + place().scratch.offset, .lines = states_.lines()};
+  }
+
+  Trellis& TrellisIn(const Frame& frame) const {
+    std::unique_ptr<Workspace>& workspace = frame.workspaces[place().index];
+    if (workspace == nullptr) workspace = std::make_unique<Trellis>();
+    return static_cast<Trellis&>(*workspace);
+  }
+
+  Tile ScoreStates(const Frame& page) const {
+    const Tile lines = Lines(page);
+    for (int line = 0; line < lines.lines; ++line) std::fill_n(lines[line], page.block.rows, 0.0);
+    states_.Score(page, lines);
+    return lines;
+  }
+
+  // Takes each state's weights from its line.
+  void AccumulateStates(const Frame& page, const std::vector<Steps::Run>& runs) const {
+    const Tile lines = Lines(page);
+    std::vector<double> totals(lines.lines);
+    kernels::SumLines(lines, page.block.rows, totals.data());
+    for (int line = 0; line < lines.lines; ++line) {
+      double* statistics = Statistics(page)[line % place().copies];
+      const int state = line / place().copies;
+      statistics[1 + state] += totals[line];
+      for (const Steps::Run& run : runs)
+        statistics[first_initial() + state] += run.opens ? lines[line][run.begin] : 0;
+    }
+    states_.Accumulate(page, lines, totals.data());
+  }
+
+  void AccumulateAssigned(const Frame& frame, const Steps& steps, ConstTile weights) const {
+    const Tile shares = Lines(frame);
+    const Tile step_weights = shares.Lines(shares.lines, weights.lines);
+    std::vector<double> earlier(shares.lines);
+    for (int64_t page = 0; page < steps.pages(); ++page) {
+      const Frame inner = frame.With(steps.Page(page));
+      steps.SpreadWeights(page, weights, step_weights);
+      if (!states_.Assign(inner, step_weights, shares)) continue;
+      const std::vector<Steps::Run> runs = steps.RunsIn(page);
+      for (int c = 0; c < weights.lines; ++c) {
+        const Tile own = states_.OfCopy(shares, c);
+        for (const Steps::Run& run : runs) {
+          CountNeighbours(own, run, weights[c][run.sequence],
+                          std::span(earlier).subspan(static_cast<size_t>(c) * size(), size()),
+                          Statistics(frame)[c] + first_transition());
+        }
+        for (int k = 0; k < own.lines; ++k)
+          std::transform(own[k], own[k] + inner.block.rows, step_weights[c], own[k],
+                         std::multiplies());
+      }
+      AccumulateStates(inner, runs);
+    }
+  }
+
+  // A start counts each pair of neighbouring steps as if their states were independent.
+  static void CountNeighbours(ConstTile shares, Steps::Run run, double weight,
+                              std::span<double> earlier, double* counts) {
+    if (run.opens) std::ranges::fill(earlier, 0);
+    for (int t = run.begin; t < run.end; ++t) {
+      for (int i = 0; i < shares.lines; ++i) {
+        for (int j = 0; earlier[i] > 0 && j < shares.lines; ++j)
+          counts[(i * shares.lines) + j] += earlier[i] * shares[j][t];
+      }
+      for (int k = 0; k < shares.lines; ++k) earlier[k] = weight * shares[k][t];
+    }
+  }
+
+  Components states_;
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
+  const int states = ComponentCount(spec);
+  return {{.name = "initial", .shape = {states}, .domain = Domain::kSimplex, .component_axes = 1},
+          {.name = "transitions",
+           .shape = {states, states},
+           .domain = Domain::kSimplex,
+           .component_axes = 2}};
+}
+
+}  // namespace
+
+Family HmmFamily() {
+  return {.name = "hmm",
+          .kind = Family::Kind::kChoice,
+          .parameters = Parameters,
+          .make = Make<Hmm>,
+          .steps = Family::Steps::kInOrder,
+          .support = "a path of states whose probability is above 0",
+          .advice_on_size = "use fewer states"};
+}
+
+}  // namespace emfold

@@ -1,0 +1,32 @@
+#include "worker/model/draw.h"
+
+namespace emfold {
+
+DrawnValue& Draw::At(int input) {
+  const Target& target = targets_[input];
+  DrawnValue* value = &columns_[target.column];
+  for (int level = 0; level < std::min<int64_t>(target.level, std::ssize(steps_)); ++level) {
+    value->is_list = true;
+    if (std::ssize(value->items) <= steps_[level]) value->items.resize(steps_[level] + 1);
+    value = &value->items[steps_[level]];
+  }
+  return *value;
+}
+
+void Draw::ForEachStep(int first_input, int end_input, double length,
+                       absl::FunctionRef<void()> draw_step) {
+  is_too_long_ = is_too_long_ || length > static_cast<double>(steps_left_);
+  if (is_too_long_) return;
+  const auto steps = static_cast<int64_t>(length);
+  steps_left_ -= steps;
+  for (int input = first_input; input < end_input; ++input) {
+    if (targets_[input].level <= std::ssize(steps_)) continue;
+    DrawnValue& list = At(input);
+    list.is_list = true;
+    if (std::ssize(list.items) < steps) list.items.resize(steps);
+  }
+  for (steps_.push_back(0); steps_.back() < steps; ++steps_.back()) draw_step();
+  steps_.pop_back();
+}
+
+}  // namespace emfold

@@ -1,0 +1,121 @@
+#include "worker/model/families/bernoulli_set.h"
+
+#include <cmath>
+
+#include "worker/model/families/label_node.h"
+
+namespace emfold {
+namespace {
+
+// The log-density is that of the empty set plus the log-odds of each member, so it costs nothing
+// for the labels that are absent. A label of probability 1 has infinite odds, and is counted apart.
+enum Coefficient : uint8_t { kLogOfEmpty, kCertainLabels, kLogOdds };
+
+class BernoulliSet final : public LabelNode {
+ public:
+  explicit BernoulliSet(Blueprint& blueprint) : LabelNode(blueprint) {}
+
+  Needs needs() const override {
+    return {.coefficients = kLogOdds + size(), .statistics = 1 + size()};
+  }
+
+  void Prepare(const double* probabilities, double* coefficients) const override {
+    for (int j = 0; j < size(); ++j) {
+      const double log_absent = std::log1p(-probabilities[j]);
+      coefficients[kLogOdds + j] = std::log(probabilities[j]) - log_absent;
+      if (probabilities[j] == 1) {
+        ++coefficients[kCertainLabels];
+      } else {
+        coefficients[kLogOfEmpty] += log_absent;
+      }
+    }
+  }
+
+  void Score(const Frame& frame, Tile scores) const override {
+    ForEachSet(frame.block, [&](int i, const std::vector<Term>& members) {
+      for (int c = 0; c < scores.lines; ++c)
+        scores[c][i] += LogDensity(Coefficients(frame)[c], members);
+    });
+  }
+
+  void Accumulate(const Frame& frame, ConstTile weights, const double* /*totals*/) const override {
+    ForEachSet(frame.block, [&](int i, const std::vector<Term>& members) {
+      for (int c = 0; c < weights.lines; ++c) {
+        double* statistics = Statistics(frame)[c];
+        statistics[0] += weights[c][i];
+        for (const Term member : members) statistics[1 + member.index] += weights[c][i];
+      }
+    });
+  }
+
+  bool Update(const UpdateGroup& group) const override {
+    group.ForEachFree(0, [this](Members sharing) {
+      for (int j = 0; j < size(); ++j)
+        UpdateProbability(sharing, SumOf(sharing, 1 + j), SumOf(sharing, 0), j);
+    });
+    return false;
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    std::vector<int> members;
+    for (int j = 0; j < size(); ++j) {
+      if (draw.random.Uniform() < Parameters(draw, copy)[j]) members.push_back(j);
+    }
+    auto next = members.begin();
+    draw.ForEachStep(Input(), Input() + 1, static_cast<double>(members.size()),
+                     [&] { SetLabel(*next++, draw); });
+  }
+
+  void Guess(const Background& /*background*/, double* probabilities) const override {
+    std::fill_n(probabilities, size(), 0.5);
+  }
+
+ private:
+  // A missing cell is no member, so there is nothing to fill in.
+  void Impute(const Frame& /*frame*/, ConstTile /*weights*/) const override {}
+
+  template <typename Visit>
+  void ForEachSet(const Block& block, Visit visit) const {
+    std::vector<Term> members;
+    for (int i = 0; i < block.real_rows; ++i) {
+      if (block.IsMissing(Input(), i)) continue;
+      FindTerms(block, i, members);
+      visit(i, members);
+    }
+  }
+
+  static double LogDensity(const double* coefficients, const std::vector<Term>& members) {
+    double sum = coefficients[kLogOfEmpty];
+    double certain = 0;
+    for (const Term member : members) {
+      const double log_odds = coefficients[kLogOdds + member.index];
+      if (log_odds == -kImpossible) {
+        ++certain;
+      } else {
+        sum += log_odds;
+      }
+    }
+    return certain == coefficients[kCertainLabels] ? sum : kImpossible;
+  }
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
+  return {{.name = "probabilities",
+           .shape = {spec.categories_size()},
+           .domain = Domain::kProbability,
+           .category_axes = 1}};
+}
+
+}  // namespace
+
+Family BernoulliSetFamily() {
+  return {.name = "bernoulli_set",
+          .kind = Family::Kind::kScalar,
+          .parameters = Parameters,
+          .make = Make<BernoulliSet>,
+          .steps = Family::Steps::kCounted,
+          .reads_labels = true,
+          .support = "every label of probability 1, and none of probability 0"};
+}
+
+}  // namespace emfold

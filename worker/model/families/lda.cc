@@ -1,0 +1,306 @@
+#include "worker/model/families/lda.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "worker/base/aligned_vector.h"
+#include "worker/kernels/chain.h"
+#include "worker/kernels/products.h"
+#include "worker/model/families/dirichlet.h"
+#include "worker/model/families/label_node.h"
+#include "worker/model/special_functions.h"
+
+namespace emfold {
+namespace {
+
+// Blei, Ng and Jordan's variational EM. A document's shares get a Dirichlet(gamma) in place of
+// their posterior, so its score is a lower bound on the log-probability of its tokens in their
+// order.
+enum ParameterIndex : uint8_t { kConcentration, kTopics };
+
+// A document is done when its gammas move by less than this on average.
+constexpr double kSettled = 1e-4;
+constexpr int kMostSweeps = 300;
+// Stands for a word that no topic in use can yield.
+constexpr double kTinyProbability = 1e-300;
+
+// One document under one set of topics. Lines run over its distinct words.
+class Document {
+ public:
+  explicit Document(int topics)
+      : gammas_(topics), expected_logs_(topics), shares_(topics), pulls_(topics) {}
+
+  std::vector<double>& gammas() { return gammas_; }
+  const std::vector<double>& expected_logs() const { return expected_logs_; }
+
+  // `by_word` has a line of the topics' probabilities for each word of the vocabulary.
+  template <typename Terms>
+  void Gather(const Terms& terms, ConstTile by_word) {
+    words_ = static_cast<int>(terms.size());
+    values_.assign((topics() + kLines) * PadRows(words_), 0);
+    const Tile lines = Lines();
+    for (int n = 0; n < words_; ++n) {
+      lines[kCounts][n] = terms[n].count;
+      for (int k = 0; k < topics(); ++k) lines[kLines + k][n] = by_word[terms[n].index][k];
+    }
+  }
+
+  // Always from equal shares, so that a score depends on nothing but the parameters.
+  void Settle(const double* concentration) {
+    const double length = std::reduce(Lines()[kCounts], Lines()[kCounts] + words_);
+    for (int k = 0; k < topics(); ++k) gammas_[k] = concentration[k] + (length / topics());
+    for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
+      Explain();
+      std::ranges::fill(pulls_, 0);
+      kernels::AccumulateDots(Lines().Lines(kRatios, 1), padded(), Lines().Lines(kLines, topics()),
+                              {.data = pulls_.data(), .lines = topics(), .stride = 1});
+      double moved = 0;
+      for (int k = 0; k < topics(); ++k) {
+        const double gamma = concentration[k] + (shares_[k] * pulls_[k]);
+        moved += std::abs(gamma - std::exchange(gammas_[k], gamma));
+      }
+      if (moved < kSettled * topics()) break;
+    }
+  }
+
+  // From the gammas: shares = exp(E[log theta]) up to a factor, and each word's probability.
+  void Explain() {
+    const double of_sum = Digamma(std::reduce(gammas_.begin(), gammas_.end()));
+    for (int k = 0; k < topics(); ++k) expected_logs_[k] = Digamma(gammas_[k]) - of_sum;
+    top_ = std::ranges::max(expected_logs_);
+    for (int k = 0; k < topics(); ++k)
+      shares_[k] = expected_logs_[k] - top_ > -400 ? std::exp(expected_logs_[k] - top_) : 0;
+    const Tile lines = Lines();
+    std::fill_n(lines[kMixed], padded(), 0.0);
+    kernels::AddLinear(lines.Lines(kLines, topics()), padded(),
+                       {.data = shares_.data(), .lines = 1}, lines.Lines(kMixed, 1));
+    for (int n = 0; n < words_; ++n)
+      lines[kRatios][n] = lines[kCounts][n] / std::max(lines[kMixed][n], kTinyProbability);
+  }
+
+  // These two follow Explain. The bound lacks the log of the prior's normaliser.
+  double Bound(const double* concentration) {
+    double bound = -LogGamma(std::reduce(gammas_.begin(), gammas_.end()));
+    for (int k = 0; k < topics(); ++k)
+      bound += ((concentration[k] - gammas_[k]) * expected_logs_[k]) + LogGamma(gammas_[k]);
+    for (int n = 0; n < words_; ++n)
+      bound += Lines()[kCounts][n] * (std::log(Lines()[kMixed][n]) + top_);
+    return bound;
+  }
+  // How many of a word's tokens a topic is expected to have yielded.
+  double Tokens(int word, int topic) {
+    return shares_[topic] * Lines()[kLines + topic][word] * Lines()[kRatios][word];
+  }
+
+ private:
+  // A line for each topic follows.
+  enum Line : uint8_t { kCounts, kMixed, kRatios, kLines };
+
+  int topics() const { return static_cast<int>(gammas_.size()); }
+  int padded() const { return static_cast<int>(PadRows(words_)); }
+  Tile Lines() { return {.data = values_.data(), .stride = padded()}; }
+
+  std::vector<double> gammas_;
+  std::vector<double> expected_logs_;
+  std::vector<double> shares_;
+  std::vector<double> pulls_;
+  AlignedVector<double> values_;
+  int words_ = 0;
+  double top_ = 0;
+};
+
+// The coefficients are the concentration, the log of its normaliser, and the topics word by word.
+// The statistics are the weight, each topic's share of it, the weight and the sums of E[log theta]
+// of the documents that have tokens, and the counts word by word.
+class Lda final : public LabelNode {
+ public:
+  explicit Lda(Blueprint& blueprint)
+      : LabelNode(blueprint), topics_(ComponentCount(blueprint.spec())) {}
+
+  int components() const override { return topics_; }
+
+  // Each topic has a line of gammas.
+  Needs needs() const override {
+    const int64_t entries = int64_t{topics_} * size();
+    return {.coefficients = topics_ + 1 + entries,
+            .statistics = first_count() + entries,
+            .scratch_lines = topics_};
+  }
+
+  void Prepare(const double* parameters, double* coefficients) const override {
+    std::copy_n(parameters, topics_, coefficients);
+    coefficients[topics_] = LogGamma(std::reduce(parameters, parameters + topics_));
+    for (int k = 0; k < topics_; ++k) coefficients[topics_] -= LogGamma(parameters[k]);
+    kernels::Transpose(Topics(parameters), ByWord(coefficients + topics_ + 1));
+  }
+
+  void Score(const Frame& frame, Tile scores) const override {
+    Document document(topics_);
+    ForEachDocument(frame, [&](int c, int i, const std::vector<Term>& terms) {
+      const double* concentration = Coefficients(frame)[c];
+      document.Gather(terms, ByWord(concentration + topics_ + 1));
+      document.Settle(concentration);
+      document.Explain();
+      if (!terms.empty()) scores[c][i] += concentration[topics_] + document.Bound(concentration);
+      for (int k = 0; k < topics_; ++k) Gammas(frame, c)[k][i] = document.gammas()[k];
+    });
+  }
+
+  void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override {
+    bool descend = true;
+    for (int c = 0; c < weights.lines; ++c) {
+      Statistics(frame)[c][0] += totals[c];
+      if (frame.assigner != nullptr)
+        descend = frame.assigner->Assign(*this, c, frame, weights[c], Gammas(frame, c));
+    }
+    if (!descend) return;
+    Document document(topics_);
+    ForEachDocument(frame, [&](int c, int i, const std::vector<Term>& terms) {
+      if (weights[c][i] == 0 || terms.empty()) return;
+      for (int k = 0; k < topics_; ++k) document.gammas()[k] = Gammas(frame, c)[k][i];
+      if (frame.assigner != nullptr) {
+        AddAssigned(terms, document.gammas(), weights[c][i], Statistics(frame)[c]);
+        return;
+      }
+      document.Gather(terms, ByWord(Coefficients(frame)[c] + topics_ + 1));
+      AddExpected(terms, document, weights[c][i], Statistics(frame)[c]);
+    });
+  }
+
+  void Posteriors(const Frame& frame, Tile posteriors) const override {
+    for (int i = 0; i < frame.block.real_rows; ++i) {
+      for (int k = 0; const double share : SharesOf(frame, 0, i)) posteriors[k++][i] = share;
+    }
+  }
+
+  bool Update(const UpdateGroup& group) const override {
+    group.ForEachFree(kConcentration, [this](Members sharing) {
+      const double weight = SumOf(sharing, 1 + topics_);
+      if (weight <= 0 || topics_ == 1) return;
+      std::vector<double> mean_logs(topics_);
+      for (int k = 0; k < topics_; ++k) mean_logs[k] = SumOf(sharing, 2 + topics_ + k) / weight;
+      std::vector<double> fitted(topics_);
+      FitConcentrations(mean_logs, fitted);
+      for (const Member& member : sharing) std::ranges::copy(fitted, member.parameters);
+    });
+    for (int64_t k = 0; k < topics_; ++k) {
+      UpdateSimplex(group, {.parameter = kTopics,
+                            .position = topics_ + (k * size()),
+                            .size = size(),
+                            .first_count = first_count() + k,
+                            .count_stride = topics_});
+    }
+    return false;
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    const double* parameters = Parameters(draw, copy);
+    const std::vector<double> shares = DrawShares(std::span(parameters, topics_), draw.random);
+    DrawSteps(draw, [&] { DrawLabel(Topics(parameters)[DrawIndex(shares, draw.random)], draw); });
+  }
+
+  void Guess(const Background& background, double* parameters) const override {
+    LabelNode::Guess(background, parameters);
+    std::fill_n(parameters, topics_, 1.0 / topics_);
+  }
+
+ private:
+  void Impute(const Frame& frame, ConstTile weights) const override {
+    const BoundInput& input = frame.block.inputs[Input()];
+    ForEachMissing(frame, 0, weights, [&](int copy, int64_t cell, double weight) {
+      const auto row = static_cast<int>(input.levels.back()->ItemOf(cell) - frame.block.offset);
+      for (int k = 0; const double share : SharesOf(frame, copy, row)) {
+        frame.imputer->AddLabels(Input(), cell, weight * share,
+                                 Distribution(Topics(Parameters(frame, copy))[k++]));
+      }
+    });
+  }
+
+  int first_count() const { return 2 + (2 * topics_); }
+  ConstTile Topics(const double* parameters) const {
+    return {.data = parameters + topics_, .lines = topics_, .stride = size()};
+  }
+  template <typename T>
+  BasicTile<T> ByWord(T* values) const {
+    return {.data = values, .lines = size(), .stride = topics_};
+  }
+  Tile Gammas(const Frame& frame, int copy) const {
+    return {.data = place().scratch.In(frame.scratch)[copy], .lines = topics_};
+  }
+
+  std::vector<double> SharesOf(const Frame& frame, int copy, int row) const {
+    std::vector<double> shares(topics_);
+    for (int k = 0; k < topics_; ++k) shares[k] = Gammas(frame, copy)[k][row];
+    const double sum = std::reduce(shares.begin(), shares.end());
+    for (double& share : shares) share /= sum;
+    return shares;
+  }
+
+  template <typename Visit>
+  void ForEachDocument(const Frame& frame, Visit visit) const {
+    std::vector<Term> terms;
+    for (int i = 0; i < frame.block.real_rows; ++i) {
+      FindTerms(frame.block, i, terms);
+      for (int c = 0; c < place().copies; ++c) visit(c, i, terms);
+    }
+  }
+
+  // A start gives all the tokens of a document to the topics in the same shares.
+  void AddAssigned(const std::vector<Term>& terms, const std::vector<double>& shares, double weight,
+                   double* statistics) const {
+    for (const Term term : terms) {
+      double* counts = ByWord(statistics + first_count())[term.index];
+      for (int k = 0; k < topics_; ++k) counts[k] += weight * shares[k] * term.count;
+    }
+  }
+
+  void AddExpected(const std::vector<Term>& terms, Document& document, double weight,
+                   double* statistics) const {
+    document.Explain();
+    statistics[1 + topics_] += weight;
+    for (int k = 0; k < topics_; ++k)
+      statistics[2 + topics_ + k] += weight * document.expected_logs()[k];
+    for (int n = 0; n < std::ssize(terms); ++n) {
+      double* counts = ByWord(statistics + first_count())[terms[n].index];
+      for (int k = 0; k < topics_; ++k) {
+        const double tokens = weight * document.Tokens(n, k);
+        counts[k] += tokens;
+        statistics[1 + k] += tokens;
+      }
+    }
+  }
+
+  int topics_;
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
+  const int topics = ComponentCount(spec);
+  return {{.name = "concentration",
+           .shape = {topics},
+           .domain = Domain::kPositive,
+           .component_axes = 1},
+          {.name = "topics",
+           .shape = {topics, spec.categories_size()},
+           .domain = Domain::kSimplex,
+           .component_axes = 1,
+           .category_axes = 1}};
+}
+
+}  // namespace
+
+Family LdaFamily() {
+  return {.name = "lda",
+          .kind = Family::Kind::kScalar,
+          .parameters = Parameters,
+          .make = Make<Lda>,
+          .options = {{.name = kCountOption}},
+          .steps = Family::Steps::kCounted,
+          .reads_labels = true,
+          .scores_a_bound = true,
+          .support = "labels that some topic gives a probability above 0",
+          .advice_on_size = "use fewer topics, or drop the rare words"};
+}
+
+}  // namespace emfold

@@ -1,0 +1,211 @@
+#include "worker/model/families/markov.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "worker/model/families/label_node.h"
+
+namespace emfold {
+namespace {
+
+// The parameters, their logs and their counts all form a table with a column for each label. Row 0
+// is for the first step, and row 1 + i for the step after label i: an input's category is its row.
+
+// The way from one known label to the next.
+struct Link {
+  // A row of the table.
+  int from;
+  // The cells between them, which are missing.
+  Range gap;
+  // A column, or -1 if the sequence ends first.
+  int to;
+};
+
+// Forward-backward over the missing steps of a link.
+class Bridge {
+ public:
+  Bridge(ConstTile table, const Link& link)
+      : table_(table),
+        link_(link),
+        size_(static_cast<int>(table.stride)),
+        forward_(link.gap.size() * size_) {
+    std::copy_n(table[link.from], size_, Forward(0));
+    for (int64_t t = 1; t < link.gap.size(); ++t) {
+      for (int i = 0; i < size_; ++i) {
+        for (int j = 0; j < size_; ++j) Forward(t)[j] += Forward(t - 1)[i] * table[1 + i][j];
+      }
+    }
+    for (int i = 0; i < size_; ++i) backward_.push_back(link.to < 0 ? 1 : table[1 + i][link.to]);
+    probability_ =
+        std::inner_product(backward_.begin(), backward_.end(), Forward(link.gap.size() - 1), 0.0);
+  }
+
+  double probability() const { return probability_; }
+
+  // Calls visit(step, posterior) from the last missing step back. Adds the expected transitions to
+  // `counts`, unless it is empty.
+  template <typename Visit>
+  void Smooth(double weight, Tile counts, Visit visit) && {
+    if (probability_ == 0) return;
+    for (double& value : backward_) value /= probability_;
+    std::vector<double> posterior(size_);
+    for (int64_t t = link_.gap.size() - 1; t >= 0; --t) {
+      std::transform(backward_.begin(), backward_.end(), Forward(t), posterior.begin(),
+                     std::multiplies());
+      visit(t, posterior);
+      for (int k = 0; counts.lines > 0 && k < size_; ++k) {
+        if (t + 1 == link_.gap.size()) counts[1 + k][link_.to] += weight * posterior[k];
+        if (t == 0) counts[link_.from][k] += weight * posterior[k];
+      }
+      if (t > 0) StepBack(Forward(t - 1), weight, counts);
+    }
+  }
+
+ private:
+  double* Forward(int64_t step) { return &forward_[step * size_]; }
+
+  void StepBack(const double* earlier, double weight, Tile counts) {
+    std::vector<double> before(size_);
+    for (int i = 0; i < size_; ++i) {
+      for (int j = 0; j < size_; ++j) {
+        const double via = table_[1 + i][j] * backward_[j];
+        before[i] += via;
+        if (counts.lines > 0) counts[1 + i][j] += weight * earlier[i] * via;
+      }
+    }
+    backward_ = std::move(before);
+  }
+
+  ConstTile table_;
+  Link link_;
+  int size_;
+  std::vector<double> forward_;
+  std::vector<double> backward_;
+  double probability_;
+};
+
+class Markov final : public LabelNode {
+ public:
+  explicit Markov(Blueprint& blueprint) : LabelNode(blueprint) {}
+
+  // The coefficients are the logs, and then the probabilities.
+  Needs needs() const override {
+    return {.coefficients = 2 * entries(), .statistics = 1 + entries()};
+  }
+
+  void Prepare(const double* probabilities, double* coefficients) const override {
+    for (int64_t j = 0; j < entries(); ++j) coefficients[j] = std::log(probabilities[j]);
+    std::copy_n(probabilities, entries(), coefficients + entries());
+  }
+
+  void Score(const Frame& frame, Tile scores) const override {
+    for (int c = 0; c < scores.lines; ++c) {
+      const ConstTile logs = Table(Coefficients(frame)[c]);
+      for (int i = 0; i < frame.block.real_rows; ++i) {
+        double sum = 0;
+        ForEachLink(frame.block, i, [&](const Link& link) {
+          sum += link.gap.empty() ? logs[link.from][link.to]
+                                  : std::log(Cross(frame, c, link).probability());
+        });
+        scores[c][i] += sum;
+      }
+    }
+  }
+
+  void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override {
+    for (int c = 0; c < weights.lines; ++c) {
+      Statistics(frame)[c][0] += totals[c];
+      const Tile counts = Table(Statistics(frame)[c] + 1);
+      for (int i = 0; i < frame.block.real_rows; ++i) {
+        const double weight = weights[c][i];
+        if (weight == 0) continue;
+        ForEachLink(frame.block, i, [&](const Link& link) {
+          if (link.gap.empty()) {
+            counts[link.from][link.to] += weight;
+          } else {
+            Cross(frame, c, link).Smooth(weight, counts, [](int64_t, std::span<const double>) {});
+          }
+        });
+      }
+    }
+  }
+
+  bool Update(const UpdateGroup& group) const override {
+    UpdateChain(group, size(), /*first_count=*/1);
+    return false;
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    int row = 0;
+    DrawSteps(draw, [&] { row = 1 + DrawLabel(Table(Parameters(draw, copy))[row], draw); });
+  }
+
+ private:
+  void Impute(const Frame& frame, ConstTile weights) const override {
+    for (int c = 0; c < weights.lines; ++c) {
+      for (int i = 0; i < frame.block.real_rows; ++i) {
+        const auto fill = [&](const Link& link) {
+          if (link.gap.empty() || weights[c][i] == 0) return;
+          Cross(frame, c, link).Smooth(0, {}, [&](int64_t step, std::span<const double> posterior) {
+            frame.imputer->AddLabels(Input(), link.gap.begin + step, weights[c][i], posterior);
+          });
+        };
+        fill(ForEachLink(frame.block, i, fill));
+      }
+    }
+  }
+
+  int64_t entries() const { return int64_t{size() + 1} * size(); }
+
+  template <typename T>
+  BasicTile<T> Table(T* values) const {
+    return {.data = values, .lines = size() + 1, .stride = size()};
+  }
+
+  Bridge Cross(const Frame& frame, int copy, const Link& link) const {
+    return {Table(Coefficients(frame)[copy] + entries()), link};
+  }
+
+  // Returns the link from the last known label to the end, which has probability 1.
+  template <typename Visit>
+  Link ForEachLink(const Block& block, int row, Visit visit) const {
+    const BoundInput& input = block.inputs[Input()];
+    const Range cells = block.CellsOf(Input(), row);
+    int from = 0;
+    int64_t gap_begin = cells.begin;
+    for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
+      const int category = input.CategoryOf(cell);
+      if (category == 0) continue;
+      visit(Link{.from = from, .gap = {.begin = gap_begin, .end = cell}, .to = category - 1});
+      from = category;
+      gap_begin = cell + 1;
+    }
+    return {.from = from, .gap = {.begin = gap_begin, .end = cells.end}, .to = -1};
+  }
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
+  const int size = spec.categories_size();
+  return {{.name = "initial", .shape = {size}, .domain = Domain::kSimplex, .category_axes = 1},
+          {.name = "transitions",
+           .shape = {size, size},
+           .domain = Domain::kSimplex,
+           .category_axes = 2}};
+}
+
+}  // namespace
+
+Family MarkovFamily() {
+  return {.name = "markov",
+          .kind = Family::Kind::kScalar,
+          .parameters = Parameters,
+          .make = Make<Markov>,
+          .steps = Family::Steps::kInOrder,
+          .reads_labels = true,
+          .support = "a first label and transitions whose probabilities are above 0",
+          .advice_on_size = "merge the rare labels, or use hmm(K, categorical(...))"};
+}
+
+}  // namespace emfold

@@ -1,0 +1,216 @@
+#include "worker/model/families/regression.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <random>
+
+#include "proto/support/text.h"
+#include "worker/kernels/centred.h"
+#include "worker/kernels/products.h"
+#include "worker/model/families/least_squares.h"
+#include "worker/model/special_functions.h"
+
+namespace emfold {
+namespace {
+
+// The statistics are moments of the predictors about their last mean, and of the residual, so
+// nothing cancels for data far from zero or a close fit. The coefficients are the parameters.
+class Regression final : public Node {
+ public:
+  explicit Regression(Blueprint& blueprint) : line_(blueprint.spec().columns_size() - 1) {
+    for (const v1::ColumnSelector& column : blueprint.spec().columns())
+      names_.push_back(column.name());
+  }
+
+  // The lines are the predictors and the residual, as many again, and the weights.
+  Needs needs() const override {
+    return {.coefficients = line_.parameters(),
+            .statistics = line_.statistics(),
+            .temporary_lines = (2 * (size() + 1)) + 1};
+  }
+
+  void Prepare(const double* parameters, double* coefficients) const override {
+    std::copy_n(parameters, line_.parameters(), coefficients);
+  }
+
+  void Score(const Frame& frame, Tile scores) const override {
+    for (int c = 0; c < scores.lines; ++c) {
+      const double variance = Coefficients(frame)[c][line_.variance_at()];
+      std::array<double, kernels::kParabolaSize> parabola = {};
+      parabola[kernels::kCurvature] = -0.5 / variance;
+      parabola[kernels::kPeak] = -0.5 * (std::log(2 * std::numbers::pi) + std::log(variance));
+      kernels::AddParabolas(
+          {.values = Residuals(frame, c), .rows = frame.block.rows, .may_be_missing = true},
+          {.data = parabola.data(), .lines = 1}, scores.Lines(c, 1));
+    }
+  }
+
+  void Accumulate(const Frame& frame, ConstTile weights, const double* /*totals*/) const override {
+    const Tile gaps = frame.temporary.Lines(0, size() + 1);
+    double* complete = frame.temporary[2 * int64_t{gaps.lines}];
+    const std::vector<double> origin(gaps.lines);
+    for (int c = 0; c < weights.lines; ++c) {
+      const double* residuals = Residuals(frame, c);
+      double* statistics = Statistics(frame)[c];
+      for (int i = 0; i < frame.block.rows; ++i) {
+        const bool counts = std::isfinite(residuals[i]);
+        statistics[0] += complete[i] = counts ? weights[c][i] : 0;
+        for (int j = 0; !counts && j < gaps.lines; ++j) gaps[j][i] = 0;
+      }
+      kernels::AccumulateScatter({.x = gaps,
+                                  .rows = frame.block.rows,
+                                  .centre = origin.data(),
+                                  .temporary = gaps.Lines(gaps.lines, gaps.lines)},
+                                 complete, statistics + 1, line_.SecondMoment(statistics));
+    }
+  }
+
+  bool Update(const UpdateGroup& group) const override {
+    line_.UpdateLines(group);
+    bool floored = false;
+    group.ForEachFree(LeastSquares::kVariance, [&](Members sharing) {
+      const std::optional<double> variance = line_.NoiseOf(sharing);
+      if (!variance) return;
+      const Background& background = *sharing[0].background;
+      const double floor = kVarianceFloor * background.columns[0].Scale();
+      const bool is_exact = !background.survey.empty();
+      SetAll(sharing, line_.variance_at(), std::max(*variance + RidgeOf(sharing), floor));
+      floored = floored || (*variance + RidgeOf(sharing) <= floor && !is_exact);
+    });
+    line_.UpdateSummaries(group);
+    return floored;
+  }
+
+  double Penalty(const double* parameters, const Prior& prior) const override {
+    const double variance = parameters[line_.variance_at()];
+    const double rows = prior.Weight(LeastSquares::kVariance);
+    const double of_variance =
+        rows > 0 ? rows * Deviance(prior.values[line_.variance_at()], variance) : 0;
+    return (of_variance + (line_.PriorScatter(parameters, prior) / variance)) / 2;
+  }
+
+  void Sample(int copy, Draw& draw) const override {
+    const double* parameters = Parameters(draw, copy);
+    double y = std::normal_distribution(parameters[0],
+                                        std::sqrt(parameters[line_.variance_at()]))(draw.random);
+    for (int j = 1; j <= size(); ++j) {
+      if (!draw.IsDescribed(Input(j)) && std::isnan(draw.Recall(Input(j)))) {
+        const double spread = std::sqrt(line_.PredictorVariances(parameters)[j - 1]);
+        draw.Set(Input(j), {.number = line_.PredictorMeans(parameters)[j - 1] +
+                                      (spread * std::normal_distribution()(draw.random))});
+      }
+      y += parameters[j] * draw.Recall(Input(j));
+    }
+    draw.Set(Input(), {.number = y});
+  }
+
+  void Guess(const Background& background, double* parameters) const override {
+    parameters[0] = background.columns[0].mean;
+    parameters[line_.variance_at()] = background.columns[0].Scale();
+    for (int j = 0; j < size(); ++j) {
+      line_.PredictorMeans(parameters)[j] = background.columns[1 + j].mean;
+      line_.PredictorVariances(parameters)[j] = background.columns[1 + j].Scale();
+    }
+  }
+
+  // Empty unless one line fits all the rows exactly.
+  std::vector<double> Survey(const Member& pooled,
+                             std::vector<std::string>& warnings) const override {
+    if (pooled.statistics[0] <= 0) {
+      warnings.push_back(absl::StrCat("no row has all of ", QuotedList(names_),
+                                      ", so their regression was not fitted"));
+      return {};
+    }
+    if (!line_.UpdateLines({.members = {&pooled, 1}})) {
+      warnings.push_back(absl::StrCat("the predictors of ", Quoted(names_[0]),
+                                      " are constant or collinear, so other coefficients would fit "
+                                      "as well; leave one of them out"));
+    }
+    const ColumnSummary& response = pooled.background->columns[0];
+    if (line_.NoiseOf({&pooled, 1}) > kVarianceFloor * response.Scale()) return {};
+    if (!response.is_constant) {
+      warnings.push_back(absl::StrCat(
+          "column ", Quoted(names_[0]),
+          " is an exact linear function of its predictors, so its variance is only a floor"));
+    }
+    return {1};
+  }
+
+  std::vector<double> Spread(const double* parameters) const override {
+    return {parameters[line_.variance_at()]};
+  }
+  bool SpreadIsOnOwnScale() const override { return true; }
+
+ private:
+  void Impute(const Frame& frame, ConstTile weights) const override {
+    ForEachMissing(frame, 0, weights, [&](int copy, int64_t cell, double weight) {
+      const double* parameters = Parameters(frame, copy);
+      double mean = parameters[0];
+      for (int j = 1; j <= size(); ++j)
+        mean += parameters[j] * frame.block.inputs[Input(j)].numbers[cell];
+      if (!std::isnan(mean)) frame.imputer->AddNumber(Input(), cell, weight, mean);
+    });
+  }
+
+  int size() const { return line_.predictors(); }
+
+  // Fills a line with each predictor's gap from its mean, and returns the next, the residuals. They
+  // are NaN where any cell is missing.
+  const double* Residuals(const Frame& frame, int copy) const {
+    const double* parameters = Coefficients(frame)[copy];
+    const double* means = line_.PredictorMeans(parameters);
+    const double at_means =
+        std::inner_product(means, means + size(), parameters + 1, parameters[0]);
+    const Tile lines = frame.temporary;
+    const int rows = frame.block.rows;
+    for (int j = 0; j < size(); ++j) {
+      const double* x = frame.block.Numbers(Input(1 + j)).values;
+      std::transform(x, x + rows, lines[j],
+                     [mean = means[j]](double value) { return value - mean; });
+    }
+    const double* y = frame.block.Numbers(Input()).values;
+    double* residuals = lines[size()];
+    std::fill_n(residuals, rows, 0.0);
+    kernels::AddLinear(lines.Lines(0, size()), rows, {.data = parameters + 1, .lines = 1},
+                       lines.Lines(size(), 1));
+    for (int i = 0; i < rows; ++i) residuals[i] = (y[i] - at_means) - residuals[i];
+    return residuals;
+  }
+
+  LeastSquares line_;
+  std::vector<std::string> names_;
+};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
+  const int predictors = spec.columns_size() - 1;
+  return {
+      {.name = "intercept", .domain = Domain::kReal},
+      {.name = "coefficients", .shape = {predictors}, .domain = Domain::kReal, .takes_prior = true},
+      {.name = "variance", .domain = Domain::kPositive, .takes_prior = true},
+      {.name = "predictor_mean",
+       .shape = {predictors},
+       .domain = Domain::kReal,
+       .is_summary = true},
+      {.name = "predictor_variance",
+       .shape = {predictors},
+       .domain = Domain::kNonNegative,
+       .bears_on_spread = false,
+       .is_summary = true}};
+}
+
+}  // namespace
+
+Family RegressionFamily() {
+  return {.name = "regression",
+          .kind = Family::Kind::kVector,
+          .parameters = Parameters,
+          .make = Make<Regression>,
+          .least_columns = 2,
+          .has_predictors = true,
+          .takes_ridge = true,
+          .support = "a residual whose square is finite"};
+}
+
+}  // namespace emfold

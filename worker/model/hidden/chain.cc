@@ -1,0 +1,220 @@
+#include "worker/model/hidden/chain.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <ranges>
+#include <vector>
+
+#include "worker/kernels/softmax.h"
+#include "worker/model/node.h"
+#include "worker/model/simplex.h"
+
+namespace emfold {
+namespace {
+
+// A scaled step drops probabilities under exp(kSmallestExponent), about 1e-260. While its sum and
+// every prediction stay above this, what was dropped is under 1e-58 of anything that it could have
+// added to. Estimates stop just above it, so only zeros that the user gave can break the rule.
+constexpr double kSafe = kSmallestEstimate / 10;
+// Less than this of a sequence counts as none, which keeps products clear of subnormal numbers.
+constexpr double kNegligibleWeight = 1e-150;
+
+kernels::Stretch StretchOf(const ForwardPage& page, Steps::Run run) {
+  const int steps = run.end - run.begin;
+  return {.steps = steps,
+          .opens = run.opens,
+          .emitted = page.emitted.Lines(run.begin, steps),
+          .forward = page.forward.Lines(run.begin, steps),
+          .scales = page.scales + run.begin};
+}
+
+class ScaledArithmetic final : public Arithmetic {
+ public:
+  void Emit(Tile log_densities, const Block& steps, const ForwardPage& page) const override {
+    kernels::ExponentiateAboutTop(log_densities, steps.rows, page.tops);
+    kernels::Transpose(log_densities, page.emitted.Lines(0, steps.real_rows));
+  }
+
+  bool Forward(const Chain& chain, const ForwardPage& page, Steps::Run run) const override {
+    return kernels::ForwardSteps(chain, StretchOf(page, run)) >= kSafe;
+  }
+
+  // The scales lie between 1 and 1 / kSafe, so one logarithm serves many.
+  double LogDensity(const ForwardPage& page, int begin, int end) const override {
+    double sum = std::reduce(page.tops + begin, page.tops + end);
+    double product = 1;
+    for (int t = begin; t < end; ++t) {
+      product *= page.scales[t];
+      if (product > 1e200) sum -= std::log(std::exchange(product, 1));
+    }
+    return sum - std::log(product);
+  }
+
+  double Filtered(const ForwardPage& page, int step, int state) const override {
+    return page.forward[step][state] * page.scales[step];
+  }
+
+  void Backward(const Chain& chain, const ForwardPage& page, std::span<const Steps::Run> runs,
+                const double* weights, const BackwardState& state) const override {
+    for (int r = static_cast<int>(runs.size()) - 1; r >= 0; --r) {
+      const Steps::Run run = runs[r];
+      const double weight = weights[run.sequence];
+      if (run.closes)
+        std::fill_n(state.beta, chain.states, weight < kNegligibleWeight ? 0 : weight);
+      kernels::BackwardSteps(chain, StretchOf(page, run), state.beta,
+                             state.smoothed.Lines(run.begin, run.end - run.begin),
+                             state.pulls.Lines(run.begin, run.end - run.begin));
+    }
+    const int steps = runs.back().end;
+    kernels::AccumulatePairs(chain.states, page.forward.Lines(-1, steps),
+                             state.pulls.Lines(0, steps), state.pairs);
+  }
+
+  double Count(const Chain& chain, ConstTile pairs, int from, int to) const override {
+    return chain.transitions[from][to] * pairs[from][to];
+  }
+};
+
+// log(sum(exp(term(i)))). Structural zeros cost no exponential.
+template <typename Term>
+double LogSum(int size, Term term) {
+  double top = kImpossible;
+  for (int i = 0; i < size; ++i) top = std::max(top, term(i));
+  if (top == kImpossible) return top;
+  double sum = 0;
+  for (int i = 0; i < size; ++i) {
+    const double gap = term(i) - top;
+    if (gap > -40) sum += std::exp(gap);
+  }
+  return top + std::log(sum);
+}
+
+// `forward` holds the logs of the filtered probabilities, and `scales` the logs of their sums
+// before they were normalised.
+class LogArithmetic final : public Arithmetic {
+ public:
+  void Emit(Tile log_densities, const Block& steps, const ForwardPage& page) const override {
+    kernels::Transpose(log_densities, page.emitted.Lines(0, steps.real_rows));
+    for (int t = 0; t < steps.real_rows; ++t) {
+      const std::span<double> line(page.emitted[t], log_densities.lines);
+      page.tops[t] = std::ranges::max(line);
+      Subtract(page.tops[t], line);
+    }
+  }
+
+  bool Forward(const Chain& chain, const ForwardPage& page, Steps::Run run) const override {
+    for (int t = run.begin; t < run.end; ++t) {
+      double* joint = page.forward[t];
+      for (int j = 0; j < chain.states; ++j) {
+        const auto via = [&](int i) {
+          return page.forward[t - 1][i] + chain.log_transitions[i][j];
+        };
+        joint[j] = page.emitted[t][j] +
+                   (t == run.begin && run.opens ? chain.log_initial[j] : LogSum(chain.states, via));
+      }
+      page.scales[t] = LogSum(chain.states, [joint](int j) { return joint[j]; });
+      Subtract(page.scales[t], std::span(joint, chain.states));
+    }
+    return true;
+  }
+
+  double LogDensity(const ForwardPage& page, int begin, int end) const override {
+    return std::reduce(page.tops + begin, page.tops + end) +
+           std::reduce(page.scales + begin, page.scales + end);
+  }
+
+  double Filtered(const ForwardPage& page, int step, int state) const override {
+    return std::exp(page.forward[step][state]);
+  }
+
+  void Backward(const Chain& chain, const ForwardPage& page, std::span<const Steps::Run> runs,
+                const double* weights, const BackwardState& state) const override {
+    for (int r = static_cast<int>(runs.size()) - 1; r >= 0; --r) {
+      const Steps::Run run = runs[r];
+      if (run.closes) std::fill_n(state.beta, chain.states, 0.0);
+      for (int t = run.end - 1; t >= run.begin; --t) {
+        std::fill_n(state.smoothed[t], chain.states, 0.0);
+        if (weights[run.sequence] > 0)
+          StepBack(chain, page, t, t > run.begin || !run.opens, weights[run.sequence], state);
+      }
+    }
+  }
+
+  double Count(const Chain& /*chain*/, ConstTile pairs, int from, int to) const override {
+    return pairs[from][to];
+  }
+
+ private:
+  static void Subtract(double log, std::span<double> line) {
+    for (double& value : line) value -= log > kImpossible ? log : 0;
+  }
+
+  static void StepBack(const Chain& chain, const ForwardPage& page, int t, bool has_earlier,
+                       double weight, const BackwardState& state) {
+    // After a far outlier the logs are large, and their rounding would add up over the steps.
+    const auto joint = [&](int j) { return page.forward[t][j] + state.beta[j]; };
+    Subtract(LogSum(chain.states, joint), std::span(state.beta, chain.states));
+    double* pull = state.pulls[t];
+    for (int j = 0; j < chain.states; ++j) {
+      state.smoothed[t][j] = weight * std::exp(joint(j));
+      pull[j] = page.emitted[t][j] + state.beta[j] - page.scales[t];
+    }
+    for (int i = 0; has_earlier && i < chain.states; ++i) {
+      const auto via = [&](int j) { return chain.log_transitions[i][j] + pull[j]; };
+      state.beta[i] = LogSum(chain.states, via);
+      for (int j = 0; j < chain.states; ++j) {
+        const double log = page.forward[t - 1][i] + via(j);
+        if (log > kernels::kSmallestExponent) state.pairs[i][j] += weight * std::exp(log);
+      }
+    }
+  }
+};
+
+// The initial probabilities, A and its transpose, all padded; and then the logs.
+template <typename T>
+BasicTile<T> PaddedLines(int states, T* coefficients) {
+  const int64_t width = kernels::PadStates(states);
+  return {.data = coefficients, .lines = static_cast<int>(1 + (2 * width)), .stride = width};
+}
+
+}  // namespace
+
+int64_t Chain::Length(int states) {
+  const int64_t width = kernels::PadStates(states);
+  return ((1 + (2 * width)) * width) + (int64_t{states + 1} * states);
+}
+
+void Chain::Prepare(int states, const double* parameters, double* coefficients) {
+  const Tile lines = PaddedLines(states, coefficients);
+  const ConstTile rows = {.data = parameters, .lines = 1 + states, .stride = states};
+  for (int row = 0; row < rows.lines; ++row) std::copy_n(rows[row], states, lines[row]);
+  kernels::Transpose(rows.Lines(1, states),
+                     lines.Lines(1 + static_cast<int>(lines.stride), states));
+  std::transform(rows[0], rows[rows.lines], lines[lines.lines],
+                 [](double p) { return std::log(p); });
+}
+
+Chain Chain::In(int states, const double* coefficients) {
+  const ConstTile lines = PaddedLines(states, coefficients);
+  const auto width = static_cast<int>(lines.stride);
+  const double* logs = lines[lines.lines];
+  return {{.states = states,
+           .initial = lines[0],
+           .transitions = lines.Lines(1, width),
+           .reversed = lines.Lines(1 + width, width)},
+          logs,
+          {.data = logs + states, .lines = states, .stride = states}};
+}
+
+const Arithmetic& Arithmetic::Scaled() {
+  static const auto& arithmetic = *new ScaledArithmetic();
+  return arithmetic;
+}
+
+const Arithmetic& Arithmetic::InLogs() {
+  static const auto& arithmetic = *new LogArithmetic();
+  return arithmetic;
+}
+
+}  // namespace emfold

@@ -1,0 +1,116 @@
+#include "worker/model/hidden/trellis.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace emfold {
+namespace {
+
+// 8 MB.
+constexpr int64_t kMostValuesKept = int64_t{1} << 20U;
+
+}  // namespace
+
+void Trellis::Forward(const Steps& steps, std::vector<Chain> chains, Emit emit, Tile scores) {
+  steps_ = steps;
+  chains_ = std::move(chains);
+  width_ = kernels::PadStates(chains_[0].states);
+  slots_ = std::clamp<int64_t>(kMostValuesKept / (copies() * PageLength()), 1,
+                               std::max<int64_t>(steps.pages(), 1));
+  // The padding of every line has to stay 0.
+  pages_.resize(std::max<size_t>(pages_.size(), slots_ * copies() * PageLength()));
+  shared_.resize(2 * width_ * kBlockRows);
+  carried_.assign(copies() * width_ * (1 + width_), 0);
+  checkpoints_.assign((steps.pages() + 1) * copies() * (width_ + 1), 0);
+  for (const Arithmetic* arithmetic : {&Arithmetic::Scaled(), &Arithmetic::InLogs()}) {
+    arithmetic_ = arithmetic;
+    if (TryForward(emit)) break;
+  }
+  for (int c = 0; c < copies(); ++c) {
+    for (int i = 0; i < steps.sequences(); ++i)
+      scores[c][i] += log_densities_[(c * steps.sequences()) + i];
+  }
+}
+
+bool Trellis::TryForward(Emit emit) {
+  log_densities_.assign(static_cast<size_t>(copies()) * steps_.sequences(), 0);
+  for (int64_t page = 0; page < steps_.pages(); ++page) {
+    if (!Compute(page, emit)) return false;
+    for (const Steps::Run& run : steps_.RunsIn(page)) {
+      for (int c = 0; c < copies(); ++c) {
+        log_densities_[(c * steps_.sequences()) + run.sequence] +=
+            arithmetic_->LogDensity(PageOf(page, c), run.begin, run.end);
+      }
+    }
+  }
+  return true;
+}
+
+bool Trellis::Compute(int64_t page, Emit emit) {
+  const Block block = steps_.Page(page);
+  const Tile log_densities = emit(block);
+  const std::vector<Steps::Run> runs = steps_.RunsIn(page);
+  for (int c = 0; c < copies(); ++c) {
+    const ForwardPage lines = PageOf(page, c);
+    std::copy_n(CheckpointOf(page, c), width_, lines.forward[-1]);
+    lines.scales[-1] = CheckpointOf(page, c)[width_];
+    arithmetic_->Emit(log_densities.Lines(c, chains_[c].states, copies()), block, lines);
+    for (const Steps::Run& run : runs) {
+      if (!arithmetic_->Forward(chains_[c], lines, run)) return false;
+    }
+    std::copy_n(lines.forward[block.real_rows - 1], width_, CheckpointOf(page + 1, c));
+    CheckpointOf(page + 1, c)[width_] = lines.scales[block.real_rows - 1];
+  }
+  return true;
+}
+
+bool Trellis::TurnTo(int64_t page, Emit emit) {
+  current_ = page;
+  if (page >= steps_.pages() - slots_) return false;
+  Compute(page, emit);
+  return true;
+}
+
+void Trellis::Smooth(int copy, const double* weights, Tile smoothed) {
+  const std::vector<Steps::Run> runs = steps_.RunsIn(current_);
+  const BackwardState state = BackwardOf(copy);
+  arithmetic_->Backward(chains_[copy], PageOf(current_, copy), runs, weights, state);
+  const int steps = runs.back().end;
+  kernels::Transpose(state.smoothed.Lines(0, steps), smoothed);
+  for (int k = 0; k < smoothed.lines; ++k)
+    std::fill(smoothed[k] + steps, smoothed[k] + PadRows(steps), 0.0);
+}
+
+void Trellis::AddTransitions(int copy, double* counts) {
+  const Chain& chain = chains_[copy];
+  const ConstTile pairs = BackwardOf(copy).pairs;
+  for (int from = 0; from < chain.states; ++from) {
+    for (int to = 0; to < chain.states; ++to)
+      *counts++ += arithmetic_->Count(chain, pairs, from, to);
+  }
+}
+
+int64_t Trellis::PageLength() const {
+  return (((2 * kBlockRows) + 1) * width_) + (2 * kLineStride);
+}
+
+ForwardPage Trellis::PageOf(int64_t page, int copy) const {
+  const Tile lines = {.data = &pages_[(((page % slots_) * copies()) + copy) * PageLength()],
+                      .stride = width_};
+  double* rest = lines[(2 * kBlockRows) + 1];
+  return {.emitted = lines.Lines(0, kBlockRows),
+          .forward = lines.Lines(kBlockRows + 1, kBlockRows),
+          .scales = rest + 1,
+          .tops = rest + kLineStride};
+}
+
+BackwardState Trellis::BackwardOf(int copy) {
+  const Tile own = {.data = &carried_[copy * width_ * (1 + width_)], .stride = width_};
+  const Tile shared = {.data = shared_.data(), .stride = width_};
+  return {.beta = own[0],
+          .pairs = own.Lines(1, static_cast<int>(width_)),
+          .smoothed = shared.Lines(0, kBlockRows),
+          .pulls = shared.Lines(kBlockRows, kBlockRows)};
+}
+
+}  // namespace emfold

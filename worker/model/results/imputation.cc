@@ -1,0 +1,111 @@
+#include "worker/model/results/imputation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "proto/support/text.h"
+
+namespace emfold {
+
+Imputation::Imputation(const BoundModel& bound)
+    : bound_(bound), columns_(bound.shard().schema().size()) {
+  const Schema& schema = bound.shard().schema();
+  for (int j = 0; const Input& input : bound.model().inputs()) {
+    const BoundInput& view = bound.inputs()[j++];
+    const int column = column_of_input_.emplace_back(schema.IndexOf(input.use.column));
+    if (input.use.as_lengths) continue;
+    columns_[column].is_described = columns_[column].is_described || !input.is_predictor;
+    if (input.use.level < schema.DepthOf(column)) columns_[column].of_group = &view;
+  }
+}
+
+template <typename Update>
+void Imputation::ForEachBelief(int input, int64_t cell, Update update) {
+  const int column = column_of_input_[input];
+  Range cells = {.begin = cell, .end = cell + 1};
+  if (bound_.inputs()[input].levels.empty()) cells = bound_.shard().RowsOf(cells);
+  for (int64_t each = cells.begin; each < cells.end; ++each) update(beliefs_[{column, each}]);
+}
+
+void Imputation::AddNumber(int input, int64_t cell, double weight, double mean) {
+  ForEachBelief(input, cell, [&](Belief& belief) {
+    belief.weight_of_numbers += weight;
+    belief.mean += weight / belief.weight_of_numbers * (mean - belief.mean);
+    belief.is_rounded = belief.is_rounded && bound_.model().inputs()[input].family->imputes_mode;
+  });
+}
+
+void Imputation::AddAngle(int input, int64_t cell, double weight, double angle) {
+  ForEachBelief(input, cell, [&](Belief& belief) {
+    belief.sine += weight * std::sin(angle);
+    belief.cosine += weight * std::cos(angle);
+  });
+}
+
+void Imputation::AddLabels(int input, int64_t cell, double weight,
+                           std::span<const double> probabilities) {
+  ForEachBelief(input, cell, [&](Belief& belief) {
+    std::vector<double>& sums = belief.labels[input];
+    sums.resize(probabilities.size());
+    for (size_t j = 0; j < sums.size(); ++j) sums[j] += weight * probabilities[j];
+  });
+}
+
+// Unlike components may read a column in different ways. The way with the most weight wins.
+std::string Imputation::Decide(const Belief& belief) const {
+  std::map<absl::string_view, double> weight_of_label;
+  double weight_of_labels = 0;
+  for (const auto& [input, sums] : belief.labels) {
+    const auto& categories = bound_.model().inputs()[input].spec->categories();
+    const auto mode = std::ranges::max_element(sums) - sums.begin();
+    for (int j = 0; j < std::ssize(sums); ++j) {
+      weight_of_labels += sums[j];
+      if (belief.labels.size() > 1 || j == mode) weight_of_label[categories[j]] += sums[j];
+    }
+  }
+  const double weight_of_angles = std::hypot(belief.sine, belief.cosine);
+  if (weight_of_labels > std::max(belief.weight_of_numbers, weight_of_angles)) {
+    return std::string(std::ranges::max_element(weight_of_label, {}, [](const auto& entry) {
+                         return entry.second;
+                       })->first);
+  }
+  if (weight_of_angles >= belief.weight_of_numbers)
+    return FormatNumber(std::atan2(belief.sine, belief.cosine));
+  return std::isfinite(belief.mean)
+             ? FormatNumber(belief.is_rounded ? std::round(belief.mean) : belief.mean)
+             : "";
+}
+
+std::string Imputation::Fill(int column, int64_t cell) const {
+  const Shard& shard = bound_.shard();
+  if (const BoundInput* of_group = columns_[column].of_group) {
+    const int64_t group = shard.ObservationOf(cell);
+    if (!of_group->IsMissing(group))
+      return of_group->source->Spelling(shard.schema()[column], group);
+  }
+  const auto belief = beliefs_.find({column, cell});
+  return belief == beliefs_.end() ? "" : Decide(belief->second);
+}
+
+void Imputation::WriteRow(int64_t row, ResultLines& results) const {
+  const Shard& shard = bound_.shard();
+  for (int column = 0; column < shard.schema().size(); ++column) {
+    Range cells = {.begin = row, .end = row + 1};
+    if (const Nesting* list = shard.ListOf(column)) {
+      cells = (*list)[row];
+      results.AddLength(
+          std::isnan(list->lengths.numbers[row]) ? -1 : static_cast<int32_t>(cells.size()));
+    }
+    for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
+      std::string text = shard.Spelling(column, cell);
+      if (text.empty() && columns_[column].is_described) {
+        text = Fill(column, cell);
+        results.cells_left_missing += text.empty() ? 1 : 0;
+      }
+      results.AddCell(text);
+    }
+  }
+  results.EndLine(shard.FileRow(row));
+}
+
+}  // namespace emfold

@@ -1,0 +1,63 @@
+#ifndef EMFOLD_WORKER_MODEL_RESULTS_IMPUTATION_H_
+#define EMFOLD_WORKER_MODEL_RESULTS_IMPUTATION_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "worker/model/bound_model.h"
+#include "worker/model/node.h"
+#include "worker/model/results/result_lines.h"
+
+namespace emfold {
+
+// Gathers what the components expect of the missing cells, and writes rows with them filled in: a
+// number with its conditional mean, an angle with its mean direction, and a label with its mode.
+class Imputation final : public Imputer {
+ public:
+  explicit Imputation(const BoundModel& bound);
+
+  void AddNumber(int input, int64_t cell, double weight, double mean) override;
+  void AddAngle(int input, int64_t cell, double weight, double angle) override;
+  void AddLabels(int input, int64_t cell, double weight,
+                 std::span<const double> probabilities) override;
+
+  // A row of the shard, from the observations that were gathered last.
+  void WriteRow(int64_t row, ResultLines& results) const;
+  void Clear() { beliefs_.clear(); }
+
+ private:
+  struct Belief {
+    double weight_of_numbers = 0;
+    double mean = 0;
+    bool is_rounded = true;
+    double sine = 0;
+    double cosine = 0;
+    // By input.
+    std::map<int, std::vector<double>> labels;
+  };
+
+  struct Column {
+    bool is_described = false;
+    // An input that reads one value for each group.
+    const BoundInput* of_group = nullptr;
+  };
+
+  template <typename Update>
+  void ForEachBelief(int input, int64_t cell, Update update);
+  std::string Fill(int column, int64_t cell) const;
+  std::string Decide(const Belief& belief) const;
+
+  const BoundModel& bound_;
+  std::vector<int> column_of_input_;
+  std::vector<Column> columns_;
+  // By column and cell.
+  absl::flat_hash_map<std::pair<int, int64_t>, Belief> beliefs_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_MODEL_RESULTS_IMPUTATION_H_

@@ -1,0 +1,123 @@
+#include "worker/model/results/result_lines.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "proto/support/status.h"
+#include "worker/model/language/summary.h"
+
+namespace emfold {
+namespace {
+
+template <typename T>
+void Put(T value, std::string& bytes) {
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof(T));
+}
+
+template <typename T>
+T Take(absl::string_view& bytes) {
+  T value;
+  std::memcpy(&value, bytes.data(), sizeof(T));
+  bytes.remove_prefix(sizeof(T));
+  return value;
+}
+
+}  // namespace
+
+void ResultLines::AddScore(int64_t position, const Score& score, ConstTile posteriors, int row) {
+  Put(score.log_density, lines.bytes);
+  Put<int32_t>(score.component, lines.bytes);
+  Put<uint8_t>(score.has_unseen_label ? 1 : 0, lines.bytes);
+  for (int k = 0; k < posteriors.lines; ++k)
+    Put(score.component < 0 ? 0 : posteriors[k][row], lines.bytes);
+  lines.bytes.append(score.id.data(), score.id.size());
+  EndLine(position);
+}
+
+void ResultLines::AddLength(int32_t length) { Put(length, lines.bytes); }
+
+void ResultLines::AddCell(absl::string_view cell) {
+  AddLength(static_cast<int32_t>(cell.size()));
+  lines.bytes.append(cell.data(), cell.size());
+}
+
+void ResultLines::EndLine(int64_t position) {
+  positions.push_back(position);
+  lines.starts.push_back(std::ssize(lines.bytes));
+}
+
+bool HasStates(const Model& model) {
+  const Family& root = *model.units().back().family;
+  return root.kind == Family::Kind::kChoice && root.has_steps();
+}
+
+absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& schema,
+                                              const v1::ScoreOptions& options) {
+  if (options.steps_ahead() < 0)
+    return BadInput("--ahead must be 0 or more, not ", options.steps_ahead());
+  if (options.filtered() || options.steps_ahead() > 0) {
+    if (options.impute())
+      return BadInput("imputing uses every step, so it takes neither --filtered nor --ahead");
+    if (!HasStates(model))
+      return BadInput("--filtered and --ahead are for the states of an hmm, but the model is ",
+                      Summarise(model.spec()));
+  }
+  ResultFormat format;
+  v1::ScoredRows& header = format.header_;
+  if (options.impute()) {
+    for (const ColumnInfo& info : schema.info().columns()) {
+      header.mutable_imputed()->add_columns()->set_name(info.column().name());
+      format.is_list_.push_back(info.column().has_list());
+    }
+    format.lines_ = schema.rows();
+    return format;
+  }
+  header.set_components(std::max(model.root().components(), 1));
+  header.set_of_steps(HasStates(model));
+  header.set_id_column(schema.options().group_by());
+  *header.mutable_labels() = model.spec().labels();
+  format.lines_ = header.of_steps() ? schema.rows() : schema.observations();
+  if (header.of_steps() && !schema.is_grouped()) {
+    header.set_id_column("row");
+    format.lines_ = schema.Column(model.step_column()).cells();
+  }
+  return format;
+}
+
+v1::ScoredRows ResultFormat::Decode(int64_t offset, const Texts& lines) const {
+  v1::ScoredRows rows = header_;
+  rows.set_offset(offset);
+  for (int64_t i = 0; i < lines.size(); ++i) {
+    if (header_.has_imputed()) {
+      DecodeRow(lines[i], *rows.mutable_imputed());
+    } else {
+      DecodeScore(lines[i], rows);
+    }
+  }
+  return rows;
+}
+
+void ResultFormat::DecodeScore(absl::string_view line, v1::ScoredRows& rows) const {
+  rows.add_log_density(Take<double>(line));
+  const auto component = Take<int32_t>(line);
+  rows.add_component(component);
+  const auto if_possible =
+      Take<uint8_t>(line) == 0 ? v1::ScoredRows::STATUS_OK : v1::ScoredRows::STATUS_UNSEEN_CATEGORY;
+  rows.add_status(component < 0 ? v1::ScoredRows::STATUS_IMPOSSIBLE : if_possible);
+  for (int k = 0; k < header_.components(); ++k) rows.add_posteriors(Take<double>(line));
+  if (!header_.id_column().empty()) rows.add_ids(std::string(line));
+}
+
+void ResultFormat::DecodeRow(absl::string_view line, v1::Table& table) const {
+  for (int j = 0; v1::TableColumn & column : *table.mutable_columns()) {
+    int cells = 1;
+    if (is_list_[j++]) column.add_list_lengths(cells = Take<int32_t>(line));
+    for (; cells > 0; --cells) {
+      const auto size = Take<int32_t>(line);
+      column.add_texts(line.data(), size);
+      line.remove_prefix(size);
+    }
+  }
+}
+
+}  // namespace emfold

@@ -1,0 +1,68 @@
+// A score job's results between the ranks and the API. Each is a line of bytes with a position, so
+// that the ranks can send them in any order.
+#ifndef EMFOLD_WORKER_MODEL_RESULTS_RESULT_LINES_H_
+#define EMFOLD_WORKER_MODEL_RESULTS_RESULT_LINES_H_
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "emfold/v1/model.pb.h"
+#include "worker/base/texts.h"
+#include "worker/data/schema.h"
+#include "worker/model/model.h"
+
+namespace emfold {
+
+struct ResultLines {
+  std::vector<int64_t> positions;
+  Texts lines;
+  // When imputing: cells of the model's columns that it could not fill.
+  int64_t cells_left_missing = 0;
+
+  struct Score {
+    double log_density;
+    // -1 for an impossible row.
+    int component;
+    bool has_unseen_label;
+    absl::string_view id;
+  };
+  // The posteriors are a column of the tile.
+  void AddScore(int64_t position, const Score& score, ConstTile posteriors, int row);
+
+  // An imputed row is its cells, with each list's length before it, or -1 if it is missing.
+  void AddLength(int32_t length);
+  void AddCell(absl::string_view cell);
+  void EndLine(int64_t position);
+};
+
+// What the lines of one job are, and how they read.
+class ResultFormat {
+ public:
+  // Refuses options that the model cannot honour.
+  static absl::StatusOr<ResultFormat> Of(const Model& model, const Schema& schema,
+                                         const v1::ScoreOptions& options);
+
+  int64_t lines() const { return lines_; }
+
+  // Takes consecutive lines.
+  v1::ScoredRows Decode(int64_t offset, const Texts& lines) const;
+
+ private:
+  void DecodeScore(absl::string_view line, v1::ScoredRows& rows) const;
+  void DecodeRow(absl::string_view line, v1::Table& table) const;
+
+  // What every batch repeats.
+  v1::ScoredRows header_;
+  std::vector<bool> is_list_;
+  int64_t lines_ = 0;
+};
+
+// Whether the model's results are for steps.
+bool HasStates(const Model& model);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_MODEL_RESULTS_RESULT_LINES_H_

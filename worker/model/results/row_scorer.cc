@@ -1,0 +1,127 @@
+#include "worker/model/results/row_scorer.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+
+namespace emfold {
+namespace {
+
+constexpr size_t kBatchBytes = size_t{1} << 20U;
+
+// The log of weights that add up to 1 is only nearly 0.
+double TidyLogDensity(double log_density, const Block& block, int row) {
+  if (std::abs(log_density) > 1e-12) return log_density;
+  for (int j = 0; const BoundInput& input : block.inputs) {
+    const Range cells = block.CellsOf(j++, row);
+    for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
+      if (input.codes != nullptr ? input.CategoryOf(cell) != 0 : !input.IsMissing(cell))
+        return log_density;
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+bool HasUnseenLabel(const Block& block, int row) {
+  for (int j = 0; j < std::ssize(block.inputs); ++j) {
+    const BoundInput& input = block.inputs[j];
+    if (!input.has_unseen_labels) continue;
+    const Range cells = block.CellsOf(j, row);
+    for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
+      if (!input.IsMissing(cell) && input.CategoryOf(cell) == 0) return true;
+    }
+  }
+  return false;
+}
+
+RowScorer::RowScorer(const BoundModel& bound, std::span<const double> parameters,
+                     std::span<const double> coefficients, const v1::ScoreOptions& options)
+    : evaluator_(bound),
+      parameters_(parameters),
+      coefficients_(coefficients),
+      options_(options),
+      observations_left_(bound.shard().observations()),
+      imputation_(bound) {}
+
+ResultLines RowScorer::Next() {
+  ResultLines results;
+  while (results.lines.bytes.size() < kBatchBytes) {
+    if (!rows_to_write_.empty()) {
+      imputation_.WriteRow(rows_to_write_.begin++, results);
+    } else if (const Decoder::Page* page = decoder_ == nullptr ? nullptr : decoder_->Previous()) {
+      AddSteps(*page, results);
+    } else if (!observations_left_.empty()) {
+      BeginBlock(results);
+    } else {
+      break;
+    }
+  }
+  return results;
+}
+
+void RowScorer::BeginBlock(ResultLines& results) {
+  const BoundModel& bound = evaluator_.bound();
+  // Rounding depends on the blocks, so they start where they do in any other pass.
+  const int64_t first = observations_left_.begin;
+  const Range block = bound.FirstBlockOf(
+      {.begin = first, .end = *std::ranges::upper_bound(bound.shard().chunks().edges, first)});
+  observations_left_.begin = block.end;
+  evaluator_.Seek(block);
+  if (options_.impute()) {
+    imputation_.Clear();
+    evaluator_.Score(coefficients_.data());
+    evaluator_.Impute(parameters_.data(), imputation_);
+    rows_to_write_ = bound.shard().RowsOf(block.Shifted(-bound.shard().observations().begin));
+  } else if (HasStates(bound.model())) {
+    decoder_ = evaluator_.Decode(coefficients_.data(),
+                                 {.filtered = options_.filtered() || options_.steps_ahead() > 0,
+                                  .steps_ahead = options_.steps_ahead()});
+  } else {
+    AddObservations(results);
+  }
+}
+
+void RowScorer::AddObservations(ResultLines& results) {
+  const std::span<const double> log_densities = evaluator_.Score(coefficients_.data());
+  const ConstTile posteriors = evaluator_.Posteriors();
+  const Block& block = evaluator_.block();
+  const Shard& shard = evaluator_.bound().shard();
+  for (int i = 0; i < block.real_rows; ++i) {
+    int likeliest = 0;
+    for (int k = 1; k < posteriors.lines; ++k) {
+      if (posteriors[k][i] > posteriors[likeliest][i]) likeliest = k;
+    }
+    results.AddScore(shard.observations().begin + block.offset + i,
+                     {.log_density = TidyLogDensity(log_densities[i], block, i),
+                      .component = std::isfinite(log_densities[i]) ? likeliest : -1,
+                      .has_unseen_label = HasUnseenLabel(block, i),
+                      .id = shard.IdOf(block.offset + i)},
+                     posteriors, i);
+  }
+}
+
+void RowScorer::AddSteps(const Decoder::Page& page, ResultLines& results) const {
+  const Shard& shard = evaluator_.bound().shard();
+  const Nesting& sequences = *page.steps.inputs[0].levels[0];
+  const bool are_rows = shard.schema().is_grouped();
+  int64_t sequence = -1;
+  std::string id;
+  for (int t = 0; t < page.steps.real_rows; ++t) {
+    const int64_t step = page.steps.offset + t;
+    if (sequence < 0 || step >= sequences[sequence].end) {
+      sequence = sequences.ItemOf(step);
+      id = are_rows ? shard.IdOf(sequence) : absl::StrCat(shard.FileRow(sequence) + 1);
+    }
+    results.AddScore(are_rows ? shard.FileRow(step) : sequences.on_lower_ranks + step,
+                     {.log_density = TidyLogDensity(page.log_densities[t], page.steps, t),
+                      .component = page.states[t],
+                      .has_unseen_label = HasUnseenLabel(page.steps, t),
+                      .id = id},
+                     page.posteriors, t);
+  }
+}
+
+}  // namespace emfold

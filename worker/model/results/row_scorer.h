@@ -1,0 +1,46 @@
+#ifndef EMFOLD_WORKER_MODEL_RESULTS_ROW_SCORER_H_
+#define EMFOLD_WORKER_MODEL_RESULTS_ROW_SCORER_H_
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "emfold/v1/model.pb.h"
+#include "worker/model/evaluator.h"
+#include "worker/model/results/imputation.h"
+#include "worker/model/results/result_lines.h"
+
+namespace emfold {
+
+// Whether a row holds a label that the model does not know.
+bool HasUnseenLabel(const Block& block, int row);
+
+// Works through a shard for each row's result, a megabyte at a time.
+class RowScorer {
+ public:
+  // The options must have passed ResultFormat::Of. The arrays must outlive it.
+  RowScorer(const BoundModel& bound, std::span<const double> parameters,
+            std::span<const double> coefficients, const v1::ScoreOptions& options);
+
+  // Empty at the end.
+  ResultLines Next();
+
+ private:
+  void BeginBlock(ResultLines& results);
+  void AddObservations(ResultLines& results);
+  void AddSteps(const Decoder::Page& page, ResultLines& results) const;
+
+  Evaluator evaluator_;
+  std::span<const double> parameters_;
+  std::span<const double> coefficients_;
+  v1::ScoreOptions options_;
+  Range observations_left_;
+  // A block can have any number of steps, so these two are what is left of it.
+  std::unique_ptr<Decoder> decoder_;
+  Range rows_to_write_;
+  Imputation imputation_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_MODEL_RESULTS_ROW_SCORER_H_

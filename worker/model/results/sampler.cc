@@ -1,0 +1,130 @@
+#include "worker/model/results/sampler.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+
+namespace emfold {
+namespace {
+
+constexpr int kUsualLength = 100;
+
+}  // namespace
+
+absl::StatusOr<Sampler> Sampler::Begin(std::shared_ptr<const Distribution> distribution,
+                                       const v1::SampleRequest& request) {
+  if (request.rows() < 0) return BadInput("--rows must be 0 or more, not ", request.rows());
+  if (request.has_length() && request.length() < 1)
+    return BadInput("--length must be 1 or more, not ", request.length());
+  Sampler sampler(std::move(distribution), request);
+  const int depth = std::ranges::max(sampler.columns_, {}, &Column::level).level;
+  if (depth > 2)
+    return BadInput("sequences nest at most 2 deep, as groups of rows that hold lists");
+  if (depth == 0 && request.has_length())
+    return BadInput("--length is for sequences, and this model has none; leave it out");
+  sampler.steps_are_rows_ = depth > (request.as_lists() ? 1 : 0);
+  return sampler;
+}
+
+Sampler::Sampler(std::shared_ptr<const Distribution> distribution, const v1::SampleRequest& request)
+    : distribution_(std::move(distribution)),
+      seed_(request.seed()),
+      usual_length_(request.has_length() ? request.length() : kUsualLength),
+      rows_left_(request.rows()) {
+  const std::vector<Input>& inputs = distribution_->model()->inputs();
+  absl::flat_hash_map<std::string, int> column_of_name;
+  absl::flat_hash_map<std::string, int> described_level;
+  for (const Input& input : inputs) {
+    if (!input.is_predictor && !input.use.as_lengths)
+      described_level.try_emplace(input.use.column, input.use.level);
+  }
+  for (const Input& input : inputs) {
+    const auto described = described_level.find(input.use.column);
+    Draw::Target target = {.column = static_cast<int>(columns_.size()),
+                           .level = input.use.level,
+                           .is_described = described != described_level.end()};
+    // A predictor takes its value from where the model draws it.
+    if (input.is_predictor && target.is_described)
+      target.level = std::min(target.level, described->second);
+    if (!input.use.as_lengths)
+      target.column = column_of_name.try_emplace(input.use.column, target.column).first->second;
+    if (target.column == std::ssize(columns_))
+      columns_.push_back({.name = input.use.column, .is_hidden = input.use.as_lengths});
+    Column& column = columns_[target.column];
+    column.level = std::max(column.level, target.level);
+    column.as_text = column.as_text || input.use.as_labels;
+    targets_.push_back(target);
+  }
+}
+
+absl::StatusOr<v1::Table> Sampler::Next(size_t bytes) {
+  v1::Table table;
+  if (steps_are_rows_) {
+    std::string& name = *table.add_columns()->mutable_name() = "sequence";
+    while (std::ranges::count(columns_, name, &Column::name) > 0) name += "_id";
+  }
+  for (const Column& column : columns_) {
+    if (!column.is_hidden) table.add_columns()->set_name(column.name);
+  }
+  for (size_t added = 0; added < bytes && rows_left_ > 0; --rows_left_, ++steps_left_.begin) {
+    if (steps_left_.empty()) EMFOLD_RETURN_IF_ERROR(DrawObservation());
+    added += AddRow(table);
+  }
+  return table;
+}
+
+absl::Status Sampler::DrawObservation() {
+  drawn_.assign(columns_.size(), {});
+  Draw draw(distribution_->parameters().data(), distribution_->coefficients().data(),
+            KeyedRandom(seed_).For(observations_++), usual_length_, targets_, drawn_);
+  distribution_->model()->root().Sample(0, draw);
+  if (draw.is_too_long())
+    return BadInput("a sampled observation may have at most ", Draw::kMostSteps,
+                    " steps; use a smaller --length");
+  // An empty sequence gets a row of missing cells.
+  steps_left_ = {.begin = 0, .end = 1};
+  for (const DrawnValue& value : drawn_) {
+    if (steps_are_rows_) steps_left_.end = std::max(steps_left_.end, std::ssize(value.items));
+  }
+  return absl::OkStatus();
+}
+
+size_t Sampler::AddRow(v1::Table& table) const {
+  auto to = table.mutable_columns()->begin();
+  if (steps_are_rows_) (to++)->add_numbers(static_cast<double>(observations_));
+  const DrawnValue missing;
+  size_t bytes = 0;
+  for (size_t j = 0; j < columns_.size(); ++j) {
+    const Column& column = columns_[j];
+    if (column.is_hidden) continue;
+    const DrawnValue* value = &drawn_[j];
+    if (steps_are_rows_ && value->is_list)
+      value = steps_left_.begin < std::ssize(value->items) ? &value->items[steps_left_.begin]
+                                                           : &missing;
+    if (column.level > (steps_are_rows_ ? 1 : 0)) {
+      to->add_list_lengths(value->is_list ? static_cast<int>(value->items.size()) : -1);
+      for (const DrawnValue& item : value->items) bytes += AddCell(column, item.cell, *to);
+    } else {
+      bytes += AddCell(column, value->cell, *to);
+    }
+    bytes += sizeof(double);
+    ++to;
+  }
+  return bytes;
+}
+
+size_t Sampler::AddCell(const Column& column, DrawnCell cell, v1::TableColumn& to) {
+  if (!column.as_text) {
+    to.add_numbers(cell.number);
+    return sizeof(double);
+  }
+  std::string& text = *to.add_texts();
+  if (cell.label != nullptr) text = *cell.label;
+  if (!std::isnan(cell.number)) text = FormatNumber(cell.number);
+  return text.size() + 4;
+}
+
+}  // namespace emfold

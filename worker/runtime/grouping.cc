@@ -1,0 +1,246 @@
+#include "worker/runtime/grouping.h"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace emfold {
+namespace {
+
+// What is known of an observation, or of some of its rows.
+struct Tally {
+  int64_t first_row;
+  int64_t steps;
+};
+
+// Observations are numbered by first appearance.
+struct Position {
+  int64_t observation;
+  int64_t steps_before;
+};
+
+struct RowKey {
+  Position position;
+  int64_t file_row;
+};
+
+template <typename T>
+std::vector<T> Gather(const std::vector<T>& values, std::span<const int64_t> indices) {
+  std::vector<T> gathered;
+  gathered.reserve(indices.size());
+  for (const int64_t index : indices) gathered.push_back(values[index]);
+  return gathered;
+}
+
+template <typename Less>
+std::vector<int64_t> SortedIndices(size_t size, Less less) {
+  std::vector<int64_t> indices(size);
+  std::iota(indices.begin(), indices.end(), 0);
+  if (!std::ranges::is_sorted(indices, less)) std::ranges::sort(indices, less);
+  return indices;
+}
+
+// Adds up tallies by id.
+class Census {
+ public:
+  void Add(absl::string_view id, Tally tally) {
+    const auto [entry, is_new] = index_of_.try_emplace(id, totals_.size());
+    group_of_entry_.push_back(entry->second);
+    if (is_new) {
+      ids_.Add(id);
+      totals_.push_back(tally);
+      return;
+    }
+    Tally& total = totals_[entry->second];
+    total.first_row = std::min(total.first_row, tally.first_row);
+    total.steps += tally.steps;
+  }
+
+  const Texts& ids() const { return ids_; }
+  const std::vector<Tally>& totals() const { return totals_; }
+  // From the position of each total to that of each tally that was added.
+  std::vector<Position> Spread(const std::vector<Position>& of_totals) const {
+    return Gather(of_totals, group_of_entry_);
+  }
+
+ private:
+  absl::flat_hash_map<std::string, int64_t> index_of_;
+  Texts ids_;
+  std::vector<Tally> totals_;
+  std::vector<int64_t> group_of_entry_;
+};
+
+class Arranger {
+ public:
+  Arranger(Transport& transport, const Schema& schema, const EncodedRows& parsed)
+      : transport_(transport),
+        schema_(schema),
+        parsed_(parsed),
+        chunking_(schema.steps(), Vocabulary(schema)) {}
+
+  Arrangement Arrange(std::span<const int64_t> file_rows) {
+    std::vector<RowKey> keys;
+    std::vector<int> owners;
+    for (const Position position : LocateRows(file_rows)) {
+      keys.push_back({.position = position, .file_row = file_rows[keys.size()]});
+      owners.push_back(chunking_.OwnerOf(position.steps_before, transport_.ranks()));
+    }
+    const Mover arrival = Mover::To(transport_, owners);
+    keys = arrival.Move(keys);
+    const std::vector<int64_t> order = Sort(arrival, keys);
+    std::vector<int64_t> positions(order.size());
+    for (int64_t i = 0; i < std::ssize(order); ++i) positions[order[i]] = i;
+    keys = Gather(keys, order);
+    return {.mover = arrival.Reordered(positions),
+            .chunks = FindChunks(keys),
+            .groups = schema_.is_grouped() ? FindGroups(keys) : Shard::Groups(),
+            .observations = observations_};
+  }
+
+ private:
+  // The most labels that a model of steps is likely to count.
+  static int64_t Vocabulary(const Schema& schema) {
+    int64_t most = 0;
+    for (const ColumnInfo& info : schema.info().columns()) {
+      const v1::Column& column = info.column();
+      const bool shapes = column.name() == schema.options().group_by() ||
+                          column.name() == schema.options().order_by();
+      if (column.has_list() || (schema.is_grouped() && column.has_first_text() && !shapes)) {
+        most = std::max<int64_t>(most, column.category_count());
+      }
+    }
+    return most;
+  }
+
+  std::vector<Position> LocateRows(std::span<const int64_t> file_rows) {
+    std::vector<Tally> tallies;
+    Census census;
+    const std::string& group_by = schema_.options().group_by();
+    const int ids = group_by.empty() ? -1 : schema_.IndexOf(group_by);
+    for (int64_t row = 0; row < std::ssize(file_rows); ++row) {
+      Tally tally = {.first_row = file_rows[row], .steps = 1};
+      for (const Nesting& list : parsed_.lists) tally.steps += list[row].size();
+      if (schema_.is_grouped()) {
+        census.Add(ids < 0 ? "" : parsed_.columns[ids].Spelling(schema_[ids], row), tally);
+      } else {
+        tallies.push_back(tally);
+      }
+    }
+    return schema_.is_grouped() ? census.Spread(LocateGroups(census)) : Number(tallies);
+  }
+
+  // Each id has a keeper, which adds up all the ranks' tallies of it.
+  std::vector<Position> LocateGroups(const Census& own) {
+    std::vector<int> keepers;
+    for (int64_t i = 0; i < own.ids().size(); ++i) {
+      // Abseil's hash differs between processes.
+      const size_t hash = std::hash<std::string_view>()({own.ids()[i].data(), own.ids()[i].size()});
+      keepers.push_back(static_cast<int>(hash % transport_.ranks()));
+    }
+    const Mover to_keepers = Mover::To(transport_, keepers);
+    const Texts ids = to_keepers.Move(own.ids());
+    Census kept;
+    for (int64_t i = 0; const Tally tally : to_keepers.Move(own.totals()))
+      kept.Add(ids[i++], tally);
+    return to_keepers.Reversed().Move(kept.Spread(Number(kept.totals())));
+  }
+
+  // Takes whole observations. Each rank numbers those that first appear in its part of the file.
+  std::vector<Position> Number(const std::vector<Tally>& observations) {
+    std::vector<int> counters;
+    counters.reserve(observations.size());
+    const Range file = {.begin = 0, .end = schema_.rows()};
+    for (const Tally tally : observations)
+      counters.push_back(file.PartOf(tally.first_row, transport_.ranks()));
+    const Mover to_counters = Mover::To(transport_, counters);
+    const std::vector<Tally> own = to_counters.Move(observations);
+    int64_t steps = 0;
+    for (const Tally tally : own) steps += tally.steps;
+    const PrefixSum count = SumOverRanks(transport_, std::ssize(own));
+    observations_ = count.total;
+    Position next = {.observation = count.on_lower_ranks,
+                     .steps_before = SumOverRanks(transport_, steps).on_lower_ranks};
+    std::vector<Position> positions(own.size());
+    const auto is_earlier = [&own](int64_t a, int64_t b) {
+      return own[a].first_row < own[b].first_row;
+    };
+    for (const int64_t i : SortedIndices(own.size(), is_earlier)) {
+      positions[i] = next;
+      ++next.observation;
+      next.steps_before += own[i].steps;
+    }
+    return to_counters.Reversed().Move(positions);
+  }
+
+  // The order in which the rows that have arrived should lie.
+  std::vector<int64_t> Sort(const Mover& arrival, const std::vector<RowKey>& keys) const {
+    const auto sort_by = [&keys](auto time_of) {
+      const auto key = [&](int64_t i) {
+        return std::tuple(keys[i].position.observation, time_of(i), keys[i].file_row);
+      };
+      return SortedIndices(keys.size(), [&](int64_t a, int64_t b) { return key(a) < key(b); });
+    };
+    if (schema_.options().order_by().empty()) return sort_by([](int64_t /*row*/) { return 0; });
+    const int index = schema_.IndexOf(schema_.options().order_by());
+    const ColumnInfo& info = schema_[index];
+    const EncodedColumn& column = parsed_.columns[index];
+    // Times in nanoseconds have more digits than a double, so spellings break ties among them.
+    const bool is_exact = !info.column().has_first_text() && !info.has_spellings();
+    const AlignedVector<double> numbers = info.column().has_first_text()
+                                              ? AlignedVector<double>(keys.size())
+                                              : arrival.Move(column.numbers);
+    if (is_exact) return sort_by([&numbers](int64_t row) { return numbers[row]; });
+    Texts texts;
+    const int64_t rows = std::max(std::ssize(column.numbers), std::ssize(column.codes));
+    for (int64_t row = 0; row < rows; ++row) texts.Add(column.Spelling(info, row));
+    texts = arrival.Move(texts);
+    return sort_by([&](int64_t row) { return std::pair(numbers[row], texts[row]); });
+  }
+
+  OwnChunks FindChunks(const std::vector<RowKey>& keys) const {
+    const Range chunks = chunking_.ChunksOf(transport_.rank(), transport_.ranks());
+    const int64_t end = keys.empty() ? 0 : keys.back().position.observation + 1;
+    OwnChunks own = {.first = chunks.begin, .edges = {}};
+    for (int64_t chunk = chunks.begin; chunk <= chunks.end; ++chunk) {
+      const auto first =
+          std::ranges::lower_bound(keys, chunking_.FirstStepOf(chunk), {},
+                                   [](const RowKey& key) { return key.position.steps_before; });
+      own.edges.push_back(first == keys.end() ? end : first->position.observation);
+    }
+    return own;
+  }
+
+  static Shard::Groups FindGroups(const std::vector<RowKey>& keys) {
+    Shard::Groups groups;
+    groups.file_rows.reserve(keys.size());
+    for (int64_t row = 0; row < std::ssize(keys); ++row) {
+      groups.file_rows.push_back(keys[row].file_row);
+      if (row + 1 == std::ssize(keys) ||
+          keys[row + 1].position.observation != keys[row].position.observation) {
+        groups.rows.Add(static_cast<double>(row + 1 - groups.rows.starts.back()));
+      }
+    }
+    return groups;
+  }
+
+  Transport& transport_;
+  const Schema& schema_;
+  const EncodedRows& parsed_;
+  Chunking chunking_;
+  int64_t observations_ = 0;
+};
+
+}  // namespace
+
+Arrangement ArrangeObservations(Transport& transport, const Schema& schema,
+                                const EncodedRows& parsed, std::span<const int64_t> file_rows) {
+  return Arranger(transport, schema, parsed).Arrange(file_rows);
+}
+
+}  // namespace emfold

@@ -1,0 +1,33 @@
+// Finds the place of every row when observations differ in size: groups of rows, or rows of lists.
+// No rank ever holds more than its share of the groups.
+#ifndef EMFOLD_WORKER_RUNTIME_GROUPING_H_
+#define EMFOLD_WORKER_RUNTIME_GROUPING_H_
+
+#include <cstdint>
+#include <span>
+
+#include "worker/comm/transport.h"
+#include "worker/data/chunking.h"
+#include "worker/data/encoded.h"
+#include "worker/data/schema.h"
+#include "worker/data/shard.h"
+#include "worker/runtime/mover.h"
+
+namespace emfold {
+
+// Where the rows that a rank parsed go, and how those that it receives then lie.
+struct Arrangement {
+  Mover mover;
+  OwnChunks chunks;
+  Shard::Groups groups;
+  // In the whole dataset.
+  int64_t observations;
+};
+
+// `file_rows` says where each parsed row was in the file. All ranks enter together.
+Arrangement ArrangeObservations(Transport& transport, const Schema& schema,
+                                const EncodedRows& parsed, std::span<const int64_t> file_rows);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_RUNTIME_GROUPING_H_

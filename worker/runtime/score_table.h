@@ -1,0 +1,17 @@
+#ifndef EMFOLD_WORKER_RUNTIME_SCORE_TABLE_H_
+#define EMFOLD_WORKER_RUNTIME_SCORE_TABLE_H_
+
+#include "absl/status/statusor.h"
+#include "emfold/v1/model.pb.h"
+#include "worker/model/distribution.h"
+
+namespace emfold {
+
+// The results for rows that came in a message, on this thread alone.
+absl::StatusOr<v1::ScoredRows> ScoreTable(const Distribution& distribution, const v1::Table& table,
+                                          const v1::ReadOptions& read_options,
+                                          const v1::ScoreOptions& options);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_RUNTIME_SCORE_TABLE_H_
