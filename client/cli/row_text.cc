@@ -48,8 +48,10 @@ std::string TextOf(const v1::TableColumn& column, int cell) {
 }
 
 // What JSON can spell without quotes keeps its spelling.
-std::string JsonCell(const std::string& text) {
+std::string JsonCell(const v1::TableColumn& column, int cell) {
+  const std::string text = TextOf(column, cell);
   if (text.empty()) return "null";
+  if (column.is_text()) return Json(text).dump();
   const bool may_be_number =
       (text[0] == '-' || absl::ascii_isdigit(text[0])) && absl::ascii_isdigit(text.back());
   return text == "true" || text == "false" || (may_be_number && Json::accept(text))
@@ -59,11 +61,11 @@ std::string JsonCell(const std::string& text) {
 
 // Takes the next row's cells.
 std::string JsonValue(const v1::TableColumn& column, int row, int& next) {
-  if (column.list_lengths().empty()) return JsonCell(TextOf(column, next++));
+  if (column.list_lengths().empty()) return JsonCell(column, next++);
   if (column.list_lengths(row) < 0) return "null";
   std::string list = "[";
   for (int item = 0; item < column.list_lengths(row); ++item)
-    absl::StrAppend(&list, item > 0 ? "," : "", JsonCell(TextOf(column, next++)));
+    absl::StrAppend(&list, item > 0 ? "," : "", JsonCell(column, next++));
   return list + "]";
 }
 

@@ -1,6 +1,7 @@
 #include "server/fit/data_checks.h"
 
 #include <map>
+#include <set>
 #include <utility>
 
 #include "proto/support/status.h"
@@ -54,17 +55,43 @@ absl::Status CheckColumn(const ColumnUse& use, const Profile::Column& column) {
                   "rescale the column, or declare a placeholder with --missing");
 }
 
-std::vector<std::string> WarnOfConstants(const FitPlan& plan, const ColumnProfiles& columns) {
-  std::vector<std::string> names;
-  for (const ColumnUse& use : plan.uses) {
-    if (!use.as_lengths && columns.at(use).summary.is_constant) names.push_back(use.column);
+std::vector<std::string> WarnOfConstants(const Model& model, const DataSummary& data) {
+  std::set<std::string> constant;
+  for (int j = 0; const Input& input : model.inputs()) {
+    const ColumnSummary& column = data.inputs[j++];
+    // Whether a label is there, and how often, can still tell components apart.
+    const bool may_inform = input.use.as_labels && (input.use.level > 0 || column.has_missing);
+    if (column.is_constant && !may_inform && !input.use.as_lengths && !input.is_predictor)
+      constant.insert(input.use.column);
   }
+  const std::vector<std::string> names(constant.begin(), constant.end());
   if (names.empty()) return {};
   const bool one = names.size() == 1;
   return {absl::StrCat(one ? "column " : "columns ", QuotedList(names), one ? " is" : " are",
                        " constant: that tells no components apart, and a variance there is only a "
                        "floor; leave ",
                        one ? "it" : "them", " out")};
+}
+
+// Settings that are allowed, but seldom what was meant.
+void WarnOfSpec(const Model& model, const Schema& schema, std::vector<std::string>& warnings) {
+  for (const UnitGroup& group : model.groups()) {
+    const std::string& key = model.units()[group.units[0]].spec->key();
+    if (group.units.size() > 1 || key.empty() || key.starts_with('#')) continue;
+    warnings.push_back(absl::StrCat("no other node has the key ",
+                                    Quoted(key.substr(0, key.find_first_of("[/"))),
+                                    " in the same place, so it shares nothing; to share across the "
+                                    "copies of a count, use tie"));
+    break;
+  }
+  const auto is_size_of_group = [](const Input& input) {
+    return input.use.as_lengths && input.use.level == 0;
+  };
+  if (schema.is_grouped() && std::ranges::any_of(model.inputs(), is_size_of_group)) {
+    warnings.emplace_back(
+        "a group is never empty, but the model of its length allows 0; give the sequences as lists "
+        "if some are");
+  }
 }
 
 }  // namespace
@@ -105,13 +132,14 @@ absl::StatusOr<CheckedFit> CheckData(Cluster& cluster, const ResidentDataset& da
   CheckedFit fit = {.data = {.observations = profile.observations,
                              .weight = profile.weight,
                              .least_weight = profile.least_weight,
-                             .weight_of_rows = std::max(profile.weight_of_rows, profile.weight)},
-                    .warnings = WarnOfConstants(plan, columns)};
+                             .weight_of_rows = std::max(profile.weight_of_rows, profile.weight)}};
   EMFOLD_ASSIGN_OR_RETURN(fit.model, Model::Build(std::move(spec)));
   for (const Input& input : fit.model->inputs()) {
     ColumnSummary& summary = fit.data.inputs.emplace_back(columns.at(input.use).summary);
     summary.has_missing = dataset.schema->Column(input.use.column).missing_cells() > 0;
   }
+  fit.warnings = WarnOfConstants(*fit.model, fit.data);
+  WarnOfSpec(*fit.model, *dataset.schema, fit.warnings);
   std::ranges::move(WarnOfMissingPredictors(*fit.model, *dataset.schema),
                     std::back_inserter(fit.warnings));
   return fit;

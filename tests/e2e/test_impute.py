@@ -7,7 +7,8 @@ from scipy import stats
 
 
 def test_a_mixture_of_normals_gives_the_conditional_mean(service):
-    spec = "mixture(2, mvn(x, y, mean=[[0, 0], [3, 5]], covariance=[[[1, 0.5], [0.5, 1]], [[2, -1], [-1, 3]]]), weights=[0.7, 0.3])"
+    spec = """mixture(2, mvn(x, y, mean=[[0, 0], [3, 5]],
+        covariance=[[[1, 0.5], [0.5, 1]], [[2, -1], [-1, 3]]]), weights=[0.7, 0.3])"""
     data = write_csv(id=["007", "a,b", "10.0"], x=[1.5, None, "2.50"], y=[None, None, 1])
     service.given(data, spec)
     rows = service.impute(data)
@@ -20,10 +21,12 @@ def test_a_mixture_of_normals_gives_the_conditional_mean(service):
 
 def test_labels_get_their_mode_and_angles_their_mean_direction(service):
     spec = """mixture(3, record(
-        categorical(c, categories=[a, b, c], probabilities=[[0.6, 0.4, 0], [0, 0.4, 0.6], [0.3, 0.4, 0.3]]),
+        categorical(c, categories=[a, b, c],
+            probabilities=[[0.6, 0.4, 0], [0, 0.4, 0.6], [0.3, 0.4, 0.3]]),
         bernoulli(b, probability=[0.9, 0.9, 0.2]),
         von_mises(angle, mean=[3, -3, 0], concentration=[5, 5, 0]),
-        zero_inflated(poisson(n, rate=[10, 20, 30]), zero_probability=0.25)), weights=[0.4, 0.4, 0.2])"""
+        zero_inflated(poisson(n, rate=[10, 20, 30]), zero_probability=0.25)),
+        weights=[0.4, 0.4, 0.2])"""
     data = write_csv(
         c=["b", None, *"ac"], b=[1, None, 0, 0], angle=[1, None, 2, 3], n=[12, None, 0, 5]
     )
@@ -35,7 +38,8 @@ def test_labels_get_their_mode_and_angles_their_mean_direction(service):
 
 def test_a_step_is_filled_from_both_sides_and_rows_keep_the_order_of_the_file(service):
     spec = "record(gaussian(age, mean=40, variance=1), {})"
-    chain = "hmm(2, gaussian(x, mean=[0, 9], variance=1), initial=[0.5, 0.5], transitions=[[0.9, 0.1], [0.2, 0.8]])"
+    chain = """hmm(2, gaussian(x, mean=[0, 9], variance=1),
+        initial=[0.5, 0.5], transitions=[[0.9, 0.1], [0.2, 0.8]])"""
     data = write_csv(
         id="abaabb",
         t=[3, 1, 2, 1, 2, 3],

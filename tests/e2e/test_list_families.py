@@ -37,6 +37,21 @@ def test_missing_steps_of_a_chain_are_summed_over(service):
         assert row["x"] == list(np.round(weights @ paths / weights.sum()))
 
 
+def test_a_long_gap_in_a_chain_does_not_underflow(service):
+    data = write_json_lines([{"x": ["a", *[None] * 2000, "a", "b"]}])
+    fit = service.fit(data, "markov(x, transitions=[[0.5, 0.5], [0, 1]])")
+    assert fit["model"]["transitions"][0] == pytest.approx([2001 / 2002, 1 / 2002])
+
+
+def test_a_set_of_one_label_is_not_constant(service):
+    data = write_json_lines(
+        {"x": 9 * (n % 2) + n / 50, "tags": ["vip"] * (n % 2)} for n in range(80)
+    )
+    assert (
+        service.fit(data, "mixture(2, record(gaussian(x), bernoulli_set(tags)))")["warnings"] == []
+    )
+
+
 def test_a_multinomial_has_its_coefficient_and_drops_unseen_words(service):
     fit = service.fit(
         write_json_lines([{"x": list("abca"), "w": 2}, {"x": list("b" * 300), "w": 1}]),

@@ -39,7 +39,8 @@ def test_the_fit_is_the_posterior_mode(service, spec, expected):
 def test_the_objective_is_the_log_posterior(service):
     rows = np.column_stack(list(two_clusters(30).values()))
     mean, scale = np.array([1, -1]), np.array([[2, 0.5], [0.5, 1]])
-    priors = f"prior_mean=[1, -1], prior_mean_weight=3, prior_covariance={scale.tolist()}, prior_covariance_weight=8"
+    priors = f"""prior_mean=[1, -1], prior_mean_weight=3,
+        prior_covariance={scale.tolist()}, prior_covariance_weight=8"""
     fit = service.fit(write_csv(x=rows[:, 0], y=rows[:, 1]), f"mvn(x, y, {priors})", *TIGHT)
     centre = (rows.sum(0) + 3 * mean) / 33
     covariance = (

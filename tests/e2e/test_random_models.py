@@ -120,17 +120,21 @@ def blank(value, choices):
 @pytest.fixture
 def check_promises(one_rank, three_ranks, stubs):
     def check(spec, rows, flags):
-        data = write_json_lines(rows)
+        data = write_json_lines(
+            row | {"w": 1 + row.get("id", row.get("sequence", 0)) % 3} for row in rows
+        )
         search = ["--restarts", 1, "--max-iterations", 25, "--tolerance", 0, *flags]
         fit = one_rank.fit(data, spec, *search)
         path = [progress.objective for progress in one_rank.history(stubs, fit["job"])]
         assert len(path) == 26
         assert all(after > before - 1e-9 for before, after in itertools.pairwise(path)), spec
 
-        totals, scored = one_rank.score(data, *flags)
-        assert totals["log_likelihood"] == fit["log_likelihood"]
+        assert one_rank.score(data, *flags)[0]["log_likelihood"] == fit["log_likelihood"]
+
+        search = ["--restarts", 3, "--max-iterations", 5, "--weights", "w", *flags]
+        fit = one_rank.fit(data, spec, *search)
         assert three_ranks.fit(data, spec, *search)["model"] == fit["model"]
-        assert three_ranks.score(data, *flags)[1] == scored
+        assert three_ranks.score(data, *flags)[1] == one_rank.score(data, *flags)[1]
         impute = ["impute", data, "--model-file", "model.json", *flags]
         assert three_ranks.run(*impute).stdout == one_rank.run(*impute).stdout
         assert json.loads(one_rank.run("show", "model.json", "--json").stdout) == fit["model"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import column, write_csv
+from harness import column, read_csv, write_csv
 
 RANDOM = np.random.default_rng(0)
 X, Z, NOISE = RANDOM.normal(size=(3, 600))
@@ -81,6 +81,21 @@ def test_crossing_lines_are_told_apart(service, spec, flags, key):
     data = write_csv(x=X, y=np.where(GROUP, -3, 2) * X + 0.3 * NOISE)
     lines = service.fit(data, spec, *flags)["model"][key]
     assert [line["coefficients"][0] for line in lines] == pytest.approx([2, -3], abs=0.1)
+
+
+def test_a_steep_line_keeps_its_noise(service):
+    fit = service.fit(write_csv(x=X, y=1e8 * X + NOISE), "regression(y, x)")
+    assert fit["warnings"] == []
+    assert fit["model"]["variance"] == pytest.approx(solve(NOISE, 1, X)[1], rel=1e-6)
+
+
+def test_a_sample_takes_a_predictor_from_its_label(service):
+    service.fit(
+        write_csv(d=GROUP, y=100 * GROUP + NOISE), "record(regression(y, d), categorical(d))"
+    )
+    service.run("sample", "--model-file", "model.json", "--rows", 50, "--output", "drawn.csv")
+    rows = read_csv("drawn.csv")
+    assert column(rows, "y") == pytest.approx(100 * column(rows, "d"), abs=6)
 
 
 def test_collinear_predictors_and_exact_fits_are_named(service):

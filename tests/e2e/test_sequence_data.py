@@ -70,9 +70,10 @@ def test_chunks_are_balanced_by_steps_and_no_sequence_is_split(three_ranks):
     assert [shard["rows"] for shard in shards] == [30_000, 0, 0]
 
 
-def test_ids_never_pass_through_a_double(three_ranks):
+@pytest.mark.parametrize("spelling", ["1000000000000{:06}", "-1000000000000{:06}", "1.{}", "1e{}"])
+def test_ids_never_pass_through_a_double(three_ranks, spelling):
     # There are too many for labels, and neighbours share their nearest double.
-    ids = [str(10**18 + n) for n in range(120_000)]
+    ids = [spelling.format(n) for n in range(120_000)]
     data = write_csv(id=ids + ids[::-1], x=[1, 2] * 120_000)
     assert (
         three_ranks.fit(data, "sequence(poisson(x))", "--group-by", "id")["observations"] == 120_000
@@ -84,6 +85,10 @@ def test_ids_never_pass_through_a_double(three_ranks):
     "times",
     [
         [10, 9, 100],
+        ["2024-10-2", "2024-10-1 9:00", "2024-10-10"],
+        ["2024-01-01T10:00:00.5Z", "2024-01-01T10:00:00Z", "2024-01-01 10:00:01"],
+        ["2024-10-27T02:10:00+01:00", "2024-10-27T02:30:00+02:00", "2024-11"],
+        [-1700000000000000002, -1700000000000000003, -1700000000000000001],
         ["2024-01-31T10:00", "2023-12-31T23:00", "2024-02-01T09:00"],
         [1700000000000000002, 1700000000000000001, 1700000000000000003],
     ],
@@ -119,7 +124,7 @@ def test_json_lines_keep_spellings_and_align_absent_keys(service):
     service.run("impute", "data.jsonl", "--model-file", "model.json", "--output", "out.jsonl")
     rows = read_json_lines("out.jsonl")
     assert {name: [row[name] for row in rows] for name in rows[0]} == {
-        "a.b": [10.0, "007", "007", "007"],
+        "a.b": ["10.0", "007", "007", "007"],
         "e.x": [[1, None], [], [None, None], None],
         "deep": [["[1, 2]", "[]"], None, None, None],
         "late": [None, True, None, None],
@@ -159,6 +164,19 @@ def test_a_sample_of_sequences_has_exactly_the_rows_asked_for(service):
     assert lists[0]["x"] == list(column(read_csv("drawn.csv"), "x")[:10])
 
 
+@pytest.mark.parametrize("row", [{"e": []}, {"e": None}])
+@pytest.mark.parametrize("spec", ["markov(e.page)", "hmm(2, categorical(e.page))"])
+def test_a_batch_may_hold_no_step_at_all(service, spec, row):
+    service.fit(write_json_lines([{"e": [{"page": page} for page in "aabab"]}]), spec)
+    totals, rows = service.score(write_json_lines([row]))
+    assert (totals["log_likelihood"], len(rows)) == (0, int("markov" in spec))
+
+
+def test_keys_that_are_data_are_refused_before_they_fill_the_memory(service):
+    data = write_json_lines({f"word{n % 5000}": 1} for n in range(20_000))
+    assert "write a list of them" in service.refusal("load", data, "--name", "sparse")
+
+
 TABLE = "id,t,x,w\na,1,1,1\nb,1,2,1\na,late,3,2\n"
 LISTS = json.dumps({"x": [1, 2], "y": [3], "z": 1})
 
@@ -177,7 +195,7 @@ LISTS = json.dumps({"x": [1, 2], "y": [3], "z": 1})
             TABLE,
             "markov(x)",
             "--group-by id --order-by t",
-            'row 3, column "t": --order-by cannot sort',
+            'row 3 (line 4): --order-by cannot sort "late"',
         ),
         (TABLE, "markov(x)", "--group-by id --weights w", 'row 3, column "w": the weight differs'),
         (
@@ -191,6 +209,8 @@ LISTS = json.dumps({"x": [1, 2], "y": [3], "z": 1})
         (LISTS, "sequence(poisson(x), length=gaussian)", "", "its length is a count"),
         (LISTS, "sequence(poisson(x), length=poisson(z))", "", "write it as in length=poisson"),
         (LISTS, "sequence(poisson(x), length=bernoulli)", "", "the length 2 is impossible"),
+        (LISTS, "sequence(poisson(x), length=categorical)", "", "its length is a count"),
+        ('[{"x": 1}]', "poisson(x)", "", "one JSON array"),
         (LISTS, "lda(x)", "", "a whole number of topics"),
         (LISTS, "hmm(9000, poisson(x))", "", "use fewer states"),
         ('{"x": []}', "markov(x)", "", 'every cell of column "x" is missing'),

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "worker/data/cell_text.h"
@@ -23,17 +24,23 @@ void Release(Container& container) {
   Container().swap(container);
 }
 
-// Text, and digits that serve as a name: too many for a double, or with a leading zero.
-bool NeedsSpelling(absl::string_view cell, double number) {
-  constexpr size_t kExactDigits = 15;
-  if (std::isnan(number)) return true;
-  return (cell.size() > kExactDigits || (cell.size() > 1 && cell[0] == '0')) &&
-         std::ranges::all_of(cell, absl::ascii_isdigit);
-}
-
 }  // namespace
 
-ColumnBuilder::ColumnBuilder(const v1::Column& column) {
+// Text, and digits that serve as a name: too many for a double, with a leading zero, or
+// hexadecimal.
+bool ColumnBuilder::NeedsSpelling(absl::string_view cell, double number) const {
+  constexpr size_t kExactDigits = 15;
+  if (holds_ids_ || !std::isfinite(number)) return true;
+  if (IsFractional(number)) return false;
+  absl::ConsumePrefix(&cell, "-");
+  return std::ranges::all_of(cell, absl::ascii_isxdigit) &&
+         (cell.size() > kExactDigits || (cell.size() > 1 && cell[0] == '0') ||
+          !std::ranges::all_of(cell, absl::ascii_isdigit));
+}
+
+ColumnBuilder::ColumnBuilder(const v1::Column& column, const v1::ReadOptions& options)
+    : holds_ids_(!column.name().empty() && column.name() == options.group_by()),
+      holds_times_(!column.name().empty() && column.name() == options.order_by()) {
   column_.set_name(column.name());
   if (column.has_list()) column_.set_list(column.list());
   column_.set_type(v1::Column::TYPE_NUMBER);
@@ -51,6 +58,10 @@ absl::Status ColumnBuilder::Add(absl::string_view cell, const v1::ReadOptions& o
   } else if (!IsUtf8(cell)) {
     return BadInput("column ", Quoted(column_.name()), " holds ", Quoted(cell),
                     ", which is not UTF-8; save the file as UTF-8");
+  } else if (holds_times_ && !ParseInstant(cell)) {
+    return BadInput("--order-by cannot sort ", Quoted(cell), " in column ", Quoted(column_.name()),
+                    "; use numbers, or times such as 2024-01-31 or 2024-01-31T09:30:00Z, or leave "
+                    "it out to keep the file's order");
   } else if (!column_.has_first_text()) {
     Locate(cell, *column_.mutable_first_text());
     column_.set_type(v1::Column::TYPE_TEXT);
@@ -121,6 +132,7 @@ void ColumnBuilder::Locate(absl::string_view cell, v1::Cell& place) const {
 ColumnInfo ColumnBuilder::Describe(absl::FunctionRef<int64_t(int64_t)> row_of) const {
   ColumnInfo info;
   info.set_has_spellings(has_spellings_);
+  info.set_has_strings(has_strings_);
   v1::Column& column = *info.mutable_column() = column_;
   column.set_cells(cells());
   const auto renumber = [&](v1::Cell& cell) { cell.set_row(row_of(cell.row() - 1) + 1); };

@@ -17,12 +17,13 @@ namespace emfold {
 class ColumnBuilder {
  public:
   // Takes the name, and any list, from `column`.
-  explicit ColumnBuilder(const v1::Column& column);
+  ColumnBuilder(const v1::Column& column, const v1::ReadOptions& options);
 
   const v1::Column& column() const { return column_; }
   int64_t cells() const { return std::ssize(encoded_.numbers); }
 
   absl::Status Add(absl::string_view cell, const v1::ReadOptions& options);
+  void NoteString() { has_strings_ = true; }
   // Adds missing cells until there are `count`.
   void PadTo(int64_t count);
 
@@ -39,6 +40,7 @@ class ColumnBuilder {
     int64_t cell = 0;
   };
 
+  bool NeedsSpelling(absl::string_view cell, double number) const;
   void AddMissing();
   void NoteNumber(absl::string_view cell, double number);
   void AddLabel(absl::string_view cell, double number);
@@ -53,6 +55,9 @@ class ColumnBuilder {
   int fractional_labels_ = 0;
   bool keeps_labels_ = true;
   bool has_spellings_ = false;
+  bool has_strings_ = false;
+  bool holds_ids_;
+  bool holds_times_;
 };
 
 }  // namespace emfold

@@ -1,5 +1,7 @@
 #include "worker/data/json_columns.h"
 
+#include <algorithm>
+
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 
@@ -15,6 +17,14 @@ const char* FormOf(const Sighting& sighting) {
 absl::Status TooManyJsonColumns() {
   return BadInput("the file has over ", kMaxJsonColumns,
                   " different keys; where keys are data, such as words, write a list of them");
+}
+
+absl::Status CheckDensity(int64_t rows, int64_t columns, int64_t cells) {
+  constexpr int64_t kHarmlessCells = 20'000'000;
+  if (rows * columns <= std::max(kHarmlessCells, 100 * cells)) return absl::OkStatus();
+  return BadInput("the file has ", columns,
+                  " different keys, and its rows leave out over 99% of them; where keys are data, "
+                  "such as words, write a list of them");
 }
 
 absl::Status JsonColumns::Add(const Sighting& sighting, int64_t row) {

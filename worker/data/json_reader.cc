@@ -79,7 +79,7 @@ class JsonReader::Walk {
       if (item_ < 0) return ReadList(array, depth);
       return Emit(absl::StripTrailingAsciiWhitespace(View(array.raw_json())));
     }
-    if (absl::StartsWith(token, "\"")) return Emit(View(value.get_string()));
+    if (absl::StartsWith(token, "\"")) return Emit(View(value.get_string()), /*is_string=*/true);
     // Python writes NaN and Infinity, although JSON has neither.
     if (token == "null" || token == "NaN") return Emit("");
     if (token == "true" || token == "false" || !std::isnan(ParseNumber(token))) return Emit(token);
@@ -87,8 +87,9 @@ class JsonReader::Walk {
                     " for its value, which is not JSON; text needs double quotes");
   }
 
-  absl::Status Emit(absl::string_view cell) {
-    return handler_->OnCell({.name = path_, .list = list_, .item = item_}, cell);
+  absl::Status Emit(absl::string_view cell, bool is_string = false) {
+    return handler_->OnCell({.name = path_, .list = list_, .item = item_, .is_string = is_string},
+                            cell);
   }
 
   json::parser parser_;

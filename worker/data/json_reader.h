@@ -20,6 +20,7 @@ class JsonReader {
     // The array that holds it, if `item` is 0 or more.
     absl::string_view list;
     int64_t item = -1;
+    bool is_string = false;
   };
 
   class Handler {

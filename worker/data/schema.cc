@@ -4,7 +4,6 @@
 #include <iterator>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "proto/support/status.h"
 #include "proto/support/suggestion.h"
 #include "proto/support/text.h"
@@ -23,15 +22,6 @@ bool IsFurther(const v1::Cell& cell, const v1::Cell& other, double sign) {
   if (cell.row() == 0 || other.row() == 0) return cell.row() != 0;
   const double lead = sign * (ParseNumber(cell.text()) - ParseNumber(other.text()));
   return lead > 0 || (lead == 0 && cell.row() < other.row());
-}
-
-// Such dates sort as text.
-bool StartsLikeIsoDate(absl::string_view text) {
-  constexpr absl::string_view kShape = "0000-00";
-  const auto fits = [](char wanted, char found) {
-    return wanted == '0' ? absl::ascii_isdigit(found) : found == wanted;
-  };
-  return std::ranges::equal(kShape, text.substr(0, kShape.size()), fits);
 }
 
 void MergeLabels(const ColumnInfo& from, ColumnInfo& into) {
@@ -76,6 +66,13 @@ std::vector<std::string> Schema::Names() const {
 absl::StatusOr<int> Schema::Find(absl::string_view name) const {
   const auto found = index_of_.find(name);
   if (found == index_of_.end()) {
+    for (size_t dot = name.find('.'); dot != absl::string_view::npos;
+         dot = name.find('.', dot + 1)) {
+      const auto outer = index_of_.find(name.substr(0, dot));
+      if (outer != index_of_.end() && IsAllMissing(outer->second) &&
+          options().format() == v1::ReadOptions::FORMAT_JSON_LINES)
+        return outer->second;
+    }
     if (size() == 1 && Names()[0].find_first_of(";\t|") != std::string::npos) {
       return BadInput("the data has only the column ", Quoted(Names()[0]),
                       "; save the file with commas between its cells");
@@ -105,9 +102,10 @@ absl::StatusOr<int> Schema::FindNumbers(absl::string_view name, absl::string_vie
 absl::StatusOr<int> Schema::FindLabels(absl::string_view name, absl::string_view user) const {
   EMFOLD_ASSIGN_OR_RETURN(const int index, Find(name));
   if (!(*this)[index].column().has_category_count()) {
-    return BadInput("column ", Quoted(name), " has too many distinct values for ", user,
-                    ": the limit is ", kMaxCategories, ", or ", kMaxFractionalCategories,
-                    " that are fractions; leave it out, or use a numeric family");
+    return BadInput(
+        "column ", Quoted(name), " has too many distinct values for ", user, ": the limit is ",
+        kMaxCategories, ", or ", kMaxFractionalCategories,
+        " that are fractions; merge the rare ones, or if they are numbers use a numeric family");
   }
   return index;
 }
@@ -132,11 +130,10 @@ absl::Status Schema::CheckGrouping() const {
   }
   if (options().order_by().empty()) return absl::OkStatus();
   const v1::Column& times = Column(options().order_by());
-  if (times.has_first_text() && !StartsLikeIsoDate(times.first_text().text())) {
-    return BadInput(
-        CellName(times.first_text().row(), times.name()), ": --order-by cannot sort ",
-        Quoted(times.first_text().text()),
-        "; use numbers or dates such as 2024-01-31, or leave it out to keep the file's order");
+  if (times.has_first_text() && times.has_least()) {
+    return BadInput("--order-by: column ", Quoted(times.name()), " has a date in row ",
+                    times.first_text().row(), " and a number in row ", times.least().row(),
+                    "; use one or the other");
   }
   return absl::OkStatus();
 }
@@ -177,6 +174,7 @@ void MergeColumnInfo(const ColumnInfo& from, ColumnInfo& into) {
     *column.mutable_greatest() = other.greatest();
   column.set_cells(column.cells() + other.cells());
   into.set_has_spellings(into.has_spellings() || from.has_spellings());
+  into.set_has_strings(into.has_strings() || from.has_strings());
   MergeLabels(from, into);
 }
 

@@ -55,10 +55,10 @@ class Schema {
   // A position in lists(), or -1 if the column has one cell in each row.
   int ListOf(int column) const { return list_of_column_[column]; }
 
-  // The index of a column.
+  // The index of a column. A JSON key that held nothing in any row stands for all the keys in it.
   absl::StatusOr<int> Find(absl::string_view name) const;
   // Requires that the column exists.
-  int IndexOf(absl::string_view name) const { return index_of_.at(name); }
+  int IndexOf(absl::string_view name) const { return Find(name).value(); }
   const v1::Column& Column(absl::string_view name) const { return (*this)[IndexOf(name)].column(); }
 
   // The same as Find, for a column that `user` will read as numbers: no text and no infinity.
@@ -68,6 +68,10 @@ class Schema {
 
   // How many levels lie between an observation and the cells of a column.
   int DepthOf(int column) const { return (is_grouped() ? 1 : 0) + (ListOf(column) < 0 ? 0 : 1); }
+  // Such a column could as well be one of missing lists.
+  bool IsAllMissing(int column) const {
+    return (*this)[column].column().missing_cells() == (*this)[column].column().cells();
+  }
   // Whether the columns that group and order the rows can do so.
   absl::Status CheckGrouping() const;
 

@@ -103,6 +103,8 @@ ColumnView Shard::View(const ColumnUse& use) {
   ColumnView view = {.source = &rows_.columns[column]};
   if (schema_->is_grouped()) view.levels.push_back(&groups_.rows);
   if (const Nesting* list = ListOf(column)) view.levels.push_back(list);
+  if (std::ssize(view.levels) < use.level + (use.as_lengths ? 1 : 0))
+    view.levels.push_back(&MissingLists());
   if (use.as_lengths) {
     view.source = &view.levels[use.level]->lengths;
   } else if (use.level < std::ssize(view.levels)) {
@@ -115,6 +117,14 @@ ColumnView Shard::View(const ColumnUse& use) {
     view.numbers = view.source->numbers.data();
   }
   return view;
+}
+
+const Nesting& Shard::MissingLists() {
+  if (!missing_lists_.lengths.numbers.empty()) return missing_lists_;
+  Nesting lists;
+  while (lists.size() < rows()) lists.Add(std::numeric_limits<double>::quiet_NaN());
+  Pad(lists.lengths.numbers);
+  return missing_lists_ = std::move(lists);
 }
 
 // The first cell of each group that is not missing.

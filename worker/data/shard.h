@@ -90,11 +90,13 @@ class Shard {
 
  private:
   const EncodedColumn& OfEachGroup(int column);
+  const Nesting& MissingLists();
 
   std::shared_ptr<const Schema> schema_;
   OwnChunks chunks_;
   EncodedRows rows_;
   Groups groups_;
+  Nesting missing_lists_;
   std::map<int, EncodedColumn> of_each_group_;
   std::map<const EncodedColumn*, std::map<CellFunction, AlignedVector<double>>> derived_;
   std::map<const EncodedColumn*, Bags> bags_;

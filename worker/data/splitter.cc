@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
@@ -52,11 +53,19 @@ size_t EndOfLastLine(absl::string_view text) {
 
 }  // namespace
 
-void Splitter::DetectFormat() {
+absl::Status Splitter::DetectFormat() {
   const size_t first = pending_.find_first_not_of(" \t\r\n");
-  if (format_ != v1::ReadOptions::FORMAT_UNSPECIFIED || first == kNowhere) return;
+  if (format_ != v1::ReadOptions::FORMAT_UNSPECIFIED || first == kNowhere) return absl::OkStatus();
+  if (pending_[first] == '[' &&
+      absl::StartsWith(
+          absl::StripLeadingAsciiWhitespace(absl::string_view(pending_).substr(first + 1)), "{")) {
+    return BadInput(
+        "the file is one JSON array; write each object on a line of its own, as `jq -c '.[]'` "
+        "does");
+  }
   format_ =
       pending_[first] == '{' ? v1::ReadOptions::FORMAT_JSON_LINES : v1::ReadOptions::FORMAT_CSV;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> Splitter::Add(absl::string_view bytes) {
@@ -67,7 +76,7 @@ absl::StatusOr<std::string> Splitter::Add(absl::string_view bytes) {
   }
   if (!started_ || pending_.size() < next_cut_at_) return "";
 
-  DetectFormat();
+  EMFOLD_RETURN_IF_ERROR(DetectFormat());
   const size_t end = is_json() ? EndOfLastLine(pending_) : EndOfLastRecord(pending_);
   if (pending_.size() - end > kMaxRecordBytes) {
     return BadInput("the row that starts ", Quoted(absl::string_view(pending_).substr(end)),
@@ -81,7 +90,7 @@ absl::StatusOr<std::string> Splitter::Add(absl::string_view bytes) {
 }
 
 absl::StatusOr<std::string> Splitter::Finish() {
-  DetectFormat();
+  EMFOLD_RETURN_IF_ERROR(DetectFormat());
   EMFOLD_ASSIGN_OR_RETURN(std::string piece, Cut(pending_.find_last_not_of(kLineEnds) + 1));
   if (column_names_.empty() && !is_json()) {
     return BadInput("the file is empty; it needs a line of column names, then the rows");

@@ -36,7 +36,7 @@ class Splitter {
   absl::StatusOr<std::string> Cut(size_t length);
   absl::Status TakeHeader(std::string& piece);
 
-  void DetectFormat();
+  absl::Status DetectFormat();
   bool is_json() const { return format_ == v1::ReadOptions::FORMAT_JSON_LINES; }
 
   Format format_;

@@ -43,7 +43,7 @@ absl::Status Repeated(absl::string_view name) {
 TableBuilder::TableBuilder(std::span<const std::string> column_names, v1::ReadOptions options)
     : options_(std::move(options)) {
   for (const std::string& name : column_names)
-    columns_.emplace_back(Named<v1::Column>({.name = name}));
+    columns_.emplace_back(Named<v1::Column>({.name = name}), options_);
 }
 
 PieceOutcome TableBuilder::AddPiece(std::string piece) {
@@ -94,7 +94,7 @@ void TableBuilder::AddJsonLines(std::string piece) {
     if (!absl::StripAsciiWhitespace(line).empty()) {
       ++outcome_.rows;
       outcome_.status = reader.Read(line, *this);
-      ++rows_;
+      outcome_.status.Update(CheckDensity(++rows_, std::ssize(columns_), json_cells_));
     }
     rest.remove_prefix(line.size());
     if (rest.empty() || !outcome_.status.ok()) return;
@@ -111,7 +111,7 @@ absl::Status TableBuilder::OnCell(const JsonReader::Place& place, absl::string_v
   const auto [entry, is_new] = column_of_[FormOf(place)].try_emplace(place.name, columns_.size());
   if (is_new) {
     if (columns_.size() == 2 * size_t{kMaxJsonColumns}) return TooManyJsonColumns();
-    columns_.emplace_back(Named<v1::Column>(place));
+    columns_.emplace_back(Named<v1::Column>(place), options_);
     outcome_.sightings.emplace_back(Named<Sighting>(place)).set_row(outcome_.rows);
   }
   ColumnBuilder& column = columns_[entry->second];
@@ -123,6 +123,9 @@ absl::Status TableBuilder::OnCell(const JsonReader::Place& place, absl::string_v
       place.item < 0 ? rows_ : ListBeforeThisRow(place.list).starts.back() + place.item;
   if (column.cells() > before) return Repeated(place.name);
   column.PadTo(before);
+  if (place.is_string) column.NoteString();
+  ++outcome_.cells;
+  ++json_cells_;
   return column.Add(cell, options_);
 }
 
@@ -152,7 +155,7 @@ void TableBuilder::Conform(std::span<const v1::Column> columns) {
   for (const v1::Column& column : columns) {
     const auto& column_of = column_of_[column.has_list() ? 1 : 0];
     const auto own = column_of.find(column.name());
-    conformed.push_back(own == column_of.end() ? ColumnBuilder(column)
+    conformed.push_back(own == column_of.end() ? ColumnBuilder(column, options_)
                                                : std::move(columns_[own->second]));
     conformed.back().PadTo(column.has_list() ? ListBeforeThisRow(column.list()).starts.back()
                                              : rows_);
@@ -190,7 +193,8 @@ absl::Status TableBuilder::AddColumn(const v1::TableColumn& column) {
                       ", but its list_lengths add up to ", nesting.starts.back());
     }
   }
-  ColumnBuilder& builder = columns_.emplace_back(Named<v1::Column>(place));
+  ColumnBuilder& builder = columns_.emplace_back(Named<v1::Column>(place), options_);
+  if (!column.texts().empty()) builder.NoteString();
   for (const double number : column.numbers()) {
     // The shortest spelling reads back exactly, and doubles as the number's label.
     EMFOLD_RETURN_IF_ERROR(builder.Add(std::isnan(number) ? "" : FormatNumber(number), options_));

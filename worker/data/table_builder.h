@@ -22,6 +22,8 @@ namespace emfold {
 struct PieceOutcome {
   int64_t rows = 0;
   int64_t lines = 0;
+  // For JSON Lines. The cells are those that are not missing.
+  int64_t cells = 0;
   std::vector<Sighting> sightings;
   absl::Status status;
 };
@@ -58,6 +60,7 @@ class TableBuilder final : private JsonReader::Handler {
   absl::flat_hash_map<std::string, Nesting> lists_;
   v1::ReadOptions options_;
   int64_t rows_ = 0;
+  int64_t json_cells_ = 0;
   PieceOutcome outcome_;
   // For JSON Lines. A name can be met both in a list and outside one.
   std::array<absl::flat_hash_map<std::string, int>, 2> column_of_;

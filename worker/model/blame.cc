@@ -8,6 +8,7 @@
 
 #include "proto/support/status.h"
 #include "proto/support/text.h"
+#include "worker/model/language/summary.h"
 #include "worker/model/steps.h"
 #include "worker/model/suitability.h"
 
@@ -104,6 +105,11 @@ class Inquiry {
     const int64_t row =
         1 + shard.FileRow(shard.RowOf(bound_.inputs()[place.first_input], fault.level, fault.item));
     const std::string cell = CellName(row, first.use.column);
+    if (frame_.pins != nullptr && unit.spec == &bound_.model().spec()) {
+      return BadInput(
+          "row ", row, ": the labels of the observation that starts here are impossible under ",
+          Summarise(*unit.spec), "; correct them, or the zeros among its starting values");
+    }
     if (first.use.as_lengths)
       return OutsideSupport(cell, "the length " + Spell(place.first_input, fault.item),
                             *unit.family);

@@ -1,5 +1,7 @@
 #include "worker/model/draw.h"
 
+#include "worker/data/cell_text.h"
+
 namespace emfold {
 
 DrawnValue& Draw::At(int input) {
@@ -13,12 +15,18 @@ DrawnValue& Draw::At(int input) {
   return *value;
 }
 
+double Draw::Recall(int input) {
+  const DrawnCell cell = At(input).cell;
+  return cell.label == nullptr ? cell.number : ParseNumber(*cell.label);
+}
+
 void Draw::ForEachStep(int first_input, int end_input, double length,
                        absl::FunctionRef<void()> draw_step) {
-  is_too_long_ = is_too_long_ || length > static_cast<double>(steps_left_);
+  cells_left_ -= length * (end_input - first_input);
+  is_too_long_ = cells_left_ < 0;
   if (is_too_long_) return;
   const auto steps = static_cast<int64_t>(length);
-  steps_left_ -= steps;
+
   for (int input = first_input; input < end_input; ++input) {
     if (targets_[input].level <= std::ssize(steps_)) continue;
     DrawnValue& list = At(input);

@@ -39,7 +39,7 @@ class Draw {
   };
 
   // An observation is drawn whole before any of it is sent.
-  static constexpr int64_t kMostSteps = int64_t{1} << 24U;
+  static constexpr int64_t kMostCells = int64_t{1} << 24U;
 
   Draw(const double* model_parameters, const double* model_coefficients, KeyedRandom generator,
        int64_t length, std::span<const Target> targets, std::span<DrawnValue> columns)
@@ -52,7 +52,7 @@ class Draw {
 
   // Both are for the current step. A value of an enclosing sequence serves all its steps.
   void Set(int input, DrawnCell cell) { At(input).cell = cell; }
-  double Recall(int input) { return At(input).cell.number; }
+  double Recall(int input);
   bool IsDescribed(int input) const { return targets_[input].is_described; }
 
   // Makes a list for each of some inputs, and calls `draw_step` for each of its steps.
@@ -73,7 +73,7 @@ class Draw {
   std::span<DrawnValue> columns_;
   // The step of each open sequence, outermost first.
   std::vector<int64_t> steps_;
-  int64_t steps_left_ = kMostSteps;
+  double cells_left_ = kMostCells;
   bool is_too_long_ = false;
 };
 

@@ -43,8 +43,10 @@ class Imputer {
   // `cell` is a position in the shard.
   virtual void AddNumber(int input, int64_t cell, double weight, double mean) = 0;
   virtual void AddAngle(int input, int64_t cell, double weight, double angle) = 0;
+  // The probabilities must be the frame's parameters, or come from Keep.
   virtual void AddLabels(int input, int64_t cell, double weight,
                          std::span<const double> probabilities) = 0;
+  virtual std::span<const double> Keep(std::span<const double> values) = 0;
 };
 
 // What a node keeps on one thread, when a number of lines will not do.

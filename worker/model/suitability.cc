@@ -17,13 +17,18 @@ absl::Status CheckLevel(const Input& input, int column, const Schema& schema) {
   const int depth = schema.DepthOf(column);
   const std::string name = Quoted(input.use.column);
   if (input.use.level == depth || input.use.as_lengths) return absl::OkStatus();
+  if (input.use.level == depth + 1 && schema.ListOf(column) < 0 && schema.IsAllMissing(column))
+    return absl::OkStatus();
   if (input.use.level > 2)
     return BadInput("sequences nest at most 2 deep, as groups of rows that hold lists, but column ",
                     name, " is inside ", input.use.level);
   if (input.use.level > depth && !schema.is_grouped()) {
     return BadInput(input.sequence, " needs sequences", depth > 0 ? " of lists" : "",
                     ", but column ", name, " has one ", depth > 0 ? "list" : "cell",
-                    " in each row; group the rows with --group-by COL, or pass --one-sequence");
+                    " in each row; group the rows with --group-by COL, or pass --one-sequence",
+                    input.family->steps == Family::Steps::kCounted
+                        ? ". It counts the labels of a list itself, and takes no columns of counts"
+                        : "");
   }
   if (input.use.level > depth) {
     return BadInput(input.sequence,

@@ -9,6 +9,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/numeric/int128.h"
+#include "absl/strings/numbers.h"
+#include "worker/data/cell_text.h"
 
 namespace emfold {
 namespace {
@@ -28,6 +31,27 @@ struct Position {
 struct RowKey {
   Position position;
   int64_t file_row;
+};
+
+// A cell of the column that orders the rows. One double cannot hold a time in nanoseconds.
+struct Moment {
+  double coarse = 0;
+  double fine = 0;
+
+  auto operator<=>(const Moment&) const = default;
+
+  static Moment Of(const std::string& cell) {
+    if (const std::optional<absl::Time> time = ParseInstant(cell)) {
+      const int64_t seconds = absl::ToUnixSeconds(*time);
+      return {.coarse = static_cast<double>(seconds),
+              .fine = absl::ToDoubleSeconds(*time - absl::FromUnixSeconds(seconds))};
+    }
+    const double number = ParseNumber(cell);
+    absl::int128 whole = 0;
+    const bool has_more_digits = std::abs(number) < 1e30 && absl::SimpleAtoi(cell, &whole);
+    return {.coarse = number,
+            .fine = has_more_digits ? static_cast<double>(whole - absl::int128(number)) : 0};
+  }
 };
 
 template <typename T>
@@ -190,17 +214,13 @@ class Arranger {
     const int index = schema_.IndexOf(schema_.options().order_by());
     const ColumnInfo& info = schema_[index];
     const EncodedColumn& column = parsed_.columns[index];
-    // Times in nanoseconds have more digits than a double, so spellings break ties among them.
-    const bool is_exact = !info.column().has_first_text() && !info.has_spellings();
-    const AlignedVector<double> numbers = info.column().has_first_text()
-                                              ? AlignedVector<double>(keys.size())
-                                              : arrival.Move(column.numbers);
-    if (is_exact) return sort_by([&numbers](int64_t row) { return numbers[row]; });
-    Texts texts;
-    const int64_t rows = std::max(std::ssize(column.numbers), std::ssize(column.codes));
-    for (int64_t row = 0; row < rows; ++row) texts.Add(column.Spelling(info, row));
-    texts = arrival.Move(texts);
-    return sort_by([&](int64_t row) { return std::pair(numbers[row], texts[row]); });
+    std::vector<Moment> moments(std::max(column.numbers.size(), column.codes.size()));
+    for (int64_t row = 0; row < std::ssize(moments); ++row) {
+      moments[row] = info.has_spellings() ? Moment::Of(column.Spelling(info, row))
+                                          : Moment{.coarse = column.numbers[row]};
+    }
+    moments = arrival.Move(moments);
+    return sort_by([&moments](int64_t row) { return moments[row]; });
   }
 
   OwnChunks FindChunks(const std::vector<RowKey>& keys) const {

@@ -44,6 +44,8 @@ absl::Status Load::Parse(std::vector<std::string> pieces) {
     lines_ += piece.lines();
     EMFOLD_RETURN_IF_ERROR(
         InContext(absl::StrCat("row ", rows_, " (line ", lines_, ")"), ToStatus(piece.error())));
+    json_cells_ += piece.cells();
+    EMFOLD_RETURN_IF_ERROR(CheckDensity(rows_, json_columns_.size(), json_cells_));
     pieces_.add_ranks(rank++);
     pieces_.add_rows(piece.rows());
   }

@@ -50,6 +50,7 @@ class Load {
   JsonColumns json_columns_;
   Command::Pieces pieces_;
   int64_t rows_ = 0;
+  int64_t json_cells_ = 0;
   int64_t lines_;
 };
 

@@ -186,6 +186,10 @@ std::optional<uint64_t> ProfilePass::HashOf(int64_t observation) const {
     if (!layout_.request_.columns(j++).is_modelled()) continue;
     const Range cells = view.CellsOf(observation - shard_.observations().begin);
     hash = KeyedRandom(hash).For(cells.size())();
+    // An empty list is a value.
+    if (cells.empty() &&
+        !std::isnan(view.levels[0]->lengths.numbers[observation - shard_.observations().begin]))
+      all_missing = false;
     for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
       // Adding 0 turns -0 into 0.
       const double value = view.codes != nullptr ? view.codes[cell] : view.numbers[cell] + 0.0;

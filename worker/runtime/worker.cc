@@ -139,6 +139,7 @@ void Worker::Parse(uint64_t dataset, std::string piece, Reply& reply) {
   Reply::Piece& parsed = *reply.add_pieces();
   parsed.set_rows(outcome.rows);
   parsed.set_lines(outcome.lines);
+  parsed.set_cells(outcome.cells);
   parsed.mutable_sightings()->Add(outcome.sightings.begin(), outcome.sightings.end());
   if (!outcome.status.ok()) *parsed.mutable_error() = ToError(outcome.status);
 }

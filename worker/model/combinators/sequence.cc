@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "proto/support/status.h"
 #include "worker/kernels/products.h"
-#include "worker/model/language/walk.h"
-#include "worker/model/registry.h"
+#include "worker/model/node.h"
 #include "worker/model/steps.h"
 
 namespace emfold {
@@ -76,21 +74,6 @@ class Sequence final : public Node {
   const Node* length_;
 };
 
-absl::Status CheckLength(const v1::ModelSpec& spec) {
-  if (spec.children_size() < 2) return absl::OkStatus();
-  bool is_count = true;
-  ForEachNode(spec.children(1), [&is_count](const v1::ModelSpec& node) {
-    const Family& family = FamilyOf(node);
-    const bool combines =
-        family.has_children() && !family.has_steps() && node.family() != "optional";
-    is_count = is_count && (family.is_discrete || combines);
-  });
-  return is_count ? absl::OkStatus()
-                  : BadInput(
-                        "its length is a count; use poisson, negative_binomial, geometric or "
-                        "binomial, or a mixture of them");
-}
-
 }  // namespace
 
 Family SequenceFamily() {
@@ -98,7 +81,7 @@ Family SequenceFamily() {
           .kind = Family::Kind::kWrapper,
           .parameters = [](const v1::ModelSpec&) { return std::vector<ParameterInfo>(); },
           .make = Make<Sequence>,
-          .check = CheckLength,
+
           .steps = Family::Steps::kInOrder,
           .takes_length = true};
 }

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "proto/support/status.h"
 #include "worker/base/aligned_vector.h"
 #include "worker/kernels/chain.h"
 #include "worker/kernels/products.h"
@@ -275,6 +276,14 @@ class Lda final : public LabelNode {
   int topics_;
 };
 
+// Past the limit of a fitted one, the terms of the bound cancel.
+absl::Status CheckConcentration(const v1::ModelSpec& spec) {
+  const v1::Parameter* given = FindParameter(spec, "concentration");
+  if (given == nullptr || std::ranges::max(given->values()) <= 2e8) return absl::OkStatus();
+  return BadInput(
+      "concentration must be at most 2e8; for equal shares in every list, use multinomial");
+}
+
 std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
   const int topics = ComponentCount(spec);
   return {{.name = "concentration",
@@ -296,6 +305,7 @@ Family LdaFamily() {
           .parameters = Parameters,
           .make = Make<Lda>,
           .options = {{.name = kCountOption}},
+          .check = CheckConcentration,
           .steps = Family::Steps::kCounted,
           .reads_labels = true,
           .scores_a_bound = true,

@@ -23,67 +23,72 @@ struct Link {
   int to;
 };
 
-// Forward-backward over the missing steps of a link.
+// The missing steps of a link, given both its ends. They are a Markov chain too, whose transitions
+// are tilted by each label's chance of leading to the far end.
 class Bridge {
  public:
   Bridge(ConstTile table, const Link& link)
       : table_(table),
         link_(link),
         size_(static_cast<int>(table.stride)),
-        forward_(link.gap.size() * size_) {
-    std::copy_n(table[link.from], size_, Forward(0));
-    for (int64_t t = 1; t < link.gap.size(); ++t) {
+        chances_(link.gap.size() * size_) {
+    const int64_t last = link.gap.size() - 1;
+    for (int64_t t = last; t >= 0; --t) {
+      const std::span<double> chances(&chances_[t * size_], size_);
       for (int i = 0; i < size_; ++i) {
-        for (int j = 0; j < size_; ++j) Forward(t)[j] += Forward(t - 1)[i] * table[1 + i][j];
+        chances[i] = link.to < 0 ? 1 : table[1 + i][link.to];
+        if (t < last && link.to >= 0) chances[i] = Reach(1 + i, t + 1);
       }
+      // A long gap would underflow.
+      const double top = std::ranges::max(chances);
+      log_probability_ += std::log(top);
+      for (double& chance : chances) chance /= top > 0 ? top : 1;
     }
-    for (int i = 0; i < size_; ++i) backward_.push_back(link.to < 0 ? 1 : table[1 + i][link.to]);
-    probability_ =
-        std::inner_product(backward_.begin(), backward_.end(), Forward(link.gap.size() - 1), 0.0);
+    log_probability_ += std::log(Reach(link.from, 0));
   }
 
-  double probability() const { return probability_; }
+  double log_probability() const { return log_probability_; }
 
-  // Calls visit(step, posterior) from the last missing step back. Adds the expected transitions to
-  // `counts`, unless it is empty.
+  // Calls visit(step, posterior) for each missing step. Adds the expected transitions to `counts`,
+  // unless it is empty.
   template <typename Visit>
-  void Smooth(double weight, Tile counts, Visit visit) && {
-    if (probability_ == 0) return;
-    for (double& value : backward_) value /= probability_;
-    std::vector<double> posterior(size_);
-    for (int64_t t = link_.gap.size() - 1; t >= 0; --t) {
-      std::transform(backward_.begin(), backward_.end(), Forward(t), posterior.begin(),
-                     std::multiplies());
-      visit(t, posterior);
-      for (int k = 0; counts.lines > 0 && k < size_; ++k) {
-        if (t + 1 == link_.gap.size()) counts[1 + k][link_.to] += weight * posterior[k];
-        if (t == 0) counts[link_.from][k] += weight * posterior[k];
+  void Smooth(double weight, Tile counts, Visit visit) const {
+    // By row of the table.
+    std::vector<double> before(1 + size_);
+    before[link_.from] = 1;
+    for (int64_t t = 0; t < link_.gap.size(); ++t) {
+      std::vector<double> now(1 + size_);
+      for (int row = 0; row <= size_; ++row) {
+        if (before[row] > 0)
+          Spread(row, t, before[row], &now[1], weight, counts.lines > 0 ? counts[row] : nullptr);
       }
-      if (t > 0) StepBack(Forward(t - 1), weight, counts);
+      visit(t, std::span<const double>(now).subspan(1));
+      before = std::move(now);
     }
+    for (int row = 1; row < counts.lines; ++row) counts[row][link_.to] += weight * before[row];
   }
 
  private:
-  double* Forward(int64_t step) { return &forward_[step * size_]; }
+  // The chance of the far end, from a row of the table just before a step.
+  double Reach(int row, int64_t step) const {
+    return std::transform_reduce(table_[row], table_[row + 1], &chances_[step * size_], 0.0);
+  }
 
-  void StepBack(const double* earlier, double weight, Tile counts) {
-    std::vector<double> before(size_);
-    for (int i = 0; i < size_; ++i) {
-      for (int j = 0; j < size_; ++j) {
-        const double via = table_[1 + i][j] * backward_[j];
-        before[i] += via;
-        if (counts.lines > 0) counts[1 + i][j] += weight * earlier[i] * via;
-      }
+  void Spread(int row, int64_t step, double share, double* posterior, double weight,
+              double* counts) const {
+    const double reach = Reach(row, step);
+    for (int j = 0; reach > 0 && j < size_; ++j) {
+      const double flow = share * (table_[row][j] * chances_[(step * size_) + j] / reach);
+      posterior[j] += flow;
+      if (counts != nullptr) counts[j] += weight * flow;
     }
-    backward_ = std::move(before);
   }
 
   ConstTile table_;
   Link link_;
   int size_;
-  std::vector<double> forward_;
-  std::vector<double> backward_;
-  double probability_;
+  std::vector<double> chances_;
+  double log_probability_ = 0;
 };
 
 class Markov final : public LabelNode {
@@ -106,8 +111,8 @@ class Markov final : public LabelNode {
       for (int i = 0; i < frame.block.real_rows; ++i) {
         double sum = 0;
         ForEachLink(frame.block, i, [&](const Link& link) {
-          sum += link.gap.empty() ? logs[link.from][link.to]
-                                  : std::log(Cross(frame, c, link).probability());
+          sum +=
+              link.gap.empty() ? logs[link.from][link.to] : Cross(frame, c, link).log_probability();
         });
         scores[c][i] += sum;
       }
@@ -149,7 +154,8 @@ class Markov final : public LabelNode {
         const auto fill = [&](const Link& link) {
           if (link.gap.empty() || weights[c][i] == 0) return;
           Cross(frame, c, link).Smooth(0, {}, [&](int64_t step, std::span<const double> posterior) {
-            frame.imputer->AddLabels(Input(), link.gap.begin + step, weights[c][i], posterior);
+            frame.imputer->AddLabels(Input(), link.gap.begin + step, weights[c][i],
+                                     frame.imputer->Keep(posterior));
           });
         };
         fill(ForEachLink(frame.block, i, fill));

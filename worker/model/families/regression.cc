@@ -15,6 +15,9 @@
 namespace emfold {
 namespace {
 
+// A line that leaves less of the variance than this has left only rounding.
+constexpr double kExactShare = 1e-20;
+
 // The statistics are moments of the predictors about their last mean, and of the residual, so
 // nothing cancels for data far from zero or a close fit. The coefficients are the parameters.
 class Regression final : public Node {
@@ -74,8 +77,9 @@ class Regression final : public Node {
       const std::optional<double> variance = line_.NoiseOf(sharing);
       if (!variance) return;
       const Background& background = *sharing[0].background;
-      const double floor = kVarianceFloor * background.columns[0].Scale();
-      const bool is_exact = !background.survey.empty();
+      const bool is_exact = background.survey.empty();
+      const double floor =
+          kVarianceFloor * (is_exact ? background.columns[0].Scale() : background.survey[0]);
       SetAll(sharing, line_.variance_at(), std::max(*variance + RidgeOf(sharing), floor));
       floored = floored || (*variance + RidgeOf(sharing) <= floor && !is_exact);
     });
@@ -115,7 +119,18 @@ class Regression final : public Node {
     }
   }
 
-  // Empty unless one line fits all the rows exactly.
+  // The residuals of a close fit cancel until they are taken about its own line.
+  bool Refine(const Member& pooled, Background& background) const override {
+    line_.UpdateLines({.members = {&pooled, 1}});
+    const std::optional<double> variance = line_.NoiseOf({&pooled, 1});
+    if (!variance) return false;
+    const double before = pooled.centre[line_.variance_at()];
+    pooled.parameters[line_.variance_at()] =
+        std::max(*variance, kExactShare * background.columns[0].Scale());
+    return pooled.parameters[line_.variance_at()] < 1e-8 * before;
+  }
+
+  // The variance about one line through all the rows, or nothing if that fits them exactly.
   std::vector<double> Survey(const Member& pooled,
                              std::vector<std::string>& warnings) const override {
     if (pooled.statistics[0] <= 0) {
@@ -129,13 +144,14 @@ class Regression final : public Node {
                                       "as well; leave one of them out"));
     }
     const ColumnSummary& response = pooled.background->columns[0];
-    if (line_.NoiseOf({&pooled, 1}) > kVarianceFloor * response.Scale()) return {};
+    const double variance = line_.NoiseOf({&pooled, 1}).value_or(0);
+    if (!response.is_constant && variance > kExactShare * response.Scale()) return {variance};
     if (!response.is_constant) {
       warnings.push_back(absl::StrCat(
           "column ", Quoted(names_[0]),
           " is an exact linear function of its predictors, so its variance is only a floor"));
     }
-    return {1};
+    return {};
   }
 
   std::vector<double> Spread(const double* parameters) const override {

@@ -92,7 +92,8 @@ absl::Status NameComponents(const LabelSource& labels_of, const std::string& col
   }
   root.clear_count();
   if (root.labels_size() <= root.children_size()) return absl::OkStatus();
-  return BadInput("column ", Quoted(column), " gives ", Counted(root.labels_size(), "label"), " (",
+  return BadInput(named.empty() ? "" : "with the names that the model has, ", "column ",
+                  Quoted(column), " gives ", Counted(root.labels_size(), "label"), " (",
                   QuotedList(std::vector(root.labels().begin(), root.labels().end())), "), but ",
                   Summarise(root), " has room for ", root.children_size(),
                   "; use at least one component for each");

@@ -44,7 +44,8 @@ struct Size {
 absl::Status AddSize(const v1::ModelSpec& spec, double copies, Size& total) {
   const Family& family = FamilyOf(spec);
   if (family.kind == Family::Kind::kScalar) copies *= spec.columns_size();
-  total.nodes += copies;
+  // A topic takes as much working memory as a component.
+  total.nodes += copies * (family.has_children() ? 1 : std::max(ComponentCount(spec), 1));
   for (const ParameterInfo& info : family.parameters(spec)) {
     total.parameters += copies * static_cast<double>(info.size());
   }
@@ -76,6 +77,19 @@ v1::Parameter OwnValues(const v1::Parameter& given, int own_axes, std::span<cons
   own.set_name(given.name());
   own.mutable_shape()->Add(given.shape().begin() + extra, given.shape().end());
   own.mutable_values()->Add(first, first + size);
+  return own;
+}
+
+// One number serves for all the entries of a list of plain numbers.
+v1::Parameter OwnValues(const v1::Parameter& given, const ParameterInfo& info,
+                        std::span<const Repeat> repeats) {
+  if (!given.shape().empty() || info.shape.size() != 1 || info.holds_probabilities() ||
+      info.domain == Domain::kUnitVector) {
+    return OwnValues(given, static_cast<int>(info.shape.size()), repeats);
+  }
+  v1::Parameter own = given;
+  own.add_shape(info.shape[0]);
+  own.mutable_values()->Resize(info.shape[0], given.values(0));
   return own;
 }
 
@@ -166,8 +180,7 @@ class Expander {
     }
     for (const ParameterInfo& info : family.parameters(source)) {
       if (const v1::Parameter* given = FindParameter(source, info.name)) {
-        *node.add_parameters() =
-            OwnValues(*given, static_cast<int>(info.shape.size()), context.repeats);
+        *node.add_parameters() = OwnValues(*given, info, context.repeats);
       }
     }
     const bool tells_components_apart =
@@ -189,7 +202,7 @@ class Expander {
       const v1::Parameter* given = FindPrior(source, setting.name);
       if (given == nullptr) continue;
       const v1::Parameter& own = *node.add_priors() =
-          OwnValues(*given, static_cast<int>(setting.info.shape.size()), context.repeats);
+          OwnValues(*given, setting.info, context.repeats);
       if (own.values_size() < given->values_size()) ++priors_sliced_;
       by_component = by_component || setting.info.component_axes > 0;
     }

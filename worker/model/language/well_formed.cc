@@ -61,12 +61,19 @@ absl::Status CheckLabels(const v1::ModelSpec& spec, const Family& family) {
   return CheckDistinct(spec.labels(), "label");
 }
 
-absl::Status CheckLengthColumns(const v1::ModelSpec& length) {
+absl::Status CheckLength(const v1::ModelSpec& length) {
+  bool is_count = true;
   bool suits = true;
-  ForEachNode(length, [&suits](const v1::ModelSpec& node) {
+  ForEachNode(length, [&](const v1::ModelSpec& node) {
+    is_count = is_count && (FamilyOf(node).is_discrete || node.family() == "mixture" ||
+                            node.family() == "zero_inflated");
     suits = suits && (node.columns().empty() ||
                       (node.columns_size() == 1 && node.columns(0).name() == kLengthColumn));
   });
+  if (!is_count)
+    return BadInput(
+        "its length is a count; use poisson, negative_binomial, geometric or binomial, or a "
+        "mixture of them");
   return suits ? absl::OkStatus()
                : BadInput("its length is counted, and is no column; write it as in length=poisson");
 }
@@ -138,7 +145,7 @@ absl::Status CheckNode(const v1::ModelSpec& spec, int depth) {
   for (const v1::ModelSpec& child : spec.children())
     EMFOLD_RETURN_IF_ERROR(CheckNode(child, depth + 1));
   if (family->takes_length && spec.children_size() == 2)
-    return InContext(spec.family(), CheckLengthColumns(spec.children(1)));
+    return InContext(spec.family(), CheckLength(spec.children(1)));
   return absl::OkStatus();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "proto/support/text.h"
 
@@ -45,22 +46,26 @@ void Imputation::AddAngle(int input, int64_t cell, double weight, double angle) 
 void Imputation::AddLabels(int input, int64_t cell, double weight,
                            std::span<const double> probabilities) {
   ForEachBelief(input, cell, [&](Belief& belief) {
-    std::vector<double>& sums = belief.labels[input];
-    sums.resize(probabilities.size());
-    for (size_t j = 0; j < sums.size(); ++j) sums[j] += weight * probabilities[j];
+    belief.labels.push_back({.input = input, .weight = weight, .probabilities = probabilities});
   });
 }
 
 // Unlike components may read a column in different ways. The way with the most weight wins.
 std::string Imputation::Decide(const Belief& belief) const {
+  std::map<int, std::vector<double>> sums_of_input;
+  for (const auto& [input, weight, probabilities] : belief.labels) {
+    std::vector<double>& sums = sums_of_input[input];
+    sums.resize(probabilities.size());
+    for (size_t j = 0; j < sums.size(); ++j) sums[j] += weight * probabilities[j];
+  }
   std::map<absl::string_view, double> weight_of_label;
   double weight_of_labels = 0;
-  for (const auto& [input, sums] : belief.labels) {
+  for (const auto& [input, sums] : sums_of_input) {
     const auto& categories = bound_.model().inputs()[input].spec->categories();
     const auto mode = std::ranges::max_element(sums) - sums.begin();
     for (int j = 0; j < std::ssize(sums); ++j) {
       weight_of_labels += sums[j];
-      if (belief.labels.size() > 1 || j == mode) weight_of_label[categories[j]] += sums[j];
+      if (sums_of_input.size() > 1 || j == mode) weight_of_label[categories[j]] += sums[j];
     }
   }
   const double weight_of_angles = std::hypot(belief.sine, belief.cosine);

@@ -2,7 +2,6 @@
 #define EMFOLD_WORKER_MODEL_RESULTS_IMPUTATION_H_
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -24,20 +23,31 @@ class Imputation final : public Imputer {
   void AddAngle(int input, int64_t cell, double weight, double angle) override;
   void AddLabels(int input, int64_t cell, double weight,
                  std::span<const double> probabilities) override;
+  std::span<const double> Keep(std::span<const double> values) override {
+    return kept_.emplace_back(values.begin(), values.end());
+  }
 
   // A row of the shard, from the observations that were gathered last.
   void WriteRow(int64_t row, ResultLines& results) const;
-  void Clear() { beliefs_.clear(); }
+  void Clear() {
+    beliefs_.clear();
+    kept_.clear();
+  }
 
  private:
+  struct Labels {
+    int input;
+    double weight;
+    std::span<const double> probabilities;
+  };
+
   struct Belief {
     double weight_of_numbers = 0;
     double mean = 0;
     bool is_rounded = true;
     double sine = 0;
     double cosine = 0;
-    // By input.
-    std::map<int, std::vector<double>> labels;
+    std::vector<Labels> labels;
   };
 
   struct Column {
@@ -54,6 +64,7 @@ class Imputation final : public Imputer {
   const BoundModel& bound_;
   std::vector<int> column_of_input_;
   std::vector<Column> columns_;
+  std::vector<std::vector<double>> kept_;
   // By column and cell.
   absl::flat_hash_map<std::pair<int, int64_t>, Belief> beliefs_;
 };

@@ -66,7 +66,11 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
   v1::ScoredRows& header = format.header_;
   if (options.impute()) {
     for (const ColumnInfo& info : schema.info().columns()) {
-      header.mutable_imputed()->add_columns()->set_name(info.column().name());
+      v1::TableColumn& column = *header.mutable_imputed()->add_columns();
+      column.set_name(info.column().name());
+      column.set_is_text(schema.options().format() == v1::ReadOptions::FORMAT_CSV
+                             ? info.has_spellings()
+                             : info.has_strings());
       format.is_list_.push_back(info.column().has_list());
     }
     format.lines_ = schema.rows();
@@ -79,7 +83,8 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
   format.lines_ = header.of_steps() ? schema.rows() : schema.observations();
   if (header.of_steps() && !schema.is_grouped()) {
     header.set_id_column("row");
-    format.lines_ = schema.Column(model.step_column()).cells();
+    const v1::Column& steps = schema.Column(model.step_column());
+    format.lines_ = steps.has_list() ? steps.cells() : 0;
   }
   return format;
 }

@@ -6,6 +6,7 @@
 
 #include "proto/support/status.h"
 #include "proto/support/text.h"
+#include "worker/data/cell_text.h"
 
 namespace emfold {
 namespace {
@@ -26,6 +27,8 @@ absl::StatusOr<Sampler> Sampler::Begin(std::shared_ptr<const Distribution> distr
   if (depth == 0 && request.has_length())
     return BadInput("--length is for sequences, and this model has none; leave it out");
   sampler.steps_are_rows_ = depth > (request.as_lists() ? 1 : 0);
+  if (depth == 1 && sampler.steps_are_rows_)
+    sampler.usual_length_ = std::min(sampler.usual_length_, request.rows());
   return sampler;
 }
 
@@ -56,6 +59,10 @@ Sampler::Sampler(std::shared_ptr<const Distribution> distribution, const v1::Sam
     Column& column = columns_[target.column];
     column.level = std::max(column.level, target.level);
     column.as_text = column.as_text || input.use.as_labels;
+    const auto is_word = [](const std::string& label) {
+      return FormatNumber(ParseNumber(label)) != label;
+    };
+    column.has_words = column.has_words || std::ranges::any_of(input.spec->categories(), is_word);
     targets_.push_back(target);
   }
 }
@@ -67,7 +74,10 @@ absl::StatusOr<v1::Table> Sampler::Next(size_t bytes) {
     while (std::ranges::count(columns_, name, &Column::name) > 0) name += "_id";
   }
   for (const Column& column : columns_) {
-    if (!column.is_hidden) table.add_columns()->set_name(column.name);
+    if (column.is_hidden) continue;
+    v1::TableColumn& added = *table.add_columns();
+    added.set_name(column.name);
+    added.set_is_text(column.has_words);
   }
   for (size_t added = 0; added < bytes && rows_left_ > 0; --rows_left_, ++steps_left_.begin) {
     if (steps_left_.empty()) EMFOLD_RETURN_IF_ERROR(DrawObservation());
@@ -82,8 +92,8 @@ absl::Status Sampler::DrawObservation() {
             KeyedRandom(seed_).For(observations_++), usual_length_, targets_, drawn_);
   distribution_->model()->root().Sample(0, draw);
   if (draw.is_too_long())
-    return BadInput("a sampled observation may have at most ", Draw::kMostSteps,
-                    " steps; use a smaller --length");
+    return BadInput("a sampled observation may have at most ", Draw::kMostCells,
+                    " cells; use a smaller --length");
   // An empty sequence gets a row of missing cells.
   steps_left_ = {.begin = 0, .end = 1};
   for (const DrawnValue& value : drawn_) {

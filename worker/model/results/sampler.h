@@ -31,6 +31,8 @@ class Sampler {
     int level = 0;
     // Unlike components may read one column as numbers and as labels.
     bool as_text = false;
+    // Whether some label is no plain number.
+    bool has_words = false;
     // Only the model sees the length of a sequence.
     bool is_hidden = false;
   };
