@@ -104,8 +104,8 @@ void AddPairTile(int states, ConstTile earlier, ConstTile pulls, int top, int fi
       return AddPairTile<kWidth - 1>(states, earlier, pulls, top, first, sums);
   }
   Vector pairs[kHeight][kWidth];
-  EMFOLD_UNROLL for (int a = 0; a < kHeight; ++a) {
-    EMFOLD_UNROLL for (int w = 0; w < kWidth; ++w) pairs[a][w] = Zero();
+  EMFOLD_UNROLL for (auto& line : pairs) {
+    EMFOLD_UNROLL for (Vector& pair : line) pair = Zero();
   }
   for (int t = 0; t < pulls.lines; ++t) {
     Vector held[kWidth];

@@ -121,7 +121,7 @@ absl::StatusOr<ColumnUse> LabelUse(const v1::ModelSpec& root, const std::string&
   const absl::StatusOr<int> index = schema.FindLabels(column, "labels");
   EMFOLD_RETURN_IF_ERROR(InContext("--labels", index.status()));
   const v1::Column& info = schema[*index].column();
-  const ColumnUse use = {.column = column, .level = family.has_steps() ? 1 : 0, .as_labels = true};
+  ColumnUse use = {.column = column, .level = family.has_steps() ? 1 : 0, .as_labels = true};
   if (use.level == 0 && info.has_first_varying()) {
     return BadInput(CellName(info.first_varying().row(), column),
                     ": the label differs from the rest of its sequence, but a mixture gives a "

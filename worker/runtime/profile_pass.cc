@@ -156,7 +156,7 @@ void ProfilePass::CountItems(const ColumnView& view, Range observations,
 void ProfilePass::SummariseNumbers(const ColumnView& view, bool without_zeros, Range observations,
                                    std::span<double> moments) const {
   const auto for_each_cell = [&](auto visit) {
-    ForEachObservation(view, observations, [&](Range cells, double weight) {
+    this->ForEachObservation(view, observations, [&](Range cells, double weight) {
       for (const double x : std::span(view.numbers + cells.begin, cells.size())) {
         if (!std::isnan(x) && (x != 0 || !without_zeros)) visit(x, weight);
       }

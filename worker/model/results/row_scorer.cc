@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 
@@ -38,11 +39,11 @@ bool HasUnseenLabel(const Block& block, int row) {
 }
 
 RowScorer::RowScorer(const BoundModel& bound, std::span<const double> parameters,
-                     std::span<const double> coefficients, const v1::ScoreOptions& options)
+                     std::span<const double> coefficients, v1::ScoreOptions options)
     : evaluator_(bound),
       parameters_(parameters),
       coefficients_(coefficients),
-      options_(options),
+      options_(std::move(options)),
       observations_left_(bound.shard().observations()),
       imputation_(bound) {}
 

@@ -20,7 +20,7 @@ class RowScorer {
  public:
   // The options must have passed ResultFormat::Of. The arrays must outlive it.
   RowScorer(const BoundModel& bound, std::span<const double> parameters,
-            std::span<const double> coefficients, const v1::ScoreOptions& options);
+            std::span<const double> coefficients, v1::ScoreOptions options);
 
   // Empty at the end.
   ResultLines Next();
