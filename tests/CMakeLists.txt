@@ -2,6 +2,7 @@ find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
 add_executable(emfold_tests
+  server/fit/climb_test.cc
   server/fit/driver_test.cc
   server/store/catalog_test.cc
   server/store/model_file_test.cc

@@ -73,6 +73,8 @@ Json AsJson(const v1::Model& model) {
           {"name", model.name()},
           {"summary", model.summary()},
           {"job", model.job()},
+          {"version", model.version()},
+          {"parent", model.parent()},
           {"create_time", InUtc(model.create_time())}};
 }
 
@@ -88,7 +90,8 @@ std::vector<std::string> AsRow(const v1::Job& job) {
 }
 
 std::vector<std::string> AsRow(const v1::Model& model) {
-  return {model.id(), model.name(), InUtc(model.create_time()), model.summary()};
+  return {model.id(), model.name(), absl::StrCat(model.version()), InUtc(model.create_time()),
+          model.summary()};
 }
 
 template <typename Item>
@@ -165,6 +168,7 @@ absl::Status RunLoad(const Arguments& arguments) {
   v1::UploadDatasetRequest options;
   options.set_name(WithoutAt(arguments.name));
   options.set_replace(arguments.replace);
+  options.set_append(arguments.append);
   *options.mutable_read_options() = arguments.read_options;
   EMFOLD_ASSIGN_OR_RETURN(const v1::Dataset dataset,
                           connection->Upload(arguments.subject, options));
@@ -198,7 +202,8 @@ absl::Status RunJobs(const Arguments& arguments) {
 }
 
 absl::Status RunModels(const Arguments& arguments) {
-  return List(arguments, "models", &Client::ListModels, {"ID", "NAME", "CREATED", "MODEL"});
+  return List(arguments, "models", &Client::ListModels,
+              {"ID", "NAME", "VERSION", "CREATED", "MODEL"});
 }
 
 absl::Status RunGet(const Arguments& arguments) {

@@ -27,13 +27,16 @@ struct Arguments {
   v1::ReadOptions read_options;
   std::string name;
   bool replace = false;
+  bool append = false;
   std::string weights;
 
   std::string labels;
   std::string spec;
   std::string init_from;
+  std::string validation;
   v1::FitOptions fit_options;
   bool detach = false;
+  v1::Schedule schedule;
 
   std::string model_file;
   std::string model_name;
@@ -44,6 +47,7 @@ struct Arguments {
 using Subcommand = absl::Status (*)(const Arguments&);
 
 absl::Status RunFit(const Arguments& arguments);
+absl::Status RunUpdate(const Arguments& arguments);
 absl::Status RunWatch(const Arguments& arguments);
 absl::Status RunCancel(const Arguments& arguments);
 

@@ -70,7 +70,7 @@ absl::Status Connection::RequireServer(const Arguments& arguments, absl::string_
 
 Connection::~Connection() {
   if (is_private()) return;
-  if (!spare_dataset_.empty()) client_->DeleteDataset(spare_dataset_).IgnoreError();
+  for (const std::string& dataset : spare_datasets_) client_->DeleteDataset(dataset).IgnoreError();
   for (const std::string& model : spare_models_) client_->DeleteModel(model).IgnoreError();
 }
 
@@ -86,12 +86,13 @@ absl::StatusOr<v1::Dataset> Connection::Upload(const std::string& path,
   return dataset;
 }
 
-absl::StatusOr<std::string> Connection::ProvideData(const Arguments& arguments) {
-  if (arguments.subject.starts_with('@')) return arguments.subject.substr(1);
+absl::StatusOr<std::string> Connection::ProvideData(const std::string& data,
+                                                    const v1::ReadOptions& read_options) {
+  if (data.starts_with('@')) return data.substr(1);
   v1::UploadDatasetRequest options;
-  *options.mutable_read_options() = arguments.read_options;
-  EMFOLD_ASSIGN_OR_RETURN(const v1::Dataset dataset, Upload(arguments.subject, options));
-  return spare_dataset_ = dataset.id();
+  *options.mutable_read_options() = read_options;
+  EMFOLD_ASSIGN_OR_RETURN(const v1::Dataset dataset, Upload(data, options));
+  return spare_datasets_.emplace_back(dataset.id());
 }
 
 absl::StatusOr<std::string> Connection::ProvideModel(const std::string& path) {
@@ -102,9 +103,13 @@ absl::StatusOr<std::string> Connection::ProvideModel(const std::string& path) {
   return spare_models_.emplace_back(model->id());
 }
 
+absl::StatusOr<std::string> Connection::ProvideChosenModel(const Arguments& arguments) {
+  return arguments.model_name.empty() ? ProvideModel(arguments.model_file) : arguments.model_name;
+}
+
 absl::StatusOr<v1::Job> Connection::Submitted(absl::StatusOr<v1::Job> job) {
   EMFOLD_RETURN_IF_ERROR(Explain(job.status()));
-  spare_dataset_.clear();
+  spare_datasets_.clear();
   return job;
 }
 
@@ -141,6 +146,13 @@ absl::Status Connection::Explain(const absl::Status& status) const {
         "the private service stopped unexpectedly; it may have run out of memory");
   }
   return status;
+}
+
+absl::Status CheckModelChoice(const Arguments& arguments) {
+  if (!arguments.model_name.empty()) return Connection::RequireServer(arguments, "--model-name");
+  if (!arguments.model_file.empty()) return InputFile::Check(arguments.model_file);
+  return BadInput(
+      "name a model with --model-file FILE, or with --model-name if it is on a service");
 }
 
 absl::Status CheckData(const Arguments& arguments) {

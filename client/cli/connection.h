@@ -26,7 +26,7 @@ class Connection {
 
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
-  // Deletes imported models, and an upload that no job took.
+  // Deletes imported models, and uploads that no job took.
   ~Connection();
 
   Client& client() { return *client_; }
@@ -36,12 +36,15 @@ class Connection {
   absl::StatusOr<v1::Dataset> Upload(const std::string& path,
                                      const v1::UploadDatasetRequest& options);
 
-  // The id or name behind DATA, after uploading it if it is a file.
-  absl::StatusOr<std::string> ProvideData(const Arguments& arguments);
+  // The id or name behind a DATA argument, after uploading it if it is a file.
+  absl::StatusOr<std::string> ProvideData(const std::string& data,
+                                          const v1::ReadOptions& read_options);
 
   // The id of a model that lasts as long as this connection.
   absl::StatusOr<std::string> ProvideModel(const std::string& path);
 
+  // The same for --model-file, or else --model-name.
+  absl::StatusOr<std::string> ProvideChosenModel(const Arguments& arguments);
   // Takes a submission's result. A job keeps its upload alive, and ends it.
   absl::StatusOr<v1::Job> Submitted(absl::StatusOr<v1::Job> job);
 
@@ -59,12 +62,14 @@ class Connection {
   std::unique_ptr<LocalService> service_;
   std::unique_ptr<Client> client_;
   std::unique_ptr<InterruptWatcher> watcher_;
-  std::string spare_dataset_;
+  std::vector<std::string> spare_datasets_;
   std::vector<std::string> spare_models_;
 };
 
 // Refuses a DATA argument that cannot work, before any service is started for it.
 absl::Status CheckData(const Arguments& arguments);
+// The same for --model-file and --model-name.
+absl::Status CheckModelChoice(const Arguments& arguments);
 
 }  // namespace emfold
 

@@ -46,6 +46,11 @@ CLI::Option* AddChoice(CLI::App& app, const char* name, const char* help,
       ->type_name("KIND");
 }
 
+template <typename Store>
+CLI::Option* AddNumber(CLI::App& app, const char* name, const char* help, Store store) {
+  return app.add_option_function<double>(name, store, help)->type_name("X");
+}
+
 class CommandLine {
  public:
   explicit CommandLine(Arguments& arguments) : arguments_(arguments) {
@@ -57,6 +62,7 @@ class CommandLine {
   emfold score data.csv --model-file model.json --output rows.csv
   emfold fit --help)text");
     DeclareFit();
+    DeclareUpdate();
     DeclareScore();
     DeclareImpute();
     DeclareSample();
@@ -174,49 +180,98 @@ class CommandLine {
         ->excludes(file->type_name("FILE"));
   }
 
+  void AddLabelsAndDestination(CLI::App& command) {
+    AddText(command, "--labels", arguments_.labels, "COL",
+            "The component or state of the rows where it is known");
+    AddOutput(command, "Where to save model.json");
+    AddText(command, "--name", arguments_.name, "NAME", "A name for the model on the service");
+  }
+
   void AddSearch(CLI::App& command) {
     v1::FitOptions& options = arguments_.fit_options;
     AddInteger<uint64_t>(command, "--seed", "Seed of the starts [0]",
                          [&options](uint64_t seed) { options.set_seed(seed); });
-    AddInteger<int>(command, "--restarts", "Starts to try [10]",
+    AddInteger<int>(command, "--restarts", "Starts to try [from the size of the problem]",
                     [&options](int starts) { options.set_restarts(starts); });
     AddInteger<int>(command, "--max-iterations", "Cap on iterations for each start [10000]",
                     [&options](int cap) { options.set_max_iterations(cap); });
-    command
-        .add_option_function<double>(
-            "--tolerance", [&options](double gain) { options.set_tolerance(gain); },
-            "Stop under this gain per row; 0 runs to the cap [1e-8]")
-        ->type_name("X");
+    AddNumber(command, "--tolerance", "Stop under this gain per row; 0 runs to the cap [1e-8]",
+              [&options](double gain) { options.set_tolerance(gain); });
     CLI::Option* init = AddChoice<v1::FitOptions::Init>(
-        command, "--init", "kmeans++, random-rows or random-responsibilities [each in turn]",
+        command, "--init",
+        "kmeans++, random-rows, random-responsibilities, quantiles, categories or split-merge "
+        "[all]",
         {{"kmeans++", v1::FitOptions::INIT_KMEANS_PLUS_PLUS},
          {"random-rows", v1::FitOptions::INIT_RANDOM_ROWS},
-         {"random-responsibilities", v1::FitOptions::INIT_RANDOM_RESPONSIBILITIES}},
+         {"random-responsibilities", v1::FitOptions::INIT_RANDOM_RESPONSIBILITIES},
+         {"quantiles", v1::FitOptions::INIT_QUANTILES},
+         {"categories", v1::FitOptions::INIT_CATEGORIES},
+         {"split-merge", v1::FitOptions::INIT_SPLIT_MERGE}},
         [&options](auto kind) { options.set_init(kind); });
+    AddNumber(command, "--init-fraction", "The share of the observations that a start sees [1]",
+              [&options](double share) { options.set_init_fraction(share); });
     command.add_option("--init-from", arguments_.init_from, "One start, from this model.json")
         ->type_name("FILE")
         ->excludes(init);
     command.add_flag_callback(
         "--no-acceleration", [&options] { options.set_no_acceleration(true); },
         "Guarantee plain EM, one pass per iteration");
+    AddInteger<int64_t>(command, "--batch-size", "Fit online, on batches of this many observations",
+                        [&options](int64_t size) { options.set_batch_size(size); });
+    AddInteger<int>(command, "--epochs", "How often those batches cover the data [2]",
+                    [&options](int epochs) { options.set_epochs(epochs); });
+  }
+
+  void AddSelection(CLI::App& command) {
+    v1::FitOptions& options = arguments_.fit_options;
+    AddChoice<v1::FitOptions::Criterion>(
+        command, "--select", "Choose among A..B by bic, aic, icl or validation [bic]",
+        {{"bic", v1::FitOptions::CRITERION_BIC},
+         {"aic", v1::FitOptions::CRITERION_AIC},
+         {"icl", v1::FitOptions::CRITERION_ICL},
+         {"validation", v1::FitOptions::CRITERION_VALIDATION}},
+        [&options](auto criterion) { options.set_select(criterion); });
+    command
+        .add_option("--validation", arguments_.validation,
+                    "Held-out data, which picks the start and the iteration")
+        ->type_name("DATA");
+    AddNumber(command, "--validation-fraction", "Hold out this share of the observations instead",
+              [&options](double share) { options.set_validation_fraction(share); });
   }
 
   void DeclareFit() {
     CLI::App& command = AddClient("fit", RunFit, "Fit a model to data", R"text(
-  emfold fit data.csv --model 'mixture(2, mvn(eruptions, waiting))' --output model.json
+  emfold fit data.csv
+  emfold fit data.csv --model 'mixture(1..6, mvn(eruptions, waiting))' --output model.json
   emfold fit data.csv --model 'mixture(3, record(gaussian(bill_*), categorical(island)))'
   emfold fit clicks.csv --group-by user --order-by time --model 'hmm(4, categorical(page))'
   emfold fit @sales --server localhost:50051 --model 'mixture(4, poisson(visits))' --detach)text");
     AddData(command);
     AddText(command, "--model", arguments_.spec, "SPEC",
-            "From mixture, hmm, record, gaussian, mvn, categorical and more");
-    AddText(command, "--labels", arguments_.labels, "COL",
-            "The component or state of the rows where it is known");
-    AddOutput(command, "Where to save model.json");
-    AddText(command, "--name", arguments_.name, "NAME", "A name for the model on the service");
+            "From mixture, hmm, record, gaussian, mvn, categorical and more [auto]");
+    AddLabelsAndDestination(command);
     command.add_flag("--detach", arguments_.detach, "Print the job and return")
         ->excludes("--output");
     AddSearch(command);
+    AddSelection(command);
+    AddPrivateService(command);
+  }
+
+  void DeclareUpdate() {
+    CLI::App& command =
+        AddClient("update", RunUpdate, "Fold a new batch of rows into a model", R"text(
+  emfold update monday.csv --model-file model.json --output model.json
+  emfold update monday.csv --server localhost:50051 --model-name segments --rho 0.1)text");
+    AddData(command);
+    AddModelChoice(command);
+    AddLabelsAndDestination(command);
+    v1::Schedule& schedule = arguments_.schedule;
+    AddNumber(command, "--rho", "How much the batch counts, up to 1 [its share of all rows]",
+              [&schedule](double rho) { schedule.set_rho(rho); });
+    AddNumber(command, "--decay", "In update number t, rho is (offset + t)^-X",
+              [&schedule](double decay) { schedule.set_decay(decay); });
+    AddNumber(command, "--offset", "For --decay [1]",
+              [&schedule](double offset) { schedule.set_offset(offset); });
     AddPrivateService(command);
   }
 
@@ -280,6 +335,7 @@ class CommandLine {
     AddFile(command, "FILE", "A CSV or JSON Lines file");
     AddText(command, "--name", arguments_.name, "NAME", "What to call it")->required();
     command.add_flag("--replace", arguments_.replace, "Take the name over from another dataset");
+    command.add_flag("--append", arguments_.append, "Add the rows to the dataset of that name");
   }
 
   void DeclareLists() {

@@ -1,4 +1,4 @@
-// fit, watch and cancel.
+// fit, update, watch and cancel.
 #include <iostream>
 
 #include "client/cli/job_report.h"
@@ -11,10 +11,10 @@ namespace emfold {
 namespace {
 
 absl::Status CheckFit(const Arguments& arguments) {
-  if (arguments.spec.empty() && arguments.init_from.empty()) {
-    return BadInput("fit needs a model, as in --model 'mixture(2, gaussian(x))', or --init-from");
-  }
   EMFOLD_RETURN_IF_ERROR(CheckData(arguments));
+  if (!arguments.validation.empty())
+    EMFOLD_RETURN_IF_ERROR(
+        CheckData({.subject = arguments.validation, .server = arguments.server}));
   if (!arguments.init_from.empty()) EMFOLD_RETURN_IF_ERROR(InputFile::Check(arguments.init_from));
   if (arguments.detach) EMFOLD_RETURN_IF_ERROR(Connection::RequireServer(arguments, "--detach"));
   if (!arguments.name.empty())
@@ -25,6 +25,14 @@ absl::Status CheckFit(const Arguments& arguments) {
   return CheckOutput(arguments);
 }
 
+// A file of held-out rows is read the way that the fitted rows were.
+absl::StatusOr<std::string> ProvideValidation(Connection& connection, const Arguments& arguments,
+                                              const std::string& fitted) {
+  EMFOLD_ASSIGN_OR_RETURN(v1::Dataset dataset, connection.client().GetDataset(fitted));
+  dataset.mutable_read_options()->set_format(arguments.read_options.format());
+  return connection.ProvideData(arguments.validation, dataset.read_options());
+}
+
 absl::StatusOr<v1::Job> SubmitFit(Connection& connection, const Arguments& arguments) {
   v1::SubmitFitRequest request;
   if (!arguments.spec.empty()) request.set_spec_text(arguments.spec);
@@ -32,7 +40,12 @@ absl::StatusOr<v1::Job> SubmitFit(Connection& connection, const Arguments& argum
     EMFOLD_ASSIGN_OR_RETURN(*request.mutable_init_from(),
                             connection.ProvideModel(arguments.init_from));
   }
-  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(), connection.ProvideData(arguments));
+  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(),
+                          connection.ProvideData(arguments.subject, arguments.read_options));
+  if (!arguments.validation.empty()) {
+    EMFOLD_ASSIGN_OR_RETURN(*request.mutable_validation_dataset(),
+                            ProvideValidation(connection, arguments, request.dataset()));
+  }
   request.set_weight_column(arguments.weights);
   request.set_label_column(arguments.labels);
   request.set_model_name(arguments.name);
@@ -58,11 +71,36 @@ absl::Status RunFit(const Arguments& arguments) {
   return absl::OkStatus();
 }
 
+absl::Status RunUpdate(const Arguments& arguments) {
+  EMFOLD_RETURN_IF_ERROR(CheckData(arguments));
+  EMFOLD_RETURN_IF_ERROR(CheckModelChoice(arguments));
+  if (!arguments.name.empty())
+    EMFOLD_RETURN_IF_ERROR(Connection::RequireServer(arguments, "--name"));
+  // The new version may take the place of the old one's file.
+  EMFOLD_RETURN_IF_ERROR(CheckOutput(
+      {.subject = arguments.subject, .output = arguments.output, .json = arguments.json}));
+  EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(arguments));
+  v1::SubmitUpdateRequest request;
+  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), connection->ProvideChosenModel(arguments));
+  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(),
+                          connection->ProvideData(arguments.subject, arguments.read_options));
+  request.set_weight_column(arguments.weights);
+  request.set_label_column(arguments.labels);
+  request.set_model_name(arguments.name);
+  *request.mutable_schedule() = arguments.schedule;
+  EMFOLD_ASSIGN_OR_RETURN(v1::Job job,
+                          connection->Submitted(connection->client().SubmitUpdate(request)));
+  EMFOLD_ASSIGN_OR_RETURN(job, connection->Follow(job.id(), /*owned=*/true));
+  if (connection->is_private() && arguments.output.empty())
+    Warn("the new version is not saved; add --output FILE");
+  return ReportJob(*connection, job, arguments);
+}
+
 absl::Status RunWatch(const Arguments& arguments) {
   EMFOLD_RETURN_IF_ERROR(CheckOutput(arguments));
   EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::OpenRunning(arguments, "watch"));
   EMFOLD_ASSIGN_OR_RETURN(v1::Job job, connection->client().GetJob(arguments.subject));
-  if (job.kind() != v1::Job::KIND_FIT && !arguments.output.empty()) {
+  if (job.kind() == v1::Job::KIND_SCORE && !arguments.output.empty()) {
     return BadInput("--output saves a fit's model, but ", job.id(), " is a ", NameOf(job.kind()));
   }
   EMFOLD_ASSIGN_OR_RETURN(job, connection->Follow(job.id(), /*owned=*/false));

@@ -3,6 +3,8 @@
 #include <iostream>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "client/cli/component_table.h"
 #include "client/cli/json.h"
 #include "client/cli/terminal.h"
@@ -33,10 +35,41 @@ std::string RowsInWords(const Result& result) {
                       count(result.observations(), "sequence"));
 }
 
-Json FitAsJson(const v1::Job& job, const std::string& model_file) {
-  const v1::FitResult& fit = job.fit();
-  return {{"job", job.id()},
-          {"log_likelihood", fit.log_likelihood()},
+template <typename Result>
+Json ValidationOf(const Result& result) {
+  return result.has_validation_log_likelihood() ? Json(result.validation_log_likelihood()) : Json();
+}
+
+Json CandidatesAsJson(const v1::FitResult& fit) {
+  Json candidates = Json::array();
+  for (const v1::Candidate& each : fit.candidates()) {
+    candidates.push_back({{"counts", std::vector(each.counts().begin(), each.counts().end())},
+                          {"log_likelihood", each.log_likelihood()},
+                          {"free_parameters", each.free_parameters()},
+                          {"bic", each.bic()},
+                          {"aic", each.aic()},
+                          {"icl", each.icl()},
+                          {"validation_log_likelihood", ValidationOf(each)},
+                          {"converged", each.converged()},
+                          {"collapsed", each.collapsed()},
+                          {"chosen", each.chosen()}});
+  }
+  return candidates;
+}
+
+Json AsJson(const v1::UpdateResult& update) {
+  return {{"version", update.version()},
+          {"rho", update.rho()},
+          {"log_likelihood", update.log_likelihood()},
+          {"log_likelihood_before", update.log_likelihood_before()},
+          {"observations", update.observations()},
+          {"rows", update.rows()},
+          {"total_rows", update.total_rows()},
+          {"added_categories", update.added_categories()}};
+}
+
+Json AsJson(const v1::FitResult& fit) {
+  return {{"log_likelihood", fit.log_likelihood()},
           {"objective", fit.objective()},
           {"observations", fit.observations()},
           {"rows", fit.rows()},
@@ -45,50 +78,101 @@ Json FitAsJson(const v1::Job& job, const std::string& model_file) {
           {"iterations", fit.iterations()},
           {"passes", fit.passes()},
           {"starts", fit.starts()},
+          {"starts_at_best", fit.starts_at_best()},
           {"collapsed_starts", fit.collapsed_starts()},
+          {"dropped_starts", fit.dropped_starts()},
+          {"validation_log_likelihood", ValidationOf(fit)},
+          {"candidates", CandidatesAsJson(fit)},
+          {"chosen_spec", fit.chosen_spec().empty() ? Json() : Json(fit.chosen_spec())},
           {"converged", fit.converged()},
-          {"stop_reason", NameOf(fit.stop_reason())},
-          {"warnings", WarningsOf(fit)},
-          {"model_id", fit.model()},
-          {"model", Json::parse(model_file, nullptr, /*allow_exceptions=*/false)}};
+          {"stop_reason", NameOf(fit.stop_reason())}};
 }
 
 std::string StartsInWords(const v1::FitResult& fit) {
   if (fit.starts() == 1) return "";
-  const int collapsed = fit.collapsed_starts();
-  return absl::StrCat(", the best of ", fit.starts(), " starts",
-                      collapsed == 0 ? "" : absl::StrCat(" (", collapsed, " collapsed)"));
+  std::string words =
+      absl::StrCat("; ", fit.starts_at_best(), " of ", fit.starts(), " starts reached this value");
+  if (fit.dropped_starts() > 0)
+    absl::StrAppend(&words, ", ", fit.dropped_starts(), " were dropped early");
+  if (fit.collapsed_starts() > 0)
+    absl::StrAppend(&words, ", ", fit.collapsed_starts(), " collapsed");
+  return words;
 }
 
-std::string FitInWords(const v1::Job& job) {
-  const v1::FitResult& fit = job.fit();
-  return absl::StrFormat("%s on %s\nlog-likelihood %.10g, BIC %.10g, %s\n%s after %s%s\n",
-                         job.summary(), RowsInWords(fit), fit.log_likelihood(), fit.bic(),
-                         Counted(fit.free_parameters(), "free parameter"),
-                         fit.converged() ? "converged" : "stopped",
-                         Counted(fit.iterations(), "iteration"), StartsInWords(fit));
+std::string CandidateTable(const v1::FitResult& fit) {
+  if (fit.candidates().empty()) return "";
+  std::vector<std::vector<std::string>> rows = {
+      {"count", "log-likelihood", "parameters", "BIC", "AIC", "ICL"}};
+  if (fit.has_validation_log_likelihood()) rows[0].emplace_back("validation");
+  rows[0].emplace_back();
+  const auto figure = [](double value) { return absl::StrFormat("%.2f", value); };
+  for (const v1::Candidate& each : fit.candidates()) {
+    rows.push_back({absl::StrJoin(each.counts(), ", "), figure(each.log_likelihood()),
+                    absl::StrCat(each.free_parameters()), figure(each.bic()), figure(each.aic()),
+                    figure(each.icl())});
+    if (fit.has_validation_log_likelihood())
+      rows.back().push_back(figure(each.validation_log_likelihood()));
+    rows.back().emplace_back(each.collapsed() ? "collapsed" : "");
+    if (each.chosen()) rows.back().back() = "chosen";
+  }
+  return Tabulate(rows, /*first_on_right=*/0) + "\n";
 }
 
-absl::Status ReportFit(Connection& connection, const v1::Job& job, const Arguments& arguments) {
+std::string InWords(const v1::UpdateResult& update, const v1::Model& model) {
+  std::string words = absl::StrFormat(
+      "version %d of %s, after %s with rho %.4g\nlog-likelihood of the batch %.10g before, %.10g "
+      "after\n",
+      update.version(), model.summary(), RowsInWords(update), update.rho(),
+      update.log_likelihood_before(), update.log_likelihood());
+  if (update.added_categories() > 0)
+    absl::StrAppend(&words, Counted(update.added_categories(), "new label"), "\n");
+  return words;
+}
+
+std::string InWords(const v1::FitResult& fit, const v1::Model& model) {
+  std::string words = CandidateTable(fit);
+  if (!fit.chosen_spec().empty())
+    absl::StrAppend(&words, "auto chose --model '",
+                    absl::StrReplaceAll(Printable(fit.chosen_spec()), {{"'", R"('\'')"}}), "'\n\n");
+  absl::StrAppendFormat(&words, "%s on %s\nlog-likelihood %.10g, BIC %.10g, %s\n", model.summary(),
+                        RowsInWords(fit), fit.log_likelihood(), fit.bic(),
+                        Counted(fit.free_parameters(), "free parameter"));
+  if (fit.has_validation_log_likelihood())
+    absl::StrAppendFormat(&words, "held-out log-likelihood %.10g\n",
+                          fit.validation_log_likelihood());
+  return absl::StrCat(words, fit.converged() ? "converged" : "stopped", " after ",
+                      Counted(fit.iterations(), "iteration"), StartsInWords(fit), "\n");
+}
+
+// For a fit or an update.
+template <typename Result>
+absl::Status ReportModel(Connection& connection, const std::string& job, const Result& result,
+                         const Arguments& arguments) {
   std::string model_file;
   if (arguments.json || !arguments.output.empty()) {
-    EMFOLD_ASSIGN_OR_RETURN(model_file, connection.client().ExportModel(job.fit().model()));
+    EMFOLD_ASSIGN_OR_RETURN(model_file, connection.client().ExportModel(result.model()));
   }
   // If the file cannot be saved, the report still shows what the fit found.
   absl::Status saved = arguments.output.empty()
                            ? absl::OkStatus()
                            : OutputFile::WriteWhole(arguments.output, model_file);
   if (arguments.json) {
-    PrintJson(FitAsJson(job, model_file));
+    Json json = {{"job", job}};
+    json.update(AsJson(result));
+    json["warnings"] = WarningsOf(result);
+    json["model_id"] = result.model();
+    json["model"] = Json::parse(model_file, nullptr, /*allow_exceptions=*/false);
+    if (json["model"].is_object()) json["model"].erase("running");
+    PrintJson(json);
   } else {
-    EMFOLD_ASSIGN_OR_RETURN(const v1::Model model, connection.client().GetModel(job.fit().model()));
-    ReportStream(arguments) << FitInWords(job) << ComponentTable(model.spec());
+    EMFOLD_ASSIGN_OR_RETURN(const v1::Model model, connection.client().GetModel(result.model()));
+    ReportStream(arguments) << InWords(result, model) << ComponentTable(model.spec());
     if (!connection.is_private()) {
       ReportStream(arguments) << "\nThe service keeps it as "
                               << (model.name().empty() ? model.id() : model.name()) << ".\n";
     }
   }
-  for (const std::string& warning : job.fit().warnings()) Warn(warning);
+  for (const std::string& warning : result.warnings()) Warn(warning);
   return saved;
 }
 
@@ -116,7 +200,10 @@ void ReportScore(const v1::Job& job, const Arguments& arguments) {
 }  // namespace
 
 absl::Status ReportJob(Connection& connection, const v1::Job& job, const Arguments& arguments) {
-  if (job.has_fit()) return connection.Explain(ReportFit(connection, job, arguments));
+  if (job.has_fit())
+    return connection.Explain(ReportModel(connection, job.id(), job.fit(), arguments));
+  if (job.has_update())
+    return connection.Explain(ReportModel(connection, job.id(), job.update(), arguments));
   ReportScore(job, arguments);
   return absl::OkStatus();
 }
@@ -125,7 +212,8 @@ absl::Status CheckOutput(const Arguments& arguments) {
   if (arguments.json && IsStandardOutput(arguments.output)) {
     return BadInput("--json takes standard output; give --output a file");
   }
-  return OutputFile::Check(arguments.output, {arguments.subject, arguments.model_file});
+  return OutputFile::Check(arguments.output,
+                           {arguments.subject, arguments.validation, arguments.model_file});
 }
 
 }  // namespace emfold

@@ -12,18 +12,6 @@
 namespace emfold {
 namespace {
 
-absl::Status CheckModelChoice(const Arguments& arguments) {
-  if (!arguments.model_name.empty()) return Connection::RequireServer(arguments, "--model-name");
-  if (!arguments.model_file.empty()) return InputFile::Check(arguments.model_file);
-  return BadInput(
-      "name a model with --model-file FILE, or with --model-name if it is on a service");
-}
-
-absl::StatusOr<std::string> ProvideChosenModel(Connection& connection, const Arguments& arguments) {
-  if (!arguments.model_name.empty()) return arguments.model_name;
-  return connection.ProvideModel(arguments.model_file);
-}
-
 bool AsksForJsonLines(const std::string& path) {
   return path.ends_with(".jsonl") || path.ends_with(".ndjson");
 }
@@ -72,8 +60,9 @@ absl::Status RunScore(const Arguments& arguments) {
   EMFOLD_RETURN_IF_ERROR(CheckOutput(arguments));
   EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(arguments));
   v1::SubmitScoreRequest request;
-  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), ProvideChosenModel(*connection, arguments));
-  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(), connection->ProvideData(arguments));
+  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), connection->ProvideChosenModel(arguments));
+  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(),
+                          connection->ProvideData(arguments.subject, arguments.read_options));
   request.set_weight_column(arguments.weights);
   *request.mutable_options() = arguments.score_options;
   request.set_keep_rows(!arguments.output.empty());
@@ -102,7 +91,7 @@ absl::Status RunSample(const Arguments& arguments) {
   EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(arguments));
   v1::SampleRequest request = arguments.sample;
   request.set_as_lists(AsksForJsonLines(arguments.output));
-  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), ProvideChosenModel(*connection, arguments));
+  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), connection->ProvideChosenModel(arguments));
 
   EMFOLD_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(with_output.output));
   TableWriter writer(*file, with_output.output);

@@ -188,6 +188,10 @@ absl::StatusOr<v1::Job> Client::SubmitFit(const v1::SubmitFitRequest& request) {
   return connection_->Call(&Jobs::SubmitFit, request);
 }
 
+absl::StatusOr<v1::Job> Client::SubmitUpdate(const v1::SubmitUpdateRequest& request) {
+  return connection_->Call(&Jobs::SubmitUpdate, request);
+}
+
 absl::StatusOr<v1::Job> Client::SubmitScore(const v1::SubmitScoreRequest& request) {
   return connection_->Call(&Jobs::SubmitScore, request);
 }
@@ -223,6 +227,10 @@ absl::StatusOr<v1::Job> Client::WatchJob(const std::string& job, Sink<v1::JobEve
 absl::Status Client::StreamScores(const std::string& job, Sink<v1::ScoredRows> rows) {
   return connection_->Read(&Jobs::StreamScores, Naming(&v1::StreamScoresRequest::mutable_job, job),
                            rows);
+}
+
+absl::StatusOr<v1::AccumulateResponse> Client::Accumulate(const v1::AccumulateRequest& request) {
+  return connection_->Call(&Jobs::Accumulate, request);
 }
 
 absl::StatusOr<v1::Model> Client::GetModel(const std::string& model) {

@@ -38,6 +38,7 @@ class Client {
   absl::Status DeleteDataset(const std::string& dataset);
 
   absl::StatusOr<v1::Job> SubmitFit(const v1::SubmitFitRequest& request);
+  absl::StatusOr<v1::Job> SubmitUpdate(const v1::SubmitUpdateRequest& request);
   absl::StatusOr<v1::Job> SubmitScore(const v1::SubmitScoreRequest& request);
   absl::StatusOr<v1::Job> GetJob(const std::string& job);
   absl::StatusOr<std::vector<v1::Job>> ListJobs();
@@ -46,6 +47,7 @@ class Client {
   // Returns the finished job, whether or not it succeeded.
   absl::StatusOr<v1::Job> WatchJob(const std::string& job, Sink<v1::JobEvent> events);
   absl::Status StreamScores(const std::string& job, Sink<v1::ScoredRows> rows);
+  absl::StatusOr<v1::AccumulateResponse> Accumulate(const v1::AccumulateRequest& request);
 
   absl::StatusOr<v1::Model> GetModel(const std::string& model);
   absl::StatusOr<std::vector<v1::Model>> ListModels();

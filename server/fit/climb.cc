@@ -2,27 +2,148 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
-namespace emfold {
+#include "worker/model/collapse.h"
+#include "worker/model/simplex.h"
 
-void Climb::Record(double new_log_likelihood, const Model& model, double total_weight,
-                   const SearchOptions& options) {
-  log_likelihood = new_log_likelihood;
-  const double before =
-      std::exchange(objective, log_likelihood - model.Penalty(estimate.parameters));
-  gain = iterations == 0 ? 0 : (objective - before) / total_weight;
+namespace emfold {
+namespace {
+
+// The first steps change their rate too fast to extrapolate, and decide which optimum is reached.
+constexpr int kPlainIterations = 2;
+// What a leap's success, or its failure, does to the next one's horizon.
+constexpr double kGrowth = 1.5;
+constexpr double kShrinkage = 0.25;
+constexpr double kLongestHorizon = 1e4;
+
+}  // namespace
+
+ModelSession::Rider Climb::rider() const {
+  return {.parameters = next_.parameters,
+          .is_tentative = phase_ != Phase::kStep,
+          .split = phase_ == Phase::kSplitting ? split_ : Split()};
+}
+
+void Climb::Hear(const ModelSession::Expectation& expectation, std::optional<double> held_out,
+                 const Terrain& terrain) {
+  const Estimator& estimator = *terrain.estimator;
+  const double objective = expectation.log_likelihood - estimator.model().Penalty(next_.parameters);
+  if (phase_ == Phase::kSplitting) {
+    if (std::isfinite(objective)) next_ = estimator.Step(expectation.statistics, next_.parameters);
+    // The halves were dealt their rows outright, and each now has zeros.
+    const std::vector<double> softened = estimator.Soften(next_.parameters, kDiscreteSmoothing);
+    next_.parameters = std::isfinite(objective) ? softened : estimator.pooled();
+    phase_ = Phase::kStep;
+    return;
+  }
+  if (phase_ == Phase::kLeap && (!std::isfinite(objective) || objective < last_.objective)) {
+    Retreat();
+    return;
+  }
+  Estimate plain = estimator.Step(expectation.statistics, next_.parameters);
+  if (phase_ == Phase::kLeap && plain.floored != nullptr) {
+    Retreat();
+    return;
+  }
+  plain_ = std::move(plain);
+  Accept(expectation, objective, held_out, terrain);
+  Judge(terrain);
+  if (stopped()) {
+    Examine(terrain);
+  } else {
+    MoveOn(terrain);
+  }
+}
+
+void Climb::Accept(const ModelSession::Expectation& expectation, double objective,
+                   std::optional<double> held_out, const Terrain& terrain) {
+  gain_ = has_point() ? (objective - last_.objective) / terrain.data.weight_of_rows : 0;
+  last_ = {.estimate = std::move(next_),
+           .statistics = {expectation.statistics.begin(), expectation.statistics.end()},
+           .log_likelihood = expectation.log_likelihood,
+           .objective = objective,
+           .held_out = held_out,
+           .iterations = iterations_};
+  if (held_out && (!favourite_ || held_out > favourite_->held_out)) favourite_ = last_;
+  if (!terrain.accelerates) return;
+  if (phase_ == Phase::kLeap) horizon_ = std::min(horizon_ * kGrowth, kLongestHorizon);
+  extrapolation_.Note(terrain.estimator->model(), last_.estimate.parameters, plain_.parameters);
+  std::shift_right(slowness_.begin(), slowness_.end(), 1);
+  slowness_[0] = extrapolation_.Worth(kLongestHorizon);
+}
+
+void Climb::Retreat() {
+  horizon_ = std::max(horizon_ * kShrinkage, 1.0);
+  next_ = plain_;
+  phase_ = Phase::kStep;
+  worth_ = 1;
+}
+
+bool Climb::IsNearTop(const Terrain& terrain) const {
+  const Model& model = terrain.estimator->model();
   // A ridge leads to a fixed point that is no maximum, so the way there may be down. A bound is
   // found afresh in every pass, so a loss means that the gains have sunk below its noise.
-  const double progress = model.HasRidge() && !model.ScoresABound() ? std::abs(gain) : gain;
-  if (iterations > 0 && options.tolerance > 0 && progress < options.tolerance) {
-    const double rounding = 1e-9 * std::max(1.0, std::abs(objective) / total_weight);
-    stop_reason = progress < -std::max(rounding, options.tolerance) && !model.ScoresABound()
-                      ? v1::FitResult::STOP_REASON_OBJECTIVE_FELL
-                      : v1::FitResult::STOP_REASON_CONVERGED;
-  } else if (iterations >= options.max_iterations) {
-    stop_reason = v1::FitResult::STOP_REASON_MAX_ITERATIONS;
+  const double progress = model.HasRidge() && !model.ScoresABound() ? std::abs(gain_) : gain_;
+  return iterations_ > 0 && terrain.tolerance > 0 &&
+         progress * std::max(std::ranges::max(slowness_) / worth_, 1.0) < terrain.tolerance;
+}
+
+// A leap may gain little by overshooting, so only a step can end a climb.
+void Climb::Judge(const Terrain& terrain) {
+  if (phase_ == Phase::kStep && IsNearTop(terrain)) {
+    const double rounding =
+        1e-9 * std::max(1.0, std::abs(last_.objective) / terrain.data.weight_of_rows);
+    const bool fell = gain_ < -std::max(rounding, terrain.tolerance) &&
+                      !terrain.estimator->model().ScoresABound();
+    stop_reason_ =
+        fell ? v1::FitResult::STOP_REASON_OBJECTIVE_FELL : v1::FitResult::STOP_REASON_CONVERGED;
+  } else if (iterations_ >= terrain.max_iterations) {
+    stop_reason_ = v1::FitResult::STOP_REASON_MAX_ITERATIONS;
   }
+}
+
+void Climb::MoveOn(const Terrain& terrain) {
+  const Estimator& estimator = *terrain.estimator;
+  const bool leaps = terrain.accelerates && iterations_ >= kPlainIterations &&
+                     !estimator.model().HasRidge() && plain_.floored == nullptr &&
+                     !IsNearTop(terrain);
+  ++iterations_;
+  phase_ = leaps ? Phase::kLeap : Phase::kStep;
+  worth_ = leaps ? extrapolation_.Worth(horizon_) : 1;
+  if (leaps) {
+    next_ = {.parameters = extrapolation_.Leap(estimator.model(), plain_.parameters, horizon_)};
+    estimator.Confine(next_.parameters, plain_.parameters);
+  } else {
+    next_ = plain_;
+  }
+}
+
+void Climb::Resume(const Terrain& terrain) {
+  if (stop_reason_ != v1::FitResult::STOP_REASON_CONVERGED) return;
+  stop_reason_ = v1::FitResult::STOP_REASON_UNSPECIFIED;
+  Judge(terrain);
+  if (!stopped()) MoveOn(terrain);
+}
+
+void Climb::GiveUp(const Terrain& terrain) {
+  stop_reason_ = v1::FitResult::STOP_REASON_MAX_ITERATIONS;
+  Examine(terrain);
+}
+
+void Climb::Examine(const Terrain& terrain) {
+  collapse_ =
+      FindCollapse(terrain.estimator->model(), best().estimate, best().statistics, terrain.data);
+  if (!collapse_ && terrain.pooled_log_likelihood &&
+      MatchesOneComponent(best().log_likelihood, *terrain.pooled_log_likelihood, terrain.data)) {
+    collapse_ = "the components fit no better than one alone";
+  }
+}
+
+bool Climb::Beats(const Climb& other) const {
+  return std::tuple(!collapse_, merit(), other.number_) >
+         std::tuple(!other.collapse_, other.merit(), number_);
 }
 
 }  // namespace emfold

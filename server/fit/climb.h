@@ -1,41 +1,113 @@
 #ifndef EMFOLD_SERVER_FIT_CLIMB_H_
 #define EMFOLD_SERVER_FIT_CLIMB_H_
 
+#include <array>
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
-#include <tuple>
+#include <vector>
 
-#include "server/fit/plan.h"
+#include "emfold/v1/job.pb.h"
 #include "worker/model/estimator.h"
+#include "worker/model/extrapolation.h"
+#include "worker/runtime/model_session.h"
 
 namespace emfold {
 
-// One start's way up the objective.
-struct Climb {
-  int number = 0;
+// What a climb works with, and when it stops.
+struct Terrain {
+  const Estimator* estimator;
+  // Of the data that it runs on.
+  DataSummary data;
+  // With every component alike, if that is worth comparing with.
+  std::optional<double> pooled_log_likelihood;
+  double tolerance;
+  int max_iterations;
+  bool accelerates;
+};
+
+// An estimate that a pass has been made under.
+struct Point {
   Estimate estimate;
-  // M-steps behind the estimate.
-  int iterations = 0;
-  // Of the last estimate that was evaluated. The gain is per weighted row.
+  std::vector<double> statistics;
   double log_likelihood = 0;
   double objective = 0;
-  double gain = 0;
-  // These are set when it stops.
-  v1::FitResult::StopReason stop_reason = v1::FitResult::STOP_REASON_UNSPECIFIED;
-  std::optional<std::string> collapse;
-  std::vector<std::vector<double>> occupancies;
+  std::optional<double> held_out;
+  // The M-steps behind it.
+  int iterations = 0;
+};
 
-  // Takes the log-likelihood of the current estimate, and decides whether to stop.
-  void Record(double new_log_likelihood, const Model& model, double total_weight,
-              const SearchOptions& options);
+// One start's way up the objective, a pass at a time.
+//
+// In place of an EM step it may try a leap (see Extrapolation). If that loses ground it takes the
+// step after all, so the objective never falls.
+class Climb {
+ public:
+  Climb(int number, Estimate start) : number_(number), next_(std::move(start)) {}
+  // Its first pass drives two components apart, and its start is the M-step after that.
+  Climb(int number, std::vector<double> parameters, Split split)
+      : number_(number),
+        next_{.parameters = std::move(parameters)},
+        split_(split),
+        phase_(Phase::kSplitting) {}
 
-  bool stopped() const { return stop_reason != v1::FitResult::STOP_REASON_UNSPECIFIED; }
+  ModelSession::Rider rider() const;
+  // Takes the result of a pass under rider(). It then has a new rider, or has stopped.
+  void Hear(const ModelSession::Expectation& expectation, std::optional<double> held_out,
+            const Terrain& terrain);
+  // Carries on with another tolerance, if it stopped for the last one.
+  void Resume(const Terrain& terrain);
+  // Stops it short of its optimum.
+  void GiveUp(const Terrain& terrain);
+  // Looks for a collapse, which Beats then takes into account.
+  void Examine(const Terrain& terrain);
+
+  int number() const { return number_; }
+  bool has_point() const { return !last_.statistics.empty(); }
+  const Point& last() const { return last_; }
+  // The one to return: the best on held-out data, if there is any.
+  const Point& best() const { return favourite_ ? *favourite_ : last_; }
+  double merit() const { return best().held_out.value_or(best().objective); }
+  // Per weighted row.
+  double gain() const { return gain_; }
+  v1::FitResult::StopReason stop_reason() const { return stop_reason_; }
+  bool stopped() const { return stop_reason_ != v1::FitResult::STOP_REASON_UNSPECIFIED; }
+  const std::optional<std::string>& collapse() const { return collapse_; }
 
   // A collapsed start loses to any sound one. Of two equals the earlier wins.
-  bool Beats(const Climb& other) const {
-    return std::tuple(!collapse, objective, other.number) >
-           std::tuple(!other.collapse, other.objective, number);
-  }
+  bool Beats(const Climb& other) const;
+
+ private:
+  // What the rider is.
+  enum class Phase : uint8_t { kSplitting, kStep, kLeap };
+
+  void Accept(const ModelSession::Expectation& expectation, double objective,
+              std::optional<double> held_out, const Terrain& terrain);
+  void Retreat();
+  // Whether what is left to gain seems to be under the tolerance.
+  bool IsNearTop(const Terrain& terrain) const;
+  void Judge(const Terrain& terrain);
+  void MoveOn(const Terrain& terrain);
+
+  int number_;
+  Estimate next_;
+  Split split_;
+  Phase phase_ = Phase::kStep;
+  int iterations_ = 0;
+  Point last_;
+  std::optional<Point> favourite_;
+  // The EM step from the last point.
+  Estimate plain_;
+  Extrapolation extrapolation_;
+  double horizon_ = 4;
+  double gain_ = 0;
+  // In EM steps: what the move to the last point was worth, and the last few measurements of how
+  // many would reach the top.
+  double worth_ = 1;
+  std::array<double, 3> slowness_ = {};
+  v1::FitResult::StopReason stop_reason_ = v1::FitResult::STOP_REASON_UNSPECIFIED;
+  std::optional<std::string> collapse_;
 };
 
 }  // namespace emfold

@@ -14,32 +14,14 @@
 namespace emfold {
 namespace {
 
-using ColumnProfiles = std::map<ColumnUse, Profile::Column>;
+// Enough for the starts that cut a column.
+constexpr int kColumnsToCut = 48;
 
-// Fills in `columns`, and returns the rest.
-absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& dataset,
-                                   const FitPlan& plan, int components, ColumnProfiles& columns) {
-  Command command;
-  command.set_dataset(dataset.handle);
-  Command::Profile& request = *command.mutable_profile();
-  request.set_weights(plan.columns.weights);
-  request.set_step_column(plan.step_column);
-  for (const ColumnUse& use : plan.uses) columns[use];
-  if (plan.label_use) columns[*plan.label_use];
-  request.set_distinct_rows(components);
-  for (const auto& [use, unused] : columns) {
-    Command::Profile::Column& column = *request.add_columns();
-    column.set_name(use.column);
-    column.set_level(use.level);
-    column.set_as_labels(use.as_labels);
-    column.set_as_lengths(use.as_lengths);
-    column.set_without_zeros(use.without_zeros);
-    column.set_is_modelled(plan.uses.contains(use));
-  }
-  EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, cluster.Run(command));
-  Profile profile = ProfileLayout(*dataset.schema, request).Read(result.total);
-  for (int j = 0; auto& [use, column] : columns) column = std::move(profile.columns[j++]);
-  return profile;
+// The distinct rows that a model needs.
+int RowsNeeded(const v1::ModelSpec& spec) {
+  return FamilyOf(spec).kind == Family::Kind::kChoice && !FamilyOf(spec).has_steps()
+             ? spec.children_size()
+             : 0;
 }
 
 absl::Status CheckColumn(const ColumnUse& use, const Profile::Column& column) {
@@ -94,26 +76,9 @@ void WarnOfSpec(const Model& model, const Schema& schema, std::vector<std::strin
   }
 }
 
-}  // namespace
-
-absl::StatusOr<CheckedFit> CheckData(Cluster& cluster, const ResidentDataset& dataset,
-                                     const FitPlan& plan) {
-  const bool is_mixture =
-      FamilyOf(plan.spec).kind == Family::Kind::kChoice && !FamilyOf(plan.spec).has_steps();
-  const int components = is_mixture ? plan.spec.children_size() : 0;
-  ColumnProfiles columns;
-  EMFOLD_ASSIGN_OR_RETURN(const Profile profile,
-                          RunProfile(cluster, dataset, plan, components, columns));
-  EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(profile.weight, plan.columns.weights));
-  for (const ColumnUse& use : plan.uses) EMFOLD_RETURN_IF_ERROR(CheckColumn(use, columns.at(use)));
-  if (profile.distinct_rows < components) {
-    return BadInput("the data has ",
-                    Counted(profile.distinct_rows,
-                            dataset.schema->is_grouped() ? "distinct sequence" : "distinct row"),
-                    ", fewer than the mixture's ", components, " components; use at most ",
-                    profile.distinct_rows);
-  }
-
+absl::StatusOr<CheckedFit> Build(const CountChoice& choice, const ResidentDataset& dataset,
+                                 const FitPlan& plan, const Profile& profile,
+                                 const ColumnProfiles& columns) {
   const auto labels_of = [&](const std::string& name) {
     const ColumnInfo& info = (*dataset.schema)[dataset.schema->IndexOf(name)];
     std::vector<std::string> labels;
@@ -123,19 +88,21 @@ absl::StatusOr<CheckedFit> CheckData(Cluster& cluster, const ResidentDataset& da
     }
     return labels;
   };
-  v1::ModelSpec spec = plan.spec;
+  v1::ModelSpec spec = choice.spec;
   EMFOLD_RETURN_IF_ERROR(AddCategories(labels_of, spec));
   if (plan.label_use) {
     if (columns.at(*plan.label_use).weight == 0) return NoLabels(plan.columns.labels);
     EMFOLD_RETURN_IF_ERROR(NameComponents(labels_of, plan.columns.labels, spec));
   }
-  CheckedFit fit = {.data = {.observations = profile.observations,
+  CheckedFit fit = {.counts = choice.counts,
+                    .data = {.observations = profile.observations,
                              .weight = profile.weight,
                              .least_weight = profile.least_weight,
                              .weight_of_rows = std::max(profile.weight_of_rows, profile.weight)}};
   EMFOLD_ASSIGN_OR_RETURN(fit.model, Model::Build(std::move(spec)));
   for (const Input& input : fit.model->inputs()) {
     ColumnSummary& summary = fit.data.inputs.emplace_back(columns.at(input.use).summary);
+    summary.is_empty = columns.at(input.use).weight == 0;
     summary.has_missing = dataset.schema->Column(input.use.column).missing_cells() > 0;
   }
   fit.warnings = WarnOfConstants(*fit.model, fit.data);
@@ -143,6 +110,71 @@ absl::StatusOr<CheckedFit> CheckData(Cluster& cluster, const ResidentDataset& da
   std::ranges::move(WarnOfMissingPredictors(*fit.model, *dataset.schema),
                     std::back_inserter(fit.warnings));
   return fit;
+}
+
+}  // namespace
+
+absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& dataset,
+                                   const FitPlan& plan, int distinct_rows, int sampled,
+                                   ColumnProfiles& columns) {
+  Command command;
+  command.set_dataset(dataset.handle);
+  Command::Profile& request = *command.mutable_profile();
+  request.set_weights(plan.columns.weights);
+  request.set_step_column(plan.step_column);
+  request.set_distinct_rows(distinct_rows);
+  for (const ColumnUse& use : plan.uses) columns[use];
+  if (plan.label_use) columns[*plan.label_use];
+  const int64_t numeric = std::ranges::count(plan.uses, false, &ColumnUse::as_labels);
+  for (int64_t j = 0; const auto& [use, unused] : columns) {
+    Command::Profile::Column& column = *request.add_columns();
+    column.set_name(use.column);
+    column.set_level(use.level);
+    column.set_as_labels(use.as_labels);
+    column.set_as_lengths(use.as_lengths);
+    column.set_without_zeros(use.without_zeros);
+    column.set_is_modelled(plan.uses.contains(use));
+    column.set_is_sampled(!use.as_labels && j++ * sampled % numeric < sampled);
+  }
+  EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, cluster.Run(command));
+  Profile profile = ProfileLayout(*dataset.schema, request).Read(result.totals[0]);
+  for (int j = 0; auto& [use, column] : columns) column = std::move(profile.columns[j++]);
+  EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(profile.weight, plan.columns.weights));
+  return profile;
+}
+
+absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const ResidentDataset& dataset,
+                                                  const FitPlan& plan) {
+  const bool may_cut =
+      plan.options.init == v1::FitOptions::INIT_QUANTILES || plan.options.restarts != 1;
+  ColumnProfiles columns;
+  EMFOLD_ASSIGN_OR_RETURN(const Profile profile,
+                          RunProfile(cluster, dataset, plan, RowsNeeded(plan.choices.back().spec),
+                                     may_cut ? kColumnsToCut : 0, columns));
+  for (const ColumnUse& use : plan.uses) EMFOLD_RETURN_IF_ERROR(CheckColumn(use, columns.at(use)));
+  std::vector<CheckedFit> fits;
+  for (const CountChoice& choice : plan.choices) {
+    if (RowsNeeded(choice.spec) > profile.distinct_rows) continue;
+    EMFOLD_ASSIGN_OR_RETURN(fits.emplace_back(), Build(choice, dataset, plan, profile, columns));
+  }
+  if (!fits.empty()) return fits;
+  return BadInput("the data has ",
+                  Counted(profile.distinct_rows,
+                          dataset.schema->is_grouped() ? "distinct sequence" : "distinct row"),
+                  ", fewer than the mixture's ", RowsNeeded(plan.choices[0].spec),
+                  " components; use at most ", profile.distinct_rows);
+}
+
+absl::StatusOr<CheckedFit> CheckBatch(Cluster& cluster, const ResidentDataset& batch,
+                                      const FitPlan& plan, const v1::ModelSpec& fitted) {
+  ColumnProfiles columns;
+  EMFOLD_ASSIGN_OR_RETURN(
+      const Profile profile,
+      RunProfile(cluster, batch, plan, /*distinct_rows=*/0, /*sampled=*/0, columns));
+  for (const ColumnUse& use : plan.uses) {
+    if (columns.at(use).weight > 0) EMFOLD_RETURN_IF_ERROR(CheckColumn(use, columns.at(use)));
+  }
+  return Build({.spec = fitted}, batch, plan, profile, columns);
 }
 
 absl::Status NoLabels(const std::string& column) {

@@ -1,7 +1,8 @@
-// A fit's first round: it profiles the data, refuses what cannot be fitted, and builds the model.
+// A fit's first round: it profiles the data, refuses what cannot be fitted, and builds the models.
 #ifndef EMFOLD_SERVER_FIT_DATA_CHECKS_H_
 #define EMFOLD_SERVER_FIT_DATA_CHECKS_H_
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -9,19 +10,35 @@
 #include "absl/status/statusor.h"
 #include "server/fit/plan.h"
 #include "worker/model/estimator.h"
+#include "worker/runtime/cluster.h"
 #include "worker/runtime/load.h"
+#include "worker/runtime/profile_pass.h"
 
 namespace emfold {
 
 struct CheckedFit {
+  std::vector<int> counts;
   // With the categories that rows of positive weight have.
   std::shared_ptr<const Model> model;
   DataSummary data;
   std::vector<std::string> warnings;
 };
 
-absl::StatusOr<CheckedFit> CheckData(Cluster& cluster, const ResidentDataset& dataset,
-                                     const FitPlan& plan);
+// One for each choice of counts that the data has enough distinct rows for.
+absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const ResidentDataset& dataset,
+                                                  const FitPlan& plan);
+
+// The same for a batch that is to update a fitted model, which may be as small as one row.
+absl::StatusOr<CheckedFit> CheckBatch(Cluster& cluster, const ResidentDataset& batch,
+                                      const FitPlan& plan, const v1::ModelSpec& fitted);
+
+using ColumnProfiles = std::map<ColumnUse, Profile::Column>;
+
+// Fills in an entry for each of the plan's uses, and returns the rest. About `sampled` of the
+// numeric ones get a sample.
+absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& dataset,
+                                   const FitPlan& plan, int distinct_rows, int sampled,
+                                   ColumnProfiles& columns);
 
 absl::Status EveryCellMissing(const std::string& column);
 absl::Status NoLabels(const std::string& column);

@@ -1,70 +1,62 @@
 #ifndef EMFOLD_SERVER_FIT_DRIVER_H_
 #define EMFOLD_SERVER_FIT_DRIVER_H_
 
-#include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "server/fit/climb.h"
-#include "server/fit/data_checks.h"
-#include "server/fit/starter.h"
+#include "absl/status/status.h"
+#include "emfold/v1/job.pb.h"
+#include "server/fit/auto_spec.h"
+#include "server/fit/plan.h"
+#include "server/fit/search.h"
 #include "server/metrics/metrics.h"
-#include "worker/model/distribution.h"
+#include "worker/model/running_statistics.h"
+#include "worker/runtime/cluster.h"
 
 namespace emfold {
 
 // A fit, as a state machine that advances one round at a time and owns no thread:
-//   check the data -> survey it -> { start a batch -> climb together } ... -> score the best.
+//   hold data out -> choose a model -> check the data -> one search for each count -> pick the
+//   best.
+// The searches share their rounds.
 class FitDriver {
  public:
-  FitDriver(Cluster& cluster, Metrics& metrics, std::shared_ptr<const ResidentDataset> dataset,
-            FitPlan plan);
+  // The data has only `whole`, and `held_out` if there is a validation dataset.
+  FitDriver(Cluster& cluster, Metrics& metrics, FitData data, FitPlan plan);
 
   // Runs one round, on the cluster's thread.
   absl::Status Advance();
 
-  // Absent until some start has a log-likelihood.
+  // Absent unless the last round moved some start.
   const std::optional<v1::FitProgress>& progress() const { return progress_; }
-
   // Null until the fit is done. The result then lacks only the model's id.
   const std::shared_ptr<const Distribution>& fitted() const { return fitted_; }
   const v1::FitResult& result() const { return result_; }
 
- private:
-  absl::Status Check();
-  absl::Status Survey();
-  absl::Status Start();
-  absl::Status Iterate();
-  absl::Status Finish();
+  const RunningStatistics& running() const { return running_; }
 
-  int BatchSize() const;
-  void Retire(Climb climb, std::span<const double> statistics);
+ private:
+  absl::Status HoldOut();
+  absl::Status ChooseModel();
+  absl::Status BeginSearches();
+  void DiscourageLosers();
+  absl::Status RunRound();
+  int64_t CountPasses() const;
   void NoteProgress();
-  void CountPasses(int64_t passes) { result_.set_passes(result_.passes() + passes); }
-  void WarnOfOutcome();
+  absl::Status Finish();
 
   Cluster& cluster_;
   Metrics& metrics_;
-  std::shared_ptr<const ResidentDataset> dataset_;
+  FitData data_;
   FitPlan plan_;
-
-  CheckedFit fit_;
-  std::unique_ptr<ModelSession> session_;
-  std::unique_ptr<Estimator> estimator_;
-  bool is_surveyed_ = false;
-  // With every component alike. Absent if the model has no choice of components, or labels make it.
-  std::optional<double> pooled_log_likelihood_;
-  std::unique_ptr<Starter> starter_;
-  int starts_begun_ = 0;
-  std::vector<Climb> climbing_;
-  // The best of those that have stopped.
-  Climb best_;
-  int starts_finished_ = 0;
-
+  std::optional<AutoSpec> auto_spec_;
+  std::vector<std::unique_ptr<Search>> searches_;
   std::optional<v1::FitProgress> progress_;
   v1::FitResult result_;
   std::shared_ptr<const Distribution> fitted_;
+  RunningStatistics running_;
 };
 
 }  // namespace emfold

@@ -1,9 +1,11 @@
 #include "server/fit/plan.h"
 
 #include <cmath>
+#include <limits>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "server/fit/data_checks.h"
@@ -12,6 +14,7 @@
 #include "worker/model/language/expand.h"
 #include "worker/model/language/init_from.h"
 #include "worker/model/language/parser.h"
+#include "worker/model/language/summary.h"
 #include "worker/model/language/walk.h"
 #include "worker/model/registry.h"
 #include "worker/model/suitability.h"
@@ -20,11 +23,14 @@ namespace emfold {
 namespace {
 
 absl::StatusOr<SearchOptions> ReadOptions(const v1::FitOptions& given) {
-  SearchOptions options = {.seed = given.seed(), .init = given.init()};
-  if (given.has_restarts()) options.restarts = given.restarts();
+  SearchOptions options = {.seed = given.seed(),
+                           .restarts = given.restarts(),
+                           .init = given.init(),
+                           .accelerates = !given.no_acceleration()};
   if (given.has_max_iterations()) options.max_iterations = given.max_iterations();
   if (given.has_tolerance()) options.tolerance = given.tolerance();
-  if (options.restarts < 1) return BadInput("--restarts must be 1 or more, not ", options.restarts);
+  if (given.has_restarts() && options.restarts < 1)
+    return BadInput("--restarts must be 1 or more, not ", options.restarts);
   if (options.max_iterations < 0) {
     return BadInput("--max-iterations must be 0 or more, not ", options.max_iterations);
   }
@@ -35,29 +41,75 @@ absl::StatusOr<SearchOptions> ReadOptions(const v1::FitOptions& given) {
   if (!v1::FitOptions::Init_IsValid(options.init)) {
     return BadInput("--init ", static_cast<int>(options.init), " is not a kind of start");
   }
+  if (given.has_init_fraction()) options.init_fraction = given.init_fraction();
+  if (std::isnan(options.init_fraction) || options.init_fraction <= 0 ||
+      options.init_fraction > 1) {
+    return BadInput("--init-fraction must be above 0 and at most 1, not ",
+                    FormatNumber(options.init_fraction));
+  }
   return options;
+}
+
+absl::Status ReadValidation(const v1::FitOptions& given, bool has_dataset, SearchOptions& options) {
+  if (!v1::FitOptions::Criterion_IsValid(given.select()))
+    return BadInput("--select ", static_cast<int>(given.select()), " is not a criterion");
+  options.select = given.select();
+  options.validation_fraction = given.validation_fraction();
+  if (!given.has_validation_fraction()) {
+    const bool lacks_data = options.select == v1::FitOptions::CRITERION_VALIDATION && !has_dataset;
+    return lacks_data ? BadInput(
+                            "--select validation needs held-out data; add --validation FILE or "
+                            "--validation-fraction 0.2")
+                      : absl::OkStatus();
+  }
+  if (has_dataset)
+    return BadInput("--validation and --validation-fraction exclude each other; give one");
+  if (options.validation_fraction > 0 && options.validation_fraction < 1) return absl::OkStatus();
+  return BadInput("--validation-fraction must be above 0 and below 1, not ",
+                  FormatNumber(options.validation_fraction));
+}
+
+absl::Status ReadBatches(const v1::FitOptions& given, SearchOptions& options) {
+  if (!given.has_batch_size())
+    return given.has_epochs() ? BadInput("--epochs belongs to --batch-size; add that")
+                              : absl::OkStatus();
+  options.batch_size =
+      std::min<int64_t>(given.batch_size(), std::numeric_limits<int64_t>::max() / 2);
+  if (given.has_epochs()) options.epochs = given.epochs();
+  if (options.batch_size < 1)
+    return BadInput("--batch-size must be 1 or more, not ", options.batch_size);
+  if (options.epochs < 1) return BadInput("--epochs must be 1 or more, not ", options.epochs);
+  if (given.has_max_iterations()) options.max_batches = given.max_iterations();
+  return options.accelerates
+             ? absl::OkStatus()
+             : BadInput("--batch-size and --no-acceleration exclude each other; give one");
+}
+
+bool AsksForAuto(const v1::SubmitFitRequest& request) {
+  if (request.has_spec()) return request.spec().family() == "auto";
+  return request.has_spec_text() ? absl::StripAsciiWhitespace(request.spec_text()) == "auto"
+                                 : request.init_from().empty();
 }
 
 absl::StatusOr<v1::ModelSpec> RequestedSpec(const v1::SubmitFitRequest& request,
                                             const v1::ModelSpec* init_from) {
-  if (request.has_spec()) return request.spec();
   if (request.has_spec_text()) return ParseSpec(request.spec_text());
-  if (init_from != nullptr) return *init_from;
-  return BadInput("there is no model to fit; give one, as in --model \"mixture(2, gaussian(x))\"");
+  return request.has_spec() || init_from == nullptr ? request.spec() : *init_from;
 }
 
-// What a pattern may match. A column with no name is the row index that R and pandas write.
-std::vector<std::string> Candidates(const Schema& schema, const JobColumns& columns) {
-  const std::set<std::string> reserved = {"", columns.weights, columns.labels,
-                                          schema.options().group_by(), schema.options().order_by()};
-  std::vector<std::string> names = schema.Names();
-  std::erase_if(names, [&](const std::string& name) { return reserved.contains(name); });
-  return names;
+absl::Status CheckKindOfStart(const FitPlan& plan) {
+  const bool needs_labels = plan.options.init == v1::FitOptions::INIT_CATEGORIES;
+  if ((!needs_labels && plan.options.init != v1::FitOptions::INIT_QUANTILES) ||
+      std::ranges::count(plan.uses, needs_labels, &ColumnUse::as_labels) > 0) {
+    return absl::OkStatus();
+  }
+  return BadInput("--init ", needs_labels ? "categories" : "quantiles", " needs a column of ",
+                  needs_labels ? "labels" : "numbers", " in the model; choose another kind");
 }
 
 // Builds the model with all the schema's labels, to see what that refuses and what it reads.
-absl::Status CheckAgainstSchema(const Schema& schema, FitPlan& plan) {
-  v1::ModelSpec spec = plan.spec;
+absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema, const Schema* validation,
+                                FitPlan& plan) {
   const bool is_weighted = !plan.columns.weights.empty();
   // Some labels may be only in rows of weight 0, so values that depend on them are checked later.
   ForEachNode(spec, [is_weighted](v1::ModelSpec& node) {
@@ -86,6 +138,8 @@ absl::Status CheckAgainstSchema(const Schema& schema, FitPlan& plan) {
     if (column.missing_cells() == column.cells()) return EveryCellMissing(column.name());
     plan.uses.insert(input.use);
   }
+  if (validation != nullptr)
+    EMFOLD_RETURN_IF_ERROR(InContext("--validation", CheckColumns(*model, *validation)));
   plan.step_column = model->step_column();
   // A row of weight 0 may hold anything.
   return is_weighted ? absl::OkStatus() : CheckSupport(*model, schema);
@@ -93,17 +147,50 @@ absl::Status CheckAgainstSchema(const Schema& schema, FitPlan& plan) {
 
 }  // namespace
 
+// A column with no name is the row index that R and pandas write.
+std::vector<std::string> ModelledColumns(const Schema& schema, const JobColumns& columns) {
+  const std::set<std::string> reserved = {"", columns.weights, columns.labels,
+                                          schema.options().group_by(), schema.options().order_by()};
+  std::vector<std::string> names = schema.Names();
+  std::erase_if(names, [&](const std::string& name) { return reserved.contains(name); });
+  return names;
+}
+
+absl::Status PlanModels(const v1::ModelSpec& spec, const Schema& schema,
+                        const v1::ModelSpec* init_from, const Schema* validation, FitPlan& plan) {
+  EMFOLD_ASSIGN_OR_RETURN(plan.choices, ChooseCounts(spec));
+  if (init_from != nullptr && plan.choices.size() > 1)
+    return BadInput(
+        "--init-from starts one model, but this one has a range of counts; give the count");
+  const std::vector<std::string> columns = ModelledColumns(schema, plan.columns);
+  for (CountChoice& choice : plan.choices) {
+    EMFOLD_ASSIGN_OR_RETURN(choice.spec, Expand(std::move(choice.spec), columns));
+    if (init_from != nullptr) EMFOLD_RETURN_IF_ERROR(AdoptValues(*init_from, choice.spec));
+    EMFOLD_RETURN_IF_ERROR(CheckAgainstSchema(choice.spec, schema, validation, plan));
+  }
+  return CheckKindOfStart(plan);
+}
+
 absl::StatusOr<FitPlan> PlanFit(const v1::SubmitFitRequest& request, const Schema& schema,
-                                const v1::ModelSpec* init_from) {
-  FitPlan plan = {
-      .columns = {.weights = request.weight_column(), .labels = request.label_column()}};
+                                const v1::ModelSpec* init_from, const Schema* validation) {
+  FitPlan plan = {.columns = {.weights = request.weight_column(), .labels = request.label_column()},
+                  .summary = "auto"};
   EMFOLD_ASSIGN_OR_RETURN(plan.options, ReadOptions(request.options()));
+  EMFOLD_RETURN_IF_ERROR(ReadValidation(request.options(), validation != nullptr, plan.options));
+  EMFOLD_RETURN_IF_ERROR(ReadBatches(request.options(), plan.options));
   EMFOLD_RETURN_IF_ERROR(RowWeights::Check(schema, plan.columns.weights));
-  EMFOLD_ASSIGN_OR_RETURN(plan.spec, RequestedSpec(request, init_from));
-  EMFOLD_ASSIGN_OR_RETURN(plan.spec,
-                          Expand(std::move(plan.spec), Candidates(schema, plan.columns)));
-  if (init_from != nullptr) EMFOLD_RETURN_IF_ERROR(AdoptValues(*init_from, plan.spec));
-  EMFOLD_RETURN_IF_ERROR(CheckAgainstSchema(schema, plan));
+  if (validation != nullptr)
+    EMFOLD_RETURN_IF_ERROR(
+        InContext("--validation", RowWeights::Check(*validation, plan.columns.weights)));
+  if (AsksForAuto(request)) {
+    if (init_from == nullptr) return plan;
+    return BadInput("auto chooses a model, and --init-from gives one; leave one of them out");
+  }
+  EMFOLD_ASSIGN_OR_RETURN(const v1::ModelSpec spec, RequestedSpec(request, init_from));
+  EMFOLD_RETURN_IF_ERROR(PlanModels(spec, schema, init_from, validation, plan));
+  plan.summary = Summarise(plan.choices.back().spec);
+  if (plan.choices.size() > 1)
+    absl::StrAppend(&plan.summary, " and ", plan.choices.size() - 1, " smaller");
   return plan;
 }
 

@@ -3,43 +3,64 @@
 #define EMFOLD_SERVER_FIT_PLAN_H_
 
 #include <cstdint>
-#include <memory>
+#include <limits>
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "emfold/v1/job.pb.h"
 #include "worker/data/schema.h"
 #include "worker/model/bound_model.h"
-#include "worker/model/model.h"
+#include "worker/model/language/ranges.h"
 
 namespace emfold {
 
 // FitOptions with the defaults filled in.
 struct SearchOptions {
   uint64_t seed = 0;
-  int restarts = 10;
+  // 0 leaves it to the size of the problem.
+  int restarts = 0;
   int max_iterations = 10'000;
   double tolerance = 1e-8;
   v1::FitOptions::Init init = v1::FitOptions::INIT_UNSPECIFIED;
+  double init_fraction = 1;
+  bool accelerates = true;
+  v1::FitOptions::Criterion select = v1::FitOptions::CRITERION_BIC;
+  double validation_fraction = 0;
+  // 0 for EM on all the data.
+  int64_t batch_size = 0;
+  int epochs = 2;
+  int max_batches = std::numeric_limits<int>::max();
 };
 
 struct FitPlan {
-  // Expanded. The data's categories come later, because rows of weight zero add none.
-  v1::ModelSpec spec;
   JobColumns columns;
+  SearchOptions options;
+  // For the job's listing.
+  std::string summary;
+
+  // The rest is empty for `auto`, until the data has been profiled.
+  // Expanded. The data's categories come later, because rows of weight zero add none.
+  std::vector<CountChoice> choices;
   // Every way in which the model reads a column, and its Model::step_column.
   std::set<ColumnUse> uses;
   std::string step_column;
   // How the labels are read, if there are any.
   std::optional<ColumnUse> label_use;
-  SearchOptions options;
 };
 
-// Refuses all that can be refused without a pass over the rows. `init_from` may be null.
+// Refuses all that can be refused without a pass over the rows. Both pointers may be null.
 absl::StatusOr<FitPlan> PlanFit(const v1::SubmitFitRequest& request, const Schema& schema,
-                                const v1::ModelSpec* init_from);
+                                const v1::ModelSpec* init_from, const Schema* validation);
+
+// Fills in the rest of a plan.
+absl::Status PlanModels(const v1::ModelSpec& spec, const Schema& schema,
+                        const v1::ModelSpec* init_from, const Schema* validation, FitPlan& plan);
+
+// The columns that a pattern may match.
+std::vector<std::string> ModelledColumns(const Schema& schema, const JobColumns& columns);
 
 }  // namespace emfold
 

@@ -1,14 +1,13 @@
 #ifndef EMFOLD_SERVER_FIT_STARTER_H_
 #define EMFOLD_SERVER_FIT_STARTER_H_
 
-#include <cstddef>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "server/fit/plan.h"
+#include "server/fit/race.h"
 #include "worker/model/estimator.h"
 #include "worker/model/seeds.h"
-#include "worker/runtime/model_session.h"
+#include "worker/runtime/round.h"
 
 namespace emfold {
 
@@ -16,26 +15,26 @@ namespace emfold {
 // and its own number, never on the others that share its rounds.
 class Starter {
  public:
-  // The model and the estimator must outlive it.
-  Starter(const Model& model, const Estimator& estimator, const DataSummary& data,
-          const SearchOptions& options, Range starts);
+  // The track must outlive it.
+  Starter(const Track& track, const SearchOptions& options, Range starts);
 
-  // Returns how many starts rode in the round.
-  absl::StatusOr<int> Advance(ModelSession& session);
-
+  // Returns how many starts ride in the round.
+  int Ask(Round& round);
   // Empty until the last round.
-  std::vector<Estimate>& estimates() { return estimates_; }
+  std::vector<Entrant>& entrants() { return entrants_; }
 
  private:
-  absl::StatusOr<int> ChooseNextSeeds(ModelSession& session);
+  int AskForSeeds(Round& round);
+  absl::Status Finish(const std::vector<std::span<const double>>& statistics);
 
-  const Estimator& estimator_;
+  const Track& track_;
+  int first_number_;
   SeedLayout layout_;
   Command::Assign request_;
   // Positions in the request.
   std::vector<int> needing_seeds_;
   size_t next_step_ = 0;
-  std::vector<Estimate> estimates_;
+  std::vector<Entrant> entrants_;
 };
 
 }  // namespace emfold

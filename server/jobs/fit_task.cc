@@ -18,21 +18,20 @@ constexpr double kLongestGapSeconds = 2;
 
 class FitTask final : public Task {
  public:
-  FitTask(const Backend& backend, std::string job, std::shared_ptr<const ResidentDataset> dataset,
-          FitPlan plan, std::string model_name)
+  FitTask(const Backend& backend, std::string job, FitData data, FitPlan plan,
+          std::string model_name)
       : backend_(backend),
         job_(std::move(job)),
         model_name_(std::move(model_name)),
-        driver_(backend.cluster, backend.metrics, std::move(dataset), std::move(plan)) {}
+        driver_(backend.cluster, backend.metrics, std::move(data), std::move(plan)) {}
 
   absl::StatusOr<std::optional<JobEnd>> Step() override {
     EMFOLD_RETURN_IF_ERROR(driver_.Advance());
-    if (const auto& progress = driver_.progress(); progress && progress->passes() > passes_seen_) {
-      Report(*progress);
-    }
+    if (const auto& progress = driver_.progress()) Report(*progress);
     if (driver_.fitted() == nullptr) return std::nullopt;
     JobEnd end;
-    const StoredModel& model = end.model.emplace(NewModel(driver_.fitted(), model_name_, job_));
+    const StoredModel& model =
+        end.model.emplace(NewModel(driver_.fitted(), driver_.running(), model_name_, job_));
     *end.job.mutable_fit() = driver_.result();
     end.job.mutable_fit()->set_model(model.info.id());
     return end;
@@ -40,7 +39,6 @@ class FitTask final : public Task {
 
  private:
   void Report(const v1::FitProgress& progress) {
-    passes_seen_ = progress.passes();
     backend_.metrics.ReportFit(job_, progress);
     const double gap = std::clamp(age_.Seconds() / 100, kShortestGapSeconds, kLongestGapSeconds);
     if (recorded_ < kRoundsAlwaysRecorded || since_recorded_.Seconds() >= gap ||
@@ -55,7 +53,7 @@ class FitTask final : public Task {
   std::string job_;
   std::string model_name_;
   FitDriver driver_;
-  int64_t passes_seen_ = 0;
+
   int64_t recorded_ = 0;
   Stopwatch age_;
   Stopwatch since_recorded_;
@@ -63,10 +61,9 @@ class FitTask final : public Task {
 
 }  // namespace
 
-std::unique_ptr<Task> MakeFitTask(const Backend& backend, std::string job,
-                                  std::shared_ptr<const ResidentDataset> dataset, FitPlan plan,
-                                  std::string model_name) {
-  return std::make_unique<FitTask>(backend, std::move(job), std::move(dataset), std::move(plan),
+std::unique_ptr<Task> MakeFitTask(const Backend& backend, std::string job, FitData data,
+                                  FitPlan plan, std::string model_name) {
+  return std::make_unique<FitTask>(backend, std::move(job), std::move(data), std::move(plan),
                                    std::move(model_name));
 }
 

@@ -4,14 +4,14 @@
 #include <memory>
 #include <string>
 
+#include "server/fit/fit_data.h"
 #include "server/fit/plan.h"
 #include "server/jobs/backend.h"
 
 namespace emfold {
 
-std::unique_ptr<Task> MakeFitTask(const Backend& backend, std::string job,
-                                  std::shared_ptr<const ResidentDataset> dataset, FitPlan plan,
-                                  std::string model_name);
+std::unique_ptr<Task> MakeFitTask(const Backend& backend, std::string job, FitData data,
+                                  FitPlan plan, std::string model_name);
 
 }  // namespace emfold
 

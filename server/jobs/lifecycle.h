@@ -9,6 +9,8 @@
 namespace emfold {
 
 absl::StatusOr<v1::Job> SubmitFit(const Backend& backend, const v1::SubmitFitRequest& request);
+absl::StatusOr<v1::Job> SubmitUpdate(const Backend& backend,
+                                     const v1::SubmitUpdateRequest& request);
 absl::StatusOr<v1::Job> SubmitScore(const Backend& backend, const v1::SubmitScoreRequest& request);
 
 // The job is cancelled on return. Its task stops at the end of the step under way.

@@ -78,7 +78,14 @@ class ScoreTask final : public Task {
   absl::Status ScoreTotals() {
     EMFOLD_ASSIGN_OR_RETURN(session_, ModelSession::Open(cluster_, plan_.dataset->handle, model(),
                                                          {.weights = plan_.weights}));
-    EMFOLD_ASSIGN_OR_RETURN(const auto totals, session_->Score(plan_.distribution->parameters()));
+    ModelSession::ScoreTotals totals = {};
+    Round round;
+    session_->Score(round, {plan_.distribution->parameters()}, /*with_entropy=*/false,
+                    [&totals](const auto& scores) {
+                      totals = scores[0];
+                      return absl::OkStatus();
+                    });
+    EMFOLD_RETURN_IF_ERROR(round.Run(cluster_));
     EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(totals.weight, plan_.weights));
     result_.set_observations(totals.weight);
     result_.set_rows(totals.weight_of_rows);

@@ -29,6 +29,19 @@ v1::Dataset Describe(const std::string& name, const ResidentDataset& resident) {
   return dataset;
 }
 
+// New rows are read the way that the old ones were, whatever the kind of their file.
+absl::StatusOr<v1::ReadOptions> OptionsForAppending(v1::ReadOptions given,
+                                                    const v1::Dataset& dataset) {
+  v1::ReadOptions kept = dataset.read_options();
+  kept.set_format(given.format());
+  const bool is_same = given.SerializeAsString() == kept.SerializeAsString();
+  given.clear_format();
+  if (is_same || given.ByteSizeLong() == 0) return kept;
+  return BadInput(
+      "dataset ", Quoted(dataset.name()),
+      " keeps the groups and the missing cells that it was loaded with; leave those flags out");
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Upload>> Upload::Begin(const Backend& backend,
@@ -36,17 +49,25 @@ absl::StatusOr<std::unique_ptr<Upload>> Upload::Begin(const Backend& backend,
   EMFOLD_RETURN_IF_ERROR(CheckName(first.name()));
   EMFOLD_RETURN_IF_ERROR(CheckReadOptions(first.read_options()));
   // The catalog checks again at the end. This spares the user the upload.
-  if (!first.replace() && backend.catalog.FindDataset(first.name()).ok()) {
+  const absl::StatusOr<StoredDataset> old = backend.catalog.FindDataset(first.name());
+  v1::ReadOptions options = first.read_options();
+  if (first.append()) {
+    if (first.replace()) return BadInput("--append and --replace exclude each other; give one");
+    EMFOLD_RETURN_IF_ERROR(InContext("--append", old.status()));
+    EMFOLD_ASSIGN_OR_RETURN(options, OptionsForAppending(options, old->info));
+  } else if (!first.replace() && old.ok()) {
     return NameTaken(first.name());
   }
-  return std::unique_ptr<Upload>(new Upload(backend, first));
+  return std::unique_ptr<Upload>(new Upload(backend, first, std::move(options)));
 }
 
-Upload::Upload(const Backend& backend, const v1::UploadDatasetRequest& first)
+Upload::Upload(const Backend& backend, const v1::UploadDatasetRequest& first,
+               v1::ReadOptions options)
     : backend_(backend),
       name_(first.name()),
       replace_(first.replace()),
-      options_(first.read_options()),
+      append_(first.append()),
+      options_(std::move(options)),
       splitter_(options_.format()) {}
 
 Upload::~Upload() {
@@ -68,10 +89,11 @@ absl::StatusOr<v1::Dataset> Upload::Finish() {
   EMFOLD_ASSIGN_OR_RETURN(std::string piece, splitter_.Finish());
   if (!piece.empty()) pieces_.push_back(std::move(piece));
   EMFOLD_RETURN_IF_ERROR(DealPieces());
-  EMFOLD_ASSIGN_OR_RETURN(auto resident, Settle());
-  v1::Dataset dataset = Describe(name_, *resident);
-  EMFOLD_RETURN_IF_ERROR(
-      backend_.catalog.AddDataset({.info = dataset, .resident = std::move(resident)}, replace_));
+  v1::Dataset dataset;
+  EMFOLD_RETURN_IF_ERROR(backend_.scheduler->Call([&]() -> absl::Status {
+    EMFOLD_ASSIGN_OR_RETURN(dataset, Settle());
+    return absl::OkStatus();
+  }));
   spdlog::info("{} loaded: {}, {}", dataset.id(), Counted(dataset.rows(), "row"),
                FormatBytes(static_cast<double>(dataset.bytes())));
   return dataset;
@@ -86,12 +108,29 @@ absl::Status Upload::DealPieces() {
   });
 }
 
-absl::StatusOr<std::shared_ptr<const ResidentDataset>> Upload::Settle() {
-  auto resident = std::make_unique<ResidentDataset>();
-  EMFOLD_RETURN_IF_ERROR(backend_.scheduler->Call([&]() -> absl::Status {
-    EMFOLD_ASSIGN_OR_RETURN(*resident, std::exchange(load_, nullptr)->Finish());
-    return absl::OkStatus();
-  }));
+absl::StatusOr<v1::Dataset> Upload::Settle() {
+  EMFOLD_ASSIGN_OR_RETURN(ResidentDataset loaded, std::exchange(load_, nullptr)->Finish());
+  const auto resident = Keep(std::move(loaded));
+  if (append_) return Append(*resident);
+  v1::Dataset dataset = Describe(name_, *resident);
+  EMFOLD_RETURN_IF_ERROR(
+      backend_.catalog.AddDataset({.info = dataset, .resident = resident}, replace_));
+  return dataset;
+}
+
+// Errands run one at a time, so each append builds on the one before.
+absl::StatusOr<v1::Dataset> Upload::Append(const ResidentDataset& rows) {
+  EMFOLD_ASSIGN_OR_RETURN(const StoredDataset old, backend_.catalog.FindDataset(name_));
+  EMFOLD_RETURN_IF_ERROR(OptionsForAppending(options_, old.info).status());
+  EMFOLD_ASSIGN_OR_RETURN(ResidentDataset whole,
+                          ConcatenateDatasets(backend_.cluster, *old.resident, rows));
+  v1::Dataset dataset = Describe(name_, whole);
+  EMFOLD_RETURN_IF_ERROR(backend_.catalog.SucceedDataset(
+      old.info.id(), {.info = dataset, .resident = Keep(std::move(whole))}));
+  return dataset;
+}
+
+std::shared_ptr<const ResidentDataset> Upload::Keep(ResidentDataset resident) const {
   // The ranks let the rows go when the catalog and the last job have. At shutdown that can be after
   // the scheduler.
   const auto drop = [weak = std::weak_ptr(backend_.scheduler),
@@ -101,7 +140,7 @@ absl::StatusOr<std::shared_ptr<const ResidentDataset>> Upload::Settle() {
       scheduler->Post([&cluster, handle = owned->handle] { DropDataset(cluster, handle); });
     }
   };
-  return std::shared_ptr<const ResidentDataset>(resident.release(), drop);
+  return {new ResidentDataset(std::move(resident)), drop};
 }
 
 }  // namespace emfold

@@ -26,14 +26,18 @@ class Upload {
   absl::StatusOr<v1::Dataset> Finish();
 
  private:
-  Upload(const Backend& backend, const v1::UploadDatasetRequest& first);
+  Upload(const Backend& backend, const v1::UploadDatasetRequest& first, v1::ReadOptions options);
 
   absl::Status DealPieces();
-  absl::StatusOr<std::shared_ptr<const ResidentDataset>> Settle();
+  // These three are errands.
+  absl::StatusOr<v1::Dataset> Settle();
+  absl::StatusOr<v1::Dataset> Append(const ResidentDataset& rows);
+  std::shared_ptr<const ResidentDataset> Keep(ResidentDataset resident) const;
 
   const Backend& backend_;
   std::string name_;
   bool replace_;
+  bool append_;
   v1::ReadOptions options_;
   Splitter splitter_;
   std::vector<std::string> pieces_;

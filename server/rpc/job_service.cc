@@ -2,6 +2,7 @@
 
 #include "emfold/v1/service.grpc.pb.h"
 #include "proto/support/job_state.h"
+#include "server/fit/accumulate.h"
 #include "server/jobs/lifecycle.h"
 #include "server/rpc/handlers.h"
 
@@ -15,6 +16,11 @@ class JobService final : public v1::JobService::Service {
   grpc::Status SubmitFit(grpc::ServerContext* /*context*/, const v1::SubmitFitRequest* request,
                          v1::Job* response) override {
     return Respond(response, [&] { return emfold::SubmitFit(backend_, *request); });
+  }
+
+  grpc::Status SubmitUpdate(grpc::ServerContext* /*context*/,
+                            const v1::SubmitUpdateRequest* request, v1::Job* response) override {
+    return Respond(response, [&] { return emfold::SubmitUpdate(backend_, *request); });
   }
 
   grpc::Status SubmitScore(grpc::ServerContext* /*context*/, const v1::SubmitScoreRequest* request,
@@ -62,6 +68,22 @@ class JobService final : public v1::JobService::Service {
         if (!writer->Write(rows)) return CallerLeft();
       } while (next < file->lines());
       return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Accumulate(grpc::ServerContext* /*context*/, const v1::AccumulateRequest* request,
+                          v1::AccumulateResponse* response) override {
+    return Handle([&]() -> absl::Status {
+      EMFOLD_ASSIGN_OR_RETURN(const StoredDataset dataset,
+                              backend_.catalog.FindDataset(request->dataset()));
+      EMFOLD_ASSIGN_OR_RETURN(const StoredModel model,
+                              backend_.catalog.FindModel(request->model()));
+      return backend_.scheduler->Call([&]() -> absl::Status {
+        EMFOLD_ASSIGN_OR_RETURN(
+            *response, emfold::Accumulate(backend_.cluster, *dataset.resident, *model.distribution,
+                                          request->weight_column()));
+        return absl::OkStatus();
+      });
     });
   }
 

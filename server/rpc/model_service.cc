@@ -65,7 +65,7 @@ class ModelService final : public v1::ModelService::Service {
                            grpc::ServerWriter<v1::ExportModelResponse>* writer) override {
     return Handle([&]() -> absl::Status {
       EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, catalog_.FindModel(request->model()));
-      const std::string text = WriteModelFile(model.distribution->spec());
+      const std::string text = WriteModelFile(model.distribution->spec(), *model.running);
       v1::ExportModelResponse piece;
       for (size_t first = 0; first < text.size(); first += kMessageBytes) {
         piece.set_content(text.substr(first, kMessageBytes));

@@ -15,6 +15,7 @@
 #include "emfold/v1/job.pb.h"
 #include "server/store/score_file.h"
 #include "worker/model/distribution.h"
+#include "worker/model/running_statistics.h"
 #include "worker/runtime/load.h"
 
 namespace emfold {
@@ -29,6 +30,7 @@ struct StoredModel {
   // Without the spec.
   v1::Model info;
   std::shared_ptr<const Distribution> distribution;
+  std::shared_ptr<const RunningStatistics> running;
 };
 
 // How a job ended, and what it leaves behind.
@@ -57,6 +59,8 @@ class Catalog {
   virtual ~Catalog() = default;
 
   virtual absl::Status AddDataset(StoredDataset dataset, bool replace) = 0;
+  // Takes the name over from the dataset with this id, unless that has gone.
+  virtual absl::Status SucceedDataset(const std::string& id, StoredDataset dataset) = 0;
   virtual absl::StatusOr<StoredDataset> FindDataset(const std::string& dataset) = 0;
   virtual absl::StatusOr<Page<v1::Dataset>> ListDatasets(const PageRequest& page) = 0;
   // Refuses one that an unfinished job uses.

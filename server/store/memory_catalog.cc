@@ -18,6 +18,11 @@ struct StoredJob {
   std::shared_ptr<const ScoreFile> scores;
 };
 
+std::vector<std::string> DatasetsOf(const v1::Job& job) {
+  if (job.validation_dataset().empty()) return {job.dataset()};
+  return {job.dataset(), job.validation_dataset()};
+}
+
 class MemoryCatalog final : public Catalog {
  public:
   explicit MemoryCatalog(JobObserver observer) : observer_(std::move(observer)) {}
@@ -29,6 +34,18 @@ class MemoryCatalog final : public Catalog {
       if (!replace) return NameTaken(name);
       datasets_.Remove(*old, name);
     }
+    datasets_.Add(std::move(dataset), name);
+    return absl::OkStatus();
+  }
+
+  absl::Status SucceedDataset(const std::string& id, StoredDataset dataset) override {
+    const absl::MutexLock lock(&mutex_);
+    const std::string name = dataset.info.name();
+    const StoredDataset* old = datasets_.FindOrNull(id);
+    if (old == nullptr)
+      return absl::AbortedError(
+          absl::StrCat("dataset ", Quoted(name), " was replaced or deleted meanwhile; try again"));
+    datasets_.Remove(*old, name);
     datasets_.Add(std::move(dataset), name);
     return absl::OkStatus();
   }
@@ -96,7 +113,7 @@ class MemoryCatalog final : public Catalog {
       const auto [first, is_new] = job_of_request_.try_emplace(job.request_id(), job.id());
       if (!is_new) return jobs_.FindOrNull(first->second)->info;
     }
-    ++unfinished_jobs_on_[job.dataset()];
+    for (const std::string& dataset : DatasetsOf(job)) ++unfinished_jobs_on_[dataset];
     StoredJob& added = jobs_.Add({.info = std::move(job)}, "");
     *added.info.mutable_create_time() = Now();
     Move(added, v1::JOB_STATE_QUEUED);
@@ -162,9 +179,10 @@ class MemoryCatalog final : public Catalog {
     found->info.MergeFrom(end.job);
     *found->info.mutable_end_time() = Now();
     Move(*found, state);
-    const std::string& dataset = found->info.dataset();
-    if (--unfinished_jobs_on_[dataset] == 0) unfinished_jobs_on_.erase(dataset);
-    RemoveIfUnnamedAndIdle(dataset);
+    for (const std::string& dataset : DatasetsOf(found->info)) {
+      if (--unfinished_jobs_on_[dataset] == 0) unfinished_jobs_on_.erase(dataset);
+      RemoveIfUnnamedAndIdle(dataset);
+    }
     return found->info;
   }
 

@@ -1,7 +1,9 @@
 #include "server/store/model_file.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -57,10 +59,17 @@ std::string Numbers(std::span<const int> shape, std::span<const double> values,
   return OnLines("[]", rows, indent);
 }
 
-std::string WriteNode(const v1::ModelSpec& spec, std::vector<std::string> members,
-                      const std::string& indent) {
+std::string Entry(const std::string& key, const std::string& value) {
+  return absl::StrCat(Text(key), ": ", value);
+}
+
+std::vector<std::string> WriteNode(const v1::ModelSpec& spec, const std::string& indent) {
+  std::vector<std::string> members;
   const auto add = [&members](const std::string& key, const std::string& value) {
-    members.push_back(absl::StrCat(Text(key), ": ", value));
+    members.push_back(Entry(key, value));
+  };
+  const auto write_child = [&spec](int k, const std::string& deeper) {
+    return OnLines("{}", WriteNode(spec.children(k), deeper), deeper);
   };
   const std::string inner = indent + "  ";
   add("family", Text(spec.family()));
@@ -87,11 +96,29 @@ std::string WriteNode(const v1::ModelSpec& spec, std::vector<std::string> member
   std::vector<std::string> children;
   const int listed = FamilyOf(spec).takes_length ? 1 : spec.children_size();
   children.reserve(listed);
-  for (int k = 0; k < listed; ++k)
-    children.push_back(WriteNode(spec.children(k), {}, inner + "  "));
+  for (int k = 0; k < listed; ++k) children.push_back(write_child(k, inner + "  "));
   if (!children.empty()) add(ChildrenKey(FamilyOf(spec)), OnLines("[]", children, inner));
-  if (listed < spec.children_size()) add("length", WriteNode(spec.children(1), {}, inner));
-  return OnLines("{}", members, indent);
+  if (listed < spec.children_size()) add("length", write_child(1, inner));
+  return members;
+}
+
+std::string WriteRunning(const RunningStatistics& running) {
+  std::vector<std::string> columns;
+  columns.reserve(running.columns.size());
+  for (const auto& [name, column] : running.columns)
+    columns.push_back(
+        Entry(name, OnOneLine(std::array{column.mean, column.variance}, FormatNumber)));
+  std::vector<std::string> nodes;
+  nodes.reserve(running.nodes.size());
+  for (const std::vector<double>& sums : running.nodes)
+    nodes.push_back(OnOneLine(sums, FormatNumber));
+  return OnLines(
+      "{}",
+      {Entry("updates", absl::StrCat(running.updates)), Entry("rows", FormatNumber(running.rows)),
+       Entry("effective_rows", FormatNumber(running.effective_rows)),
+       Entry("columns", columns.empty() ? "{}" : OnLines("{}", columns, "    ")),
+       Entry("statistics", OnLines("[]", nodes, "    "))},
+      "  ");
 }
 
 absl::Status ReadText(const Json& json, std::string& text) {
@@ -183,6 +210,24 @@ absl::Status ReadNode(const Json& json, int depth, v1::ModelSpec& spec) {
              : absl::OkStatus();
 }
 
+std::optional<RunningStatistics> ReadRunning(const Json& json) {
+  constexpr double kMostUpdates = 1e15;
+  try {
+    RunningStatistics running = {.rows = json.at("rows"),
+                                 .effective_rows = json.at("effective_rows"),
+                                 .nodes = json.at("statistics")};
+    for (const auto& [name, moments] : json.at("columns").items())
+      running.columns[name] = {.mean = moments.at(0), .variance = moments.at(1)};
+    const double updates = json.at("updates");
+    if (running.rows <= 0 || running.effective_rows <= 0 || updates < 0 || updates > kMostUpdates)
+      return std::nullopt;
+    running.updates = static_cast<int64_t>(updates);
+    return running;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
 absl::StatusOr<Json> Parse(const std::string& text) {
   try {
     return Json::parse(text);
@@ -196,15 +241,15 @@ absl::StatusOr<Json> Parse(const std::string& text) {
 
 }  // namespace
 
-std::string WriteModelFile(const v1::ModelSpec& spec) {
-  return WriteNode(
-             spec,
-             {absl::StrCat("\"format\": ", Text(kFormat)), absl::StrCat("\"version\": ", kVersion)},
-             "") +
-         "\n";
+std::string WriteModelFile(const v1::ModelSpec& spec, const RunningStatistics& running) {
+  std::vector<std::string> members = WriteNode(spec, "");
+  members.insert(members.begin(),
+                 {Entry("format", Text(kFormat)), Entry("version", absl::StrCat(kVersion))});
+  if (!running.nodes.empty()) members.push_back(Entry("running", WriteRunning(running)));
+  return OnLines("{}", members, "") + "\n";
 }
 
-absl::StatusOr<v1::ModelSpec> ReadModelFile(const std::string& text) {
+absl::StatusOr<ModelFile> ReadModelFile(const std::string& text) {
   EMFOLD_ASSIGN_OR_RETURN(Json json, Parse(text));
   if (!json.is_object() || json["format"] != kFormat) {
     return BadInput("it lacks \"format\": ", Text(kFormat),
@@ -218,11 +263,18 @@ absl::StatusOr<v1::ModelSpec> ReadModelFile(const std::string& text) {
     return BadInput("it has version ", version.dump(), ", but this emfold reads up to ", kVersion,
                     "; upgrade emfold");
   }
-  json.erase("format");
-  json.erase("version");
-  v1::ModelSpec spec;
-  EMFOLD_RETURN_IF_ERROR(ReadNode(json, 1, spec));
-  return spec;
+  ModelFile file;
+  if (json.contains("running")) {
+    std::optional<RunningStatistics> running = ReadRunning(json["running"]);
+    if (!running)
+      return BadInput(
+          "its running statistics are damaged; delete the key \"running\", which only updates "
+          "need");
+    file.running = *std::move(running);
+  }
+  for (const char* key : {"format", "version", "running"}) json.erase(key);
+  EMFOLD_RETURN_IF_ERROR(ReadNode(json, 1, file.spec));
+  return file;
 }
 
 }  // namespace emfold

@@ -6,14 +6,20 @@
 
 #include "absl/status/statusor.h"
 #include "emfold/v1/model.pb.h"
+#include "worker/model/running_statistics.h"
 
 namespace emfold {
 
+struct ModelFile {
+  v1::ModelSpec spec;
+  RunningStatistics running;
+};
+
 // Every number reads back as the same double.
-std::string WriteModelFile(const v1::ModelSpec& spec);
+std::string WriteModelFile(const v1::ModelSpec& spec, const RunningStatistics& running = {});
 
 // Checks the file's form. Distribution::Build checks what it says.
-absl::StatusOr<v1::ModelSpec> ReadModelFile(const std::string& text);
+absl::StatusOr<ModelFile> ReadModelFile(const std::string& text);
 
 }  // namespace emfold
 

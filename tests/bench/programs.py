@@ -25,9 +25,9 @@ class Run:
 Program = Callable[[int], Run]
 
 
-def peak_bytes_of_ranks(service: int) -> int:
+def peak_bytes_of_ranks(pid: int) -> int:
     total = 0
-    for process in psutil.Process(service).children(recursive=True):
+    for process in psutil.Process(pid).children(recursive=True):
         if process.name() == "emfold-server":
             status = Path(f"/proc/{process.pid}/status").read_text()
             total += int(status.partition("VmHWM:")[2].split()[0]) * 1024
@@ -35,46 +35,43 @@ def peak_bytes_of_ranks(service: int) -> int:
 
 
 @contextmanager
-def emfold(name: str, command: str) -> Iterator[Program]:
-    """A two-rank service, driven through its public commands."""
+def service(command: str) -> Iterator[tuple[str, int]]:
+    """The address and the process id of a two-rank service."""
     serve = [command, "serve", "--ranks", "2", "--listen", "127.0.0.1:0", "--metrics-listen", "off"]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(
-            serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        ) as service,
-    ):
+    with subprocess.Popen(
+        serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as process:
         try:
-            assert service.stdout is not None
-            address = service.stdout.readline().removeprefix("listening on ").strip()
-            client = ["--server", address, "--json"]
-            data, model = Path(folder, "data.csv"), Path(folder, "start.json")
-            WORKLOADS[name].write_csv(data)
-            WORKLOADS[name].write_starting_model(model)
-            subprocess.check_output([command, "load", data, "--name", name, *client])
-
-            def run(iterations: int) -> Run:
-                search = [
-                    "--max-iterations",
-                    str(iterations),
-                    "--tolerance",
-                    "0",
-                    "--no-acceleration",
-                ]
-                start = time.perf_counter()
-                output = subprocess.check_output(
-                    [command, "fit", f"@{name}", "--init-from", model, *search, *client],
-                    stderr=subprocess.DEVNULL,
-                )
-                seconds = time.perf_counter() - start
-                fit = json.loads(output)
-                if fit["iterations"] != iterations:
-                    raise RuntimeError(f"emfold ran {fit['iterations']} of {iterations} iterations")
-                return Run(seconds, fit["log_likelihood"], peak_bytes_of_ranks(service.pid))
-
-            yield run
+            assert process.stdout is not None
+            yield process.stdout.readline().removeprefix("listening on ").strip(), process.pid
         finally:
-            service.terminate()
+            process.terminate()
+
+
+@contextmanager
+def emfold(name: str, command: str) -> Iterator[Program]:
+    """Driven through its public commands."""
+    with tempfile.TemporaryDirectory() as folder, service(command) as (address, pid):
+        client = ["--server", address, "--json"]
+        data, model = Path(folder, "data.csv"), Path(folder, "start.json")
+        WORKLOADS[name].write_csv(data)
+        WORKLOADS[name].write_starting_model(model)
+        subprocess.check_output([command, "load", data, "--name", name, *client])
+
+        def run(iterations: int) -> Run:
+            search = ["--max-iterations", str(iterations), "--tolerance", "0", "--no-acceleration"]
+            start = time.perf_counter()
+            output = subprocess.check_output(
+                [command, "fit", f"@{name}", "--init-from", model, *search, *client],
+                stderr=subprocess.DEVNULL,
+            )
+            seconds = time.perf_counter() - start
+            fit = json.loads(output)
+            if fit["iterations"] != iterations:
+                raise RuntimeError(f"emfold ran {fit['iterations']} of {iterations} iterations")
+            return Run(seconds, fit["log_likelihood"], peak_bytes_of_ranks(pid))
+
+        yield run
 
 
 @contextmanager

@@ -72,6 +72,13 @@ def read_json_lines(path):
     return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
 
 
+def read_model(path="model.json"):
+    """A saved model as --json prints it, which is without its running statistics."""
+    model = json.loads(Path(path).read_text(encoding="utf-8"))
+    del model["running"]
+    return model
+
+
 def column(rows, name):
     return np.array([float(row[name] or "nan") for row in rows])
 

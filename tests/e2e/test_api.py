@@ -205,7 +205,7 @@ def test_bad_requests_get_the_right_code(api, stubs, upload, dataset, normal):
         (api.datasets.UploadDataset, iter([])),
         (api.datasets.UploadDataset, iter([piece(content=b"x\n1\n"), piece(name="late")])),
         (api.models.ImportModel, iter([])),
-        (api.jobs.SubmitFit, fit(dataset="shared")),
+        (api.jobs.SubmitFit, fit(dataset="shared", spec_text="mixture(")),
         (api.jobs.SubmitFit, fit(dataset="shared", spec={})),
         (api.jobs.SubmitFit, fit(dataset="shared", spec=no_values)),
         (api.jobs.SubmitFit, fit(dataset="shared", spec_text="gaussian(y)")),

@@ -21,6 +21,7 @@ from harness import (
     emfold,
     is_alive,
     ranks_below,
+    read_model,
     two_clusters,
     wait_until,
     write_csv,
@@ -117,7 +118,7 @@ def test_a_session_with_a_running_service(service, monkeypatch):
     assert job in emfold("jobs").stdout
     assert "pair" in emfold("models").stdout
     emfold("get", "pair", "--output", "pair.json")
-    assert json.loads(Path("pair.json").read_text()) == watched["model"]
+    assert read_model("pair.json") == watched["model"]
     scored = json.loads(emfold("score", "@points", "--model-name", "pair", "--json").stdout)
     assert scored["log_likelihood"] == watched["log_likelihood"]
     assert "already succeeded" in emfold("cancel", job).stdout
@@ -171,7 +172,7 @@ def test_bad_input_gets_one_message_and_leaves_nothing(service, text, model, mes
     [
         ([], "choose a subcommand"),
         (["scor"], 'did you mean "score"?'),
-        (["fit", "data.csv"], "--model"),
+        (["fit"], "DATA"),
         (["fit", "absent.csv", *MODEL], "cannot read absent.csv"),
         (["fit", "data.csv", *MODEL, "--seed", "-1"], "--seed"),
         (["fit", "data.csv", *MODEL, "--output", "absent/model.json"], "cannot write"),

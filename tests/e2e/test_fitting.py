@@ -1,12 +1,11 @@
 """Weights, labels, starts and the figures that a fit reports."""
 
-import json
 import math
 from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import read_csv, two_clusters, write_csv
+from harness import read_csv, read_model, two_clusters, write_csv
 from scipy import special, stats
 
 
@@ -161,7 +160,7 @@ def test_init_from_keeps_the_order_and_learns_new_labels(service):
     table = two_clusters()
     start = "mixture(2, record(gaussian(x, mean=[6, 0]), categorical(label)))"
     first = service.fit(write_csv(**table, label=["a", "b"] * 200), start)
-    again = service.json("fit", "data.csv", "--init-from", "model.json")
+    again = service.json("fit", "data.csv", "--init-from", "model.json", "--no-acceleration")
     assert (again["starts"], again["iterations"]) == (1, 1)
     assert again["model"]["weights"] == pytest.approx(first["model"]["weights"], abs=1e-4)
     assert again["model"]["weights"][0] < 0.5
@@ -181,7 +180,7 @@ def test_fixed_values_keep_their_bits(service):
     )
     assert fit["model"]["components"][0]["mean"] == 0.1
     assert fit["free_parameters"] == 4
-    assert fit["model"] == json.loads(Path("model.json").read_text())
+    assert fit["model"] == read_model()
 
 
 def test_a_sample_has_exactly_the_rows_asked_for_unsorted(service):

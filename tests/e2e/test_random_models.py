@@ -124,10 +124,11 @@ def check_promises(one_rank, three_ranks, stubs):
             row | {"w": 1 + row.get("id", row.get("sequence", 0)) % 3} for row in rows
         )
         search = ["--restarts", 1, "--max-iterations", 25, "--tolerance", 0, *flags]
-        fit = one_rank.fit(data, spec, *search)
-        path = [progress.objective for progress in one_rank.history(stubs, fit["job"])]
-        assert len(path) == 26
-        assert all(after > before - 1e-9 for before, after in itertools.pairwise(path)), spec
+        for acceleration in (["--no-acceleration"], []):
+            fit = one_rank.fit(data, spec, *search, *acceleration)
+            path = [progress.objective for progress in one_rank.history(stubs, fit["job"])]
+            assert len(path) > fit["iterations"] == 25
+            assert all(after > before - 1e-9 for before, after in itertools.pairwise(path)), spec
 
         assert one_rank.score(data, *flags)[0]["log_likelihood"] == fit["log_likelihood"]
 
@@ -137,7 +138,8 @@ def check_promises(one_rank, three_ranks, stubs):
         assert three_ranks.score(data, *flags)[1] == one_rank.score(data, *flags)[1]
         impute = ["impute", data, "--model-file", "model.json", *flags]
         assert three_ranks.run(*impute).stdout == one_rank.run(*impute).stdout
-        assert json.loads(one_rank.run("show", "model.json", "--json").stdout) == fit["model"]
+        shown = json.loads(one_rank.run("show", "model.json", "--json").stdout)
+        assert shown == fit["model"] | {"running": shown["running"]}
 
     return check
 

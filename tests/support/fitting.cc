@@ -6,6 +6,7 @@
 #include "client/cli/row_text.h"
 #include "proto/support/status.h"
 #include "server/fit/driver.h"
+#include "server/fit/update.h"
 #include "tests/support/ok.h"
 #include "tests/support/thread_world.h"
 #include "worker/data/splitter.h"
@@ -18,12 +19,14 @@ namespace {
 absl::StatusOr<Fitted> FitOn(Cluster& cluster, const std::string& csv,
                              const v1::SubmitFitRequest& request) {
   EMFOLD_ASSIGN_OR_RETURN(ResidentDataset dataset, LoadText(cluster, csv));
-  EMFOLD_ASSIGN_OR_RETURN(FitPlan plan, PlanFit(request, *dataset.schema, nullptr));
+  EMFOLD_ASSIGN_OR_RETURN(FitPlan plan, PlanFit(request, *dataset.schema, nullptr, nullptr));
   Metrics metrics(cluster.ranks());
-  FitDriver driver(cluster, metrics, std::make_shared<ResidentDataset>(std::move(dataset)),
+  FitDriver driver(cluster, metrics,
+                   {.whole = std::make_shared<ResidentDataset>(std::move(dataset))},
                    std::move(plan));
   while (driver.fitted() == nullptr) EMFOLD_RETURN_IF_ERROR(driver.Advance());
-  return Fitted{.result = driver.result(), .distribution = driver.fitted()};
+  return Fitted{
+      .result = driver.result(), .distribution = driver.fitted(), .running = driver.running()};
 }
 
 }  // namespace
@@ -91,6 +94,27 @@ absl::StatusOr<Fitted> Fit(const std::string& csv, const std::string& spec) {
   v1::SubmitFitRequest request;
   request.set_spec_text(spec);
   return Fit(csv, request);
+}
+
+absl::StatusOr<Fitted> StepFrom(const std::string& csv, const Distribution& start) {
+  v1::SubmitFitRequest request;
+  *request.mutable_spec() = start.spec();
+  request.mutable_options()->set_max_iterations(1);
+  request.mutable_options()->set_no_acceleration(true);
+  return Fit(csv, request);
+}
+
+Fitted Update(Fitted model, const std::vector<std::string>& batches, const v1::Schedule& schedule) {
+  v1::SubmitUpdateRequest request;
+  *request.mutable_schedule() = schedule;
+  WithCluster(/*ranks=*/1, /*threads=*/1, [&](Cluster& cluster) {
+    for (const std::string& batch : batches) {
+      Updated updated = Ok(UpdateModel(cluster, Ok(LoadText(cluster, batch)), request,
+                                       *model.distribution, model.running));
+      model = {.distribution = updated.distribution, .running = std::move(updated.running)};
+    }
+  });
+  return model;
 }
 
 }  // namespace emfold

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "emfold/v1/job.pb.h"
 #include "worker/model/distribution.h"
+#include "worker/model/running_statistics.h"
 #include "worker/runtime/load.h"
 
 namespace emfold {
@@ -32,11 +33,18 @@ absl::StatusOr<ResidentDataset> LoadText(Cluster& cluster, const std::string& te
 struct Fitted {
   v1::FitResult result;
   std::shared_ptr<const Distribution> distribution;
+  RunningStatistics running;
 };
 
 absl::StatusOr<Fitted> Fit(const std::string& csv, const v1::SubmitFitRequest& request,
                            int ranks = 1, int threads = 1);
 absl::StatusOr<Fitted> Fit(const std::string& csv, const std::string& spec);
+// One step of plain EM.
+absl::StatusOr<Fitted> StepFrom(const std::string& csv, const Distribution& start);
+
+// Folds the batches in, one after another. The result has no figures.
+Fitted Update(Fitted model, const std::vector<std::string>& batches,
+              const v1::Schedule& schedule = {});
 
 }  // namespace emfold
 

@@ -79,7 +79,7 @@ Range Shard::RowsOf(Range observations) const {
 }
 
 int64_t Shard::FileRow(int64_t row) const {
-  return schema_->is_grouped() ? groups_.file_rows[row] : observations().begin + row;
+  return groups_.file_rows.empty() ? observations().begin + row : groups_.file_rows[row];
 }
 
 int64_t Shard::RowOf(const ColumnView& view, int level, int64_t item) const {

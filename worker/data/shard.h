@@ -48,16 +48,17 @@ struct ColumnView {
 // together and in order. Kernels may read kRowGroup cells past the end of any column.
 class Shard {
  public:
-  // How grouped rows lie. Both are empty if the rows are not grouped.
   struct Groups {
+    // Empty if the rows are not grouped.
     Nesting rows;
-    // Where each row was in the file, from 0.
+    // Where each row was in the file, from 0. Empty if that is its number.
     std::vector<int64_t> file_rows;
   };
 
   Shard(std::shared_ptr<const Schema> schema, OwnChunks chunks, EncodedRows rows, Groups groups);
 
   const Schema& schema() const { return *schema_; }
+  const EncodedRows& encoded() const { return rows_; }
   const OwnChunks& chunks() const { return chunks_; }
   // Numbered as in the whole dataset. Every other position here counts from the shard's start.
   Range observations() const { return chunks_.observations(); }

@@ -48,6 +48,29 @@ bool RandomAssigner::Assign(const Node& node, int copy, const Frame& frame,
   return true;
 }
 
+bool PartitionAssigner::Assign(const Node& node, int copy, const Frame& frame,
+                               const double* weights, Tile shares) {
+  const Partition& partition = partitions_[node.place().index];
+  if (partition.input < 0) return fallback_.Assign(node, copy, frame, weights, shares);
+  const BoundInput& input = frame.block.inputs[partition.input];
+  // A row with no cell is shared evenly.
+  constexpr double kTrace = 1e-30;
+  for (int k = 0; k < shares.lines; ++k) std::fill_n(shares[k], frame.block.rows, kTrace);
+  for (int i = 0; i < frame.block.real_rows; ++i) {
+    const Range cells = frame.block.CellsOf(partition.input, i);
+    for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
+      if (input.codes != nullptr && input.CategoryOf(cell) > 0) {
+        ++shares[partition.component_of_category[input.CategoryOf(cell) - 1]][i];
+      } else if (input.codes == nullptr && !input.IsMissing(cell)) {
+        ++shares[std::ranges::lower_bound(partition.cuts, input.numbers[cell]) -
+                 partition.cuts.begin()][i];
+      }
+    }
+    NormaliseRow(shares, i);
+  }
+  return true;
+}
+
 bool NearestSeedAssigner::Assign(const Node& node, int copy, const Frame& frame,
                                  const double* weights, Tile shares) {
   const bool seeks_here = search_ && node.place().depth == search_->step.depth;

@@ -36,6 +36,28 @@ class RandomAssigner final : public Assigner {
   std::span<const int64_t> rows_;
 };
 
+// Each cell of one input to a component, by where it lies between some cuts or by its label. A
+// sequence is shared out as its cells are. Nodes that have no partition get random shares.
+class PartitionAssigner final : public Assigner {
+ public:
+  struct Partition {
+    int input = -1;
+    std::span<const double> cuts;
+    std::span<const int> component_of_category;
+  };
+
+  // `partitions` has an entry for each node.
+  PartitionAssigner(std::vector<Partition> partitions, RandomAssigner fallback)
+      : partitions_(std::move(partitions)), fallback_(std::move(fallback)) {}
+
+  bool Assign(const Node& node, int copy, const Frame& frame, const double* weights,
+              Tile shares) override;
+
+ private:
+  std::vector<Partition> partitions_;
+  RandomAssigner fallback_;
+};
+
 // Each row to its nearest seed, on standardised columns. While seeds are still being chosen, it
 // stops at the depth of the step, and offers that mixture's rows as candidates.
 class NearestSeedAssigner final : public Assigner {

@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "worker/model/running_statistics.h"
+#include "worker/model/simplex.h"
+
 namespace emfold {
 namespace {
 
@@ -57,6 +60,31 @@ std::vector<std::string> Estimator::Survey(std::vector<double> pooled) {
   return warnings;
 }
 
+std::vector<std::string> Estimator::SurveyStatistics(std::span<const double> statistics,
+                                                     std::span<const double> parameters) {
+  for (const auto& node : model_->nodes()) {
+    const ConstTile sums = node->place().statistics.In(statistics.data());
+    const ConstTile own = node->place().parameters.In(parameters.data());
+    int heaviest = 0;
+    for (int c = 1; c < sums.lines; ++c) heaviest = sums[c][0] > sums[heaviest][0] ? c : heaviest;
+    for (int c = 0; c < own.lines; ++c)
+      std::copy_n(own[heaviest], own.stride, node->place().parameters.In(guess_.data())[c]);
+  }
+  std::vector<double> pooled = Recentred(*model_, statistics, parameters, guess_);
+  for (const auto& node : model_->nodes()) {
+    const Tile sums = node->place().statistics.In(pooled.data());
+    for (int c = 1; c < sums.lines; ++c)
+      std::transform(sums[0], sums[1], sums[c], sums[0], std::plus());
+    for (int c = 1; c < sums.lines; ++c) std::copy(sums[0], sums[1], sums[c]);
+  }
+  // Refining corrects the scales, but there is no further pass to take under its guess.
+  const std::vector<double> centre = guess_;
+  refinements_ = 0;
+  Refine(pooled);
+  guess_ = centre;
+  return Survey(std::move(pooled));
+}
+
 Estimate Estimator::Start(std::vector<double> statistics) const {
   for (const Unit& unit : model_->units()) {
     const double share = unit.node->Smoothing(backgrounds_[unit.node->place().index]);
@@ -74,6 +102,27 @@ Estimate Estimator::Start(std::vector<double> statistics) const {
   return estimate;
 }
 
+std::vector<double> Estimator::Soften(std::vector<double> parameters, double share) const {
+  for (const ParameterBlock& block : model_->blocks()) {
+    if (block.is_fixed) continue;
+    const std::span<double> values = block.In(std::span(parameters));
+    const std::span<const double> pooled = block.In(std::span(pooled_parameters_));
+    if (block.info.domain == Domain::kNonNegative && !block.info.is_summary)
+      values[0] = std::max(values[0], share * std::min(pooled[0], 1.0));
+    if (!block.info.holds_probabilities()) continue;
+    const bool is_simplex = block.info.domain == Domain::kSimplex;
+    bool has_changed = false;
+    for (size_t j = 0; j < values.size(); ++j) {
+      if (values[j] == 0 || (!is_simplex && values[j] == 1)) continue;
+      const double lifted =
+          std::clamp(values[j], share * pooled[j], is_simplex ? 1 : 1 - (share * (1 - pooled[j])));
+      has_changed = std::exchange(values[j], lifted) != lifted || has_changed;
+    }
+    if (is_simplex && has_changed) NormaliseRows(values, block.info.shape.back());
+  }
+  return parameters;
+}
+
 Estimate Estimator::Step(std::span<const double> statistics,
                          const std::vector<double>& previous) const {
   Estimate estimate = {.parameters = previous};
@@ -83,6 +132,13 @@ Estimate Estimator::Step(std::span<const double> statistics,
     }
   }
   return estimate;
+}
+
+void Estimator::Confine(std::span<double> parameters, std::span<const double> stepped) const {
+  for (const Unit& unit : model_->units()) {
+    unit.node->Confine(
+        MemberOf(unit, pooled_statistics_.data(), stepped.data(), parameters.data(), unit.fixed));
+  }
 }
 
 Member Estimator::MemberOf(const Unit& unit, const double* statistics, const double* centre,

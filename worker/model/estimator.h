@@ -39,6 +39,8 @@ class Estimator {
  public:
   Estimator(std::shared_ptr<const Model> model, const DataSummary& data);
 
+  const Model& model() const { return *model_; }
+
   // The parameters under which Survey's and Start's statistics must be taken.
   const std::vector<double>& guess() const { return guess_; }
 
@@ -49,14 +51,25 @@ class Estimator {
   // and Step.
   std::vector<std::string> Survey(std::vector<double> pooled);
 
+  // In place of those passes, pools statistics that were taken under some parameters.
+  std::vector<std::string> SurveyStatistics(std::span<const double> statistics,
+                                            std::span<const double> parameters);
   // After Survey: every component fitted to all the rows.
   const std::vector<double>& pooled() const { return pooled_parameters_; }
 
   // From the statistics of some assignment of the rows. Starting values override them.
   Estimate Start(std::vector<double> statistics) const;
 
+  // Lifts every rate, and every probability that is not fixed or structural, to a share of the
+  // pooled
+  // fit's, because EM never revives a zero.
+  std::vector<double> Soften(std::vector<double> parameters, double share) const;
+
   // One M-step, from statistics taken under `previous`.
   Estimate Step(std::span<const double> statistics, const std::vector<double>& previous) const;
+
+  // Brings parameters that were extrapolated from `stepped` within the limits that M-steps keep.
+  void Confine(std::span<double> parameters, std::span<const double> stepped) const;
 
  private:
   Member MemberOf(const Unit& unit, const double* statistics, const double* centre,

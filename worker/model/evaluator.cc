@@ -33,6 +33,14 @@ void Evaluator::Seek(Range observations) {
   std::fill(weights_.begin() + block().real_rows, weights_.end(), 0);
 }
 
+void Evaluator::Thin(KeyedRandom random, double fraction) {
+  total_weight_ = 0;
+  for (int i = 0; i < block().real_rows; ++i) {
+    if (random.For(block().key + i).Uniform() >= fraction) weights_[i] = 0;
+    total_weight_ += weights_[i];
+  }
+}
+
 std::span<const double> Evaluator::Score(const double* coefficients) {
   frame_.coefficients = coefficients;
   std::ranges::fill(log_densities_, 0);
@@ -44,9 +52,11 @@ double Evaluator::LogLikelihood() const {
   return kernels::WeightedSum(log_densities_.data(), weights_.data(), block().rows);
 }
 
-void Evaluator::Accumulate(double* statistics) {
-  frame_.statistics = statistics;
-  bound_.model().root().Accumulate(frame_, {.data = weights_.data(), .lines = 1}, &total_weight_);
+void Evaluator::Accumulate(double* statistics, Split split) {
+  Frame frame = frame_;
+  frame.statistics = statistics;
+  frame.split = split;
+  bound_.model().root().Accumulate(frame, {.data = weights_.data(), .lines = 1}, &total_weight_);
 }
 
 ConstTile Evaluator::Posteriors() {

@@ -19,6 +19,8 @@ class Evaluator {
 
   // Moves to one of BoundModel::BlocksOf.
   void Seek(Range observations);
+  // Keeps each of its observations with this probability, and gives the rest weight 0.
+  void Thin(KeyedRandom random, double fraction);
   const BoundModel& bound() const { return bound_; }
   const Frame& frame() const { return frame_; }
   const Block& block() const { return frame_.block; }
@@ -29,7 +31,7 @@ class Evaluator {
 
   // These follow Score.
   double LogLikelihood() const;
-  void Accumulate(double* statistics);
+  void Accumulate(double* statistics, Split split = {});
   // One line for each component of the root, or a single line of ones.
   ConstTile Posteriors();
   // Takes every possible observation's posterior down to its missing cells.

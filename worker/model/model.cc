@@ -186,6 +186,8 @@ absl::Status Model::ReadSettings() {
     absl::StatusOr<Prior> prior = ReadPrior(spec);
     if (!prior.ok()) return InContext(Summarise(spec), prior.status());
     unit.prior = *std::move(prior);
+    const Slice& slice = unit.node->place().parameters;
+    int64_t offset = slice.offset + (unit.copy * slice.size);
     for (int index = 0; const ParameterInfo& info : ParametersOf(spec)) {
       absl::Status status;
       if (const v1::Parameter* given = FindParameter(spec, info.name)) {
@@ -196,6 +198,13 @@ absl::Status Model::ReadSettings() {
         status = BadInput(info.name, " is fixed, so it needs a value; add ", info.name, "=...");
       }
       if (!status.ok()) return InContext(Summarise(spec), status);
+      blocks_.push_back({.info = info,
+                         .unit = static_cast<int>(&unit - units_.data()),
+                         .is_first = index == 0,
+                         .is_fixed = unit.fixed.Has(index),
+                         .offset = offset,
+                         .size = info.size()});
+      offset += info.size();
       ++index;
     }
   }
@@ -316,16 +325,20 @@ std::vector<double> Model::Prepare(std::span<const double> parameters) const {
   return coefficients;
 }
 
-v1::ModelSpec Model::Describe(std::span<const double> parameters) const {
-  absl::flat_hash_map<const v1::ModelSpec*, const double*> values_of;
-  for (const Unit& unit : units_) values_of[unit.spec] = unit.Parameters(parameters.data());
-  std::vector<const double*> in_order;
-  ForEachNode(spec_, [&](const v1::ModelSpec& node) { in_order.push_back(values_of[&node]); });
+std::vector<const Unit*> Model::UnitsParentsFirst() const {
+  absl::flat_hash_map<const v1::ModelSpec*, const Unit*> unit_of;
+  for (const Unit& unit : units_) unit_of[unit.spec] = &unit;
+  std::vector<const Unit*> in_order;
+  ForEachNode(spec_, [&](const v1::ModelSpec& node) { in_order.push_back(unit_of[&node]); });
+  return in_order;
+}
 
+v1::ModelSpec Model::Describe(std::span<const double> parameters) const {
+  const std::vector<const Unit*> in_order = UnitsParentsFirst();
   v1::ModelSpec described = spec_;
   auto next = in_order.begin();
   ForEachNode(described, [&](v1::ModelSpec& node) {
-    const double* values = *next++;
+    const double* values = (*next++)->Parameters(parameters.data());
     node.clear_parameters();
     for (const ParameterInfo& info : ParametersOf(node)) {
       v1::Parameter& parameter = *node.add_parameters();

@@ -12,6 +12,7 @@
 #include "emfold/v1/model.pb.h"
 #include "worker/model/family.h"
 #include "worker/model/node.h"
+#include "worker/model/parameter.h"
 
 namespace emfold {
 
@@ -55,6 +56,21 @@ struct Unit {
   }
 };
 
+// Where one parameter of one unit lies among all the values.
+struct ParameterBlock {
+  ParameterInfo info;
+  int unit;
+  bool is_first;
+  bool is_fixed;
+  int64_t offset;
+  int64_t size;
+
+  template <typename T>
+  std::span<T> In(std::span<T> all) const {
+    return all.subspan(offset, size);
+  }
+};
+
 // Units that one M-step updates together: those under a key, or one alone.
 struct UnitGroup {
   std::vector<int> units;
@@ -88,7 +104,11 @@ class Model {
   const Node& root() const { return *nodes_.back(); }
   const std::vector<Input>& inputs() const { return inputs_; }
   const std::vector<Unit>& units() const { return units_; }
+  // In the order of the spec.
+  std::vector<const Unit*> UnitsParentsFirst() const;
   const std::vector<UnitGroup>& groups() const { return groups_; }
+  // In the order of the units.
+  const std::vector<ParameterBlock>& blocks() const { return blocks_; }
 
   // The first column of the outermost sequence whose order matters. Empty if there is none.
   const std::string& step_column() const { return step_column_; }
@@ -129,6 +149,7 @@ class Model {
   std::vector<Input> inputs_;
   std::vector<Unit> units_;
   std::vector<UnitGroup> groups_;
+  std::vector<ParameterBlock> blocks_;
 };
 
 }  // namespace emfold

@@ -2,6 +2,7 @@
 #ifndef EMFOLD_WORKER_MODEL_NODE_H_
 #define EMFOLD_WORKER_MODEL_NODE_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -49,6 +50,15 @@ class Imputer {
   virtual std::span<const double> Keep(std::span<const double> values) = 0;
 };
 
+// Two components that are all but equal, and are to be driven apart: whichever is the likelier for
+// a row takes the share of both.
+struct Split {
+  int node = -1;
+  int copy = 0;
+  int first = 0;
+  int second = 0;
+};
+
 // What a node keeps on one thread, when a number of lines will not do.
 class Workspace {
  public:
@@ -68,6 +78,7 @@ struct Frame {
   // The known components of the root, as categories.
   const BoundInput* pins = nullptr;
   Assigner* assigner = nullptr;
+  Split split;
   // These two are set together.
   Imputer* imputer = nullptr;
   const double* parameters = nullptr;
@@ -158,6 +169,17 @@ class Node {
   // The M-step. Returns whether a variance reached a floor that the data as a whole do not.
   virtual bool Update(const UpdateGroup& group) const = 0;
 
+  // Applies Update's caps to parameters that were extrapolated from the member's centre. Beyond
+  // them the objective may be higher, and the next step would lose.
+  virtual void Confine(const Member& /*member*/) const {}
+
+  // For statistics that depend on their centre: rewrites `moved`, a copy of them, as if they had
+  // been taken about the member's parameters.
+  virtual void Recentre(const Member& /*member*/, double* /*moved*/) const {}
+  // Copies statistics from when there may have been fewer categories. The rest are 0 already.
+  virtual void Widen(std::span<const double> saved, double* statistics) const {
+    std::ranges::copy(saved, statistics);
+  }
   // How far the log of the prior lies under its peak. Probabilities are counted elsewhere.
   virtual double Penalty(const double* /*parameters*/, const Prior& /*prior*/) const { return 0; }
 

@@ -47,6 +47,14 @@ void UpdateChain(const UpdateGroup& group, int states, int64_t first_count) {
   }
 }
 
+void NormaliseRows(std::span<double> values, size_t size) {
+  for (size_t first = 0; first < values.size(); first += size) {
+    const std::span<double> row = values.subspan(first, size);
+    const double sum = std::accumulate(row.begin(), row.end(), 0.0);
+    for (double& value : row) value = value > 0 ? std::max(value / sum, kSmallestEstimate) : 0;
+  }
+}
+
 int DrawIndex(std::span<const double> probabilities, KeyedRandom& random) {
   double remaining = random.Uniform();
   int last_possible = 0;

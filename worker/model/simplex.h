@@ -39,6 +39,9 @@ void UpdateChain(const UpdateGroup& group, int states, int64_t first_count);
 // simplex it reaches 0 or 1 only as a starting value, and then stays there.
 void UpdateProbability(Members sharing, double part, double whole, int position = 0);
 
+// Scales each `size` values to a sum of 1.
+void NormaliseRows(std::span<double> values, size_t size);
+
 // An index, drawn with these probabilities.
 int DrawIndex(std::span<const double> probabilities, KeyedRandom& random);
 

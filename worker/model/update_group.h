@@ -19,8 +19,16 @@ struct ColumnSummary {
   double variance = 0;
   bool is_constant = false;
   bool has_missing = false;
+  // Only a batch for an update may have no cell in it.
+  bool is_empty = false;
   // How many items of each level lead to its cells, missing ones included.
   std::array<int64_t, 3> items = {};
+  // Some of its numbers, drawn by weight and sorted, if they were asked for.
+  std::vector<double> sample;
+
+  double Quantile(double share) const {
+    return sample[static_cast<size_t>(share * static_cast<double>(sample.size() - 1))];
+  }
 
   // A positive variance to measure others against, even for a constant column.
   double Scale() const {
@@ -72,8 +80,8 @@ struct Member {
   // Updated in place. A parameter that is held, or on which no weight fell, keeps its value.
   double* parameters;
   ParameterSet held;
-  const Background* background;
-  const Prior* prior;
+  const Background* background = nullptr;
+  const Prior* prior = nullptr;
 };
 
 using Members = std::span<const Member>;

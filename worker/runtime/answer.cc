@@ -14,9 +14,14 @@ void Answer::Note(const absl::Status& status) {
 }
 
 TreeSum& Answer::StartSum(std::unique_ptr<Pass> pass) {
-  pass_ = std::move(pass);
-  sum_ = std::make_unique<TreeSum>(pass_->NewSum());
-  return *sum_;
+  return sums_.emplace_back(passes_.emplace_back(std::move(pass))->NewSum());
+}
+
+std::vector<std::vector<double>> Answer::Totals() {
+  std::vector<std::vector<double>> totals;
+  totals.reserve(sums_.size());
+  for (TreeSum& sum : sums_) totals.push_back(std::move(sum).Total());
+  return totals;
 }
 
 void Answer::Fold(const std::string& message) {
@@ -25,8 +30,9 @@ void Answer::Fold(const std::string& message) {
   Note(ToStatus(other.error()));
   if (!reply_.has_error()) {
     for (const Reply::Subtree& subtree : other.subtrees()) {
-      sum_->Add({.chunks = {.begin = subtree.first_chunk(), .end = subtree.end_chunk()},
-                 .values = {subtree.values().begin(), subtree.values().end()}});
+      sums_[subtree.sum()].Add(
+          {.chunks = {.begin = subtree.first_chunk(), .end = subtree.end_chunk()},
+           .values = {subtree.values().begin(), subtree.values().end()}});
     }
     for (int j = 0; j < other.columns_size(); ++j) {
       MergeColumnInfo(other.columns(j), *reply_.mutable_columns(j));
@@ -40,9 +46,10 @@ void Answer::Fold(const std::string& message) {
 }
 
 std::string Answer::Serialise() && {
-  if (is_sum() && !reply_.has_error()) {
-    for (const TreeSum::Subtree& subtree : std::move(*sum_).Release()) {
+  for (int sum = 0; sum < std::ssize(sums_) && !reply_.has_error(); ++sum) {
+    for (const TreeSum::Subtree& subtree : std::move(sums_[sum]).Release()) {
       Reply::Subtree& sent = *reply_.add_subtrees();
+      sent.set_sum(sum);
       sent.set_first_chunk(subtree.chunks.begin);
       sent.set_end_chunk(subtree.chunks.end);
       sent.mutable_values()->Add(subtree.values.begin(), subtree.values.end());

@@ -20,9 +20,9 @@ class Answer {
   // Keeps the first error.
   void Note(const absl::Status& status);
 
-  // Makes the answer a sum of this pass's results.
+  // Adds a sum of this pass's results to the answer.
   TreeSum& StartSum(std::unique_ptr<Pass> pass);
-  bool is_sum() const { return sum_ != nullptr; }
+  bool is_sum() const { return !sums_.empty(); }
 
   // Takes in what the next run of ranks sent.
   void Fold(const std::string& message);
@@ -30,12 +30,12 @@ class Answer {
   std::string Serialise() &&;
 
   // On rank 0, when everything is folded and nothing has failed.
-  std::vector<double> Total() { return std::move(*sum_).Total(); }
+  std::vector<std::vector<double>> Totals();
 
  private:
   Reply reply_;
-  std::unique_ptr<Pass> pass_;
-  std::unique_ptr<TreeSum> sum_;
+  std::vector<std::unique_ptr<Pass>> passes_;
+  std::vector<TreeSum> sums_;
 };
 
 }  // namespace emfold

@@ -62,7 +62,7 @@ absl::StatusOr<Cluster::Result> Cluster::RunOnAllRanks(const Command& command,
   const double accumulate_seconds = stopwatch.Lap();
   worker_->Report(answer);
   Result result;
-  if (answer.is_sum() && answer.status().ok()) result.total = answer.Total();
+  if (answer.is_sum() && answer.status().ok()) result.totals = answer.Totals();
   observer_({.is_round = answer.is_sum(),
              .broadcast_seconds = broadcast_seconds,
              .accumulate_seconds = accumulate_seconds,

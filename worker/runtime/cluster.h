@@ -32,8 +32,8 @@ class Cluster {
 
   struct Result {
     Reply reply;
-    // For a pass.
-    std::vector<double> total;
+    // One for each pass.
+    std::vector<std::vector<double>> totals;
   };
 
   // Agrees with the other ranks on the best instruction set that all of them have.

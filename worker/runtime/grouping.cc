@@ -102,13 +102,16 @@ class Census {
 
 class Arranger {
  public:
-  Arranger(Transport& transport, const Schema& schema, const EncodedRows& parsed)
+  Arranger(Transport& transport, const Schema& schema, const EncodedRows& parsed,
+           const RowOrigins& origins)
       : transport_(transport),
         schema_(schema),
         parsed_(parsed),
+        origins_(origins),
         chunking_(schema.steps(), Vocabulary(schema)) {}
 
-  Arrangement Arrange(std::span<const int64_t> file_rows) {
+  Arrangement Arrange() {
+    const std::vector<int64_t>& file_rows = origins_.file_rows;
     std::vector<RowKey> keys;
     std::vector<int> owners;
     for (const Position position : LocateRows(file_rows)) {
@@ -123,7 +126,7 @@ class Arranger {
     keys = Gather(keys, order);
     return {.mover = arrival.Reordered(positions),
             .chunks = FindChunks(keys),
-            .groups = schema_.is_grouped() ? FindGroups(keys) : Shard::Groups(),
+            .groups = FindGroups(keys),
             .observations = observations_};
   }
 
@@ -150,7 +153,9 @@ class Arranger {
     for (int64_t row = 0; row < std::ssize(file_rows); ++row) {
       Tally tally = {.first_row = file_rows[row], .steps = 1};
       for (const Nesting& list : parsed_.lists) tally.steps += list[row].size();
-      if (schema_.is_grouped()) {
+      if (origins_.groups.size() > 0) {
+        census.Add(origins_.groups[row], tally);
+      } else if (schema_.is_grouped()) {
         census.Add(ids < 0 ? "" : parsed_.columns[ids].Spelling(schema_[ids], row), tally);
       } else {
         tallies.push_back(tally);
@@ -179,7 +184,7 @@ class Arranger {
   std::vector<Position> Number(const std::vector<Tally>& observations) {
     std::vector<int> counters;
     counters.reserve(observations.size());
-    const Range file = {.begin = 0, .end = schema_.rows()};
+    const Range file = {.begin = 0, .end = origins_.file_size};
     for (const Tally tally : observations)
       counters.push_back(file.PartOf(tally.first_row, transport_.ranks()));
     const Mover to_counters = Mover::To(transport_, counters);
@@ -236,11 +241,12 @@ class Arranger {
     return own;
   }
 
-  static Shard::Groups FindGroups(const std::vector<RowKey>& keys) {
+  Shard::Groups FindGroups(const std::vector<RowKey>& keys) const {
     Shard::Groups groups;
+    if (!schema_.is_grouped() && schema_.rows() == origins_.file_size) return groups;
     groups.file_rows.reserve(keys.size());
-    for (int64_t row = 0; row < std::ssize(keys); ++row) {
-      groups.file_rows.push_back(keys[row].file_row);
+    for (const RowKey& key : keys) groups.file_rows.push_back(key.file_row);
+    for (int64_t row = 0; schema_.is_grouped() && row < std::ssize(keys); ++row) {
       if (row + 1 == std::ssize(keys) ||
           keys[row + 1].position.observation != keys[row].position.observation) {
         groups.rows.Add(static_cast<double>(row + 1 - groups.rows.starts.back()));
@@ -252,6 +258,7 @@ class Arranger {
   Transport& transport_;
   const Schema& schema_;
   const EncodedRows& parsed_;
+  const RowOrigins& origins_;
   Chunking chunking_;
   int64_t observations_ = 0;
 };
@@ -259,8 +266,8 @@ class Arranger {
 }  // namespace
 
 Arrangement ArrangeObservations(Transport& transport, const Schema& schema,
-                                const EncodedRows& parsed, std::span<const int64_t> file_rows) {
-  return Arranger(transport, schema, parsed).Arrange(file_rows);
+                                const EncodedRows& parsed, const RowOrigins& origins) {
+  return Arranger(transport, schema, parsed, origins).Arrange();
 }
 
 }  // namespace emfold

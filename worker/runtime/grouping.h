@@ -24,9 +24,18 @@ struct Arrangement {
   int64_t observations;
 };
 
-// `file_rows` says where each parsed row was in the file. All ranks enter together.
+// Where the rows that a rank holds came from.
+struct RowOrigins {
+  std::vector<int64_t> file_rows;
+  // The rows in the whole file, of which the dataset may have only some.
+  int64_t file_size = 0;
+  // For grouped rows, in place of their ids, unless it is empty.
+  Texts groups;
+};
+
+// All ranks enter together.
 Arrangement ArrangeObservations(Transport& transport, const Schema& schema,
-                                const EncodedRows& parsed, std::span<const int64_t> file_rows);
+                                const EncodedRows& parsed, const RowOrigins& origins);
 
 }  // namespace emfold
 

@@ -25,6 +25,16 @@ struct ResidentDataset {
 
 void DropDataset(Cluster& cluster, uint64_t handle);
 
+// Some of a dataset's observations, resident for as long as the pointer is held. It may be empty.
+// Only the cluster's thread may let go of it.
+absl::StatusOr<std::shared_ptr<const ResidentDataset>> MakeSubset(Cluster& cluster,
+                                                                  const ResidentDataset& source,
+                                                                  Command::Subset which);
+
+// A new dataset, as if the files of the two had been joined. Both stay.
+absl::StatusOr<ResidentDataset> ConcatenateDatasets(Cluster& cluster, const ResidentDataset& first,
+                                                    const ResidentDataset& second);
+
 class Load {
  public:
   // The splitter must have made its first piece, or have finished.

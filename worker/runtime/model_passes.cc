@@ -11,15 +11,17 @@
 namespace emfold {
 namespace {
 
+std::vector<std::vector<double>> PrepareAll(const Model& model, const Command::Riders& command) {
+  std::vector<std::vector<double>> coefficients;
+  for (const Command::Riders::Rider& rider : command.riders())
+    coefficients.push_back(model.Prepare(AsSpan(rider.parameters())));
+  return coefficients;
+}
+
 class ExpectationPass final : public Pass {
  public:
-  ExpectationPass(OpenModel& open, const Command::Parameters& command) : open_(open) {
-    const int64_t size = open.model().sizes().parameters;
-    for (int m = 0; m < command.models(); ++m) {
-      coefficients_.push_back(
-          open.model().Prepare(AsSpan(command.values()).subspan(m * size, size)));
-    }
-  }
+  ExpectationPass(OpenModel& open, const Command::Riders& command)
+      : open_(open), command_(command), coefficients_(PrepareAll(open.model(), command)) {}
 
   int64_t size() const override { return std::ssize(coefficients_) * stride(); }
 
@@ -27,13 +29,19 @@ class ExpectationPass final : public Pass {
     Evaluator& evaluator = open_.EvaluatorOf(thread);
     for (const Range block : open_.bound().BlocksOf(observations)) {
       evaluator.Seek(block);
-      for (double* sums = result.data(); const std::vector<double>& coefficients : coefficients_) {
-        const std::span<const double> log_densities = evaluator.Score(coefficients.data());
+      for (int r = 0; const Command::Riders::Rider& rider : command_.riders()) {
+        double* sums = &result[r * stride()];
+        const std::span<const double> log_densities = evaluator.Score(coefficients_[r++].data());
         const double log_likelihood = evaluator.LogLikelihood();
-        if (!std::isfinite(log_likelihood)) return ExplainImpossible(evaluator, log_densities);
         sums[0] += log_likelihood;
-        evaluator.Accumulate(sums + 1);
-        sums += stride();
+        if (std::isfinite(log_likelihood)) {
+          evaluator.Accumulate(sums + 1, {.node = rider.split(0),
+                                          .copy = rider.split(1),
+                                          .first = rider.split(2),
+                                          .second = rider.split(3)});
+        } else if (!rider.is_tentative()) {
+          return ExplainImpossible(evaluator, log_densities);
+        }
       }
     }
     return absl::OkStatus();
@@ -43,6 +51,7 @@ class ExpectationPass final : public Pass {
   int64_t stride() const { return 1 + open_.model().sizes().statistics; }
 
   OpenModel& open_;
+  const Command::Riders& command_;
   std::vector<std::vector<double>> coefficients_;
 };
 
@@ -65,6 +74,10 @@ class AssignmentPass final : public Pass {
       evaluator.Seek(block);
       for (int s = 0; s < command_.starts_size(); ++s) {
         const std::span<double> own = result.subspan(s * stride_, stride_);
+        if (command_.fraction() > 0) {
+          evaluator.Seek(block);
+          evaluator.Thin(KeyedRandom(command_.starts(s).random_key()).For(-1), command_.fraction());
+        }
         evaluator.AccumulateAssigned(coefficients_.data(), *MakeAssigner(command_.starts(s), own),
                                      command_.has_search() ? unwanted.data() : own.data());
       }
@@ -87,9 +100,16 @@ class AssignmentPass final : public Pass {
                                          std::span<double> result) const {
     const KeyedRandom random(start.random_key());
     if (start.kind() == v1::FitOptions::INIT_UNSPECIFIED) return std::make_unique<EvenAssigner>();
-    if (start.kind() == v1::FitOptions::INIT_RANDOM_RESPONSIBILITIES) {
-      return std::make_unique<RandomAssigner>(
-          random, std::span(command_.rows().data(), command_.rows_size()));
+    if (start.kind() != v1::FitOptions::INIT_KMEANS_PLUS_PLUS &&
+        start.kind() != v1::FitOptions::INIT_RANDOM_ROWS) {
+      std::vector<PartitionAssigner::Partition> partitions(open_.model().nodes().size());
+      for (const auto& [node, sent] : start.partitions()) {
+        partitions[node] = {.input = sent.input(),
+                            .cuts = AsSpan(sent.cuts()),
+                            .component_of_category = AsSpan(sent.components())};
+      }
+      return std::make_unique<PartitionAssigner>(std::move(partitions),
+                                                 RandomAssigner(random, AsSpan(command_.rows())));
     }
     std::optional<NearestSeedAssigner::Search> search;
     if (command_.has_search()) {
@@ -110,49 +130,81 @@ class AssignmentPass final : public Pass {
   int64_t stride_;
 };
 
+double EntropyOf(ConstTile posteriors, int row) {
+  double entropy = 0;
+  for (int k = 0; k < posteriors.lines; ++k) {
+    if (posteriors[k][row] > 0) entropy -= posteriors[k][row] * std::log(posteriors[k][row]);
+  }
+  return entropy;
+}
+
+// After Score. For an hmm it adds up those of the steps.
+double WeightedEntropy(Evaluator& evaluator, const double* coefficients) {
+  double sum = 0;
+  if (!HasStates(evaluator.bound().model())) {
+    const ConstTile posteriors = evaluator.Posteriors();
+    for (int i = 0; const double weight : evaluator.weights())
+      sum += weight * EntropyOf(posteriors, i++);
+    return sum;
+  }
+  const std::unique_ptr<Decoder> decoder = evaluator.Decode(coefficients, {});
+  while (const Decoder::Page* page = decoder->Previous()) {
+    for (int t = 0; t < page->steps.real_rows; ++t) {
+      const int64_t sequence = page->steps.inputs[0].levels[0]->ItemOf(page->steps.offset + t);
+      sum +=
+          evaluator.weights()[sequence - evaluator.block().offset] * EntropyOf(page->posteriors, t);
+    }
+  }
+  return sum;
+}
+
 class ScoringPass final : public Pass {
  public:
-  ScoringPass(OpenModel& open, const Command::Parameters& command)
-      : open_(open), coefficients_(open.model().Prepare(AsSpan(command.values()))) {}
+  ScoringPass(OpenModel& open, const Command::Riders& command)
+      : open_(open),
+        with_entropy_(command.with_entropy()),
+        coefficients_(PrepareAll(open.model(), command)) {}
 
-  int64_t size() const override { return kScoreTotals; }
+  int64_t size() const override { return std::ssize(coefficients_) * kScoreTotals; }
 
-  absl::Status Run(Range observations, int thread, std::span<double> totals) const override {
+  absl::Status Run(Range observations, int thread, std::span<double> result) const override {
     EMFOLD_RETURN_IF_ERROR(open_.bound().weights().CheckSigns(observations));
     Evaluator& evaluator = open_.EvaluatorOf(thread);
     for (const Range block : open_.bound().BlocksOf(observations)) {
       evaluator.Seek(block);
-      const std::span<const double> log_densities = evaluator.Score(coefficients_.data());
-      totals[kLogLikelihood] += evaluator.LogLikelihood();
-      for (int i = 0; i < std::ssize(log_densities); ++i) {
-        const double weight = evaluator.weights()[i];
-        totals[kScoredWeight] += weight;
-        totals[kScoredRows] +=
-            weight * static_cast<double>(open_.bound().weights().RowsOf(block.begin + i));
-        if (HasUnseenLabel(evaluator.block(), i)) ++totals[kUnseenRows];
-        if (weight > 0 && !std::isfinite(log_densities[i])) ++totals[kImpossibleRows];
-      }
+      for (size_t r = 0; r < coefficients_.size(); ++r)
+        Add(evaluator, block, coefficients_[r].data(), result.subspan(r * kScoreTotals));
     }
     return absl::OkStatus();
   }
 
  private:
+  void Add(Evaluator& evaluator, Range block, const double* coefficients,
+           std::span<double> totals) const {
+    const std::span<const double> log_densities = evaluator.Score(coefficients);
+    totals[kLogLikelihood] += evaluator.LogLikelihood();
+    for (int i = 0; i < std::ssize(log_densities); ++i) {
+      const double weight = evaluator.weights()[i];
+      totals[kScoredWeight] += weight;
+      totals[kScoredRows] +=
+          weight * static_cast<double>(open_.bound().weights().RowsOf(block.begin + i));
+      if (HasUnseenLabel(evaluator.block(), i)) ++totals[kUnseenRows];
+      if (weight > 0 && !std::isfinite(log_densities[i])) ++totals[kImpossibleRows];
+    }
+    if (with_entropy_) totals[kEntropy] += WeightedEntropy(evaluator, coefficients);
+  }
+
   OpenModel& open_;
-  std::vector<double> coefficients_;
+  bool with_entropy_;
+  std::vector<std::vector<double>> coefficients_;
 };
 
 }  // namespace
 
-std::unique_ptr<Pass> MakeExpectationPass(OpenModel& open, const Command::Parameters& command) {
-  return std::make_unique<ExpectationPass>(open, command);
-}
-
-std::unique_ptr<Pass> MakeAssignmentPass(OpenModel& open, const Command::Assign& command) {
-  return std::make_unique<AssignmentPass>(open, command);
-}
-
-std::unique_ptr<Pass> MakeScoringPass(OpenModel& open, const Command::Parameters& command) {
-  return std::make_unique<ScoringPass>(open, command);
+std::unique_ptr<Pass> MakePass(OpenModel& open, const Command::Round::Part& part) {
+  if (part.has_assign()) return std::make_unique<AssignmentPass>(open, part.assign());
+  if (part.has_expect()) return std::make_unique<ExpectationPass>(open, part.expect());
+  return std::make_unique<ScoringPass>(open, part.score());
 }
 
 }  // namespace emfold

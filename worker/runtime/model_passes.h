@@ -12,11 +12,11 @@
 
 namespace emfold {
 
-// The E-step. For each set of parameters: the log-likelihood, then the statistics.
-std::unique_ptr<Pass> MakeExpectationPass(OpenModel& open, const Command::Parameters& command);
-
-// For each start: its statistics or, during a search, its candidates for the next seeds.
-std::unique_ptr<Pass> MakeAssignmentPass(OpenModel& open, const Command::Assign& command);
+// - Assign gives for each start its statistics or, during a search, its candidates for the next
+// seeds.
+// - Expect is the E-step. It gives for each rider the log-likelihood, and then the statistics.
+// - Score gives each rider's ScoreTotals.
+std::unique_ptr<Pass> MakePass(OpenModel& open, const Command::Round::Part& part);
 
 // The result of a scoring pass. The last two count observations, and impossible ones only if they
 // have weight.
@@ -24,14 +24,14 @@ enum ScoreTotal : uint8_t {
   kLogLikelihood,
   kScoredWeight,
   kScoredRows,
+  kEntropy,
   kImpossibleRows,
   kUnseenRows,
   kScoreTotals
 };
 
-std::unique_ptr<Pass> MakeScoringPass(OpenModel& open, const Command::Parameters& command);
-
-inline std::span<const double> AsSpan(const google::protobuf::RepeatedField<double>& values) {
+template <typename T>
+std::span<const T> AsSpan(const google::protobuf::RepeatedField<T>& values) {
   return {values.data(), static_cast<size_t>(values.size())};
 }
 

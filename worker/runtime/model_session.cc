@@ -9,14 +9,20 @@
 namespace emfold {
 namespace {
 
-void Add(std::span<const double> parameters, Command::Parameters& message) {
-  message.set_models(message.models() + 1);
-  message.mutable_values()->Add(parameters.begin(), parameters.end());
+ModelSession::Expectation ReadExpectation(std::span<const double> sums) {
+  return {.log_likelihood = sums[0], .statistics = sums.subspan(1)};
 }
 
-std::span<const double> PartOf(std::span<const double> whole, size_t part, size_t parts) {
-  return whole.subspan(whole.size() / parts * part, whole.size() / parts);
+ModelSession::ScoreTotals ReadTotals(std::span<const double> sums) {
+  return {.log_likelihood = sums[kLogLikelihood],
+          .weight = sums[kScoredWeight],
+          .weight_of_rows = sums[kScoredRows],
+          .entropy = sums[kEntropy],
+          .impossible_rows = static_cast<int64_t>(sums[kImpossibleRows]),
+          .unseen_rows = static_cast<int64_t>(sums[kUnseenRows])};
 }
+
+std::span<const double> ReadAsItIs(std::span<const double> sums) { return sums; }
 
 }  // namespace
 
@@ -39,42 +45,49 @@ ModelSession::~ModelSession() {
   Run(std::move(command)).IgnoreError();
 }
 
-absl::StatusOr<std::vector<ModelSession::Expectation>> ModelSession::Expect(
-    std::span<const std::span<const double>> parameters) {
-  Command command;
-  for (const std::span<const double> values : parameters) Add(values, *command.mutable_expect());
-  EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, Run(std::move(command)));
-  std::vector<Expectation> expectations;
-  for (size_t m = 0; m < parameters.size(); ++m) {
-    const std::span<const double> sums = PartOf(result.total, m, parameters.size());
-    expectations.push_back(
-        {.log_likelihood = sums[0], .statistics = {sums.begin() + 1, sums.end()}});
-  }
-  return expectations;
+template <typename Result>
+void ModelSession::Add(Round& round, Command::Round::Part part, size_t riders,
+                       Result (*read)(std::span<const double>), Receiver<Result> receive) const {
+  part.set_model(handle_);
+  round.Add(std::move(part),
+            [riders, read, receive = std::move(receive)](std::span<const double> total) {
+              const size_t size = total.size() / riders;
+              std::vector<Result> results;
+              results.reserve(riders);
+              for (size_t rider = 0; rider < riders; ++rider)
+                results.push_back(read(total.subspan(rider * size, size)));
+              return receive(results);
+            });
 }
 
-absl::StatusOr<std::vector<std::vector<double>>> ModelSession::Assign(Command::Assign request) {
+void ModelSession::Expect(Round& round, const std::vector<Rider>& riders,
+                          Receiver<Expectation> receive) const {
+  Command::Round::Part part;
+  for (const auto& [parameters, is_tentative, split] : riders) {
+    Command::Riders::Rider& sent = *part.mutable_expect()->add_riders();
+    sent.mutable_parameters()->Add(parameters.begin(), parameters.end());
+    sent.set_is_tentative(is_tentative);
+    for (const int number : {split.node, split.copy, split.first, split.second})
+      sent.add_split(number);
+  }
+  Add(round, std::move(part), riders.size(), ReadExpectation, std::move(receive));
+}
+
+void ModelSession::Assign(Round& round, Command::Assign request,
+                          Receiver<std::span<const double>> receive) const {
   const size_t starts = request.starts_size();
-  Command command;
-  *command.mutable_assign() = std::move(request);
-  EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, Run(std::move(command)));
-  std::vector<std::vector<double>> parts;
-  for (size_t s = 0; s < starts; ++s) {
-    const std::span<const double> part = PartOf(result.total, s, starts);
-    parts.emplace_back(part.begin(), part.end());
-  }
-  return parts;
+  Command::Round::Part part;
+  *part.mutable_assign() = std::move(request);
+  Add(round, std::move(part), starts, ReadAsItIs, std::move(receive));
 }
 
-absl::StatusOr<ModelSession::ScoreTotals> ModelSession::Score(std::span<const double> parameters) {
-  Command command;
-  Add(parameters, *command.mutable_score_totals());
-  EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, Run(std::move(command)));
-  return ScoreTotals{.log_likelihood = result.total[kLogLikelihood],
-                     .weight = result.total[kScoredWeight],
-                     .weight_of_rows = result.total[kScoredRows],
-                     .impossible_rows = static_cast<int64_t>(result.total[kImpossibleRows]),
-                     .unseen_rows = static_cast<int64_t>(result.total[kUnseenRows])};
+void ModelSession::Score(Round& round, const std::vector<std::vector<double>>& parameters,
+                         bool with_entropy, Receiver<ScoreTotals> receive) const {
+  Command::Round::Part part;
+  part.mutable_score()->set_with_entropy(with_entropy);
+  for (const std::vector<double>& values : parameters)
+    part.mutable_score()->add_riders()->mutable_parameters()->Add(values.begin(), values.end());
+  Add(round, std::move(part), parameters.size(), ReadTotals, std::move(receive));
 }
 
 absl::StatusOr<std::vector<ResultLines>> ModelSession::ScoreRows(std::span<const double> parameters,

@@ -2,6 +2,7 @@
 #define EMFOLD_WORKER_RUNTIME_MODEL_SESSION_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -11,25 +12,36 @@
 #include "worker/model/bound_model.h"
 #include "worker/model/results/result_lines.h"
 #include "worker/runtime/cluster.h"
+#include "worker/runtime/round.h"
 
 namespace emfold {
 
 // A model's structure, open on every rank against one dataset. Rounds then send only numbers.
 class ModelSession {
  public:
-  // One set of parameters' part of an E-step.
+  // One set of parameters in an E-step.
+  struct Rider {
+    std::span<const double> parameters;
+    // Whether an impossible row is its own fault. It then gets a log-likelihood that is not finite.
+    bool is_tentative = false;
+    Split split;
+  };
   struct Expectation {
     double log_likelihood;
-    std::vector<double> statistics;
+    std::span<const double> statistics;
   };
-
   struct ScoreTotals {
     double log_likelihood;
     double weight;
     double weight_of_rows;
+    // Of the root's posteriors, if it was asked for.
+    double entropy;
     int64_t impossible_rows;
     int64_t unseen_rows;
   };
+  // Takes a result for each rider or start. Spans last only for the call.
+  template <typename Result>
+  using Receiver = std::function<absl::Status(const std::vector<Result>&)>;
 
   static absl::StatusOr<std::unique_ptr<ModelSession>> Open(Cluster& cluster, uint64_t dataset,
                                                             const Model& model,
@@ -38,11 +50,12 @@ class ModelSession {
   ModelSession& operator=(const ModelSession&) = delete;
   ~ModelSession();
 
-  // Each of these is one round, however many starts ride in it.
-  absl::StatusOr<std::vector<Expectation>> Expect(
-      std::span<const std::span<const double>> parameters);
-  absl::StatusOr<std::vector<std::vector<double>>> Assign(Command::Assign request);
-  absl::StatusOr<ScoreTotals> Score(std::span<const double> parameters);
+  // Each of these adds one pass to a round, however many ride in it.
+  void Expect(Round& round, const std::vector<Rider>& riders, Receiver<Expectation> receive) const;
+  void Assign(Round& round, Command::Assign request,
+              Receiver<std::span<const double>> receive) const;
+  void Score(Round& round, const std::vector<std::vector<double>>& parameters, bool with_entropy,
+             Receiver<ScoreTotals> receive) const;
 
   // Each call gives every shard's next results. Empty at the end.
   absl::StatusOr<std::vector<ResultLines>> ScoreRows(std::span<const double> parameters,
@@ -51,6 +64,9 @@ class ModelSession {
  private:
   explicit ModelSession(Cluster& cluster) : cluster_(cluster), handle_(cluster.NewHandle()) {}
 
+  template <typename Result>
+  void Add(Round& round, Command::Round::Part part, size_t riders,
+           Result (*read)(std::span<const double>), Receiver<Result> receive) const;
   absl::StatusOr<Cluster::Result> Run(Command command);
 
   Cluster& cluster_;

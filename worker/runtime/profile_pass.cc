@@ -27,6 +27,23 @@ enum Head : uint8_t {
 constexpr int kLevels = 3;
 enum Numbers : uint8_t { kWeight, kMean, kScatter, kLeast, kMost, kNumbersSize };
 
+// A sampled column ends with a count, and that many pairs of a key and a cell, by rising key.
+constexpr int kSampleCells = 200;
+constexpr int kSampleSize = 1 + (2 * kSampleCells);
+using Drawn = std::vector<std::pair<double, double>>;
+
+void ReadSample(std::span<const double> sample, Drawn& drawn) {
+  for (int i = 0; i < sample[0]; ++i) drawn.emplace_back(sample[1 + (2 * i)], sample[2 + (2 * i)]);
+}
+
+void StoreLowestKeys(Drawn drawn, std::span<double> sample) {
+  std::ranges::sort(drawn);
+  drawn.resize(std::min<size_t>(drawn.size(), kSampleCells));
+  sample[0] = static_cast<double>(drawn.size());
+  for (size_t i = 0; i < drawn.size(); ++i)
+    std::tie(sample[1 + (2 * i)], sample[2 + (2 * i)]) = drawn[i];
+}
+
 // Chan, Golub and LeVeque's update, in which large means do not cancel.
 void CombineNumbers(std::span<double> left, std::span<const double> right) {
   if (right[kWeight] == 0) return;
@@ -77,7 +94,8 @@ ProfileLayout::ProfileLayout(const Schema& schema, const Command::Profile& reque
     : request_(request), edges_{kHashes + request.distinct_rows()} {
   for (const auto& column : request.columns()) {
     const int codes = 1 + schema[schema.IndexOf(column.name())].labels_size();
-    edges_.push_back(edges_.back() + kLevels + (column.as_labels() ? codes : int{kNumbersSize}));
+    edges_.push_back(edges_.back() + kLevels + (column.as_labels() ? codes : int{kNumbersSize}) +
+                     (column.is_sampled() ? kSampleSize : 0));
   }
 }
 
@@ -93,6 +111,10 @@ Profile ProfileLayout::Read(std::span<const double> result) const {
     ColumnSummary& summary = profile.columns.emplace_back(read(part.subspan(kLevels))).summary;
     for (int level = 0; level < kLevels; ++level)
       summary.items[level] = static_cast<int64_t>(part[level]);
+    Drawn drawn;
+    if (request_.columns(j).is_sampled()) ReadSample(part.last(kSampleSize), drawn);
+    for (const auto& [key, cell] : drawn) summary.sample.push_back(cell);
+    std::ranges::sort(summary.sample);
   }
   return profile;
 }
@@ -129,6 +151,8 @@ absl::Status ProfilePass::Run(Range observations, int /*thread*/, std::span<doub
   NoteDistinctRows(observations, result);
   for (int j = 0; const ColumnView& view : views_) {
     const std::span<double> part = layout_.ColumnIn(result, j);
+    if (layout_.request_.columns(j).is_sampled())
+      DrawSample(j, observations, part.last(kSampleSize));
     const bool without_zeros = layout_.request_.columns(j++).without_zeros();
     part[0] = result[kObservations];
     CountItems(view, observations, part);
@@ -177,6 +201,27 @@ void ProfilePass::SummariseNumbers(const ColumnView& view, bool without_zeros, R
   double scatter = 0;
   for_each_cell([&](double x, double weight) { scatter += weight * (x - mean) * (x - mean); });
   std::ranges::copy(std::array{total, mean, scatter, least, most}, moments.begin());
+}
+
+// Of a large column only a share is looked at, which leaves plenty for the weights to choose from.
+void ProfilePass::DrawSample(int column, Range observations, std::span<double> sample) const {
+  const ColumnView& view = views_[column];
+  const Schema& schema = shard_.schema();
+  const int64_t cells = view.levels.empty()
+                            ? schema.observations()
+                            : schema.Column(layout_.request_.columns(column).name()).cells();
+  const double share = 25.0 * kSampleCells / static_cast<double>(cells);
+  Drawn drawn;
+  for (int64_t i = observations.begin; i < observations.end; ++i) {
+    KeyedRandom random(i);
+    const Range own = view.CellsOf(i - shard_.observations().begin);
+    for (int64_t cell = own.begin; cell < own.end; ++cell) {
+      const double uniform = random.Uniform();
+      if (uniform < share && weights_[i] > 0 && !view.IsMissing(cell))
+        drawn.emplace_back(uniform / weights_[i], view.numbers[cell]);
+    }
+  }
+  StoreLowestKeys(std::move(drawn), sample);
 }
 
 std::optional<uint64_t> ProfilePass::HashOf(int64_t observation) const {
@@ -228,8 +273,13 @@ void ProfilePass::Combine(std::span<double> left, std::span<const double> right)
       Pass::Combine(into, from);
     } else {
       Pass::Combine(into.first(kLevels), from.first(kLevels));
-      CombineNumbers(into.subspan(kLevels), from.subspan(kLevels));
+      CombineNumbers(into.subspan(kLevels, kNumbersSize), from.subspan(kLevels, kNumbersSize));
     }
+    if (!layout_.request_.columns(j).is_sampled()) continue;
+    Drawn drawn;
+    ReadSample(into.last(kSampleSize), drawn);
+    ReadSample(from.last(kSampleSize), drawn);
+    StoreLowestKeys(std::move(drawn), into.last(kSampleSize));
   }
 }
 

@@ -69,6 +69,7 @@ class ProfilePass final : public Pass {
   void CountItems(const ColumnView& view, Range observations, std::span<double> items) const;
   void SummariseNumbers(const ColumnView& view, bool without_zeros, Range observations,
                         std::span<double> moments) const;
+  void DrawSample(int column, Range observations, std::span<double> sample) const;
   // Nothing if every cell is missing.
   std::optional<uint64_t> HashOf(int64_t observation) const;
   void NoteDistinctRows(Range observations, std::span<double> result) const;

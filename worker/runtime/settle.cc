@@ -65,11 +65,12 @@ Arrangement Arrange(Transport& transport, const Schema& schema, const EncodedRow
                     const PiecesByRank& pieces) {
   if (!schema.is_grouped() && schema.lists().empty())
     return ArrangeRows(transport, pieces, schema.rows());
-  std::vector<int64_t> file_rows;
+  RowOrigins origins = {.file_size = schema.rows()};
   for (const PlacedPiece& piece : pieces[transport.rank()]) {
-    for (int64_t row = piece.rows.begin; row < piece.rows.end; ++row) file_rows.push_back(row);
+    for (int64_t row = piece.rows.begin; row < piece.rows.end; ++row)
+      origins.file_rows.push_back(row);
   }
-  return ArrangeObservations(transport, schema, parsed, file_rows);
+  return ArrangeObservations(transport, schema, parsed, origins);
 }
 
 EncodedRows MoveRows(Transport& transport, const Schema& schema, const Mover& of_rows,
@@ -132,6 +133,16 @@ void NoteVaryingColumns(Transport& transport, const EncodedRows& rows, const Sha
   }
 }
 
+Shard Assemble(Transport& transport, const Schema& draft, EncodedRows rows,
+               Arrangement arrangement) {
+  rows = MoveRows(transport, draft, arrangement.mover, std::move(rows));
+  SchemaInfo schema = draft.info();
+  schema.set_observations(arrangement.observations);
+  if (draft.is_grouped()) NoteVaryingColumns(transport, rows, arrangement.groups, schema);
+  return {std::make_shared<Schema>(std::move(schema)), std::move(arrangement.chunks),
+          std::move(rows), std::move(arrangement.groups)};
+}
+
 // A world of one rank, which never has to send.
 class Alone final : public Transport {
  public:
@@ -159,12 +170,24 @@ Shard Settle(Transport& transport, TableBuilder table, const Command::Settle& co
   EncodedRows rows = std::move(table).Finish(draft);
   Arrangement arrangement =
       Arrange(transport, draft, rows, Place(command.pieces(), transport.ranks()));
-  rows = MoveRows(transport, draft, arrangement.mover, std::move(rows));
-  SchemaInfo schema = command.schema();
-  schema.set_observations(arrangement.observations);
-  if (draft.is_grouped()) NoteVaryingColumns(transport, rows, arrangement.groups, schema);
-  return {std::make_shared<Schema>(std::move(schema)), std::move(arrangement.chunks),
-          std::move(rows), std::move(arrangement.groups)};
+  return Assemble(transport, draft, std::move(rows), std::move(arrangement));
+}
+
+Shard Resettle(Transport& transport, SchemaInfo schema, EncodedRows rows,
+               const RowOrigins& origins) {
+  schema.set_rows(SumOverRanks(transport, std::ssize(origins.file_rows)).total);
+  std::vector<int64_t> cells;
+  cells.reserve(rows.lists.size());
+  for (const Nesting& list : rows.lists)
+    cells.push_back(SumOverRanks(transport, list.starts.back()).total);
+  const Schema lists(schema);
+  for (int j = 0; j < lists.size(); ++j) {
+    schema.mutable_columns(j)->mutable_column()->set_cells(
+        lists.ListOf(j) < 0 ? schema.rows() : cells[lists.ListOf(j)]);
+  }
+  const Schema draft(std::move(schema));
+  Arrangement arrangement = ArrangeObservations(transport, draft, rows, origins);
+  return Assemble(transport, draft, std::move(rows), std::move(arrangement));
 }
 
 absl::StatusOr<Shard> EncodeTable(const v1::Table& table, const v1::ReadOptions& options) {

@@ -9,6 +9,7 @@
 #include "worker/data/shard.h"
 #include "worker/data/table_builder.h"
 #include "worker/runtime/commands.pb.h"
+#include "worker/runtime/grouping.h"
 
 namespace emfold {
 
@@ -19,6 +20,10 @@ std::vector<ColumnInfo> DescribePieces(const TableBuilder& table, const Command:
 // Moves every row from the rank that parsed it to the owner of its chunk. All ranks enter together.
 // It goes a column at a time, so a rank holds its data twice for only one column.
 Shard Settle(Transport& transport, TableBuilder table, const Command::Settle& command);
+
+// The same for rows that are encoded already. It counts the schema's rows and cells itself.
+Shard Resettle(Transport& transport, SchemaInfo schema, EncodedRows rows,
+               const RowOrigins& origins);
 
 // Encodes a table that came in one message as a whole dataset, on this thread alone.
 absl::StatusOr<Shard> EncodeTable(const v1::Table& table, const v1::ReadOptions& options);

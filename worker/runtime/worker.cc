@@ -11,9 +11,11 @@
 #include "worker/base/stopwatch.h"
 #include "worker/comm/collectives.h"
 #include "worker/kernels/instruction_set.h"
+#include "worker/runtime/concatenate.h"
 #include "worker/runtime/model_passes.h"
 #include "worker/runtime/profile_pass.h"
 #include "worker/runtime/settle.h"
+#include "worker/runtime/subset.h"
 
 namespace emfold {
 namespace {
@@ -60,9 +62,9 @@ void Worker::Serve() {
 Answer Worker::Execute(const Command& command, std::string piece) {
   const Stopwatch stopwatch;
   Answer answer;
-  if (command.has_settle()) {
+  if (command.has_settle() || command.has_subset() || command.has_concatenate()) {
     // The other ranks wait on this one in the exchange, so a failure here has to end the world.
-    SettleLoad(command, answer.reply());
+    MakeShard(command, answer.reply());
   } else {
     answer.Note(CatchOutOfMemory([&] { return Dispatch(command, std::move(piece), answer); }));
   }
@@ -83,10 +85,6 @@ void Worker::Report(Answer& answer) {
 }
 
 absl::Status Worker::Dispatch(const Command& command, std::string piece, Answer& answer) {
-  const auto run_on_model = [&](auto make_pass, const auto& request) {
-    const auto open = models_.find(command.model());
-    return Run(make_pass(open->second, request), open->second.shard(), answer);
-  };
   switch (command.action_case()) {
     case Command::kGreet:
       Greet(command.greet(), answer.reply());
@@ -116,16 +114,14 @@ absl::Status Worker::Dispatch(const Command& command, std::string piece, Answer&
       break;
     case Command::kProfile:
       return Profile(command, answer);
-    case Command::kAssign:
-      return run_on_model(MakeAssignmentPass, command.assign());
-    case Command::kExpect:
-      return run_on_model(MakeExpectationPass, command.expect());
-    case Command::kScoreTotals:
-      return run_on_model(MakeScoringPass, command.score_totals());
+    case Command::kRound:
+      return RunRound(command.round(), answer);
     case Command::kScoreRows:
       ScoreNextRows(models_.at(command.model()), command.score_rows(), answer.reply());
       break;
     case Command::kSettle:
+    case Command::kSubset:
+    case Command::kConcatenate:
     case Command::kShutDown:
     case Command::ACTION_NOT_SET:
       break;
@@ -144,14 +140,34 @@ void Worker::Parse(uint64_t dataset, std::string piece, Reply& reply) {
   if (!outcome.status.ok()) *parsed.mutable_error() = ToError(outcome.status);
 }
 
-void Worker::SettleLoad(const Command& command, Reply& reply) {
+absl::Status Worker::RunRound(const Command::Round& round, Answer& answer) {
+  for (const Command::Round::Part& part : round.parts()) {
+    OpenModel& open = models_.at(part.model());
+    EMFOLD_RETURN_IF_ERROR(Run(MakePass(open, part), open.shard(), answer));
+  }
+  return absl::OkStatus();
+}
+
+Shard Worker::Gather(const Command& command) {
+  if (command.has_subset())
+    return TakeSubset(transport_, *shards_.at(command.subset().source()), command.subset());
+  if (command.has_settle())
+    return Settle(transport_, std::move(loads_.extract(command.dataset()).mapped()),
+                  command.settle());
+  const Command::Concatenate& parts = command.concatenate();
+  return Concatenate(transport_, *shards_.at(parts.first()), *shards_.at(parts.second()),
+                     parts.schema());
+}
+
+void Worker::MakeShard(const Command& command, Reply& reply) {
   const int64_t sent_before = transport_.bytes_sent();
-  const auto shard = std::make_shared<Shard>(
-      Settle(transport_, std::move(loads_.extract(command.dataset()).mapped()), command.settle()));
+  const auto shard = std::make_shared<Shard>(Gather(command));
   shards_[command.dataset()] = shard;
-  // glibc would keep the load's freed buffers.
-  malloc_trim(0);
-  report_.set_moved_bytes(report_.moved_bytes() + transport_.bytes_sent() - sent_before);
+  if (!command.has_subset()) {
+    // glibc would keep the load's freed buffers.
+    malloc_trim(0);
+    report_.set_moved_bytes(report_.moved_bytes() + transport_.bytes_sent() - sent_before);
+  }
   v1::ShardSize& size = *reply.add_shards();
   size.set_rank(transport_.rank());
   if (transport_.rank() == 0) *reply.mutable_schema() = shard->schema().info();

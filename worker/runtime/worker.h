@@ -32,7 +32,9 @@ class Worker {
  private:
   absl::Status Dispatch(const Command& command, std::string piece, Answer& answer);
   void Parse(uint64_t dataset, std::string piece, Reply& reply);
-  void SettleLoad(const Command& command, Reply& reply);
+  Shard Gather(const Command& command);
+  void MakeShard(const Command& command, Reply& reply);
+  absl::Status RunRound(const Command::Round& round, Answer& answer);
   absl::Status Open(const Command& command);
   absl::Status Profile(const Command& command, Answer& answer);
   absl::Status Run(std::unique_ptr<Pass> pass, const Shard& shard, Answer& answer);

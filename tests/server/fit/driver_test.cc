@@ -2,36 +2,11 @@
 #include <string>
 #include <vector>
 
-#include "server/fit/climb.h"
 #include "tests/support/fitting.h"
 #include "tests/support/ok.h"
 
 namespace emfold {
 namespace {
-
-v1::FitResult::StopReason ReasonAfter(double gain, int iterations, double tolerance) {
-  Climb climb = {.iterations = iterations, .objective = -1000};
-  climb.Record(-1000 + (100 * gain), *DistributionOf("poisson(x, rate=1)")->model(),
-               /*total_weight=*/100, {.max_iterations = 5, .tolerance = tolerance});
-  return climb.stop_reason;
-}
-
-TEST(Climb, SaysHonestlyWhyItStopped) {
-  EXPECT_EQ(ReasonAfter(1e-3, 1, 1e-6), v1::FitResult::STOP_REASON_UNSPECIFIED);
-  EXPECT_EQ(ReasonAfter(1e-7, 5, 1e-6), v1::FitResult::STOP_REASON_CONVERGED);
-  EXPECT_EQ(ReasonAfter(-1e-13, 1, 1e-15), v1::FitResult::STOP_REASON_CONVERGED);
-  EXPECT_EQ(ReasonAfter(-1e-3, 1, 1e-6), v1::FitResult::STOP_REASON_OBJECTIVE_FELL);
-  EXPECT_EQ(ReasonAfter(1e-3, 5, 1e-6), v1::FitResult::STOP_REASON_MAX_ITERATIONS);
-  EXPECT_EQ(ReasonAfter(0, 4, 0), v1::FitResult::STOP_REASON_UNSPECIFIED);
-}
-
-TEST(Climb, ACollapsedStartLosesHoweverHighItScores) {
-  const Climb collapsed = {.objective = 100, .collapse = "narrow"};
-  const Climb sound = {.number = 1, .objective = -100};
-  EXPECT_TRUE(sound.Beats(collapsed));
-  EXPECT_FALSE(collapsed.Beats(sound));
-  EXPECT_TRUE(sound.Beats({.number = 2, .objective = -100}));
-}
 
 class Constrained : public testing::TestWithParam<const char*> {};
 
@@ -46,7 +21,7 @@ TEST_P(Constrained, TheLikelihoodNeverFalls) {
   request.mutable_options()->set_restarts(1);
   request.mutable_options()->set_tolerance(0);
   std::vector<double> path;
-  for (int iterations = 0; iterations < 12; ++iterations) {
+  for (int iterations = 0; iterations < 16; ++iterations) {
     request.mutable_options()->set_max_iterations(iterations);
     path.push_back(Ok(Fit(csv, request)).result.log_likelihood());
   }

@@ -47,12 +47,12 @@ constexpr const char* kVersionOne = R"({
 )";
 
 absl::Status Open(const std::string& text) {
-  EMFOLD_ASSIGN_OR_RETURN(v1::ModelSpec spec, ReadModelFile(text));
-  return Distribution::Build(std::move(spec)).status();
+  EMFOLD_ASSIGN_OR_RETURN(ModelFile file, ReadModelFile(text));
+  return Distribution::Build(std::move(file.spec)).status();
 }
 
 TEST(ModelFile, VersionOneOpensWhole) {
-  const auto distribution = Ok(Distribution::Build(Ok(ReadModelFile(kVersionOne))));
+  const auto distribution = Ok(Distribution::Build(Ok(ReadModelFile(kVersionOne)).spec));
   EXPECT_THAT(distribution->parameters(),
               testing::ElementsAre(0.1, -2e-30, 2, 0.5, 0.5, 1, 0.25, 0.75, 1));
   EXPECT_EQ(WriteModelFile(distribution->spec()), kVersionOne);

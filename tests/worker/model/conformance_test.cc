@@ -1,5 +1,6 @@
 // What must hold for every family.
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <string>
 #include <vector>
@@ -170,7 +171,7 @@ TEST_P(Conformance, FittingASampleRecoversTheParameters) {
 TEST_P(Conformance, SavingAndLoadingIsExact) {
   const auto fitted = Ok(Fit(AsFile(Sample(RowsFor(500))), GetParam().to_fit)).distribution;
   const std::string text = WriteModelFile(fitted->spec());
-  const auto loaded = Ok(Distribution::Build(Ok(ReadModelFile(text))));
+  const auto loaded = Ok(Distribution::Build(Ok(ReadModelFile(text)).spec));
   EXPECT_EQ(loaded->parameters(), fitted->parameters());
   EXPECT_EQ(WriteModelFile(loaded->spec()), text);
 }
@@ -184,6 +185,34 @@ TEST_P(Conformance, RanksAndThreadsChangeNoBit) {
   const Fitted shared = Ok(Fit(csv, request, /*ranks=*/3, /*threads=*/2));
   EXPECT_EQ(shared.distribution->parameters(), alone.distribution->parameters());
   EXPECT_EQ(shared.result.log_likelihood(), alone.result.log_likelihood());
+}
+
+TEST_P(Conformance, AnUpdateWithRhoOneIsAStepOfEm) {
+  const v1::Table table = Sample(RowsFor(1500));
+  const Fitted first = Ok(Fit(AsFile(Pick(table, Numbers(0, RowsFor(500)))), GetParam().to_fit));
+  const std::string batch = AsFile(Pick(table, Numbers(RowsFor(500), RowsFor(1500))));
+  v1::Schedule schedule;
+  schedule.set_rho(1);
+  ExpectClose(Update(first, {batch}, schedule).distribution->parameters(),
+              Ok(StepFrom(batch, *first.distribution)).distribution->parameters(), 1e-12);
+}
+
+// Statistics that were not moved along with the parameters would show here.
+TEST_P(Conformance, AStreamEndsNearTheBatchFit) {
+  const int size = RowsFor(300);
+  const v1::Table table = Sample(20 * size);
+  std::vector<std::string> batches;
+  for (int first = size; first < 20 * size; first += size)
+    batches.push_back(AsFile(Pick(table, Numbers(first, first + size))));
+  v1::Schedule schedule;
+  schedule.set_decay(0.8);
+  const Fitted streamed =
+      Update(Ok(Fit(AsFile(Pick(table, Numbers(0, size))), GetParam().to_fit)), batches, schedule);
+  const v1::FitResult whole = Ok(Fit(AsFile(table), GetParam().to_fit)).result;
+  const v1::ScoredRows scored = Ok(ScoreTable(*streamed.distribution, table, {}, {}));
+  EXPECT_NEAR(std::accumulate(scored.log_density().begin(), scored.log_density().end(), 0.0),
+              whole.log_likelihood(), 0.003 * whole.rows());
+  EXPECT_EQ(streamed.running.rows, whole.rows());
 }
 
 // The cells that were blanked are independent of their values, so a fill that is their conditional

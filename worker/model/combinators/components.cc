@@ -41,6 +41,16 @@ bool Components::Assign(const Frame& frame, ConstTile weights, Tile shares) cons
   return descend;
 }
 
+void Components::Divide(const Frame& frame, Tile shares) const {
+  if (frame.split.node != parent_.place().index) return;
+  double* first = OfCopy(shares, frame.split.copy)[frame.split.first];
+  double* second = OfCopy(shares, frame.split.copy)[frame.split.second];
+  for (int i = 0; i < frame.block.rows; ++i) {
+    if (first[i] > second[i]) first[i] += std::exchange(second[i], 0);
+    if (first[i] < second[i]) second[i] += std::exchange(first[i], 0);
+  }
+}
+
 void Components::Accumulate(const Frame& frame, ConstTile weights, const double* totals) const {
   for (const Bank& bank : banks_) {
     const int first = bank.first * copies_;

@@ -23,6 +23,8 @@ class Components {
   void Score(const Frame& frame, Tile scores) const;
   // Has the frame's assigner share the rows out. Returns whether the components need visiting.
   bool Assign(const Frame& frame, ConstTile weights, Tile shares) const;
+  // Carries out the frame's split, if it is one of these components.
+  void Divide(const Frame& frame, Tile shares) const;
   void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const;
   void Sample(int component, int copy, Draw& draw) const;
 

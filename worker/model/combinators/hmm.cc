@@ -111,6 +111,7 @@ class Hmm final : public Node {
   // Takes each state's weights from its line.
   void AccumulateStates(const Frame& page, const std::vector<Steps::Run>& runs) const {
     const Tile lines = Lines(page);
+    states_.Divide(page, lines);
     std::vector<double> totals(lines.lines);
     kernels::SumLines(lines, page.block.rows, totals.data());
     for (int line = 0; line < lines.lines; ++line) {

@@ -43,6 +43,7 @@ class Mixture final : public Node {
   void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override {
     const Scratch scratch = ScratchIn(frame);
     if (frame.assigner != nullptr && !components_.Assign(frame, weights, scratch.shares)) return;
+    components_.Divide(frame, scratch.shares);
     for (int c = 0; c < weights.lines; ++c) {
       if (frame.assigner != nullptr) std::fill_n(scratch.normalisers[c], frame.block.rows, 1.0);
       const Tile component_totals = components_.OfCopy(scratch.totals, c);

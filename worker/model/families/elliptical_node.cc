@@ -105,20 +105,36 @@ bool EllipticalNode::UpdateEllipsoids(const UpdateGroup& group, Statistic diviso
   return floored;
 }
 
+void EllipticalNode::Confine(const Member& member) const {
+  if (member.background->survey.empty() || member.held.Has(kScatter)) return;
+  SquareMatrix scatter = ReadScatter(member.parameters);
+  FloorCovariance(*member.background, scatter);
+  WriteScatter(scatter, member.parameters);
+}
+
 // With d = the new centre - the old, the scatter is second - first d' - d (first - pull d)'.
+double EllipticalNode::MovedSecond(const Member& member, int i, int j) const {
+  const double* first = member.statistics + kMoments;
+  const auto shift = [&member](int k) { return member.parameters[k] - member.centre[k]; };
+  return SecondMoment(member.statistics)[i][j] - (first[i] * shift(j)) -
+         (shift(i) * (first[j] - (member.statistics[kPull] * shift(j))));
+}
+
+void EllipticalNode::Recentre(const Member& member, double* moved) const {
+  const Tile second = SecondMoment(moved);
+  for (int i = 0; i < size_; ++i) {
+    moved[kMoments + i] -= member.statistics[kPull] * (member.parameters[i] - member.centre[i]);
+    for (int j = 0; j <= i; ++j) second[j][i] = second[i][j] = MovedSecond(member, i, j);
+  }
+}
+
 SquareMatrix EllipticalNode::ScatterAboutCentres(Members members, Statistic divisor) const {
   const double total = SumOf(members, divisor) + PriorWeight(members, kScatter);
   SquareMatrix scatter(size_);
   for (const Member& member : members) {
-    const double* first = member.statistics + kMoments;
-    const ConstTile second = SecondMoment(member.statistics);
-    const auto shift = [&member](int j) { return member.parameters[j] - member.centre[j]; };
     for (int i = 0; i < size_; ++i) {
-      for (int j = 0; j <= i; ++j) {
-        const double sum = second[i][j] - (first[i] * shift(j)) -
-                           (shift(i) * (first[j] - (member.statistics[kPull] * shift(j))));
-        scatter[j][i] = scatter[i][j] += sum / total;
-      }
+      for (int j = 0; j <= i; ++j)
+        scatter[j][i] = scatter[i][j] += MovedSecond(member, i, j) / total;
     }
     if (member.prior->weights.empty()) continue;
     const SquareMatrix of_prior = PriorScatter(member.parameters, *member.prior);

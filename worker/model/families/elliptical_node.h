@@ -17,6 +17,8 @@ class EllipticalNode : public Node {
   void Guess(const Background& background, double* parameters) const override;
   bool Refine(const Member& pooled, Background& background) const final;
   std::vector<double> Survey(const Member& pooled, std::vector<std::string>& warnings) const final;
+  void Confine(const Member& member) const override;
+  void Recentre(const Member& member, double* moved) const final;
   double Penalty(const double* parameters, const Prior& prior) const final;
   std::vector<double> Spread(const double* parameters) const final {
     return ReadScatter(parameters).values();
@@ -59,6 +61,8 @@ class EllipticalNode : public Node {
   void Impute(const Frame& frame, ConstTile weights) const final;
   void UpdateCentres(const UpdateGroup& group) const;
   double LogVolume(const double* parameters) const;
+  // An entry of the lower triangle of the second moment, about the member's new centre.
+  double MovedSecond(const Member& member, int i, int j) const;
   SquareMatrix ScatterAboutCentres(Members members, Statistic divisor) const;
   // The sum of squares that the prior's rows add.
   SquareMatrix PriorScatter(const double* centre, const Prior& prior) const;

@@ -88,6 +88,13 @@ class Gamma final : public FeatureNode {
     return floored;
   }
 
+  void Recentre(const Member& member, double* moved) const override {
+    const auto rows = Rows::Of(member);
+    const double centre = Mean(member.parameters, 0);
+    moved[kRelativeGap] = rows.weight * (rows.mean - centre) / centre;
+    moved[kDeviance] = rows.weight * (rows.deviance + Deviance(rows.mean, centre));
+  }
+
   void Sample(int copy, Draw& draw) const override {
     const double* parameters = Parameters(draw, copy);
     const double x = std::gamma_distribution(parameters[kShape])(draw.random) / parameters[kRate];

@@ -68,6 +68,11 @@ bool IndependentGaussians::Update(const UpdateGroup& group) const {
   return floored;
 }
 
+void IndependentGaussians::Recentre(const Member& member, double* moved) const {
+  for (int j = 0; j < columns_; ++j)
+    MomentsOf(member, j).WriteAbout(member.parameters[j], j, moved);
+}
+
 double IndependentGaussians::Penalty(const double* parameters, const Prior& prior) const {
   const double rows = prior.Weight(kVariance);
   double twice = 0;

@@ -20,6 +20,7 @@ class IndependentGaussians : public Node {
   void Score(const Frame& frame, Tile scores) const override;
   void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override;
   bool Update(const UpdateGroup& group) const override;
+  void Recentre(const Member& member, double* moved) const override;
   double Penalty(const double* parameters, const Prior& prior) const override;
   void Sample(int copy, Draw& draw) const override;
   void Guess(const Background& background, double* parameters) const override;
@@ -58,6 +59,11 @@ struct ColumnMoments {
   double FirstAbout(double point) const { return first - (weight * (point - centre)); }
   double SecondAbout(double point) const {
     return second - ((point - centre) * (first + FirstAbout(point)));
+  }
+  void WriteAbout(double point, int64_t column, double* statistics) const {
+    double* sums = statistics + (column * kernels::kMomentsSize);
+    sums[kernels::kFirstMoment] = FirstAbout(point);
+    sums[kernels::kSecondMoment] = SecondAbout(point);
   }
 };
 

@@ -61,6 +61,15 @@ class InverseGaussian final : public FeatureNode {
     return floored;
   }
 
+  void Recentre(const Member& member, double* moved) const override {
+    const double centre = member.centre[kMean];
+    const double mean = member.parameters[kMean];
+    moved[kRelativeGap] = ((centre * member.statistics[kRelativeGap]) +
+                           ((centre - mean) * member.statistics[kPresent])) /
+                          mean;
+    moved[kDeviance] = ScaledDeviance(member) * mean;
+  }
+
   // Michael, Schucany and Haas: one of the two roots of q = z^2 mean / shape.
   void Sample(int copy, Draw& draw) const override {
     const double* parameters = Parameters(draw, copy);

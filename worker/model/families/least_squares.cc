@@ -172,6 +172,14 @@ void LeastSquares::UpdateSummaries(const UpdateGroup& group) const {
   });
 }
 
+void LeastSquares::Recentre(const Member& member, double* moved) const {
+  auto [weight, gaps, scatter] = MomentsOf(member);
+  for (int j = 0; j < size_; ++j) gaps[j] -= PredictorMeans(member.parameters)[j];
+  scatter.AddOuter(weight, gaps.data());
+  for (int j = 0; j <= size_; ++j) moved[1 + j] = weight * gaps[j];
+  std::ranges::copy(scatter.values(), SecondMoment(moved).data);
+}
+
 double LeastSquares::PriorScatter(const double* parameters, const Prior& prior) const {
   const double rows = prior.Weight(kCoefficients);
   double sum = 0;

@@ -48,6 +48,7 @@ class LeastSquares {
   // The mean squared residual under the new lines, if any weight fell on them.
   std::optional<double> NoiseOf(Members sharing) const;
   void UpdateSummaries(const UpdateGroup& group) const;
+  void Recentre(const Member& member, double* moved) const;
   // The prior's weight times the squared distance of the coefficients from its own.
   double PriorScatter(const double* parameters, const Prior& prior) const;
 

@@ -137,6 +137,14 @@ class Markov final : public LabelNode {
     }
   }
 
+  // With n labels there are 1 + n (n + 1) statistics.
+  void Widen(std::span<const double> saved, double* statistics) const override {
+    const auto known = static_cast<int64_t>(std::sqrt(static_cast<double>(saved.size())));
+    statistics[0] = saved[0];
+    for (int64_t row = 0; row <= known; ++row)
+      std::copy_n(&saved[1 + (row * known)], known, statistics + 1 + (row * size()));
+  }
+
   bool Update(const UpdateGroup& group) const override {
     UpdateChain(group, size(), /*first_count=*/1);
     return false;

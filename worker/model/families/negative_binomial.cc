@@ -122,6 +122,29 @@ class NegativeBinomial final : public FeatureNode {
     return false;
   }
 
+  void Confine(const Member& member) const override {
+    double& r = member.parameters[kDispersion];
+    r = std::min(r, std::max(member.centre[kDispersion], LargestDispersion(0)));
+  }
+
+  // Each term's odds j / r scale with 1 / r. Those of the sums do so more slowly, by how widely the
+  // terms are spread, which is taken to stay the same. That is exact to first order.
+  void Recentre(const Member& member, double* moved) const override {
+    const double* sums = member.statistics;
+    const double ratio = member.centre[kDispersion] / member.parameters[kDispersion];
+    if (ratio == 1 || sums[kShares] <= 0) return;
+    const int smaller = sums[kShares] < sums[kComplements] ? kShares : kComplements;
+    const double pace = std::clamp(
+        (sums[smaller] - sums[smaller + 1]) * sums[kCount] / (sums[kShares] * sums[kComplements]),
+        0.0, 1.0);
+    const double odds = sums[kShares] / sums[kComplements] * std::pow(ratio, pace);
+    moved[kComplements] = sums[kCount] / (1 + odds);
+    moved[kShares] = odds * moved[kComplements];
+    const double products = pace * moved[kShares] * moved[kComplements] / sums[kCount];
+    moved[kSquaredShares] = moved[kShares] - products;
+    moved[kSquaredComplements] = moved[kComplements] - products;
+  }
+
   void Sample(int copy, Draw& draw) const override {
     const double* parameters = Parameters(draw, copy);
     const double r = parameters[kDispersion];

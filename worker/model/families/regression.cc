@@ -87,6 +87,10 @@ class Regression final : public Node {
     return floored;
   }
 
+  void Recentre(const Member& member, double* moved) const override {
+    line_.Recentre(member, moved);
+  }
+
   double Penalty(const double* parameters, const Prior& prior) const override {
     const double variance = parameters[line_.variance_at()];
     const double rows = prior.Weight(LeastSquares::kVariance);

@@ -85,6 +85,12 @@ class MultivariateT : public EllipticalNode {
     });
   }
 
+  void Confine(const Member& member) const final {
+    EllipticalNode::Confine(member);
+    double& df = member.parameters[degrees_at()];
+    df = std::min(df, std::max(member.centre[degrees_at()], kMostDegrees));
+  }
+
   // With no tie, prior or held scale, the hidden variables get a free mean, which the scale then
   // absorbs. That has the same maximum and reaches it much sooner (Liu, Rubin and Wu's PX-EM).
   bool Update(const UpdateGroup& group) const final {

@@ -86,6 +86,13 @@ class Directional : public Node {
     return floored;
   }
 
+  void Recentre(const Member& member, double* moved) const final {
+    const Vector centre = ReadDirection(member.centre);
+    const Vector direction = ReadDirection(member.parameters);
+    for (int j = 0; j < size_; ++j)
+      ColumnMoments::Of(member.statistics, j, centre[j]).WriteAbout(direction[j], j, moved);
+  }
+
   std::vector<double> Spread(const double* parameters) const final {
     Vector variances(spelling_, 1 / (1 + parameters[spelling_]));
     return variances;

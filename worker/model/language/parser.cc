@@ -1,5 +1,5 @@
 // node     = family "(" argument { "," argument } ")"
-// argument = count | node | column | name "=" value
+// argument = count [".." count] | node | column | name "=" value
 // value    = word | "[" value { "," value } "]"
 // The value of length= is a node, whose families need no column and no brackets.
 #include "worker/model/language/parser.h"
@@ -13,6 +13,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "proto/support/status.h"
 #include "proto/support/suggestion.h"
 #include "proto/support/text.h"
@@ -115,8 +116,13 @@ class Parser {
     const bool is_model = Peek(1).Is('(') || (in_length_ && FindFamily(Peek().text).ok());
     if (family.takes_count() && !spec.has_count() && spec.children().empty() &&
         spec.columns().empty() && Peek().kind == Token::Kind::kWord && !is_model) {
-      int count = 0;
-      if (!absl::SimpleAtoi(Peek().text, &count) || count < 1) {
+      const std::pair<std::string, std::string> ends =
+          absl::StrSplit(Peek().text, absl::MaxSplits("..", 1));
+      if (absl::StrContains(Peek().text, "..")) spec.set_max_count(CountOf(ends.second));
+      const int count = CountOf(ends.first);
+      if (spec.has_max_count() && (count == 0 || spec.max_count() < count))
+        return Expected("a range of counts from low to high, such as 1..6");
+      if (count == 0) {
         return Expected(family.has_children() ? "a model, or a whole number of components from 1 up"
                                               : "a whole number of topics from 1 up");
       }

@@ -33,6 +33,7 @@ absl::Status CheckArguments(const v1::ModelSpec& spec, const Family& family) {
       spec.children_size() > (family.takes_length ? 2 : 1)) {
     return BadInput("it takes one model; join several with record(...)");
   }
+  if (spec.has_max_count()) return BadInput("only a fit takes a range of counts");
   if (!spec.has_count()) return absl::OkStatus();
   if (!family.takes_count()) return BadInput("it takes no count");
   if (spec.count() < 1) return BadInput("the count must be 1 or more, not ", spec.count());

@@ -1,0 +1,64 @@
+#include "server/fit/mini_batches.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "proto/support/status.h"
+#include "worker/base/random.h"
+
+namespace emfold {
+namespace {
+
+constexpr double kDecay = 0.6;
+// Even the first step remembers this many rows for each parameter, so a small batch wrecks nothing.
+constexpr double kRowsForParameter = 10;
+
+}  // namespace
+
+MiniBatches::MiniBatches(Cluster& cluster, const ResidentDataset& dataset, const FitPlan& plan,
+                         const Terrain& terrain, const Point& start, double start_share)
+    : cluster_(cluster),
+      dataset_(dataset),
+      plan_(plan),
+      estimator_(*terrain.estimator),
+      batches_((dataset.schema->observations() + plan.options.batch_size - 1) /
+               plan.options.batch_size),
+      last_step_(std::min<int64_t>(batches_ * plan.options.epochs, plan.options.max_batches)),
+      state_{.parameters = start.estimate.parameters},
+      log_likelihood_(start.log_likelihood / start_share) {
+  const double rows = terrain.data.weight_of_rows;
+  state_.Blend(start.statistics, start_share * rows, /*rho=*/1, rows);
+  const double batch_rows = share() * static_cast<double>(dataset.schema->steps());
+  const auto parameters = static_cast<double>(estimator_.model().CountFreeParameters());
+  schedule_.set_decay(kDecay);
+  schedule_.set_offset(std::pow(1 + (kRowsForParameter * parameters / batch_rows), 1 / kDecay));
+}
+
+double MiniBatches::NextRho() const {
+  const int64_t before_last_epoch = std::max(last_step_ - batches_, last_step_ / 2);
+  const double rho = RhoOf(schedule_, std::min(steps_, before_last_epoch) + 1, /*share=*/1);
+  return 1 / ((1 / rho) + static_cast<double>(std::max<int64_t>(steps_ - before_last_epoch, 0)));
+}
+
+absl::Status MiniBatches::Ask(Round& round) {
+  Command::Subset which;
+  which.set_random_key(KeyedRandom(plan_.options.seed).For(-3 - (steps_ / batches_))());
+  which.set_stride(batches_);
+  which.set_phase(steps_ % batches_);
+  EMFOLD_ASSIGN_OR_RETURN(batch_, MakeSubset(cluster_, dataset_, which));
+  EMFOLD_ASSIGN_OR_RETURN(
+      session_, ModelSession::Open(cluster_, batch_->handle, estimator_.model(), plan_.columns));
+  const double rho = NextRho();
+  state_.Soften(estimator_, rho);
+  session_->Expect(
+      round, {{.parameters = state_.parameters}}, [this, rho](const auto& expectations) {
+        log_likelihood_ += rho * ((expectations[0].log_likelihood / share()) - log_likelihood_);
+        state_.Blend(expectations[0].statistics, share() * state_.rows, rho, state_.rows);
+        state_.Step(estimator_);
+        ++steps_;
+        return absl::OkStatus();
+      });
+  return absl::OkStatus();
+}
+
+}  // namespace emfold

@@ -1,0 +1,65 @@
+#include "server/fit/online.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/model/running_statistics.h"
+#include "worker/model/simplex.h"
+
+namespace emfold {
+namespace {
+
+constexpr double kDefaultOffset = 1;
+
+bool IsShare(double value) { return value > 0 && value <= 1; }
+
+}  // namespace
+
+absl::Status CheckSchedule(const v1::Schedule& schedule) {
+  if (schedule.has_rho() && schedule.has_decay())
+    return BadInput("--rho and --decay exclude each other; give one");
+  if (schedule.has_offset() && !schedule.has_decay())
+    return BadInput("--offset belongs to --decay; add that, as in --decay 0.7");
+  if (schedule.has_rho() && !IsShare(schedule.rho()))
+    return BadInput("--rho must be above 0 and at most 1, not ", FormatNumber(schedule.rho()));
+  if (schedule.has_decay() && !IsShare(schedule.decay()))
+    return BadInput("--decay must be above 0 and at most 1, not ", FormatNumber(schedule.decay()));
+  if (std::isfinite(schedule.offset()) && schedule.offset() >= 0) return absl::OkStatus();
+  return BadInput("--offset must be finite and 0 or more, not ", FormatNumber(schedule.offset()));
+}
+
+double RhoOf(const v1::Schedule& schedule, int64_t t, double share) {
+  if (schedule.has_rho()) return schedule.rho();
+  if (!schedule.has_decay()) return share;
+  return std::pow(
+      (schedule.has_offset() ? schedule.offset() : kDefaultOffset) + static_cast<double>(t),
+      -schedule.decay());
+}
+
+// A label that a component has not met in so many rows may yet come in the next.
+void OnlineState::Soften(const Estimator& estimator, double rho) {
+  parameters =
+      estimator.Soften(std::move(parameters), (1 - rho) * std::min(1 / rows, kDiscreteSmoothing));
+}
+
+void OnlineState::Blend(std::span<const double> batch, double batch_rows, double rho,
+                        double new_rows) {
+  statistics.resize(batch.size());
+  const double of_old = rho < 1 ? (1 - rho) * new_rows / rows : 0;
+  const double of_batch = rho * new_rows / batch_rows;
+  for (size_t i = 0; i < batch.size(); ++i)
+    statistics[i] = (of_old * statistics[i]) + (of_batch * batch[i]);
+  rows = new_rows;
+}
+
+const Unit* OnlineState::Step(const Estimator& estimator) {
+  Estimate next = estimator.Step(statistics, parameters);
+  statistics = Recentred(estimator.model(), statistics, parameters, next.parameters);
+  parameters = std::move(next.parameters);
+  return next.floored;
+}
+
+}  // namespace emfold

@@ -1,0 +1,128 @@
+#include "server/fit/race.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+
+namespace emfold {
+namespace {
+
+constexpr size_t kMostLeaders = 4;
+
+bool IsBetter(const Entrant& a, const Entrant& b) { return a.climb.Beats(b.climb); }
+
+}  // namespace
+
+bool AreAlike(double objective, double other) {
+  return std::abs(objective - other) < 0.05 + (1e-8 * std::abs(objective));
+}
+
+void Standings::Add(Entrant entrant) {
+  const double objective = entrant.climb.last().objective;
+  if (const std::optional<double> origin = std::exchange(entrant.origin, std::nullopt);
+      origin && AreAlike(objective, *origin))
+    entrant.starts = 0;
+  const auto alike = std::ranges::find_if(leaders_, [&](const Entrant& leader) {
+    return leader.climb.collapse().has_value() == entrant.climb.collapse().has_value() &&
+           AreAlike(leader.climb.last().objective, objective);
+  });
+  if (alike == leaders_.end()) {
+    entrant.starts = std::max(entrant.starts, 1);
+    leaders_.push_back(std::move(entrant));
+  } else {
+    alike->starts += entrant.starts;
+    if (IsBetter(entrant, *alike)) alike->climb = std::move(entrant.climb);
+  }
+  std::ranges::sort(leaders_, IsBetter);
+  if (leaders_.size() > kMostLeaders) leaders_.pop_back();
+}
+
+void Race::Ask(Round& round, const Track& track, Standings& standings, Tally& tally) {
+  held_out_.assign(runners_.size(), std::nullopt);
+  if (track.held_out != nullptr) AskOfHeldOut(round, track);
+  std::vector<ModelSession::Rider> riders;
+  riders.reserve(runners_.size());
+  for (const Entrant& runner : runners_) riders.push_back(runner.climb.rider());
+  track.session->Expect(round, riders,
+                        [this, &track, &standings, &tally](const auto& expectations) {
+                          std::vector<Entrant> running;
+                          for (size_t i = 0; i < expectations.size(); ++i) {
+                            Climb& climb = runners_[i].climb;
+                            climb.Hear(expectations[i], held_out_[i], track.terrain);
+                            if (!climb.stopped()) {
+                              running.push_back(std::move(runners_[i]));
+                              continue;
+                            }
+                            ++tally.finished;
+                            if (climb.collapse()) ++tally.collapsed;
+                            standings.Add(std::move(runners_[i]));
+                          }
+                          runners_ = std::move(running);
+                          if (++passes_ == next_cut_) Cut(track, standings, tally);
+                          return absl::OkStatus();
+                        });
+}
+
+// A label that a component has never met would otherwise decide the score by itself.
+void Race::AskOfHeldOut(Round& round, const Track& track) {
+  const double share = 1 / static_cast<double>(track.terrain.data.observations + 20);
+  std::vector<std::vector<double>> softened;
+  softened.reserve(runners_.size());
+  for (const Entrant& runner : runners_) {
+    const std::span<const double> parameters = runner.climb.rider().parameters;
+    softened.push_back(
+        track.terrain.estimator->Soften({parameters.begin(), parameters.end()}, share));
+  }
+  track.held_out->Score(
+      round, softened, /*with_entropy=*/false, [this](const auto& scores) -> absl::Status {
+        for (size_t i = 0; i < scores.size(); ++i) {
+          if (scores[i].impossible_rows > 0 && !runners_[i].climb.rider().is_tentative) {
+            return BadInput("the model gives density zero to ",
+                            Counted(scores[i].impossible_rows, "held-out observation"),
+                            "; correct them, or choose a family that allows them");
+          }
+          held_out_[i] = scores[i].log_likelihood;
+        }
+        return absl::OkStatus();
+      });
+}
+
+double Race::Prospect(const Climb& climb, const Track& track) const {
+  const double pace = std::max(climb.gain(), 0.0) * track.terrain.data.weight_of_rows;
+  return 1 + (20 * static_cast<double>(passes_) * pace);
+}
+
+void Race::ConcedeUnder(double log_likelihood, const Track& track, Standings& standings) {
+  const auto has_hope = [&](const Entrant& runner) {
+    return runner.climb.last().log_likelihood + Prospect(runner.climb, track) > log_likelihood;
+  };
+  if (passes_ < rules_.first_cut || std::ranges::any_of(runners_, has_hope)) return;
+  for (Entrant& runner : std::exchange(runners_, {})) {
+    runner.climb.GiveUp(track.terrain);
+    standings.Add(std::move(runner));
+  }
+}
+
+void Race::Cut(const Track& track, const Standings& standings, Tally& tally) {
+  next_cut_ *= 2;
+  for (Entrant& runner : runners_) runner.climb.Examine(track.terrain);
+  std::ranges::sort(runners_, IsBetter);
+  auto kept = std::min<size_t>(runners_.size(),
+                               std::max<size_t>((runners_.size() + 2) / 3, rules_.fewest_runners));
+  // One that would not catch up goes in any case.
+  const auto is_hopeless = [&](const Climb& climb) {
+    if (standings.leaders().empty() || !standings.leaders()[0].climb.Beats(climb) ||
+        climb.best().held_out)
+      return false;
+    return passes_ > rules_.first_cut &&
+           climb.merit() + Prospect(climb, track) < standings.leaders()[0].climb.merit();
+  };
+  while (kept > 0 && is_hopeless(runners_[kept - 1].climb)) --kept;
+  tally.dropped += static_cast<int>(runners_.size() - kept);
+  runners_.erase(runners_.begin() + static_cast<std::ptrdiff_t>(kept), runners_.end());
+}
+
+}  // namespace emfold

@@ -1,0 +1,88 @@
+#ifndef EMFOLD_SERVER_FIT_RACE_H_
+#define EMFOLD_SERVER_FIT_RACE_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "server/fit/climb.h"
+#include "worker/runtime/model_session.h"
+#include "worker/runtime/round.h"
+
+namespace emfold {
+
+// A model's place on some data.
+struct Track {
+  std::unique_ptr<ModelSession> session;
+  // On the held-out data. Null if climbs are not judged by any.
+  std::unique_ptr<ModelSession> held_out;
+  Terrain terrain;
+  // Of all the data.
+  double share = 1;
+};
+
+// A start, with the number of starts that have come to the same place.
+struct Entrant {
+  Climb climb;
+  int starts = 1;
+  // For a move: the objective that it set out from. Coming back there confirms nothing.
+  std::optional<double> origin;
+};
+
+// Whether two optima are too close for any test to tell them apart.
+bool AreAlike(double objective, double other);
+
+// The best few distinct optima that starts have stopped at, best first.
+class Standings {
+ public:
+  void Add(Entrant entrant);
+  const std::vector<Entrant>& leaders() const { return leaders_; }
+
+ private:
+  std::vector<Entrant> leaders_;
+};
+
+// Climbs that share their passes. At the first cut, and at twice as many passes each time after it,
+// only the best third of those still running goes on.
+class Race {
+ public:
+  struct Rules {
+    int first_cut;
+    // No cut leaves fewer.
+    int fewest_runners;
+  };
+  struct Tally {
+    int finished = 0;
+    int collapsed = 0;
+    int dropped = 0;
+  };
+
+  Race(std::vector<Entrant> entrants, Rules rules)
+      : runners_(std::move(entrants)), rules_(rules), next_cut_(rules.first_cut) {}
+
+  bool is_over() const { return runners_.empty(); }
+  const std::vector<Entrant>& runners() const { return runners_; }
+
+  // Adds the next pass to a round. Those that stop go to the standings. All must outlive the round.
+  void Ask(Round& round, const Track& track, Standings& standings, Tally& tally);
+
+  // Ends the race if no runner seems able to reach this log-likelihood.
+  void ConcedeUnder(double log_likelihood, const Track& track, Standings& standings);
+
+ private:
+  // What a climb would gain at its present pace, in many times its age.
+  double Prospect(const Climb& climb, const Track& track) const;
+  void AskOfHeldOut(Round& round, const Track& track);
+  void Cut(const Track& track, const Standings& standings, Tally& tally);
+
+  std::vector<Entrant> runners_;
+  Rules rules_;
+  int64_t next_cut_;
+  int64_t passes_ = 0;
+  std::vector<std::optional<double>> held_out_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_SERVER_FIT_RACE_H_

@@ -1,0 +1,120 @@
+#ifndef EMFOLD_SERVER_FIT_SEARCH_H_
+#define EMFOLD_SERVER_FIT_SEARCH_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emfold/v1/job.pb.h"
+#include "server/fit/data_checks.h"
+#include "server/fit/effort.h"
+#include "server/fit/fit_data.h"
+#include "server/fit/mini_batches.h"
+#include "server/fit/race.h"
+#include "server/fit/starter.h"
+#include "worker/model/distribution.h"
+#include "worker/model/split_merge.h"
+
+namespace emfold {
+
+// What a search found.
+struct Finding {
+  std::vector<int> counts;
+  std::shared_ptr<const Distribution> distribution;
+  Climb climb;
+  int iterations;
+  v1::FitResult::StopReason stop_reason;
+  // Of the whole data.
+  ModelSession::ScoreTotals totals;
+  int64_t free_parameters;
+  std::vector<std::string> warnings;
+  int starts;
+  int starts_at_best;
+  Race::Tally tally;
+};
+
+// The search for the best parameters of one model, as a state machine:
+//   survey -> heats of fresh starts -> heats of moves from the best -> the final -> score the
+//   winner.
+// The heats run to a loose tolerance, on the subsample if there is one. The final takes the best
+// few optima on to the real tolerance, on all the data. With a batch size, online EM takes the best
+// one there instead.
+class Search {
+ public:
+  // The plan and the data must outlive it.
+  Search(Cluster& cluster, const FitPlan& plan, const FitData& data, CheckedFit fit, int choices);
+
+  // Adds its next passes to the round, and returns their cost.
+  absl::StatusOr<double> Ask(Round& round);
+
+  // On large data, stops a final that seems unable to reach this log-likelihood.
+  void ConcedeUnder(double log_likelihood);
+  // Whether its part of the last round was an E-step.
+  bool is_climbing() const { return stage_ != Stage::kScoring && race_.has_value() && !starter_; }
+  const CheckedFit& fit() const { return fit_; }
+  int64_t free_parameters() const { return free_parameters_; }
+  double passes() const { return passes_; }
+  int starts() const { return effort_.starts; }
+  int starts_finished() const;
+  // Sets the figures of the best start so far, and returns whether there is one.
+  bool DescribeLeader(v1::FitProgress& progress) const;
+  const std::optional<Finding>& finding() const { return finding_; }
+
+ private:
+  enum class Stage : uint8_t { kSurvey, kWeighing, kHeats, kBatches, kFinal, kScoring };
+
+  absl::Status OpenTracks();
+  void AskForSurvey(Round& round);
+  void AskForWeights(Round& round);
+  void PlanStarts();
+  void ReviseStarts(double budget);
+  bool BeginHeat();
+  void EndHeats();
+  void BeginFinal();
+  void EndBatches();
+  absl::Status AskForScore(Round& round);
+  void AskForClimbs(Round& round);
+  const Track& track() const {
+    return stage_ == Stage::kHeats && sample_.session != nullptr ? sample_ : full_;
+  }
+  void Count(int riders, double share);
+
+  Cluster& cluster_;
+  const FitPlan& plan_;
+  const FitData& data_;
+  CheckedFit fit_;
+  int choices_;
+  int64_t free_parameters_;
+  Estimator estimator_;
+  SplitMerge moves_;
+  Track full_;
+  Track sample_;
+  Stage stage_ = Stage::kSurvey;
+
+  Effort effort_;
+  int fresh_starts_ = 1;
+  int moves_in_heat_ = 0;
+  // What the last heat of moves set out from, and how many in a row have found nothing better.
+  std::optional<double> origin_;
+  int idle_heats_ = 0;
+  // The number of the next start.
+  int next_start_ = 0;
+  std::optional<Starter> starter_;
+  std::optional<Race> race_;
+  std::optional<MiniBatches> batches_;
+  // They wait for a starter's entrants.
+  std::vector<Entrant> waiting_;
+  Standings standings_;
+  Race::Tally tally_;
+  Race::Tally tally_of_final_;
+
+  double passes_ = 0;
+  double cost_of_round_ = 0;
+  std::optional<Finding> finding_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_SERVER_FIT_SEARCH_H_

@@ -1,0 +1,237 @@
+#include "server/fit/update.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "server/fit/data_checks.h"
+#include "server/fit/online.h"
+#include "worker/model/language/summary.h"
+#include "worker/model/row_weights.h"
+#include "worker/model/suitability.h"
+#include "worker/runtime/model_session.h"
+
+namespace emfold {
+namespace {
+
+using Columns = std::map<std::string, RunningStatistics::Column>;
+
+// Under this log-density for each row, moments about the model keep fewer than six digits.
+constexpr double kHopelessLogDensity = -1e10;
+constexpr int kMostApproaches = 3;
+
+bool HasScale(const Input& input) { return !input.use.as_labels && !input.use.as_lengths; }
+
+Columns ColumnsOf(const Model& model, const DataSummary& data) {
+  Columns columns;
+  for (size_t j = 0; j < data.inputs.size(); ++j) {
+    const ColumnSummary& column = data.inputs[j];
+    if (HasScale(model.inputs()[j]) && !column.is_empty)
+      columns[model.inputs()[j].use.column] = {.mean = column.mean, .variance = column.variance};
+  }
+  return columns;
+}
+
+Columns Blend(Columns columns, const Columns& of_batch, double rho) {
+  for (const auto& [name, batch] : of_batch) {
+    RunningStatistics::Column& column = columns.try_emplace(name, batch).first->second;
+    const double gap = batch.mean - column.mean;
+    column = {
+        .mean = batch.mean - ((1 - rho) * gap),
+        .variance = ((1 - rho) * (column.variance + (rho * gap * gap))) + (rho * batch.variance)};
+  }
+  return columns;
+}
+
+// Floors follow the whole stream, since a batch may be a single row.
+void AdoptScales(const Columns& columns, const Model& model, DataSummary& data) {
+  for (size_t j = 0; j < data.inputs.size(); ++j) {
+    ColumnSummary& summary = data.inputs[j];
+    if (const auto found = columns.find(model.inputs()[j].use.column);
+        found != columns.end() && HasScale(model.inputs()[j])) {
+      summary.mean = found->second.mean;
+      summary.variance = found->second.variance;
+    }
+    summary.is_constant = summary.variance < 1e-200;
+  }
+}
+
+int64_t CountCategories(const Model& model) {
+  std::map<std::string, int> of_column;
+  for (const Input& input : model.inputs())
+    of_column[input.use.column] =
+        std::max(of_column[input.use.column], input.spec->categories_size());
+  int64_t count = 0;
+  for (const auto& [column, categories] : of_column) count += categories;
+  return count;
+}
+
+class Updater {
+ public:
+  Updater(Cluster& cluster, const ResidentDataset& batch, const FitPlan& plan, CheckedFit fit,
+          const RunningStatistics& before)
+      : cluster_(cluster),
+        batch_(batch),
+        plan_(plan),
+        fit_(std::move(fit)),
+        model_(*fit_.model),
+        before_(before) {}
+
+  absl::StatusOr<Updated> Run(const v1::Schedule& schedule, const Distribution& old) && {
+    ChooseRho(schedule);
+    running_.columns = Blend(before_.columns, ColumnsOf(model_, fit_.data), result_.rho());
+    AdoptScales(running_.columns, model_, fit_.data);
+    Estimator estimator(fit_.model, fit_.data);
+    EMFOLD_RETURN_IF_ERROR(Recall(old, estimator));
+    EMFOLD_RETURN_IF_ERROR(Fold(estimator));
+
+    running_.effective_rows = state_.rows;
+    running_.nodes = StatisticsByNode(model_, state_.statistics);
+    result_.set_added_categories(CountCategories(model_) - CountCategories(*old.model()));
+    EMFOLD_ASSIGN_OR_RETURN(auto distribution,
+                            Distribution::Build(model_.Describe(state_.parameters)));
+    EMFOLD_RETURN_IF_ERROR(Score(*distribution));
+    return Updated{.distribution = std::move(distribution),
+                   .running = std::move(running_),
+                   .result = std::move(result_)};
+  }
+
+ private:
+  void ChooseRho(const v1::Schedule& schedule) {
+    running_.rows = before_.rows + fit_.data.weight_of_rows;
+    running_.updates = before_.updates + 1;
+    result_.set_version(running_.updates + 1);
+    result_.set_total_rows(running_.rows);
+    result_.set_rho(RhoOf(schedule, running_.updates, fit_.data.weight_of_rows / running_.rows));
+    if (!before_.nodes.empty() || result_.rho() == 1) return;
+    result_.set_rho(1);
+    result_.add_warnings("the model has no running statistics to keep, so this update has rho 1");
+  }
+
+  absl::Status Recall(const Distribution& old, Estimator& estimator) {
+    // The model may have gained categories.
+    EMFOLD_ASSIGN_OR_RETURN(const auto widened, Distribution::Build(model_.spec()));
+    state_.parameters = widened->parameters();
+    if (result_.rho() == 1) return absl::OkStatus();
+    EMFOLD_ASSIGN_OR_RETURN(state_.statistics, FlatStatistics(model_, *old.model(), before_.nodes));
+    state_.rows = before_.effective_rows;
+    estimator.SurveyStatistics(state_.statistics, state_.parameters);
+    state_.Soften(estimator, result_.rho());
+    return absl::OkStatus();
+  }
+
+  // Kish's count of the rows of equal weight that the blend is worth. Priors are weighed against
+  // it.
+  double EffectiveRows() const {
+    const double rho = result_.rho();
+    const double rows = fit_.data.weight_of_rows;
+    return rho == 1 ? rows : 1 / (((1 - rho) * (1 - rho) / state_.rows) + (rho * rho / rows));
+  }
+
+  absl::Status Fold(Estimator& estimator) {
+    EMFOLD_ASSIGN_OR_RETURN(const auto session,
+                            ModelSession::Open(cluster_, batch_.handle, model_, plan_.columns));
+    for (int approach = 0;; ++approach) {
+      double log_likelihood = 0;
+      Round round;
+      session->Expect(round, {{.parameters = state_.parameters}}, [&](const auto& expectations) {
+        log_likelihood = expectations[0].log_likelihood;
+        state_.Blend(expectations[0].statistics, fit_.data.weight_of_rows, result_.rho(),
+                     EffectiveRows());
+        return absl::OkStatus();
+      });
+      EMFOLD_RETURN_IF_ERROR(round.Run(cluster_));
+      if (approach == 0) result_.set_log_likelihood_before(log_likelihood);
+      const std::vector<std::string> warnings =
+          estimator.SurveyStatistics(state_.statistics, state_.parameters);
+      const Unit* floored = state_.Step(estimator);
+      const bool is_precise =
+          result_.rho() < 1 || log_likelihood > kHopelessLogDensity * fit_.data.weight_of_rows;
+      if (!is_precise && approach < kMostApproaches) continue;
+      Warn(warnings, floored, approach);
+      return absl::OkStatus();
+    }
+  }
+
+  void Warn(const std::vector<std::string>& of_survey, const Unit* floored, int further_steps) {
+    for (const std::string& warning : of_survey) result_.add_warnings(warning);
+    if (model_.ScoresABound()) result_.add_warnings(kWarningOfBound);
+    if (floored != nullptr) {
+      result_.add_warnings(
+          absl::StrCat("a variance of ", Summarise(*floored->spec),
+                       " reached its floor; use larger batches, a smaller --rho, or ridge="));
+    }
+    if (further_steps > 0) {
+      result_.add_warnings(absl::StrCat(
+          "the batch lay too far from the model for one step to be precise, so the update took ",
+          further_steps + 1));
+    }
+  }
+
+  absl::Status Score(const Distribution& updated) {
+    EMFOLD_ASSIGN_OR_RETURN(const auto session,
+                            ModelSession::Open(cluster_, batch_.handle, *updated.model(),
+                                               {.weights = plan_.columns.weights}));
+    Round round;
+    session->Score(round, {updated.parameters()}, /*with_entropy=*/false,
+                   [this](const auto& scores) {
+                     result_.set_log_likelihood(scores[0].log_likelihood);
+                     result_.set_observations(scores[0].weight);
+                     result_.set_rows(scores[0].weight_of_rows);
+                     return absl::OkStatus();
+                   });
+    return round.Run(cluster_);
+  }
+
+  Cluster& cluster_;
+  const ResidentDataset& batch_;
+  const FitPlan& plan_;
+  CheckedFit fit_;
+  const Model& model_;
+  const RunningStatistics& before_;
+  OnlineState state_;
+  RunningStatistics running_;
+  v1::UpdateResult result_;
+};
+
+}  // namespace
+
+absl::StatusOr<FitPlan> PlanUpdate(const v1::SubmitUpdateRequest& request, const Schema& schema,
+                                   const Distribution& distribution) {
+  const Model& model = *distribution.model();
+  FitPlan plan = {.columns = {.weights = request.weight_column(), .labels = request.label_column()},
+                  .step_column = model.step_column()};
+  EMFOLD_RETURN_IF_ERROR(CheckSchedule(request.schedule()));
+  EMFOLD_RETURN_IF_ERROR(RowWeights::Check(schema, plan.columns.weights));
+  EMFOLD_RETURN_IF_ERROR(CheckColumns(model, schema));
+  if (plan.columns.weights.empty()) EMFOLD_RETURN_IF_ERROR(CheckSupport(model, schema));
+  if (!plan.columns.labels.empty()) {
+    EMFOLD_ASSIGN_OR_RETURN(plan.label_use, LabelUse(model.spec(), plan.columns.labels, schema));
+  }
+  for (const Input& input : model.inputs()) plan.uses.insert(input.use);
+  return plan;
+}
+
+absl::StatusOr<Updated> UpdateModel(Cluster& cluster, const ResidentDataset& batch,
+                                    const v1::SubmitUpdateRequest& request,
+                                    const Distribution& distribution,
+                                    const RunningStatistics& running) {
+  EMFOLD_ASSIGN_OR_RETURN(const FitPlan plan, PlanUpdate(request, *batch.schema, distribution));
+  EMFOLD_ASSIGN_OR_RETURN(CheckedFit fit, CheckBatch(cluster, batch, plan, distribution.spec()));
+  return Updater(cluster, batch, plan, std::move(fit), running)
+      .Run(request.schedule(), distribution);
+}
+
+RunningStatistics Remember(const Distribution& fitted, std::span<const double> statistics,
+                           const Model& summarised, const DataSummary& data) {
+  const Model& model = *fitted.model();
+  return {.rows = data.weight_of_rows,
+          .effective_rows = data.weight_of_rows,
+          .columns = ColumnsOf(summarised, data),
+          .nodes = StatisticsByNode(
+              model, Recentred(model, statistics, fitted.parameters(), fitted.parameters()))};
+}
+
+}  // namespace emfold

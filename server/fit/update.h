@@ -1,0 +1,39 @@
+#ifndef EMFOLD_SERVER_FIT_UPDATE_H_
+#define EMFOLD_SERVER_FIT_UPDATE_H_
+
+// Folds one batch into a model.
+
+#include <memory>
+
+#include "server/fit/plan.h"
+#include "worker/model/distribution.h"
+#include "worker/model/estimator.h"
+#include "worker/model/running_statistics.h"
+#include "worker/runtime/load.h"
+
+namespace emfold {
+
+// Refuses all that can be refused without a pass over the rows.
+absl::StatusOr<FitPlan> PlanUpdate(const v1::SubmitUpdateRequest& request, const Schema& schema,
+                                   const Distribution& distribution);
+
+struct Updated {
+  std::shared_ptr<const Distribution> distribution;
+  RunningStatistics running;
+  // It lacks the model's id.
+  v1::UpdateResult result;
+};
+
+// Runs three rounds, on the cluster's thread.
+absl::StatusOr<Updated> UpdateModel(Cluster& cluster, const ResidentDataset& batch,
+                                    const v1::SubmitUpdateRequest& request,
+                                    const Distribution& distribution,
+                                    const RunningStatistics& running);
+
+// What a fit leaves for updates to build on, from statistics that were taken under its parameters.
+RunningStatistics Remember(const Distribution& fitted, std::span<const double> statistics,
+                           const Model& summarised, const DataSummary& data);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_SERVER_FIT_UPDATE_H_

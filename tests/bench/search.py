@@ -1,0 +1,121 @@
+"""Counts how often, and how soon, each program finds the best optimum. See docs/performance.md."""
+
+import argparse
+import json
+import logging
+import statistics
+import subprocess
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import programs
+from hmmlearn import hmm  # type: ignore[import-untyped]
+from search_problems import PROBLEMS, Problem
+from sklearn.mixture import GaussianMixture  # type: ignore[import-untyped]
+from workloads import Array
+
+# The peers' defaults stop well short of an optimum. One that is this near the best counts as there.
+NATS_FOR_ROW = 1e-3
+
+# From a seed to the log-likelihood that it reaches.
+Search = Callable[[int], float]
+
+
+def scikit_learn(problem: Problem, rows: Array, starts: int) -> Search:
+    def search(seed: int) -> float:
+        form = "full" if problem.emission == "full" else "diag"
+        mixture = GaussianMixture(
+            problem.components, covariance_type=form, n_init=starts, random_state=seed
+        )
+        return float(mixture.fit(rows).score(rows)) * problem.rows
+
+    return search
+
+
+def hmmlearn(problem: Problem, rows: Array, starts: int, **options: object) -> Search:
+    lengths = [problem.length] * (problem.rows // problem.length)
+    kind, cells = hmm.GaussianHMM, rows
+    if problem.emission == "labels":
+        kind, cells = hmm.CategoricalHMM, rows.astype(int)
+
+    def climb(seed: int) -> float:
+        model = kind(problem.components, random_state=seed, **options)
+        return float(model.fit(cells, lengths).score(cells, lengths))
+
+    return lambda seed: max(climb(seed * starts + start) for start in range(starts))
+
+
+def peers(problem: Problem) -> dict[str, Search]:
+    rows = problem.data()
+    if problem.length == 1:
+        return {
+            "scikit-learn": scikit_learn(problem, rows, 1),
+            "scikit-learn, 10 starts": scikit_learn(problem, rows, 10),
+        }
+    return {
+        "hmmlearn": hmmlearn(problem, rows, 1),
+        "hmmlearn, 10 starts": hmmlearn(problem, rows, 10),
+        "  scaled, n_iter=1000": hmmlearn(problem, rows, 10, n_iter=1000, implementation="scaling"),
+    }
+
+
+def emfold(name: str, command: list[str], *flags: str) -> Search:
+    def search(seed: int) -> float:
+        words = ["fit", f"@{name}", "--model", PROBLEMS[name].spec(), "--seed", str(seed), *flags]
+        output = subprocess.check_output([command[0], *words, *command[1:]])
+        return float(json.loads(output)["log_likelihood"])
+
+    return search
+
+
+def load(name: str, command: list[str]) -> None:
+    grouping = ["--group-by", "id"] if PROBLEMS[name].length > 1 else []
+    with tempfile.TemporaryDirectory() as folder:
+        data = Path(folder, "data.csv")
+        PROBLEMS[name].write_csv(data)
+        subprocess.check_output([command[0], "load", data, "--name", name, *grouping, *command[1:]])
+
+
+def timed(search: Search, seed: int) -> tuple[float, float]:
+    start = time.perf_counter()
+    return search(seed), time.perf_counter() - start
+
+
+def compare(name: str, command: list[str], seeds: int) -> None:
+    problem = PROBLEMS[name]
+    load(name, command)
+    contestants = {"emfold": emfold(name, command)} | peers(problem)
+    runs = {who: [timed(run, seed) for seed in range(seeds)] for who, run in contestants.items()}
+    thorough = emfold(name, command, "--restarts", "1000")(seeds)
+    best = max(thorough, *(value for results in runs.values() for value, _ in results))
+
+    print(f"{name}: {problem.description}; the best known log-likelihood is {best:.2f}")
+    print(f"  {'':24}  reached  median gap  median seconds")
+    for who, results in runs.items():
+        gaps = [best - value for value, _ in results]
+        reached = sum(gap < NATS_FOR_ROW * problem.rows for gap in gaps) / seeds
+        seconds = statistics.median(seconds for _, seconds in results)
+        print(f"  {who:24}  {reached:7.0%}  {statistics.median(gaps):10.2f}  {seconds:14.3f}")
+    print(flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench search", description=__doc__)
+    parser.add_argument("problems", nargs="*", help=f"of {', '.join(PROBLEMS)} (default: all)")
+    parser.add_argument("--seeds", type=int, default=20, help="for each program (default: 20)")
+    parser.add_argument("--emfold", required=True, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if unknown := set(options.problems) - set(PROBLEMS):
+        parser.error(f"no problem {', '.join(sorted(unknown))}; choose from {', '.join(PROBLEMS)}")
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    with programs.service(options.emfold) as (address, _):
+        for name in options.problems or PROBLEMS:
+            compare(name, [options.emfold, "--server", address, "--json"], options.seeds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+#ifndef EMFOLD_WORKER_MODEL_RUNNING_STATISTICS_H_
+#define EMFOLD_WORKER_MODEL_RUNNING_STATISTICS_H_
+
+// What a model remembers of its data, so that more can be folded in.
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "worker/model/model.h"
+
+namespace emfold {
+
+struct RunningStatistics {
+  // Variance floors are measured against it.
+  struct Column {
+    double mean = 0;
+    double variance = 0;
+  };
+
+  // Weighted rows: all that have been seen, and how many of equal weight the statistics are worth.
+  double rows = 0;
+  double effective_rows = 0;
+  int64_t updates = 0;
+  std::map<std::string, Column> columns;
+  // For each node of the spec, parents first. They are taken about the model's parameters, and add
+  // up to `effective_rows`. Empty if the model remembers nothing.
+  std::vector<std::vector<double>> nodes;
+};
+
+// The same sums, as if they had been taken about other parameters.
+std::vector<double> Recentred(const Model& model, std::span<const double> statistics,
+                              std::span<const double> from, std::span<const double> to);
+
+// From a model's flat array to RunningStatistics::nodes.
+std::vector<std::vector<double>> StatisticsByNode(const Model& model,
+                                                  std::span<const double> statistics);
+
+// Back again, for a model that may have gained categories since it was `saved`.
+absl::StatusOr<std::vector<double>> FlatStatistics(const Model& model, const Model& saved,
+                                                   const std::vector<std::vector<double>>& nodes);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_MODEL_RUNNING_STATISTICS_H_

@@ -1,0 +1,60 @@
+// A way out of a local optimum, in which two components share what is one cluster while another
+// covers two. One of the closest is given up, and comes back as half of one of the widest.
+#ifndef EMFOLD_WORKER_MODEL_SPLIT_MERGE_H_
+#define EMFOLD_WORKER_MODEL_SPLIT_MERGE_H_
+
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "worker/base/random.h"
+#include "worker/model/model.h"
+
+namespace emfold {
+
+class SplitMerge {
+ public:
+  struct Move {
+    std::vector<double> parameters;
+    // What the first E-step must do to drive the two halves apart.
+    Split split;
+  };
+
+  // The model must outlive it.
+  explicit SplitMerge(const Model& model);
+
+  // It needs like components, whose order has no meaning.
+  bool is_possible() const { return !sites_.empty(); }
+  Move Propose(std::vector<double> parameters, std::span<const double> statistics,
+               KeyedRandom random) const;
+
+ private:
+  // The values of one component that a block holds.
+  struct Part {
+    const ParameterBlock* block;
+    Range values;
+  };
+  struct Site {
+    const Unit* unit;
+    // The blocks that run over the components, and the rest by component.
+    std::vector<const ParameterBlock*> own;
+    std::vector<std::vector<Part>> parts;
+  };
+  struct Choice {
+    int given_up;
+    int heir;
+    int halved;
+  };
+
+  Choice Choose(const Site& site, std::span<const double> parameters,
+                std::span<const double> statistics, KeyedRandom& random) const;
+  double Width(const std::vector<Part>& parts, std::span<const double> parameters) const;
+  void Halve(const Site& site, Choice choice, std::span<double> parameters,
+             KeyedRandom& random) const;
+
+  const Model& model_;
+  std::vector<Site> sites_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_MODEL_SPLIT_MERGE_H_

@@ -1,0 +1,152 @@
+#include "worker/runtime/concatenate.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/data/cell_text.h"
+#include "worker/runtime/settle.h"
+
+namespace emfold {
+namespace {
+
+// The column that has the cells of `wanted`, or -1 if they are all missing.
+int SourceOf(const v1::Column& wanted, const Schema& schema) {
+  const int index = schema.Find(wanted.name()).value_or(-1);
+  return index < 0 || schema.IsAllMissing(index) ? -1 : index;
+}
+
+int64_t CountCells(const v1::Column& column, const Schema& schema) {
+  if (!column.has_list()) return schema.rows();
+  for (const ColumnInfo& info : schema.info().columns()) {
+    if (info.column().has_list() && info.column().list() == column.list())
+      return info.column().cells();
+  }
+  return 0;
+}
+
+absl::Status CheckSameColumns(const Schema& first, const Schema& second) {
+  const auto names_only_in = [](const Schema& one, const Schema& other) {
+    std::vector<std::string> names = one.Names();
+    std::erase_if(names, [&](const std::string& name) { return other.Find(name).ok(); });
+    return names;
+  };
+  if (const auto extra = names_only_in(second, first); !extra.empty()) {
+    return BadInput(
+        "the new rows have ", QuotedList(extra),
+        ", which the dataset lacks; leave that out, or load all the rows with --replace");
+  }
+  // JSON may leave a key out.
+  const auto absent = names_only_in(first, second);
+  if (absent.empty() || second.options().format() == v1::ReadOptions::FORMAT_JSON_LINES)
+    return absl::OkStatus();
+  return BadInput("the new rows lack ", QuotedList(absent),
+                  "; add that, with empty cells if need be");
+}
+
+// What the later rows say of a column, with their numbers in the whole.
+absl::StatusOr<ColumnInfo> LaterPart(const v1::Column& wanted, const Schema& later,
+                                     int64_t rows_before) {
+  const int source = SourceOf(wanted, later);
+  ColumnInfo info = source < 0 ? ColumnInfo() : later[source];
+  v1::Column& column = *info.mutable_column();
+  if (source < 0) {
+    column.set_category_count(0);
+    column.set_cells(CountCells(wanted, later));
+    column.set_missing_cells(column.cells());
+    if (column.cells() > 0) column.mutable_first_missing()->set_row(1);
+  } else if (column.has_list() != wanted.has_list() || column.list() != wanted.list()) {
+    return BadInput(
+        "column ", Quoted(wanted.name()),
+        " is in a list in only the dataset or only the new rows; give it one form in every row");
+  }
+  for (v1::Cell* cell : {column.mutable_first_text(), column.mutable_first_infinite(),
+                         column.mutable_first_missing(), column.mutable_first_fraction(),
+                         column.mutable_least(), column.mutable_greatest()}) {
+    if (cell->row() > 0) cell->set_row(rows_before + cell->row());
+  }
+  return info;
+}
+
+void AppendMissing(int64_t cells, const ColumnInfo& whole, EncodedColumn& to) {
+  if (EncodedColumn::HasNumbers(whole)) to.numbers.resize(to.numbers.size() + cells, std::nan(""));
+  if (EncodedColumn::HasCodes(whole)) to.codes.resize(to.codes.size() + cells, kMissingCode);
+  if (EncodedColumn::HasSpellings(whole)) to.spellings.PadTo(to.spellings.size() + cells);
+}
+
+// The whole column may have other codes, and other views, than the part.
+void AppendCells(const ColumnInfo& part, const EncodedColumn& from, int64_t cells,
+                 const ColumnInfo& whole, EncodedColumn& to) {
+  std::vector<double> number_of = {std::nan("")};
+  std::vector<uint32_t> code_of = {kMissingCode};
+  for (const std::string& label : part.labels()) {
+    number_of.push_back(ParseNumber(label));
+    code_of.push_back(std::ranges::lower_bound(whole.labels(), label) - whole.labels().begin() + 1);
+  }
+  for (int64_t cell = 0; cell < cells; ++cell) {
+    if (EncodedColumn::HasNumbers(whole))
+      to.numbers.push_back(EncodedColumn::HasNumbers(part) ? from.numbers[cell]
+                                                           : number_of[from.codes[cell]]);
+    if (EncodedColumn::HasCodes(whole)) to.codes.push_back(code_of[from.codes[cell]]);
+    if (EncodedColumn::HasSpellings(whole))
+      to.spellings.Add(part.has_spellings() ? from.Spelling(part, cell) : "");
+  }
+}
+
+void AppendRows(const Shard& part, const Schema& whole, EncodedRows& to) {
+  const std::vector<std::string>& lists = part.schema().lists();
+  std::vector<int64_t> cells_of_list;
+  for (size_t list = 0; list < to.lists.size(); ++list) {
+    const auto own = std::ranges::find(lists, whole.lists()[list]);
+    const int64_t before = to.lists[list].starts.back();
+    for (int64_t row = 0; row < part.rows(); ++row) {
+      to.lists[list].Add(own == lists.end()
+                             ? std::nan("")
+                             : part.encoded().lists[own - lists.begin()].lengths.numbers[row]);
+    }
+    cells_of_list.push_back(to.lists[list].starts.back() - before);
+  }
+  for (int j = 0; j < whole.size(); ++j) {
+    const int64_t cells = whole.ListOf(j) < 0 ? part.rows() : cells_of_list[whole.ListOf(j)];
+    if (const int source = SourceOf(whole[j].column(), part.schema()); source < 0) {
+      AppendMissing(cells, whole[j], to.columns[j]);
+    } else {
+      AppendCells(part.schema()[source], part.encoded().columns[source], cells, whole[j],
+                  to.columns[j]);
+    }
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<SchemaInfo> ConcatenateSchemas(const Schema& first, const Schema& second) {
+  EMFOLD_RETURN_IF_ERROR(CheckSameColumns(first, second));
+  SchemaInfo whole = first.info();
+  whole.set_rows(first.rows() + second.rows());
+  for (ColumnInfo& info : *whole.mutable_columns()) {
+    EMFOLD_ASSIGN_OR_RETURN(const ColumnInfo later, LaterPart(info.column(), second, first.rows()));
+    MergeColumnInfo(later, info);
+  }
+  EMFOLD_RETURN_IF_ERROR(Schema(whole).CheckGrouping());
+  return whole;
+}
+
+Shard Concatenate(Transport& transport, const Shard& first, const Shard& second,
+                  const SchemaInfo& whole) {
+  const Schema schema(whole);
+  EncodedRows rows = {.columns = std::vector<EncodedColumn>(schema.size()),
+                      .lists = std::vector<Nesting>(schema.lists().size())};
+  RowOrigins origins = {.file_size = whole.rows()};
+  for (int64_t rows_before = 0; const Shard* part : {&first, &second}) {
+    AppendRows(*part, schema, rows);
+    for (int64_t row = 0; row < part->rows(); ++row)
+      origins.file_rows.push_back(rows_before + part->FileRow(row));
+    rows_before += part->schema().rows();
+  }
+  return Resettle(transport, whole, std::move(rows), origins);
+}
+
+}  // namespace emfold

@@ -1,0 +1,35 @@
+#ifndef EMFOLD_WORKER_RUNTIME_ROUND_H_
+#define EMFOLD_WORKER_RUNTIME_ROUND_H_
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "worker/runtime/cluster.h"
+#include "worker/runtime/commands.pb.h"
+
+namespace emfold {
+
+// The passes that share one broadcast and one reduction. No result depends on the others in it.
+class Round {
+ public:
+  using Receiver = std::function<absl::Status(std::span<const double> total)>;
+
+  void Add(Command::Round::Part part, Receiver receive);
+
+  // Hands the totals to their receivers in order, until one fails.
+  absl::Status Run(Cluster& cluster);
+  // After Run: the time that the receivers took.
+  double seconds_receiving() const { return seconds_receiving_; }
+
+ private:
+  Command command_;
+  std::vector<Receiver> receivers_;
+  double seconds_receiving_ = 0;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_RUNTIME_ROUND_H_

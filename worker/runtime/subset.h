@@ -1,0 +1,16 @@
+#ifndef EMFOLD_WORKER_RUNTIME_SUBSET_H_
+#define EMFOLD_WORKER_RUNTIME_SUBSET_H_
+
+#include "worker/comm/transport.h"
+#include "worker/data/shard.h"
+#include "worker/runtime/commands.pb.h"
+
+namespace emfold {
+
+// This rank's shard of a new dataset, which has some of the observations of another. The choice is
+// keyed by their numbers, so it is the same on any cluster. All ranks enter together.
+Shard TakeSubset(Transport& transport, const Shard& source, const Command::Subset& which);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_RUNTIME_SUBSET_H_
