@@ -1,6 +1,7 @@
 #include "server/fit/auto_spec.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -53,13 +54,26 @@ Verdict JudgeText(const v1::Column& column) {
                                        : "identifiers or free text"};
 }
 
-// Whole numbers that never repeat and leave few gaps, or that only their spelling tells apart.
-bool IsIdentifier(const ColumnInfo& info, double range) {
+bool IsEvenlySpread(const ColumnSummary& summary, double least, double range) {
+  return !summary.sample.empty() &&
+         std::ranges::all_of(std::array{0.1, 0.3, 0.5, 0.7, 0.9}, [&](double share) {
+           return std::abs(summary.Quantile(share) - least - (share * range)) < 0.1 * range;
+         });
+}
+
+// Whole numbers that only their spelling tells apart; or that never repeat, and either leave few
+// gaps or are long and evenly spread, as times are too. The values of a table of frequencies never
+// repeat.
+bool IsIdentifier(const ColumnInfo& info, const ColumnSummary& summary, bool is_weighted) {
   const v1::Column& column = info.column();
   const int64_t distinct = DistinctCells(column);
   if (column.has_first_fraction() || distinct <= kFewValues) return false;
-  return info.has_spellings() || IsNamedLikeId(column.name()) ||
-         (distinct == PresentCells(column) && range < 1.2 * static_cast<double>(distinct));
+  if (info.has_spellings() || IsNamedLikeId(column.name())) return true;
+  const double least = ParseNumber(column.least().text());
+  const double range = ParseNumber(column.greatest().text()) - least;
+  if (distinct < PresentCells(column) || (is_weighted && distinct < 100)) return false;
+  return range < 1.2 * static_cast<double>(distinct) ||
+         (least + range >= 1e6 && IsEvenlySpread(summary, least, range));
 }
 
 Verdict JudgeMeasurements(double least, const ColumnSummary& summary) {
@@ -75,12 +89,12 @@ Verdict JudgeMeasurements(double least, const ColumnSummary& summary) {
               std::sqrt(summary.variance) > 0.8 * middle && middle > 0 ? "student_t" : "gaussian"};
 }
 
-Verdict JudgeNumbers(const ColumnInfo& info, const ColumnSummary& summary) {
+Verdict JudgeNumbers(const ColumnInfo& info, const ColumnSummary& summary, bool is_weighted) {
   const v1::Column& column = info.column();
   if (summary.is_constant) return {.reason = "constant"};
   const double least = ParseNumber(column.least().text());
   const double range = ParseNumber(column.greatest().text()) - least;
-  if (IsIdentifier(info, range))
+  if (IsIdentifier(info, summary, is_weighted))
     return column.has_list() ? JudgeText(column) : Verdict{.reason = "identifiers or free text"};
   const bool are_whole = !column.has_first_fraction();
   if (are_whole && least == 0 && range == 1) return {.family = "bernoulli"};
@@ -98,13 +112,13 @@ bool HasNumbers(const v1::Column& column) {
   return !column.has_first_text() && !column.has_first_infinite() && PresentCells(column) > 0;
 }
 
-Verdict Judge(const ColumnInfo& info, const ColumnSummary* summary) {
+Verdict Judge(const ColumnInfo& info, const ColumnSummary* summary, bool is_weighted) {
   const v1::Column& column = info.column();
   if (PresentCells(column) == 0) return {.reason = "empty"};
   if (DistinctCells(column) == 1) return {.reason = "constant"};
   if (column.has_first_text()) return JudgeText(column);
   if (summary == nullptr) return {.reason = "infinite somewhere, which --missing may mend"};
-  return JudgeNumbers(info, *summary);
+  return JudgeNumbers(info, *summary, is_weighted);
 }
 
 std::string Call(const std::string& family, const std::vector<std::string>& arguments) {
@@ -179,7 +193,8 @@ absl::StatusOr<AutoSpec> ChooseSpec(Cluster& cluster, const ResidentDataset& dat
   for (const std::string& name : ModelledColumns(schema, columns)) {
     const ColumnInfo& info = schema[schema.IndexOf(name)];
     const auto profile = profiles.find(UseOf(name, schema));
-    Verdict verdict = Judge(info, profile == profiles.end() ? nullptr : &profile->second.summary);
+    Verdict verdict = Judge(info, profile == profiles.end() ? nullptr : &profile->second.summary,
+                            !columns.weights.empty());
     if (verdict.reason.empty() && schema.is_grouped() && !VariesInGroups(info.column()))
       verdict.reason = "the same in all the steps of a sequence";
     if (verdict.reason.empty()) {

@@ -22,7 +22,7 @@ constexpr double kLongestHorizon = 1e4;
 
 ModelSession::Rider Climb::rider() const {
   return {.parameters = next_.parameters,
-          .is_tentative = phase_ != Phase::kStep,
+          .is_tentative = phase_ != Phase::kStep || has_point(),
           .split = phase_ == Phase::kSplitting ? split_ : Split()};
 }
 
@@ -40,6 +40,11 @@ void Climb::Hear(const ModelSession::Expectation& expectation, std::optional<dou
   }
   if (phase_ == Phase::kLeap && (!std::isfinite(objective) || objective < last_.objective)) {
     Retreat();
+    return;
+  }
+  // The data passed under its earlier estimates, so this one has broken down.
+  if (!std::isfinite(objective) && has_point()) {
+    GiveUp(v1::FitResult::STOP_REASON_OBJECTIVE_FELL, terrain);
     return;
   }
   Estimate plain = estimator.Step(expectation.statistics, next_.parameters);
@@ -66,6 +71,8 @@ void Climb::Accept(const ModelSession::Expectation& expectation, double objectiv
            .objective = objective,
            .held_out = held_out,
            .iterations = iterations_};
+  const double usual_weight = terrain.data.weight / static_cast<double>(terrain.data.observations);
+  resolution_ = (0.05 * std::min(usual_weight, 1.0)) + (1e-8 * std::abs(objective));
   if (held_out && (!favourite_ || held_out > favourite_->held_out)) favourite_ = last_;
   if (!terrain.accelerates) return;
   if (phase_ == Phase::kLeap) horizon_ = std::min(horizon_ * kGrowth, kLongestHorizon);
@@ -101,6 +108,8 @@ void Climb::Judge(const Terrain& terrain) {
         fell ? v1::FitResult::STOP_REASON_OBJECTIVE_FELL : v1::FitResult::STOP_REASON_CONVERGED;
   } else if (iterations_ >= terrain.max_iterations) {
     stop_reason_ = v1::FitResult::STOP_REASON_MAX_ITERATIONS;
+  } else if (iterations_ >= terrain.patience) {
+    stop_reason_ = v1::FitResult::STOP_REASON_CONVERGED;
   }
 }
 
@@ -127,8 +136,8 @@ void Climb::Resume(const Terrain& terrain) {
   if (!stopped()) MoveOn(terrain);
 }
 
-void Climb::GiveUp(const Terrain& terrain) {
-  stop_reason_ = v1::FitResult::STOP_REASON_MAX_ITERATIONS;
+void Climb::GiveUp(v1::FitResult::StopReason reason, const Terrain& terrain) {
+  stop_reason_ = reason;
   Examine(terrain);
 }
 

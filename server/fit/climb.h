@@ -2,7 +2,9 @@
 #define EMFOLD_SERVER_FIT_CLIMB_H_
 
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,6 +27,8 @@ struct Terrain {
   double tolerance;
   int max_iterations;
   bool accelerates;
+  // After so many iterations it stops as if it had converged, until it is resumed.
+  int patience = std::numeric_limits<int>::max();
 };
 
 // An estimate that a pass has been made under.
@@ -59,7 +63,7 @@ class Climb {
   // Carries on with another tolerance, if it stopped for the last one.
   void Resume(const Terrain& terrain);
   // Stops it short of its optimum.
-  void GiveUp(const Terrain& terrain);
+  void GiveUp(v1::FitResult::StopReason reason, const Terrain& terrain);
   // Looks for a collapse, which Beats then takes into account.
   void Examine(const Terrain& terrain);
 
@@ -75,6 +79,8 @@ class Climb {
   bool stopped() const { return stop_reason_ != v1::FitResult::STOP_REASON_UNSPECIFIED; }
   const std::optional<std::string>& collapse() const { return collapse_; }
 
+  // Whether an objective is too close to its own for any test to tell them apart.
+  bool IsAt(double objective) const { return std::abs(objective - last_.objective) < resolution_; }
   // A collapsed start loses to any sound one. Of two equals the earlier wins.
   bool Beats(const Climb& other) const;
 
@@ -102,6 +108,7 @@ class Climb {
   Extrapolation extrapolation_;
   double horizon_ = 4;
   double gain_ = 0;
+  double resolution_ = 0;
   // In EM steps: what the move to the last point was worth, and the last few measurements of how
   // many would reach the top.
   double worth_ = 1;

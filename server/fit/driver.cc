@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/strings/str_format.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "server/fit/effort.h"
@@ -61,9 +62,20 @@ absl::Status FitDriver::ChooseModel() {
 absl::Status FitDriver::BeginSearches() {
   EMFOLD_ASSIGN_OR_RETURN(std::vector<CheckedFit> fits,
                           CheckData(cluster_, *data_.training, plan_));
-  // One batch of all the data is ordinary EM.
-  if (plan_.options.batch_size >= data_.training->schema->observations())
+  if (const int64_t observations = data_.training->schema->observations();
+      plan_.options.batch_size >= observations) {
     plan_.options.batch_size = 0;
+    result_.add_warnings(absl::StrCat("--batch-size covers the data's ",
+                                      Counted(observations, "observation"),
+                                      " at once, so this is ordinary EM"));
+  }
+  if (const DataSummary& data = fits[0].data;
+      fits.size() > 1 && 2 * data.weight < static_cast<double>(data.observations)) {
+    result_.add_warnings(
+        absl::StrFormat("weights are frequencies, so the count was chosen as if there were only "
+                        "%.3g observations; scale them to average 1",
+                        data.weight));
+  }
   const Command::Subset which = ChooseSubsample(fits.back(), *data_.training->schema, plan_.options,
                                                 static_cast<int>(fits.size()));
   if (which.stride() > 0) {

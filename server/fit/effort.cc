@@ -72,8 +72,8 @@ double CostOfPass(const CheckedFit& fit, double share) {
     const Placement& place = unit.node->place();
     const int level =
         place.is_leaf ? fit.model->inputs()[place.first_input].use.level : place.level;
-    cost += 5000 + (share * CostOfRow(unit) *
-                    static_cast<double>(fit.data.inputs[place.first_input].items[level]));
+    const auto rows = static_cast<double>(fit.data.inputs[place.first_input].items[level]);
+    cost += unit.family->relative_cost * (5000 + (share * CostOfRow(unit) * rows));
   }
   return cost;
 }

@@ -54,7 +54,7 @@ absl::Status MiniBatches::Ask(Round& round) {
       round, {{.parameters = state_.parameters}}, [this, rho](const auto& expectations) {
         log_likelihood_ += rho * ((expectations[0].log_likelihood / share()) - log_likelihood_);
         state_.Blend(expectations[0].statistics, share() * state_.rows, rho, state_.rows);
-        state_.Step(estimator_);
+        floored_ = state_.Step(estimator_);
         ++steps_;
         return absl::OkStatus();
       });

@@ -26,6 +26,8 @@ class MiniBatches {
   // Of the data, in each batch.
   double share() const { return 1 / static_cast<double>(batches_); }
   const std::vector<double>& parameters() const { return state_.parameters; }
+  // As in Estimate.
+  const Unit* floored() const { return floored_; }
   // Of all the data, estimated from the recent batches.
   double log_likelihood() const { return log_likelihood_; }
 
@@ -45,6 +47,7 @@ class MiniBatches {
   v1::Schedule schedule_;
   // The statistics estimate those of one pass over all the data.
   OnlineState state_;
+  const Unit* floored_ = nullptr;
   double log_likelihood_;
   std::shared_ptr<const ResidentDataset> batch_;
   std::unique_ptr<ModelSession> session_;

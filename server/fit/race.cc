@@ -16,18 +16,13 @@ bool IsBetter(const Entrant& a, const Entrant& b) { return a.climb.Beats(b.climb
 
 }  // namespace
 
-bool AreAlike(double objective, double other) {
-  return std::abs(objective - other) < 0.05 + (1e-8 * std::abs(objective));
-}
-
 void Standings::Add(Entrant entrant) {
-  const double objective = entrant.climb.last().objective;
   if (const std::optional<double> origin = std::exchange(entrant.origin, std::nullopt);
-      origin && AreAlike(objective, *origin))
+      origin && entrant.climb.IsAt(*origin))
     entrant.starts = 0;
   const auto alike = std::ranges::find_if(leaders_, [&](const Entrant& leader) {
     return leader.climb.collapse().has_value() == entrant.climb.collapse().has_value() &&
-           AreAlike(leader.climb.last().objective, objective);
+           entrant.climb.IsAt(leader.climb.last().objective);
   });
   if (alike == leaders_.end()) {
     entrant.starts = std::max(entrant.starts, 1);
@@ -82,7 +77,8 @@ void Race::AskOfHeldOut(Round& round, const Track& track) {
           if (scores[i].impossible_rows > 0 && !runners_[i].climb.rider().is_tentative) {
             return BadInput("the model gives density zero to ",
                             Counted(scores[i].impossible_rows, "held-out observation"),
-                            "; correct them, or choose a family that allows them");
+                            "; correct them, or choose a family that allows them. Scoring them "
+                            "under a fit with no --validation shows which they are");
           }
           held_out_[i] = scores[i].log_likelihood;
         }
@@ -99,9 +95,9 @@ void Race::ConcedeUnder(double log_likelihood, const Track& track, Standings& st
   const auto has_hope = [&](const Entrant& runner) {
     return runner.climb.last().log_likelihood + Prospect(runner.climb, track) > log_likelihood;
   };
-  if (passes_ < rules_.first_cut || std::ranges::any_of(runners_, has_hope)) return;
+  if (std::ranges::any_of(runners_, has_hope)) return;
   for (Entrant& runner : std::exchange(runners_, {})) {
-    runner.climb.GiveUp(track.terrain);
+    runner.climb.GiveUp(v1::FitResult::STOP_REASON_MAX_ITERATIONS, track.terrain);
     standings.Add(std::move(runner));
   }
 }

@@ -30,9 +30,6 @@ struct Entrant {
   std::optional<double> origin;
 };
 
-// Whether two optima are too close for any test to tell them apart.
-bool AreAlike(double objective, double other);
-
 // The best few distinct optima that starts have stopped at, best first.
 class Standings {
  public:
@@ -67,6 +64,7 @@ class Race {
   // Adds the next pass to a round. Those that stop go to the standings. All must outlive the round.
   void Ask(Round& round, const Track& track, Standings& standings, Tally& tally);
 
+  int64_t passes() const { return passes_; }
   // Ends the race if no runner seems able to reach this log-likelihood.
   void ConcedeUnder(double log_likelihood, const Track& track, Standings& standings);
 

@@ -14,6 +14,8 @@ namespace {
 
 // A heat stops a start with about this much left to gain, in nats.
 constexpr double kHeatTolerance = 0.005;
+// Or after this many iterations. A count that is losing may end after as many more.
+constexpr int kPatience = 200;
 // A third of the starts are moves, in this many heats, each from the best of all before it.
 constexpr int kHeatsOfMoves = 6;
 // Within a budget, fresh starts end once this many agree on the best, and moves then end after this
@@ -46,7 +48,7 @@ Search::Search(Cluster& cluster, const FitPlan& plan, const FitData& data, Check
       fit_(std::move(fit)),
       choices_(choices),
       free_parameters_(fit_.model->CountFreeParameters()),
-      estimator_(fit_.model, fit_.data),
+      estimator_(fit_.model, fit_.data, &cluster.pool()),
       moves_(*fit_.model) {
   full_.terrain = {.estimator = &estimator_,
                    .data = fit_.data,
@@ -78,7 +80,8 @@ absl::StatusOr<double> Search::Ask(Round& round) {
 }
 
 void Search::ConcedeUnder(double log_likelihood) {
-  if (stage_ == Stage::kFinal && sample_.session != nullptr && !starter_)
+  const int patience = sample_.session != nullptr ? kRulesOfFinal.first_cut : kPatience;
+  if (stage_ == Stage::kFinal && !starter_ && race_->passes() >= patience)
     race_->ConcedeUnder(log_likelihood, full_, standings_);
 }
 
@@ -154,8 +157,15 @@ void Search::PlanStarts() {
   if (moves_.is_possible() && plan_.options.init == v1::FitOptions::INIT_UNSPECIFIED &&
       starts() > 3)
     fresh_starts_ -= starts() / 3;
-  if (moves_.is_possible() && plan_.options.init == v1::FitOptions::INIT_SPLIT_MERGE)
-    fresh_starts_ = 1;
+  if (plan_.options.init == v1::FitOptions::INIT_SPLIT_MERGE) {
+    if (moves_.is_possible() && starts() > 1) {
+      fresh_starts_ = 1;
+    } else {
+      fit_.warnings.emplace_back(
+          "split-merge needs more than one start, and components that a count made, so kmeans++ "
+          "was used instead");
+    }
+  }
   moves_in_heat_ = std::min(effort_.starts_in_heat,
                             (starts() - fresh_starts_ + kHeatsOfMoves - 1) / kHeatsOfMoves);
   const bool has_batches = plan_.options.batch_size > 0;
@@ -168,8 +178,9 @@ void Search::PlanStarts() {
   const double rows =
       terrain.data.weight_of_rows *
       std::max(1.0, static_cast<double>(terrain.data.observations) / terrain.data.weight);
-  if (terrain.accelerates)
-    terrain.tolerance = std::max(terrain.tolerance, std::min(kHeatTolerance / rows, 1e-5));
+  if (!terrain.accelerates) return;
+  terrain.tolerance = std::max(terrain.tolerance, std::min(kHeatTolerance / rows, 1e-5));
+  terrain.patience = kPatience;
 }
 
 void Search::ReviseStarts(double budget) {
@@ -180,8 +191,7 @@ void Search::ReviseStarts(double budget) {
   if (is_sound && (leader.starts >= kConvincingStarts || passes_ > for_fresh_starts))
     fresh_starts_ = std::min(fresh_starts_, next_start_);
   if (next_start_ < fresh_starts_) return;
-  if (origin_)
-    idle_heats_ = AreAlike(leader.climb.last().objective, *origin_) ? idle_heats_ + 1 : 0;
+  if (origin_) idle_heats_ = leader.climb.IsAt(*origin_) ? idle_heats_ + 1 : 0;
   const bool goes_on = (idle_heats_ < kMostIdleHeats || leader.starts < kConvincingStarts) &&
                        passes_ < (idle_heats_ == 0 ? kOverrun : 1) * budget;
   effort_.starts = next_start_ + (goes_on ? moves_in_heat_ : 0);
@@ -228,7 +238,8 @@ void Search::EndHeats() {
 // One pass over all the data judges the result.
 void Search::EndBatches() {
   Entrant winner = std::exchange(standings_, {}).leaders()[0];
-  winner.climb = Climb(winner.climb.number(), {.parameters = batches_->parameters()});
+  winner.climb = Climb(winner.climb.number(),
+                       {.parameters = batches_->parameters(), .floored = batches_->floored()});
   full_.terrain.max_iterations = 0;
   stage_ = Stage::kFinal;
   race_.emplace(std::vector{std::move(winner)}, kRulesOfFinal);
@@ -239,6 +250,7 @@ void Search::BeginFinal() {
   const double margin = kCloseBehind * std::sqrt(sample_.terrain.data.weight_of_rows);
   stage_ = Stage::kFinal;
   full_.terrain.tolerance = plan_.options.tolerance;
+  full_.terrain.patience = Terrain().patience;
   const std::vector<Entrant> leaders = std::exchange(standings_, {}).leaders();
   for (Entrant leader : leaders) {
     const Climb& first = leaders[0].climb;

@@ -49,7 +49,7 @@ class Search {
   // Adds its next passes to the round, and returns their cost.
   absl::StatusOr<double> Ask(Round& round);
 
-  // On large data, stops a final that seems unable to reach this log-likelihood.
+  // Stops a long final that seems unable to reach this log-likelihood.
   void ConcedeUnder(double log_likelihood);
   // Whether its part of the last round was an E-step.
   bool is_climbing() const { return stage_ != Stage::kScoring && race_.has_value() && !starter_; }

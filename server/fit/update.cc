@@ -8,6 +8,7 @@
 #include "proto/support/text.h"
 #include "server/fit/data_checks.h"
 #include "server/fit/online.h"
+#include "worker/model/collapse.h"
 #include "worker/model/language/summary.h"
 #include "worker/model/row_weights.h"
 #include "worker/model/suitability.h"
@@ -21,6 +22,10 @@ using Columns = std::map<std::string, RunningStatistics::Column>;
 // Under this log-density for each row, moments about the model keep fewer than six digits.
 constexpr double kHopelessLogDensity = -1e10;
 constexpr int kMostApproaches = 3;
+// A model with nothing to remember climbs on its first batch, until it gains this little for each
+// row.
+constexpr double kSettledGain = 1e-4;
+constexpr int kMostFirstSteps = 100;
 
 bool HasScale(const Input& input) { return !input.use.as_labels && !input.use.as_lengths; }
 
@@ -105,9 +110,12 @@ class Updater {
     result_.set_version(running_.updates + 1);
     result_.set_total_rows(running_.rows);
     result_.set_rho(RhoOf(schedule, running_.updates, fit_.data.weight_of_rows / running_.rows));
-    if (!before_.nodes.empty() || result_.rho() == 1) return;
+    starts_afresh_ = before_.nodes.empty() && schedule.rho() != 1;
+    if (!starts_afresh_) return;
     result_.set_rho(1);
-    result_.add_warnings("the model has no running statistics to keep, so this update has rho 1");
+    result_.add_warnings(
+        "the model has no running statistics to keep, so it was fitted to this batch alone, from "
+        "its values");
   }
 
   absl::Status Recall(const Distribution& old, Estimator& estimator) {
@@ -133,8 +141,9 @@ class Updater {
   absl::Status Fold(Estimator& estimator) {
     EMFOLD_ASSIGN_OR_RETURN(const auto session,
                             ModelSession::Open(cluster_, batch_.handle, model_, plan_.columns));
+    double log_likelihood = kImpossible;
     for (int approach = 0;; ++approach) {
-      double log_likelihood = 0;
+      const double earlier = log_likelihood;
       Round round;
       session->Expect(round, {{.parameters = state_.parameters}}, [&](const auto& expectations) {
         log_likelihood = expectations[0].log_likelihood;
@@ -150,7 +159,16 @@ class Updater {
       const bool is_precise =
           result_.rho() < 1 || log_likelihood > kHopelessLogDensity * fit_.data.weight_of_rows;
       if (!is_precise && approach < kMostApproaches) continue;
-      Warn(warnings, floored, approach);
+      if (starts_afresh_ &&
+          (floored != nullptr || fit_.data.observations * batch_.schema->steps() == 1)) {
+        return BadInput(
+            "the model has no running statistics, and this batch alone is too small to fit it; "
+            "start with a larger one");
+      }
+      if (starts_afresh_ && approach < kMostFirstSteps &&
+          log_likelihood - earlier > kSettledGain * fit_.data.weight_of_rows)
+        continue;
+      Warn(warnings, floored, starts_afresh_ ? 0 : approach);
       return absl::OkStatus();
     }
   }
@@ -162,6 +180,10 @@ class Updater {
       result_.add_warnings(
           absl::StrCat("a variance of ", Summarise(*floored->spec),
                        " reached its floor; use larger batches, a smaller --rho, or ridge="));
+    }
+    if (const auto empty = FindEmptyComponent(model_, state_.parameters.data(),
+                                              state_.statistics.data(), fit_.data.least_weight)) {
+      result_.add_warnings(absl::StrCat(*empty, ", and no update can revive it; start from a fit"));
     }
     if (further_steps > 0) {
       result_.add_warnings(absl::StrCat(
@@ -191,6 +213,7 @@ class Updater {
   CheckedFit fit_;
   const Model& model_;
   const RunningStatistics& before_;
+  bool starts_afresh_ = false;
   OnlineState state_;
   RunningStatistics running_;
   v1::UpdateResult result_;

@@ -101,6 +101,9 @@ void Configure(grpc::ServerBuilder& builder, Metrics& metrics) {
 
 absl::StatusOr<std::unique_ptr<FrontEnd>> FrontEnd::Start(const Backend& backend,
                                                           const std::string& address) {
+  // This is never undone. After sending a large message, gRPC's own shutdown waits for a poller for
+  // up to ten seconds.
+  grpc_init();
   // What gRPC logs also comes back as a status, in plainer words.
   gpr_set_log_function([](gpr_log_func_args* line) { spdlog::debug("grpc: {}", line->message); });
   grpc::EnableDefaultHealthCheckService(true);

@@ -141,6 +141,27 @@ def test_a_model_with_no_history_and_the_wrong_scale_recovers(service):
     assert update(service, x=x[200:])["model"]["variance"] == pytest.approx(x.var(), rel=1e-6)
 
 
+def hand_written_mixture(means):
+    parts = [{"family": "gaussian", "columns": ["x"], "mean": m, "variance": 1} for m in means]
+    model = {"format": "emfold-model", "version": 1, "family": "mixture", "weights": [0.5, 0.5]}
+    Path("model.json").write_text(json.dumps(model | {"components": parts}))
+
+
+def test_a_hand_written_start_is_fitted_to_its_first_batch_unless_that_is_too_small(service):
+    x = 1e6 + two_clusters(4000)["x"]
+    whole = service.fit(write_csv("all.csv", x=x), "mixture(2, gaussian(x))")
+    hand_written_mixture([1e6 - 3, 1e6 - 2])
+    assert "too small" in service.refusal("update", write_csv(x=x[:1]), *IN_PLACE, "--rho", 0.01)
+    for batch in np.split(x, 20):
+        update(service, x=batch)
+    assert whole["log_likelihood"] - service.score("all.csv")[0]["log_likelihood"] < 0.01 * len(x)
+
+
+def test_an_update_warns_of_a_component_that_no_row_reaches(service):
+    hand_written_mixture([0, 1e4])
+    assert "lost all its weight" in update(service, x=two_clusters()["x"])["warnings"][-1]
+
+
 def test_a_constant_rho_follows_a_drift_that_the_share_does_not(service):
     random = np.random.default_rng(6)
     ends = []

@@ -90,3 +90,20 @@ def test_a_second_job_parses_and_moves_no_data(service):
     parsed, moved, sent = totals() - before
     assert (parsed, moved) == (0, 0)
     assert 0 < sent < dataset["bytes"] / 50
+
+
+def test_statistics_that_travel_in_pieces_survive_an_error_on_any_rank(tmp_path):
+    random = np.random.default_rng(0)
+    labels, x = random.integers(9000, size=30_000), random.random(30_000)
+    model = "mixture(9, record(categorical(c), exponential(x)))"
+    flags = ["--restarts", 2, "--max-iterations", 4]
+    files = []
+    for ranks, threads in ((1, 1), (1, 3), (5, 1)):
+        with serve(ranks, tmp_path / "service.log", "--threads", threads) as cluster:
+            for row in (0, 14_000, 29_999):
+                # With weights, only a pass over the rows can find it.
+                bad = write_csv(c=labels, x=np.where(np.arange(30_000) == row, -1, x), w=x + 1)
+                refusal = cluster.refusal("fit", bad, "--model", model, "--weights", "w", *flags)
+                assert f"row {row + 1}," in refusal
+            files.append(cluster.fit(write_csv(c=labels, x=x), model, *flags)["model"])
+    assert files[0] == files[1] == files[2]

@@ -234,6 +234,34 @@ def test_auto_picks_families_skips_ids_and_prints_a_spec_that_fits_the_same(serv
     assert service.fit(data, spec)["log_likelihood"] == pytest.approx(fit["log_likelihood"])
 
 
+def test_auto_tells_the_values_of_a_frequency_table_from_ids(service):
+    counts = np.round(1000 * stats.poisson(3).pmf(np.arange(11)))
+    fit = service.json("fit", write_csv(n=np.arange(11), w=counts), "--weights", "w")
+    assert fit["chosen_spec"] == "mixture(1, poisson(n))"
+    numbers = np.random.default_rng(0).choice(9 * 10**6, 400, replace=False) + 10**6
+    fit = service.json("fit", write_csv(customer=numbers, **two_clusters()))
+    assert fit["chosen_spec"] == "mixture(2, mvn(x, y))"
+
+
+@pytest.mark.parametrize(
+    ("model", "flags", "words"),
+    [
+        ("mixture(1..2, gaussian(x))", ["--weights", "share"], "scale them to average 1"),
+        ("mixture(2, gaussian(x))", ["--batch-size", 400], "ordinary EM"),
+        ("mixture(gaussian(x), student_t(x))", ["--init", "split-merge"], "kmeans++ was used"),
+    ],
+)
+def test_a_flag_that_does_not_do_what_it_seems_to_is_warned_of(service, model, flags, words):
+    data = write_csv(**two_clusters(), share=np.full(400, 1 / 400))
+    assert any(words in warning for warning in service.fit(data, model, *flags)["warnings"])
+
+
+def test_mini_batches_report_a_collapse(service):
+    x = np.concatenate([np.full(3000, 9.0), np.random.default_rng(0).normal(size=3000)])
+    fit = service.fit(write_csv(x=x), "mixture(2, gaussian(x, mean=[0, 9]))", "--batch-size", 500)
+    assert "collapsed" in fit["warnings"][0]
+
+
 def test_auto_gives_sequences_an_hmm(service):
     random = np.random.default_rng(7)
     x = random.normal(np.repeat(6.0 * random.integers(2, size=100), 10))

@@ -23,6 +23,7 @@ void ThreadPool::ParallelFor(int tasks, Body body) {
   RunTasks(0);
   while (finished_ < tasks_) all_done_.Wait(&mutex_);
   body_ = nullptr;
+  if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
 }
 
 void ThreadPool::Help(int thread) {
@@ -41,10 +42,30 @@ void ThreadPool::RunTasks(int thread) {
     const int task = started_++;
     const Body body = *body_;
     mutex_.Unlock();
-    body(task, thread);
+    std::exception_ptr thrown;
+    try {
+      body(task, thread);
+    } catch (...) {
+      thrown = std::current_exception();
+    }
     mutex_.Lock();
+    if (thrown) thrown_ = thrown;
     if (++finished_ == tasks_) all_done_.Signal();
   }
+}
+
+void ForEachPart(ThreadPool* pool, int64_t count, int64_t values,
+                 absl::FunctionRef<void(Range)> body) {
+  constexpr int64_t kValuesInPart = 20'000;
+  const Range all = {.begin = 0, .end = count};
+  const int64_t parts =
+      pool == nullptr ? 1 : std::min({count, values / kValuesInPart, int64_t{8} * pool->threads()});
+  if (parts <= 1) {
+    body(all);
+    return;
+  }
+  pool->ParallelFor(static_cast<int>(parts),
+                    [&](int part, int /*thread*/) { body(all.Part(part, parts)); });
 }
 
 }  // namespace emfold

@@ -20,20 +20,22 @@ int SpanOf(const Transport& transport) {
 void Broadcast(Transport& transport, std::string& message) {
   const int rank = transport.rank();
   const int span = SpanOf(transport);
-  if (rank != 0) message = transport.Receive(rank - span);
+  if (rank != 0) message = transport.Receive(ParentOf(transport));
   for (int step = span / 2; step > 0; step /= 2) {
     if (rank + step < transport.ranks()) transport.Send(rank + step, message);
   }
 }
 
-void Reduce(Transport& transport, absl::FunctionRef<void(const std::string&)> fold,
+int ParentOf(const Transport& transport) { return transport.rank() - SpanOf(transport); }
+
+void Reduce(Transport& transport, absl::FunctionRef<void(int child, const std::string&)> fold,
             absl::FunctionRef<std::string()> result) {
   const int rank = transport.rank();
   const int span = SpanOf(transport);
   for (int step = 1; step < span && rank + step < transport.ranks(); step *= 2) {
-    fold(transport.Receive(rank + step));
+    fold(rank + step, transport.Receive(rank + step));
   }
-  if (rank != 0) transport.Send(rank - span, result());
+  if (rank != 0) transport.Send(ParentOf(transport), result());
 }
 
 void Exchange(Transport& transport, absl::FunctionRef<std::string(int to)> outgoing,

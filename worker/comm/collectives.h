@@ -15,8 +15,11 @@ void Broadcast(Transport& transport, std::string& message);
 
 // Up the same tree. A rank folds in what the ranks after it send, in rank order and at most
 // ceil(log2(ranks)) times, and then sends its own result on. It ends on rank 0.
-void Reduce(Transport& transport, absl::FunctionRef<void(const std::string&)> fold,
+void Reduce(Transport& transport, absl::FunctionRef<void(int child, const std::string&)> fold,
             absl::FunctionRef<std::string()> result);
+
+// In that tree. Rank 0 has none.
+int ParentOf(const Transport& transport);
 
 // Swaps one message with every rank, itself included, holding only one pair at a time.
 void Exchange(Transport& transport, absl::FunctionRef<std::string(int to)> outgoing,

@@ -7,9 +7,12 @@
 #include <utility>
 #include <vector>
 
+#include "worker/base/aligned_vector.h"
 #include "worker/base/range.h"
 
 namespace emfold {
+
+void AddInto(std::span<double> left, std::span<const double> right);
 
 // Adds up chunks' results along one fixed binary tree over the chunk numbers. Whoever holds a run
 // of chunks, a thread or a rank, completes the subtrees inside it and hands those on, so the total
@@ -19,7 +22,7 @@ class TreeSum {
   // The result for an aligned run of 2^n chunks.
   struct Subtree {
     Range chunks;
-    std::vector<double> values;
+    AlignedVector<double> values;
   };
 
   // left = left + right, for some meaning of +. It need not be associative.
@@ -27,20 +30,27 @@ class TreeSum {
 
   explicit TreeSum(Combine combine) : combine_(std::move(combine)) {}
 
+  // For a subtree's values. It reuses those that have been added up, whose pages are already
+  // mapped.
+  AlignedVector<double> Zeros(int64_t size);
+
   // Its chunks must come straight after those already added.
   void Add(Subtree subtree);
 
   // The completed subtrees, left to right: at most 2 log2(chunks) of them.
-  std::vector<Subtree> Release() && { return std::move(subtrees_); }
+  const std::vector<Subtree>& subtrees() const { return subtrees_; }
+  // This and Total leave the sum empty.
+  std::vector<Subtree> Release() { return std::exchange(subtrees_, {}); }
 
   // Requires that every chunk from 0 on was added, and at least one.
-  std::vector<double> Total() &&;
+  AlignedVector<double> Total();
 
  private:
   void CombineLastTwo();
 
   Combine combine_;
   std::vector<Subtree> subtrees_;
+  std::vector<AlignedVector<double>> spares_;
 };
 
 }  // namespace emfold

@@ -21,23 +21,32 @@ class Chunking {
  public:
   // About 4 sqrt(steps) steps a chunk. As the data grows there are more chunks to share out, and
   // more steps in each to pay for zeroing and adding its statistics. A large vocabulary means large
-  // statistics, and so asks for larger chunks.
+  // statistics, and so asks for larger chunks. Their number is a power of two, so that if the
+  // ranks' is too, each rank holds just one subtree.
   explicit Chunking(int64_t steps, int64_t vocabulary = 0)
-      : steps_(steps),
-        chunk_steps_(static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::max(
-            {int64_t{kBlockRows}, static_cast<int64_t>(4 * std::sqrt(static_cast<double>(steps))),
-             std::min(4 * vocabulary, steps / 32)}))))) {}
+      : steps_(steps), blocks_{.begin = 0, .end = (steps + kBlockRows - 1) / kBlockRows} {
+    const int64_t least_steps = std::max(
+        {int64_t{kBlockRows}, static_cast<int64_t>(4 * std::sqrt(static_cast<double>(steps))),
+         std::min(4 * vocabulary, steps / 32)});
+    chunks_.end = static_cast<int64_t>(
+        std::bit_floor(static_cast<uint64_t>(blocks_.end * kBlockRows / least_steps)));
+  }
 
   // The contiguous run of chunks that a rank owns. It may be empty.
-  Range ChunksOf(int rank, int ranks) const { return all().Part(rank, ranks); }
-  int OwnerOf(int64_t step, int ranks) const { return all().PartOf(step / chunk_steps_, ranks); }
-  int64_t FirstStepOf(int64_t chunk) const { return std::min(steps_, chunk * chunk_steps_); }
+  Range ChunksOf(int rank, int ranks) const { return chunks_.Part(rank, ranks); }
+
+  int OwnerOf(int64_t step, int ranks) const {
+    return chunks_.PartOf(blocks_.PartOf(step / kBlockRows, static_cast<int>(chunks_.end)), ranks);
+  }
+
+  int64_t FirstStepOf(int64_t chunk) const {
+    return chunk == 0 ? 0 : std::min(steps_, blocks_.Part(chunk, chunks_.end).begin * kBlockRows);
+  }
 
  private:
-  Range all() const { return {.begin = 0, .end = (steps_ + chunk_steps_ - 1) / chunk_steps_}; }
-
   int64_t steps_;
-  int64_t chunk_steps_;
+  Range blocks_;
+  Range chunks_;
 };
 
 // The chunks that one rank owns.

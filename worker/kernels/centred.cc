@@ -67,23 +67,24 @@ HWY_INLINE void AccumulateMomentsOfLines(Cells x, ConstTile parabolas, ConstTile
   }
 }
 
-template <bool kMayBeMissing>
+// Takes the lines from `first` in tiles of kLines, and what is left in smaller ones.
+template <bool kMayBeMissing, int kLines>
 void AccumulateMomentsOf(Cells x, ConstTile parabolas, ConstTile weights, const double* totals,
-                         Tile moments) {
-  constexpr int kLines = kAccumulators / 4;
-  int k = 0;
-  for (; k + kLines <= weights.lines; k += kLines) {
-    AccumulateMomentsOfLines<kMayBeMissing, kLines>(x, parabolas, weights, totals, k, moments);
+                         int first, Tile moments) {
+  for (; first + kLines <= weights.lines; first += kLines) {
+    AccumulateMomentsOfLines<kMayBeMissing, kLines>(x, parabolas, weights, totals, first, moments);
   }
-  for (; k < weights.lines; ++k) {
-    AccumulateMomentsOfLines<kMayBeMissing, 1>(x, parabolas, weights, totals, k, moments);
+  if constexpr (kLines > 1) {
+    if (first < weights.lines)
+      AccumulateMomentsOf<kMayBeMissing, kLines - 1>(x, parabolas, weights, totals, first, moments);
   }
 }
 
 void AccumulateMoments(Cells x, ConstTile parabolas, ConstTile weights, const double* totals,
                        Tile moments) {
-  (x.may_be_missing ? AccumulateMomentsOf<true> : AccumulateMomentsOf<false>)(x, parabolas, weights,
-                                                                              totals, moments);
+  // A line needs registers for its centre and two sums, or three if cells may be missing.
+  (x.may_be_missing ? AccumulateMomentsOf<true, kAccumulators / 4>
+                    : AccumulateMomentsOf<false, 4>)(x, parabolas, weights, totals, 0, moments);
 }
 
 // u - log(1 + u) = u^2 (1/2 - u/3 + u^2/4 - ...), exact to rounding for |u| < kSeriesRadius.

@@ -1,6 +1,7 @@
 #include "worker/kernels/chain.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -12,87 +13,220 @@
 HWY_BEFORE_NAMESPACE();
 namespace emfold::kernels::HWY_NAMESPACE {
 
-// Gives `finish` each vector of v M, for a strip of at most kWidth vectors from column `first`.
-// Even and odd lines have their own sums, which halves the chain of dependent additions.
+// Gives `finish` each vector of v M, for a strip of kWidth vectors from column `first`.
+// A narrow strip deals the lines out to several sums, which shortens the chain of additions.
 template <int kWidth, typename Finish>
 HWY_INLINE void MultiplyStrip(const double* v, ConstTile matrix, int states, int first,
                               const Finish& finish) {
-  if constexpr (kWidth > 1) {
-    if (first + ((kWidth - 1) * kLanes) >= states)
-      return MultiplyStrip<kWidth - 1>(v, matrix, states, first, finish);
-  }
-  Vector even[kWidth];
-  Vector odd[kWidth];
-  EMFOLD_UNROLL for (int w = 0; w < kWidth; ++w) even[w] = odd[w] = Zero();
-  for (int i = 0; i < states; i += 2) {
-    const Vector upper = Splat(v[i]);
-    const Vector lower = Splat(v[i + 1]);
-    EMFOLD_UNROLL for (int w = 0; w < kWidth; ++w) {
-      const int j = first + (w * kLanes);
-      even[w] = hn::MulAdd(upper, Load(matrix[i] + j), even[w]);
-      odd[w] = hn::MulAdd(lower, Load(matrix[i + 1] + j), odd[w]);
+  constexpr int kDepth = std::bit_floor(std::clamp(8U / kWidth, 1U, 4U));
+  Vector sums[kDepth][kWidth];
+  Clear(sums);
+  _Pragma("GCC unroll 2") for (int i = 0; i < states; i += kDepth) {
+    EMFOLD_UNROLL for (int d = 0; d < kDepth; ++d) {
+      const Vector factor = Splat(v[i + d]);
+      const double* line = matrix[i + d] + first;
+      EMFOLD_UNROLL for (int w = 0; w < kWidth; ++w) sums[d][w] =
+          hn::MulAdd(factor, Load(line + (w * kLanes)), sums[d][w]);
     }
   }
-  EMFOLD_UNROLL for (int w = 0; w < kWidth; ++w) finish(first + (w * kLanes), even[w] + odd[w]);
+  EMFOLD_UNROLL for (int w = 0; w < kWidth; ++w) {
+    if constexpr (kDepth == 4) sums[0][w] = (sums[0][w] + sums[1][w]) + (sums[2][w] + sums[3][w]);
+    if constexpr (kDepth == 2) sums[0][w] = sums[0][w] + sums[1][w];
+    finish(first + (w * kLanes), sums[0][w]);
+  }
 }
 
-template <typename Finish>
-HWY_INLINE void Multiply(const double* v, ConstTile matrix, int states, const Finish& finish) {
-  constexpr int kWidth = 4;
-  for (int first = 0; first < states; first += kWidth * kLanes)
-    MultiplyStrip<kWidth>(v, matrix, states, first, finish);
+constexpr int kWidestStrip = 8;
+
+// The lines of a chain whose states fill kVectors, or of a wider one if that is 0. With few states,
+// loops and strides that were known only at run time would cost more than the arithmetic.
+template <int kVectors>
+struct Shape {
+  int true_states;
+
+  int states() const { return kVectors > 0 ? kVectors * kLanes : true_states; }
+
+  template <typename T>
+  BasicTile<T> Fix(BasicTile<T> tile) const {
+    return {.data = tile.data, .stride = PadStates(states())};
+  }
+
+  // Gives `finish` each vector of v M.
+  template <int kWidth = (kVectors > 0 ? kVectors : kWidestStrip), typename Finish>
+  HWY_INLINE void Multiply(const double* v, ConstTile matrix, const Finish& finish,
+                           int first = 0) const {
+    for (; first + ((kWidth - 1) * kLanes) < states(); first += kWidth * kLanes)
+      MultiplyStrip<kWidth>(v, Fix(matrix), states(), first, finish);
+    if constexpr (kVectors == 0 && kWidth > 1) Multiply<kWidth / 2>(v, matrix, finish, first);
+  }
+};
+
+template <int kVectors = 1, typename Use>
+HWY_INLINE auto WithShape(int states, const Use& use) {
+  if constexpr (kVectors > kWidestStrip) {
+    return use(Shape<0>{states});
+  } else {
+    return states <= kVectors * kLanes ? use(Shape<kVectors>{states})
+                                       : WithShape<kVectors + 1>(states, use);
+  }
+}
+
+// A step waits on the one before it for longer than it takes to issue, so two runs take turns.
+template <typename Recursion>
+HWY_INLINE void WalkInPairs(Recursion& recursion, std::span<const Run> runs) {
+  typename Recursion::Walk first = {};
+  typename Recursion::Walk second = {};
+  for (auto next = runs.begin(); next != runs.end() || first.left > 0 || second.left > 0;) {
+    if (first.left == 0) std::swap(first, second);
+    if (second.left == 0 && next != runs.end()) {
+      second = recursion.Begin(*next++);
+      continue;
+    }
+    for (int steps = second.left > 0 ? std::min(first.left, second.left) : first.left; steps > 0;
+         --steps) {
+      recursion.Step(first);
+      if (second.left > 0) recursion.Step(second);
+    }
+  }
 }
 
 // A step is scaled only when the next one uses it, so the division overlaps the product with A.
-double ForwardSteps(const Chain& chain, const Stretch& stretch) {
-  const auto [steps, opens, emitted, forward, scales] = stretch;
-  const int states = chain.states;
-  const ConstTile transitions = chain.transitions;
-  Vector least = Splat(1);
-  for (int t = 0; t < steps; ++t) {
-    Vector sums = Zero();
-    const auto observe = [&, seen = emitted[t], out = forward[t]](int j, Vector predicted)
-                             HWY_ATTR {
-                               const Vector joint = predicted * Load(seen + j);
-                               Store(joint, out + j);
-                               sums = sums + joint;
-                             };
-    if (t == 0 && opens) {
-      for (int j = 0; j < states; j += kLanes) observe(j, Load(chain.initial + j));
-    } else {
-      const Vector scale = Splat(scales[t - 1]);
-      Multiply(forward[t - 1], transitions, states, [&](int j, Vector product) HWY_ATTR {
-        const Vector predicted = product * scale;
-        least = hn::Min(least, hn::IfThenElse(hn::FirstN(Doubles(), std::min(states - j, kLanes)),
-                                              predicted, least));
-        observe(j, predicted);
-      });
-    }
-    const double sum = Sum(sums);
-    least = hn::Min(least, Splat(sum));
-    scales[t] = 1 / std::max(sum, std::numeric_limits<double>::min());
+template <typename AnyShape>
+struct ForwardRecursion {
+  struct Walk {
+    Vector scale = Zero();
+    int t;
+    int left;
+  };
+
+  HWY_INLINE Walk Begin(Run run) {
+    Walk walk = {.scale = Splat(run.opens ? 1 : page.scales[run.begin - 1]),
+                 .t = run.begin,
+                 .left = run.end - run.begin};
+    if (!run.opens) return walk;
+    Vector sums = Tiny();
+    for (int j = 0; j < shape.states(); j += kLanes)
+      sums = sums + Observe(walk, j, Load(chain.initial + j));
+    Rescale(sums, walk);
+    return walk;
   }
-  return hn::GetLane(hn::MinOfLanes(Doubles(), least));
+
+  HWY_INLINE void Step(Walk& walk) {
+    Vector sums = Tiny();
+    shape.Multiply(shape.Fix(page.forward)[walk.t - 1], chain.transitions,
+                   [&](int j, Vector product) HWY_ATTR {
+                     sums = sums + Observe(walk, j, product);
+                     least = hn::Min(least,
+                                     hn::MulAdd(product, walk.scale,
+                                                j + kLanes >= shape.states() ? padding : Zero()));
+                   });
+    Rescale(sums, walk);
+  }
+
+  // A sum that starts above 0 keeps its scale finite.
+  static HWY_INLINE Vector Tiny() { return Splat(std::numeric_limits<double>::min()); }
+
+  HWY_INLINE Vector Observe(const Walk& walk, int j, Vector product) const {
+    const Vector joint = product * (walk.scale * Load(shape.Fix(page.emitted)[walk.t] + j));
+    Store(joint, shape.Fix(page.forward)[walk.t] + j);
+    return joint;
+  }
+
+  HWY_INLINE void Rescale(Vector sums, Walk& walk) {
+    const Vector sum = hn::SumOfLanes(Doubles(), sums);
+    least = hn::Min(least, sum);
+    walk.scale = Splat(1) / sum;
+    page.scales[walk.t++] = hn::GetLane(walk.scale);
+    --walk.left;
+  }
+
+  AnyShape shape;
+  Chain chain;
+  Page page;
+  // 1 in the lanes of the last vector that hold no state, which keeps them out of the least.
+  Vector padding;
+  Vector least;
+};
+
+double ForwardSteps(const Chain& chain, const Page& page, std::span<const Run> runs) {
+  return WithShape(chain.states, [&](auto shape) HWY_ATTR {
+    const auto holds_state = hn::FirstN(Doubles(), ((chain.states - 1) % kLanes) + 1);
+    ForwardRecursion<decltype(shape)> recursion = {
+        .shape = shape,
+        .chain = chain,
+        .page = page,
+        .padding = hn::IfThenZeroElse(holds_state, Splat(1)),
+        .least = Splat(1)};
+    WalkInPairs(recursion, runs);
+    return hn::GetLane(hn::MinOfLanes(Doubles(), recursion.least));
+  });
 }
 
-void BackwardSteps(const Chain& chain, const Stretch& stretch, double* beta, Tile smoothed,
-                   Tile pulls) {
-  const auto [steps, opens, emitted, forward, scales] = stretch;
-  const int states = chain.states;
-  const ConstTile reversed = chain.reversed;
-  for (int t = steps - 1; t >= 0; --t) {
-    const Vector scale = Splat(scales[t]);
-    double* pull = pulls[t];
-    for (int j = 0; j < states; j += kLanes) {
-      const Vector future = Load(beta + j);
-      Store((Load(forward[t] + j) * scale) * future, smoothed[t] + j);
-      Store((Load(emitted[t] + j) * scale) * future, pull + j);
-    }
-    Multiply(pull, reversed, states,
-             [beta](int j, Vector product) HWY_ATTR { Store(product, beta + j); });
-    const Vector scale_before = t == 0 && opens ? Zero() : Splat(scales[t - 1]);
-    for (int j = 0; j < states; j += kLanes) Store(Load(pull + j) * scale_before, pull + j);
+// Each step's beta goes straight into its u, which waits in its line of `pulls`.
+template <typename AnyShape>
+struct BackwardRecursion {
+  struct Walk {
+    int t;
+    int left;
+  };
+
+  HWY_INLINE Walk Begin(Run run) const {
+    const Vector scale = Splat(page.scales[run.end - 1]);
+    const Vector weight =
+        Splat(weights[run.sequence] < kNegligibleWeight ? 0 : weights[run.sequence]);
+    for (int j = 0; j < shape.states(); j += kLanes)
+      Smooth(run.end - 1, scale, j, run.closes ? weight : Load(lines.beta + j));
+    return {.t = run.end - 1, .left = run.end - run.begin - 1};
   }
+
+  HWY_INLINE void Step(Walk& walk) const {
+    const int t = walk.t--;
+    const Vector scale = Splat(page.scales[t - 1]);
+    shape.Multiply(Pull(t), reversed,
+                   [&](int j, Vector beta) HWY_ATTR { Smooth(t - 1, scale, j, beta); });
+    FinishPull(t, scale);
+    --walk.left;
+  }
+
+  // After every run has begun, since it may overwrite beta.
+  HWY_INLINE void End(Run run) const {
+    if (!run.opens)
+      shape.Multiply(Pull(run.begin), reversed,
+                     [&](int j, Vector beta) HWY_ATTR { Store(beta, lines.beta + j); });
+    FinishPull(run.begin, Splat(run.opens ? 0 : page.scales[run.begin - 1]));
+  }
+
+  HWY_INLINE double* Pull(int t) const { return shape.Fix(lines.pulls)[t]; }
+
+  HWY_INLINE void Smooth(int t, Vector scale, int j, Vector beta) const {
+    Store((Load(shape.Fix(page.emitted)[t] + j) * scale) * beta, Pull(t) + j);
+    Store((Load(shape.Fix(page.forward)[t] + j) * scale) * beta, shape.Fix(lines.smoothed)[t] + j);
+  }
+
+  HWY_INLINE void FinishPull(int t, Vector scale_before) const {
+    const int states = shape.states();
+    EMFOLD_UNROLL for (int j = 0; j < states; j += kLanes)
+        Store(Load(Pull(t) + j) * scale_before, Pull(t) + j);
+  }
+
+  AnyShape shape;
+  ConstTile reversed;
+  Page page;
+  const double* weights;
+  BackwardLines lines;
+};
+
+void BackwardSteps(const Chain& chain, const Page& page, std::span<const Run> runs,
+                   const double* weights, const BackwardLines& lines) {
+  WithShape(chain.states, [&](auto shape) HWY_ATTR {
+    const BackwardRecursion<decltype(shape)> recursion = {.shape = shape,
+                                                          .reversed = chain.reversed,
+                                                          .page = page,
+                                                          .weights = weights,
+                                                          .lines = lines};
+    WalkInPairs(recursion, runs);
+    for (const Run& run : runs) recursion.End(run);
+  });
 }
 
 // For four lines of `sums` from `top`, and at most kWidth vectors from column `first`.
@@ -104,9 +238,7 @@ void AddPairTile(int states, ConstTile earlier, ConstTile pulls, int top, int fi
       return AddPairTile<kWidth - 1>(states, earlier, pulls, top, first, sums);
   }
   Vector pairs[kHeight][kWidth];
-  EMFOLD_UNROLL for (auto& line : pairs) {
-    EMFOLD_UNROLL for (Vector& pair : line) pair = Zero();
-  }
+  Clear(pairs);
   for (int t = 0; t < pulls.lines; ++t) {
     Vector held[kWidth];
     EMFOLD_UNROLL for (int w = 0; w < kWidth; ++w) {
@@ -129,32 +261,16 @@ void AddPairTile(int states, ConstTile earlier, ConstTile pulls, int top, int fi
 
 void AccumulatePairs(int states, ConstTile earlier, ConstTile pulls, Tile sums) {
   constexpr int kWidth = kAccumulators / 4;
-  for (int top = 0; top < states; top += 4) {
-    for (int first = 0; first < states; first += kWidth * kLanes) {
-      AddPairTile<kWidth>(states, earlier, pulls, top, first, sums);
+  // So many steps stay in the L1 cache while every tile visits them.
+  const auto at_once = static_cast<int>(std::max<int64_t>(1024 / pulls.stride, 16));
+  for (int t = 0; t < pulls.lines; t += at_once) {
+    const int steps = std::min(at_once, pulls.lines - t);
+    for (int top = 0; top < states; top += 4) {
+      for (int first = 0; first < states; first += kWidth * kLanes) {
+        AddPairTile<kWidth>(states, earlier.Lines(t, steps), pulls.Lines(t, steps), top, first,
+                            sums);
+      }
     }
-  }
-}
-
-void Transpose(ConstTile from, Tile to) {
-  int i = 0;
-#if HWY_TARGET != HWY_SCALAR
-  // Two by two, which halves the loads and the stores.
-  const hn::Full128<double> pair;
-  for (const int even = to.lines / 2 * 2; i + 1 < from.lines; i += 2) {
-    for (int j = 0; j < even; j += 2) {
-      const auto upper = hn::LoadU(pair, from[i] + j);
-      const auto lower = hn::LoadU(pair, from[i + 1] + j);
-      hn::StoreU(hn::InterleaveLower(pair, upper, lower), pair, to[j] + i);
-      hn::StoreU(hn::InterleaveUpper(pair, upper, lower), pair, to[j + 1] + i);
-    }
-    if (even == to.lines) continue;
-    to[even][i] = from[i][even];
-    to[even][i + 1] = from[i + 1][even];
-  }
-#endif
-  for (; i < from.lines; ++i) {
-    for (int j = 0; j < to.lines; ++j) to[j][i] = from[i][j];
   }
 }
 
@@ -167,22 +283,19 @@ namespace emfold::kernels {
 HWY_EXPORT(ForwardSteps);
 HWY_EXPORT(BackwardSteps);
 HWY_EXPORT(AccumulatePairs);
-HWY_EXPORT(Transpose);
 
-double ForwardSteps(const Chain& chain, const Stretch& stretch) {
-  return HWY_DYNAMIC_DISPATCH(ForwardSteps)(chain, stretch);
+double ForwardSteps(const Chain& chain, const Page& page, std::span<const Run> runs) {
+  return HWY_DYNAMIC_DISPATCH(ForwardSteps)(chain, page, runs);
 }
 
-void BackwardSteps(const Chain& chain, const Stretch& stretch, double* beta, Tile smoothed,
-                   Tile pulls) {
-  HWY_DYNAMIC_DISPATCH(BackwardSteps)(chain, stretch, beta, smoothed, pulls);
+void BackwardSteps(const Chain& chain, const Page& page, std::span<const Run> runs,
+                   const double* weights, const BackwardLines& lines) {
+  HWY_DYNAMIC_DISPATCH(BackwardSteps)(chain, page, runs, weights, lines);
 }
 
 void AccumulatePairs(int states, ConstTile earlier, ConstTile pulls, Tile sums) {
   HWY_DYNAMIC_DISPATCH(AccumulatePairs)(states, earlier, pulls, sums);
 }
-
-void Transpose(ConstTile from, Tile to) { HWY_DYNAMIC_DISPATCH(Transpose)(from, to); }
 
 }  // namespace emfold::kernels
 #endif

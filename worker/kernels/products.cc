@@ -12,26 +12,44 @@ HWY_BEFORE_NAMESPACE();
 namespace emfold::kernels::HWY_NAMESPACE {
 
 constexpr int kTileHeight = 4;
-constexpr int kTileWidth = kAccumulators / kTileHeight;
+constexpr int kTileWidth = kAccumulators == 8 ? 3 : 4;
 
-void AddLinear(ConstTile features, int rows, ConstTile coefficients, Tile scores) {
-  constexpr int kWidth = std::min(4, kRowGroup / kLanes);
-  for (int k = 0; k < scores.lines; ++k) {
-    for (int first = 0; first < rows; first += kWidth * kLanes) {
-      Vector sums[kWidth];
-      EMFOLD_UNROLL for (Vector& sum : sums) sum = Zero();
-      for (int f = 0; f < features.lines; ++f) {
-        const Vector coefficient = Splat(coefficients[k][f]);
-        EMFOLD_UNROLL for (int v = 0; v < kWidth; ++v) {
-          const int i = first + (v * kLanes);
-          sums[v] = hn::MulAdd(coefficient, Load(features[f] + i), sums[v]);
-        }
-      }
-      EMFOLD_UNROLL for (int v = 0; v < kWidth; ++v) {
-        const int i = first + (v * kLanes);
-        Store(Load(scores[k] + i) + sums[v], scores[k] + i);
+template <int kHeight>
+HWY_INLINE void AddLinearToLines(ConstTile features, int rows, ConstTile coefficients,
+                                 Tile scores) {
+  for (int i = 0; i < rows; i += kStripRows) {
+    Strip sums[kHeight];
+    EMFOLD_UNROLL for (int a = 0; a < kHeight; ++a) sums[a] = Strip(scores[a] + i);
+    for (int f = 0; f < features.lines; ++f) {
+      const Strip feature(features[f] + i);
+      EMFOLD_UNROLL for (int a = 0; a < kHeight; ++a) {
+        const Vector coefficient = Splat(coefficients[a][f]);
+        sums[a].Update([&](Vector sum, int at)
+                           HWY_ATTR { return hn::MulAdd(coefficient, feature.At(at), sum); });
       }
     }
+    EMFOLD_UNROLL for (int a = 0; a < kHeight; ++a) sums[a].StoreTo(scores[a] + i);
+  }
+}
+
+void AddLinear(ConstTile features, int rows, ConstTile coefficients, Tile scores) {
+  int k = 0;
+  for (; k + 2 <= scores.lines; k += 2)
+    AddLinearToLines<2>(features, rows, coefficients.Lines(k, 2), scores.Lines(k, 2));
+  if (k < scores.lines)
+    AddLinearToLines<1>(features, rows, coefficients.Lines(k, 1), scores.Lines(k, 1));
+}
+
+// dots[a][b] += left[a] * right[b], for the vector of rows from i.
+template <int kHeight, int kWidth>
+HWY_INLINE void AddProducts(ConstTile left, ConstTile right, int i,
+                            Vector (&dots)[kHeight][kWidth]) {
+  Vector held[kWidth];
+  EMFOLD_UNROLL for (int b = 0; b < kWidth; ++b) held[b] = Load(right[b] + i);
+  EMFOLD_UNROLL for (int a = 0; a < kHeight; ++a) {
+    const Vector factor = Load(left[a] + i);
+    EMFOLD_UNROLL for (int b = 0; b < kWidth; ++b) dots[a][b] =
+        hn::MulAdd(factor, held[b], dots[a][b]);
   }
 }
 
@@ -44,25 +62,21 @@ void AddDotTile(ConstTile left, ConstTile right, int rows, Tile sums) {
   if constexpr (kWidth > 1) {
     if (right.lines < kWidth) return AddDotTile<kHeight, kWidth - 1>(left, right, rows, sums);
   }
-  Vector dots[kHeight][kWidth];
-  EMFOLD_UNROLL for (int a = 0; a < kHeight; ++a) {
-    EMFOLD_UNROLL for (int b = 0; b < kWidth; ++b) dots[a][b] = Zero();
+  // A small tile has too few sums to hide their latency, and so keeps two of each.
+  constexpr int kDepth = 2 * kHeight * kWidth <= kAccumulators ? 2 : 1;
+  Vector dots[kDepth][kHeight][kWidth];
+  Clear(dots);
+  for (int first = 0; first < rows; first += kDepth * kLanes) {
+    EMFOLD_UNROLL for (int d = 0; d < kDepth; ++d)
+        AddProducts(left, right, first + (d * kLanes), dots[d]);
   }
-  for (int i = 0; i < rows; i += kLanes) {
-    Vector held[kWidth];
-    EMFOLD_UNROLL for (int b = 0; b < kWidth; ++b) held[b] = Load(right[b] + i);
-    EMFOLD_UNROLL for (int a = 0; a < kHeight; ++a) {
-      const Vector factor = Load(left[a] + i);
-      EMFOLD_UNROLL for (int b = 0; b < kWidth; ++b) {
-        dots[a][b] = hn::MulAdd(factor, held[b], dots[a][b]);
-      }
-    }
-  }
+  const auto dot = [&](int a, int b) HWY_ATTR {
+    return kDepth == 1 ? dots[0][a][b] : dots[0][a][b] + dots[kDepth - 1][a][b];
+  };
   EMFOLD_UNROLL for (int a = 0; a < kHeight; ++a) {
-    EMFOLD_UNROLL for (int b = 0; b + 1 < kWidth; b += 2) {
-      AddSums(dots[a][b], dots[a][b + 1], sums[a] + b);
-    }
-    if constexpr (kWidth % 2 == 1) sums[a][kWidth - 1] += Sum(dots[a][kWidth - 1]);
+    EMFOLD_UNROLL for (int b = 0; b + 1 < kWidth; b += 2)
+        AddSums(dot(a, b), dot(a, b + 1), sums[a] + b);
+    if constexpr (kWidth % 2 == 1) sums[a][kWidth - 1] += Sum(dot(a, kWidth - 1));
   }
 }
 
@@ -78,13 +92,10 @@ void AccumulateDots(ConstTile features, int rows, ConstTile weights, Tile sums) 
 
 void SumLines(ConstTile lines, int rows, double* sums) {
   for (int k = 0; k < lines.lines; ++k) {
-    Vector low = Zero();
-    Vector high = Zero();
-    for (int i = 0; i < rows; i += 2 * kLanes) {
-      low = low + Load(lines[k] + i);
-      high = high + Load(lines[k] + i + kLanes);
-    }
-    sums[k] = Sum(low + high);
+    Strip total;
+    for (int i = 0; i < rows; i += kStripRows)
+      total.Update([&](Vector sum, int at) HWY_ATTR { return sum + Load(lines[k] + i + at); });
+    sums[k] = total.Total();
   }
 }
 
@@ -146,14 +157,16 @@ void AccumulateScatter(const CentredBlock& block, const double* weights, double*
   for (int i = 0; i < rows; i += kLanes) Store(hn::Sqrt(Load(weights + i)), roots + i);
   for (int j = 0; j < x.lines; ++j) {
     const Vector middle = Splat(centre[j]);
-    Vector sum = Zero();
-    for (int i = 0; i < rows; i += kLanes) {
-      const Vector root = Load(roots + i);
-      const Vector value = root * (Load(x[j] + i) - middle);
-      Store(value, scaled[j] + i);
-      sum = hn::MulAdd(root, value, sum);
+    Strip total;
+    for (int i = 0; i < rows; i += kStripRows) {
+      total.Update([&, cells = x[j] + i, out = scaled[j] + i](Vector sum, int at) HWY_ATTR {
+        const Vector root = Load(roots + i + at);
+        const Vector value = root * (Load(cells + at) - middle);
+        Store(value, out + at);
+        return hn::MulAdd(root, value, sum);
+      });
     }
-    first[j] += Sum(sum);
+    first[j] += total.Total();
   }
   for (int top = 0; top < x.lines; top += kTileHeight) {
     const int height = std::min(kTileHeight, x.lines - top);

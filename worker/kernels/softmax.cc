@@ -1,120 +1,90 @@
 #include "worker/kernels/softmax.h"
 
-#include <array>
 #include <limits>
-#include <numbers>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "worker/kernels/softmax.cc"
 #include "hwy/foreach_target.h"
 // Everything below is compiled once for each instruction set.
-#include "hwy/contrib/math/math-inl.h"
+#include "worker/kernels/exponential-inl.h"
 #include "worker/kernels/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace emfold::kernels::HWY_NAMESPACE {
 
-// 1 / n!. With |r| <= log(2) / 2, the first term of exp(r) that is left out is under 2e-16.
-constexpr auto kExpSeries = [] {
-  std::array<double, 13> terms = {1};
-  for (size_t n = 1; n < terms.size(); ++n) terms[n] = terms[n - 1] / static_cast<double>(n);
-  return terms;
-}();
-
-// exp(x) = 2^n exp(r), for x <= 0. Leaving out the other cases halves the cost of Highway's Exp.
-HWY_INLINE Vector ExpOfNonPositive(Vector x) {
-  constexpr double kLog2High = 0x1.62e42fefa39efp-1;
-  constexpr double kLog2Low = 0x1.abc9e3b39803fp-56;
-  // Adding this rounds to a whole number, and leaves it in the low bits.
-  const Vector rounder = Splat(0x1.8p52);
-  const Vector shifted = hn::MulAdd(x, Splat(std::numbers::log2e), rounder);
-  const Vector n = shifted - rounder;
-#if HWY_NATIVE_FMA
-  const Vector r = hn::NegMulAdd(n, Splat(kLog2Low), hn::NegMulAdd(n, Splat(kLog2High), x));
-#else
-  // Without a fused multiply-add, n * head is exact only if head is short.
-  constexpr double kHead = 0x1.62e42feep-1;
-  const Vector r = x - n * Splat(kHead) - n * Splat(kLog2High - kHead + kLog2Low);
-#endif
-
-  Vector series = Splat(kExpSeries.back());
-  EMFOLD_UNROLL for (int power = kExpSeries.size() - 2; power >= 0; --power) {
-    series = hn::MulAdd(series, r, Splat(kExpSeries[power]));
-  }
-  const hn::RebindToUnsigned<Doubles> bits;
-  const auto scaled = hn::BitCast(bits, series) + hn::ShiftLeft<52>(hn::BitCast(bits, shifted));
-  return hn::IfThenElseZero(x > Splat(kSmallestExponent), hn::BitCast(Doubles(), scaled));
-}
-
 void FillLines(const double* values, int rows, Tile tile) {
   for (int k = 0; k < tile.lines; ++k) {
     const Vector value = Splat(values[k]);
-    for (int i = 0; i < rows; i += kLanes) Store(value, tile[k] + i);
+    for (int i = 0; i < rows; i += kStripRows)
+      StoreStrip(tile[k] + i, [&](int /*at*/) HWY_ATTR { return value; });
   }
 }
 
-// Gives `finish` the position, the top and the sum of each vector of rows.
-template <typename Finish>
-HWY_INLINE void ExponentiateRows(Tile scores, int rows, const Finish& finish) {
-  // Two vectors at a time hide the latency of the series.
-  constexpr int kWidth = 2;
-  const Vector minus_infinity = Splat(-std::numeric_limits<double>::infinity());
-  for (int first = 0; first < rows; first += kWidth * kLanes) {
-    Vector top[kWidth] = {minus_infinity, minus_infinity};
-    for (int k = 0; k < scores.lines; ++k) {
-      EMFOLD_UNROLL for (int v = 0; v < kWidth; ++v) {
-        const int i = first + (v * kLanes);
-        top[v] = hn::Max(top[v], Load(scores[k] + i));
-      }
+void ExponentiateAboutTop(Tile scores, int rows, double* tops) {
+  for (int i = 0; i < rows; i += kStripRows) {
+    Strip top(scores[0] + i);
+    for (int k = 1; k < scores.lines; ++k) {
+      top.Update([&](Vector value, int at)
+                     HWY_ATTR { return hn::Max(value, Load(scores[k] + i + at)); });
     }
-    Vector sum[kWidth] = {Zero(), Zero()};
-    for (int k = 0; k < scores.lines; ++k) {
-      EMFOLD_UNROLL for (int v = 0; v < kWidth; ++v) {
-        const int i = first + (v * kLanes);
-        // -inf minus -inf is NaN, which fails the test against kSmallestExponent and gives 0.
-        const Vector share = ExpOfNonPositive(Load(scores[k] + i) - top[v]);
-        Store(share, scores[k] + i);
-        sum[v] = sum[v] + share;
-      }
+    top.StoreTo(tops + i);
+  }
+  for (int k = 0; k < scores.lines; ++k) {
+    for (int i = 0; i < rows; i += kStripRows) {
+      Strip shares(scores[k] + i);
+      // -inf minus -inf is NaN, which gives 0.
+      shares.Update([&](Vector score, int at) HWY_ATTR { return score - Load(tops + i + at); });
+      ExpOfNonPositive(shares.vectors);
+      shares.StoreTo(scores[k] + i);
     }
-    EMFOLD_UNROLL for (int v = 0; v < kWidth; ++v) finish(first + (v * kLanes), top[v], sum[v]);
   }
 }
 
 void Exponentiate(Tile scores, int rows, double* normaliser, double* log_sum) {
-  ExponentiateRows(scores, rows, [=](int i, Vector top, Vector sum) HWY_ATTR {
+  HWY_ALIGN double tops[kBlockRows];
+  HWY_NAMESPACE::ExponentiateAboutTop(scores, rows, tops);
+  for (int i = 0; i < rows; i += kStripRows) {
+    Strip sums(scores[0] + i);
+    for (int k = 1; k < scores.lines; ++k) {
+      sums.Update([&](Vector sum, int at) HWY_ATTR { return sum + Load(scores[k] + i + at); });
+    }
     // The top share is 1, so only a row that has none is lifted.
-    const Vector total = hn::Max(sum, Splat(1));
-    Store(Splat(1) / total, normaliser + i);
-    Store(Load(log_sum + i) + (top + hn::Log(Doubles(), total)), log_sum + i);
-  });
-}
-
-void ExponentiateAboutTop(Tile scores, int rows, double* tops) {
-  ExponentiateRows(scores, rows,
-                   [=](int i, Vector top, Vector /*sum*/) HWY_ATTR { Store(top, tops + i); });
+    sums.Update([](Vector sum, int /*at*/) HWY_ATTR { return hn::Max(sum, Splat(1)); });
+    StoreStrip(normaliser + i, [&](int at) HWY_ATTR { return Splat(1) / sums.At(at); });
+    LogOfNormal(sums.vectors);
+    StoreStrip(log_sum + i, [&](int at) HWY_ATTR {
+      return Load(log_sum + i + at) + (Load(tops + i + at) + sums.At(at));
+    });
+  }
 }
 
 void ScaleRows(const double* normaliser, const double* weights, int rows, Tile tile, Tile totals) {
+  HWY_ALIGN double factors[kBlockRows];
+  for (int i = 0; i < rows; i += kLanes)
+    Store(Load(normaliser + i) * Load(weights + i), factors + i);
   for (int k = 0; k < tile.lines; ++k) {
     double* line = tile[k];
-    Vector total = Zero();
-    for (int i = 0; i < rows; i += kLanes) {
-      const Vector scaled = Load(line + i) * (Load(normaliser + i) * Load(weights + i));
-      Store(scaled, line + i);
-      total = total + scaled;
+    Strip total;
+    for (int i = 0; i < rows; i += kStripRows) {
+      total.Update([&](Vector sum, int at) HWY_ATTR {
+        const Vector scaled = Load(line + i + at) * Load(factors + i + at);
+        Store(scaled, line + i + at);
+        return sum + scaled;
+      });
     }
-    totals[k][0] = Sum(total);
+    totals[k][0] = total.Total();
   }
 }
 
 double WeightedSum(const double* values, const double* weights, int rows) {
-  Vector total = Zero();
-  for (int i = 0; i < rows; i += kLanes) {
-    const Vector weight = Load(weights + i);
-    total = hn::MulAdd(weight, hn::IfThenZeroElse(weight == Zero(), Load(values + i)), total);
+  Strip total;
+  for (int i = 0; i < rows; i += kStripRows) {
+    total.Update([&](Vector sum, int at) HWY_ATTR {
+      const Vector weight = Load(weights + i + at);
+      return hn::MulAdd(weight, hn::IfThenZeroElse(weight == Zero(), Load(values + i + at)), sum);
+    });
   }
-  return Sum(total);
+  return total.Total();
 }
 
 }  // namespace emfold::kernels::HWY_NAMESPACE

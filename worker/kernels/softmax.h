@@ -1,13 +1,10 @@
-// From log-densities to responsibilities. `rows` is always a multiple of kRowGroup.
+// From log-densities to responsibilities. `rows` is a multiple of kRowGroup, up to kBlockRows.
 #ifndef EMFOLD_WORKER_KERNELS_SOFTMAX_H_
 #define EMFOLD_WORKER_KERNELS_SOFTMAX_H_
 
 #include "worker/kernels/tile.h"
 
 namespace emfold::kernels {
-
-// exp(x) counts as 0 below this, which keeps later products clear of slow subnormal numbers.
-inline constexpr double kSmallestExponent = -600;
 
 // tile[k][i] = values[k].
 void FillLines(const double* values, int rows, Tile tile);

@@ -19,6 +19,19 @@ inline constexpr int64_t kLineStride = kBlockRows + 8;
 
 constexpr int64_t PadRows(int64_t rows) { return (rows + kRowGroup - 1) / kRowGroup * kRowGroup; }
 
+// exp(x) counts as 0 below this, which keeps later products clear of slow subnormal numbers.
+inline constexpr double kSmallestExponent = -600;
+
+template <typename T>
+inline constexpr int64_t kInCacheLine = 64 / sizeof(T);
+
+// Starts bringing values into the cache. They need not exist.
+template <typename T>
+void Prefetch(const T* values, int64_t count) {
+  for (int64_t i = 0; i < count; i += kInCacheLine<T>) __builtin_prefetch(values + i);
+  __builtin_prefetch(values + count - 1);
+}
+
 // A view of `lines` arrays that lie `stride` apart. Usually line k belongs to component k, and
 // holds a value for each row of a block, or that component's coefficients or statistics.
 template <typename T>

@@ -7,6 +7,8 @@
 #define EMFOLD_WORKER_KERNELS_VECTORS_INL_H_
 #endif
 
+#include <algorithm>
+
 #include "hwy/highway.h"
 #include "worker/kernels/tile.h"
 
@@ -32,6 +34,52 @@ HWY_INLINE void Store(Vector values, double* to) { hn::StoreU(values, Doubles(),
 HWY_INLINE Vector Splat(double value) { return hn::Set(Doubles(), value); }
 HWY_INLINE Vector Zero() { return hn::Zero(Doubles()); }
 HWY_INLINE double Sum(Vector values) { return hn::GetLane(hn::SumOfLanes(Doubles(), values)); }
+
+HWY_INLINE Vector MinusInfinity() { return hn::Neg(hn::Inf(Doubles())); }
+
+// For a register tile of any shape. On NEON, `= {}` would leave its vectors as they were.
+HWY_INLINE void Clear(Vector& vector) { vector = Zero(); }
+template <typename Part, int kParts>
+HWY_INLINE void Clear(Part (&tile)[kParts]) {
+  EMFOLD_UNROLL for (int part = 0; part < kParts; ++part) Clear(tile[part]);
+}
+
+inline constexpr int kStripRows = std::min(kRowGroup, 4 * kLanes);
+
+// Consecutive rows in a few registers, which are enough to hide the latency of an addition. Its
+// functions get `at`, the position of a vector's first row in the strip.
+struct Strip {
+  HWY_INLINE Strip() { Clear(vectors); }
+  HWY_INLINE explicit Strip(const double* from) {
+    EMFOLD_UNROLL for (int at = 0; at < kStripRows; at += kLanes) vectors[at / kLanes] =
+        Load(from + at);
+  }
+
+  HWY_INLINE Vector At(int at) const { return vectors[at / kLanes]; }
+
+  template <typename Function>
+  HWY_INLINE void Update(const Function& function) {
+    EMFOLD_UNROLL for (int at = 0; at < kStripRows; at += kLanes) vectors[at / kLanes] =
+        function(At(at), at);
+  }
+
+  HWY_INLINE void StoreTo(double* to) const {
+    EMFOLD_UNROLL for (int at = 0; at < kStripRows; at += kLanes) Store(At(at), to + at);
+  }
+
+  HWY_INLINE double Total() const {
+    Vector sum = At(0);
+    EMFOLD_UNROLL for (int at = kLanes; at < kStripRows; at += kLanes) sum = sum + At(at);
+    return Sum(sum);
+  }
+
+  Vector vectors[kStripRows / kLanes];
+};
+
+template <typename Function>
+HWY_INLINE void StoreStrip(double* to, const Function& function) {
+  EMFOLD_UNROLL for (int at = 0; at < kStripRows; at += kLanes) Store(function(at), to + at);
+}
 
 #if HWY_TARGET == HWY_SCALAR
 HWY_INLINE void AddSums(Vector first, Vector second, double* to) {

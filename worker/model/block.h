@@ -41,15 +41,30 @@ struct Block {
   int real_rows = 0;
   int rows = 0;
 
+  // Whether asking for a column starts to fetch its next block. A model reads too many columns at
+  // once for the CPU to foresee that.
+  bool reads_ahead = false;
+
+  template <typename T>
+  const T* Stream(const T* column) const {
+    if (reads_ahead) Prefetch(column + offset + real_rows, kBlockRows);
+    return column + offset;
+  }
+
   kernels::Cells Numbers(int input) const {
-    return {.values = inputs[input].numbers + offset,
+    return {.values = Stream(inputs[input].numbers),
             .rows = rows,
             .may_be_missing = inputs[input].may_be_missing};
   }
   const double* Derived(int input, int function = 0) const {
-    return inputs[input].derived[function] + offset;
+    return Stream(inputs[input].derived[function]);
   }
-  const uint32_t* Codes(int input) const { return inputs[input].codes + offset; }
+  const uint32_t* Codes(int input) const { return Stream(inputs[input].codes); }
+
+  double NumberAt(int input, int row) const { return inputs[input].numbers[offset + row]; }
+  double DerivedAt(int input, int row, int function = 0) const {
+    return inputs[input].derived[function][offset + row];
+  }
 
   // Whether each row has a sequence of the input's cells, and not just one.
   bool IsNested(int input) const { return std::ssize(inputs[input].levels) > level; }

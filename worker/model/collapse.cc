@@ -86,8 +86,10 @@ std::optional<std::string> FindNarrow(const Model& model, const double* paramete
   return std::nullopt;
 }
 
-std::optional<std::string> FindEmpty(const Model& model, const double* parameters,
-                                     const double* statistics, double least_weight) {
+}  // namespace
+
+std::optional<std::string> FindEmptyComponent(const Model& model, const double* parameters,
+                                              const double* statistics, double least_weight) {
   for (const Unit& unit : model.units()) {
     for (int k = 0; k < unit.node->components(); ++k) {
       // Only the user can set a weight to exactly 0, here or above.
@@ -101,13 +103,12 @@ std::optional<std::string> FindEmpty(const Model& model, const double* parameter
   return std::nullopt;
 }
 
-}  // namespace
-
 std::optional<std::string> FindCollapse(const Model& model, const Estimate& estimate,
                                         std::span<const double> statistics,
                                         const DataSummary& data) {
   const double* parameters = estimate.parameters.data();
-  if (auto empty = FindEmpty(model, parameters, statistics.data(), data.least_weight)) return empty;
+  if (auto empty = FindEmptyComponent(model, parameters, statistics.data(), data.least_weight))
+    return empty;
   if (estimate.floored != nullptr) {
     return absl::StrCat("the variance of a component of ", Summarise(*estimate.floored->spec),
                         " has reached its floor");

@@ -16,6 +16,10 @@ std::optional<std::string> FindCollapse(const Model& model, const Estimate& esti
                                         std::span<const double> statistics,
                                         const DataSummary& data);
 
+// The part of that which needs no floor and no count of the rows.
+std::optional<std::string> FindEmptyComponent(const Model& model, const double* parameters,
+                                              const double* statistics, double least_weight);
+
 // Whether the components have come to coincide, which shrinks K as surely as an empty one does.
 bool MatchesOneComponent(double log_likelihood, double pooled_log_likelihood,
                          const DataSummary& data);

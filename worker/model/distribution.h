@@ -21,14 +21,14 @@ class Distribution {
   const std::shared_ptr<const Model>& model() const { return model_; }
   const v1::ModelSpec& spec() const { return model_->spec(); }
   const std::vector<double>& parameters() const { return parameters_; }
-  const std::vector<double>& coefficients() const { return coefficients_; }
+  std::span<const double> coefficients() const { return coefficients_; }
 
  private:
   explicit Distribution(std::shared_ptr<const Model> model);
 
   std::shared_ptr<const Model> model_;
   std::vector<double> parameters_;
-  std::vector<double> coefficients_;
+  AlignedVector<double> coefficients_;
 };
 
 }  // namespace emfold

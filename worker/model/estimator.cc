@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "worker/base/thread_pool.h"
 #include "worker/model/running_statistics.h"
 #include "worker/model/simplex.h"
 
@@ -10,12 +11,14 @@ namespace {
 
 // In rows: enough to give a start's cluster of equal values a variance, and too little to blur it.
 constexpr double kRescueWeight = 0.05;
-constexpr int kMostRefinements = 60;
+// Enough for the slowest variance that still counts as moving to reach its floor.
+constexpr int kMostRefinements = 700;
 
 }  // namespace
 
-Estimator::Estimator(std::shared_ptr<const Model> model, const DataSummary& data)
+Estimator::Estimator(std::shared_ptr<const Model> model, const DataSummary& data, ThreadPool* pool)
     : model_(std::move(model)),
+      pool_(pool),
       least_weight_(data.least_weight),
       guess_(model_->sizes().parameters) {
   for (const auto& node : model_->nodes()) {
@@ -126,10 +129,15 @@ std::vector<double> Estimator::Soften(std::vector<double> parameters, double sha
 Estimate Estimator::Step(std::span<const double> statistics,
                          const std::vector<double>& previous) const {
   Estimate estimate = {.parameters = previous};
-  for (const UnitGroup& group : model_->groups()) {
-    if (Update(group, &Unit::fixed, statistics.data(), previous.data(), estimate)) {
-      estimate.floored = &model_->units()[group.units[0]];
-    }
+  const std::vector<UnitGroup>& groups = model_->groups();
+  std::vector<uint8_t> floored(groups.size());
+  ForEachPart(pool_, std::ssize(groups), std::ssize(statistics), [&](Range part) {
+    for (int64_t g = part.begin; g < part.end; ++g)
+      floored[g] =
+          Update(groups[g], &Unit::fixed, statistics.data(), previous.data(), estimate) ? 1 : 0;
+  });
+  for (size_t g = 0; g < groups.size(); ++g) {
+    if (floored[g] != 0) estimate.floored = &model_->units()[groups[g].units[0]];
   }
   return estimate;
 }

@@ -37,7 +37,9 @@ struct Estimate {
 // Turns folded statistics into parameters. Keys are pooled here, once, on rank 0.
 class Estimator {
  public:
-  Estimator(std::shared_ptr<const Model> model, const DataSummary& data);
+  // With a pool, a large M-step is spread over its threads.
+  Estimator(std::shared_ptr<const Model> model, const DataSummary& data,
+            ThreadPool* pool = nullptr);
 
   const Model& model() const { return *model_; }
 
@@ -79,6 +81,7 @@ class Estimator {
   void AddPooled(const Unit& unit, double weight, std::span<double> statistics) const;
 
   std::shared_ptr<const Model> model_;
+  ThreadPool* pool_;
   double least_weight_;
   int refinements_ = 0;
   // By node.

@@ -3,9 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "worker/kernels/products.h"
 #include "worker/kernels/softmax.h"
 
 namespace emfold {
+
+namespace {
+
+constexpr int64_t kCellsInCache = 50'000;
+
+}  // namespace
 
 Evaluator::Evaluator(const BoundModel& bound)
     : bound_(bound),
@@ -14,6 +21,7 @@ Evaluator::Evaluator(const BoundModel& bound)
       temporary_(bound.model().sizes().temporary_lines * kLineStride),
       weights_(kBlockRows),
       log_densities_(kBlockRows),
+      outgrows_cache_(bound.shard().steps() * std::ssize(bound.inputs()) > kCellsInCache),
       frame_{
           .scratch = scratch_.data(),
           .workspaces = workspaces_,
@@ -25,15 +33,17 @@ void Evaluator::Seek(Range observations) {
                   .key = static_cast<uint64_t>(observations.begin),
                   .offset = observations.begin - bound_.shard().observations().begin,
                   .real_rows = static_cast<int>(observations.size()),
-                  .rows = static_cast<int>(PadRows(observations.size()))};
-  double total = 0;
-  for (int i = 0; i < block().real_rows; ++i)
-    total += weights_[i] = bound_.weights()[observations.begin + i];
-  total_weight_ = total;
-  std::fill(weights_.begin() + block().real_rows, weights_.end(), 0);
+                  .rows = static_cast<int>(PadRows(observations.size())),
+                  .reads_ahead = outgrows_cache_};
+  if (bound_.weights().are_ones() && total_weight_ == block().real_rows && !is_thinned_) return;
+  is_thinned_ = false;
+  bound_.weights().CopyTo(observations, weights_.data());
+  std::fill(weights_.begin() + block().real_rows, weights_.end(), 0.0);
+  kernels::SumLines({.data = weights_.data(), .lines = 1}, block().rows, &total_weight_);
 }
 
 void Evaluator::Thin(KeyedRandom random, double fraction) {
+  is_thinned_ = true;
   total_weight_ = 0;
   for (int i = 0; i < block().real_rows; ++i) {
     if (random.For(block().key + i).Uniform() >= fraction) weights_[i] = 0;
@@ -43,8 +53,9 @@ void Evaluator::Thin(KeyedRandom random, double fraction) {
 
 std::span<const double> Evaluator::Score(const double* coefficients) {
   frame_.coefficients = coefficients;
-  std::ranges::fill(log_densities_, 0);
+  std::fill_n(log_densities_.data(), block().rows, 0.0);
   bound_.model().root().Score(frame_, {.data = log_densities_.data(), .lines = 1});
+  frame_.block.reads_ahead = false;
   return std::span(log_densities_).first(block().real_rows);
 }
 

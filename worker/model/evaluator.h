@@ -26,11 +26,14 @@ class Evaluator {
   const Block& block() const { return frame_.block; }
   std::span<const double> weights() const { return std::span(weights_).first(block().real_rows); }
 
+  double total_weight() const { return total_weight_; }
+
   // Returns each observation's log-density.
   std::span<const double> Score(const double* coefficients);
 
   // These follow Score.
   double LogLikelihood() const;
+  // Their sums over the blocks need Model::Deinterleave.
   void Accumulate(double* statistics, Split split = {});
   // One line for each component of the root, or a single line of ones.
   ConstTile Posteriors();
@@ -52,6 +55,8 @@ class Evaluator {
   AlignedVector<double> log_densities_;
   std::vector<double> unwanted_statistics_;
   double total_weight_ = 0;
+  bool is_thinned_ = false;
+  bool outgrows_cache_;
   Frame frame_;
 };
 

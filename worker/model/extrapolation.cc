@@ -2,111 +2,140 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
 
 #include "worker/model/free_coordinates.h"
+#include "worker/model/linear_algebra.h"
 
 namespace emfold {
 namespace {
 
-// Older points than these mislead more than they tell.
-constexpr size_t kPoints = 4;
-// A difference adds nothing but noise if less of it than this is new.
-constexpr double kLeastNewShare = 1e-4;
+using Blend = Extrapolation::Blend;
+using Form = std::array<Blend, Extrapolation::kEarlierPoints>;
+
+// A difference adds nothing but noise if less of its square than this is new.
+constexpr double kLeastNewShare = 1e-8;
 // A probability that is on its way down must not be sent so low that it cannot come back.
 constexpr double kLongestLogStep = 3;
 
-}  // namespace
-
-void Extrapolation::Secant::Add(double factor, const Secant& other) {
-  for (size_t j = 0; j < point.size(); ++j) {
-    point[j] += factor * other.point[j];
-    step[j] += factor * other.step[j];
-  }
+double Dot(const Blend& a, const Blend& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-double Extrapolation::Product(std::span<const double> a, std::span<const double> b) const {
+// a' form b.
+double Between(const Blend& a, const Form& form, const Blend& b) {
   double sum = 0;
-  for (size_t j = 0; j < a.size(); ++j) sum += (metric_[j] * a[j]) * (metric_[j] * b[j]);
+  for (size_t i = 0; i < a.size(); ++i) sum += a[i] * Dot(form[i], b);
   return sum;
 }
 
-std::vector<Extrapolation::Secant> Extrapolation::Basis() const {
-  std::vector<Secant> basis;
-  for (size_t age = 1; age < history_.size(); ++age) {
-    Secant next = history_[age];
-    next.Add(-1, history_[0]);
-    const double whole = std::sqrt(Product(next.point, next.point));
-    for (const Secant& earlier : basis) next.Add(-Product(earlier.point, next.point), earlier);
-    const double length = std::sqrt(Product(next.point, next.point));
-    if (!std::isnormal(length) || length < kLeastNewShare * whole) continue;
-    for (double& value : next.point) value /= length;
-    for (double& value : next.step) value /= length;
-    basis.push_back(std::move(next));
+void AddScaled(double factor, const Blend& from, Blend& to) {
+  for (size_t i = 0; i < to.size(); ++i) to[i] += factor * from[i];
+}
+
+// By Gram-Schmidt, from the newest difference on.
+std::vector<Blend> OrthonormalBasis(const Form& products) {
+  std::vector<Blend> basis;
+  for (size_t age = 0; age < products.size(); ++age) {
+    Blend next = {};
+    next[age] = 1;
+    for (const Blend& earlier : basis) AddScaled(-Between(earlier, products, next), earlier, next);
+    const double square = Between(next, products, next);
+    if (std::isnormal(square) && square > kLeastNewShare * products[age][age])
+      AddScaled(1 / std::sqrt(square), next, basis.emplace_back());
   }
   return basis;
 }
 
+}  // namespace
+
+double Extrapolation::Axis::Reach(double horizon) const {
+  return part / (std::abs(slope) + (1 / horizon));
+}
+
 void Extrapolation::Note(const Model& model, std::span<const double> from,
                          std::span<const double> to) {
-  Secant newest = {.point = ToFree(model, from), .step = ToFree(model, to)};
-  std::ranges::transform(newest.step, newest.point, newest.step.begin(), std::minus());
-  history_.push_front(std::move(newest));
-  if (history_.size() > kPoints) history_.pop_back();
-  metric_ = Sensitivities(model, to);
+  if (history_.size() > kEarlierPoints) history_.pop_back();
+  history_.push_front({.from = ToFree(model, from), .to = ToFree(model, to)});
+  FindAxes(Measure(Sensitivities(model, to)));
+}
 
-  // Under the complete data's information, which the metric stands in for, H is symmetric.
-  const std::vector<Secant> basis = Basis();
+Extrapolation::Products Extrapolation::Measure(std::span<const double> metric) const {
+  const Step& last = history_[0];
+  std::array<const Step*, kEarlierPoints> earlier = {};
+  for (size_t a = 0; a < earlier.size(); ++a)
+    earlier[a] = a + 1 < history_.size() ? &history_[a + 1] : &last;
+  Products sums = {};
+  for (size_t j = 0; j < metric.size(); ++j) {
+    const double last_step = metric[j] * (last.to[j] - last.from[j]);
+    Blend points;
+    Blend steps;
+    for (size_t a = 0; a < earlier.size(); ++a) {
+      points[a] = metric[j] * (earlier[a]->from[j] - last.from[j]);
+      steps[a] = (metric[j] * (earlier[a]->to[j] - earlier[a]->from[j])) - last_step;
+    }
+    for (size_t a = 0; a < earlier.size(); ++a) {
+      AddScaled(points[a], points, sums.points[a]);
+      AddScaled(points[a], steps, sums.steps[a]);
+    }
+    AddScaled(last_step, points, sums.last_step);
+  }
+  return sums;
+}
+
+// Under the complete data's information, which the metric stands in for, H is symmetric.
+void Extrapolation::FindAxes(const Products& products) {
+  const std::vector<Blend> basis = OrthonormalBasis(products.points);
+  axes_.clear();
+  if (basis.empty()) return;
   SquareMatrix slope(static_cast<int>(basis.size()));
-  std::vector<double> step(basis.size());
   for (int i = 0; i < slope.size(); ++i) {
-    step[i] = Product(basis[i].point, history_[0].step);
     for (int j = 0; j <= i; ++j) {
-      slope[i][j] = slope[j][i] =
-          (Product(basis[i].point, basis[j].step) + Product(basis[j].point, basis[i].step)) / 2;
+      slope[i][j] = slope[j][i] = std::midpoint(Between(basis[i], products.steps, basis[j]),
+                                                Between(basis[j], products.steps, basis[i]));
     }
   }
-  parts_.clear();
-  if (basis.empty()) return;
-  slope_ = Decompose(slope);
-  for (int i = 0; i < slope.size(); ++i)
-    parts_.push_back(std::inner_product(step.begin(), step.end(), slope_.vectors[i], 0.0));
+  const Eigensystem system = Decompose(slope);
+  for (int i = 0; i < slope.size(); ++i) {
+    Blend direction = {};
+    for (int j = 0; j < slope.size(); ++j) AddScaled(system.vectors[i][j], basis[j], direction);
+    axes_.push_back({.direction = direction,
+                     .slope = system.values[i],
+                     .part = Dot(direction, products.last_step)});
+  }
 }
 
 double Extrapolation::Worth(double horizon) const {
   double of_leap = 0;
   double of_step = 0;
-  for (size_t i = 0; i < parts_.size(); ++i) {
-    of_leap += parts_[i] * parts_[i] / (std::abs(slope_.values[i]) + (1 / horizon));
-    of_step += parts_[i] * parts_[i];
+  for (const Axis& axis : axes_) {
+    of_leap += axis.part * axis.Reach(horizon);
+    of_step += axis.part * axis.part;
   }
   return of_leap > of_step ? of_leap / of_step : 1;
 }
 
 std::vector<double> Extrapolation::Leap(const Model& model, std::span<const double> to,
                                         double horizon) const {
-  const std::vector<Secant> basis = Basis();
-  Secant move = {.point = std::vector<double>(to.size()), .step = std::vector<double>(to.size())};
-  for (int j = 0; j < std::ssize(basis); ++j) {
-    double factor = 0;
-    for (int i = 0; i < std::ssize(basis); ++i)
-      factor += slope_.vectors[i][j] * parts_[i] / (std::abs(slope_.values[i]) + (1 / horizon));
-    move.Add(factor, basis[j]);
+  Blend move = {};
+  for (const Axis& axis : axes_) AddScaled(axis.Reach(horizon), axis.direction, move);
+  const Step& last = history_[0];
+  std::vector<double> free(to.size());
+  for (size_t age = 1; age < history_.size(); ++age) {
+    const std::vector<double>& earlier = history_[age].to;
+    for (size_t j = 0; j < free.size(); ++j) free[j] += move[age - 1] * (earlier[j] - last.to[j]);
   }
 
-  const Secant& last = history_[0];
   std::vector<double> parameters(to.begin(), to.end());
-  std::vector<double> free(to.size());
   for (const ParameterBlock& block : model.blocks()) {
     // What has come to rest keeps its bits.
     if (block.info.is_summary ||
-        std::ranges::all_of(block.In(std::span(last.step)), [](double step) { return step == 0; }))
+        std::ranges::equal(block.In(std::span(last.from)), block.In(std::span(last.to))))
       continue;
     const double longest = IsLogarithmic(block) ? kLongestLogStep : HUGE_VAL;
     for (int64_t j = block.offset; j < block.offset + block.size; ++j) {
-      free[j] = last.point[j] + last.step[j];
-      if (last.step[j] != 0) free[j] += std::clamp(move.point[j] + move.step[j], -longest, longest);
+      free[j] =
+          last.to[j] + (last.to[j] == last.from[j] ? 0 : std::clamp(free[j], -longest, longest));
     }
     FromFree(block, block.In(std::span(free)), block.In(std::span(parameters)));
   }

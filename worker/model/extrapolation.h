@@ -1,11 +1,11 @@
 #ifndef EMFOLD_WORKER_MODEL_EXTRAPOLATION_H_
 #define EMFOLD_WORKER_MODEL_EXTRAPOLATION_H_
 
+#include <array>
 #include <deque>
 #include <span>
 #include <vector>
 
-#include "worker/model/linear_algebra.h"
 #include "worker/model/model.h"
 
 namespace emfold {
@@ -18,6 +18,11 @@ namespace emfold {
 // H predicts there. The absolute value makes it leave a saddle, which Anderson's would approach.
 class Extrapolation {
  public:
+  // Older points than these mislead more than they tell.
+  static constexpr int kEarlierPoints = 3;
+  // A direction, as factors for the differences of the earlier points from the last.
+  using Blend = std::array<double, kEarlierPoints>;
+
   // EM goes from one estimate to the other.
   void Note(const Model& model, std::span<const double> from, std::span<const double> to);
 
@@ -27,24 +32,35 @@ class Extrapolation {
   std::vector<double> Leap(const Model& model, std::span<const double> to, double horizon) const;
 
  private:
-  // A point and the step from it, or the differences of two such pairs.
-  struct Secant {
-    std::vector<double> point;
-    std::vector<double> step;
-
-    void Add(double factor, const Secant& other);
+  // In free coordinates.
+  struct Step {
+    std::vector<double> from;
+    std::vector<double> to;
   };
 
-  // Their points are orthonormal under the metric.
-  std::vector<Secant> Basis() const;
-  double Product(std::span<const double> a, std::span<const double> b) const;
+  // An eigenvector of H, and the last step's part along it.
+  struct Axis {
+    Blend direction;
+    double slope;
+    double part;
+
+    double Reach(double horizon) const;
+  };
+
+  // Inner products of the points' differences: with each other, with the differences of the steps,
+  // and with the last step.
+  struct Products {
+    std::array<Blend, kEarlierPoints> points;
+    std::array<Blend, kEarlierPoints> steps;
+    Blend last_step;
+  };
+
+  Products Measure(std::span<const double> metric) const;
+  void FindAxes(const Products& products);
 
   // Newest first.
-  std::deque<Secant> history_;
-  std::vector<double> metric_;
-  // Of H in that basis, and the last step's part along each eigenvector.
-  Eigensystem slope_ = {.vectors = SquareMatrix(0)};
-  std::vector<double> parts_;
+  std::deque<Step> history_;
+  std::vector<Axis> axes_;
 };
 
 }  // namespace emfold

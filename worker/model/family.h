@@ -80,6 +80,8 @@ struct Family {
   bool imputes_mode = false;
   // Whether Score gives a lower bound on the log-density.
   bool scores_a_bound = false;
+  // About how many times dearer a pass is than a Gaussian's with as many statistics.
+  double relative_cost = 1;
   // Whether a number has a density under some parameters. Null if all do. For a combinator: whether
   // it gives the number a density whatever its children say.
   bool (*admits)(double cell, const v1::ModelSpec& spec) = nullptr;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "worker/kernels/elementwise.h"
 #include "worker/model/linear_algebra.h"
 #include "worker/model/simplex.h"
 
@@ -80,6 +81,11 @@ void ToFree(const ParameterBlock& block, std::span<const double> values, std::sp
   const Domain domain = block.info.domain;
   if (domain == Domain::kCovariance) {
     CovarianceToFree(block.info.shape[0], values, free);
+    return;
+  }
+  if (domain == Domain::kSimplex) {
+    kernels::LogProbabilities(values.data(), std::ssize(values), free.data());
+    std::ranges::replace(free, kImpossible, 0.0);
     return;
   }
   std::ranges::transform(values, free.begin(), [&](double value) {

@@ -5,6 +5,8 @@
 
 #include "proto/support/spec.h"
 #include "proto/support/status.h"
+#include "worker/base/thread_pool.h"
+#include "worker/kernels/tables.h"
 #include "worker/model/language/expand.h"
 #include "worker/model/language/keys.h"
 #include "worker/model/language/limits.h"
@@ -27,6 +29,14 @@ absl::Status CheckSuitsFamily(const v1::ModelSpec& spec) {
     status = BadInput("it needs at least ", family.least_columns, " columns");
   }
   return status.ok() ? status : InContext(Summarise(spec), status);
+}
+
+// Its lines must have no gaps between them.
+void TransposeInPlace(Tile tile) {
+  const std::vector<double> values(tile[0], tile[tile.lines]);
+  kernels::Transpose(
+      {.data = values.data(), .lines = tile.lines, .stride = tile.stride},
+      {.data = tile.data, .lines = static_cast<int>(tile.stride), .stride = tile.lines});
 }
 
 // The size is checked again here, because the categories have come since Expand.
@@ -138,6 +148,7 @@ class Model::Builder final : public Blueprint {
     const auto copies = static_cast<int>(copies_.size());
     int64_t parameters = 0;
     for (const ParameterInfo& info : ParametersOf(spec())) parameters += info.size();
+    const bool is_interleaved = needs.is_interleaved && copies > 1;
     Sizes& used = model_.sizes_;
     used.temporary_lines = std::max(used.temporary_lines, needs.temporary_lines);
     node.PlaceAt(
@@ -147,11 +158,14 @@ class Model::Builder final : public Blueprint {
          .level = family_.has_children() ? Inside().level : context_.level,
          .is_leaf = !family_.has_children(),
          .remembers = needs.scratch_lines > 0 || children_remember_,
+         .is_interleaved = is_interleaved,
          .first_input = first_input_,
          .end_input = static_cast<int>(model_.inputs_.size()),
          .parameters = Slice::Reserve(parameters, copies, used.parameters),
-         .coefficients = Slice::Reserve(needs.coefficients, copies, used.coefficients),
-         .statistics = Slice::Reserve(needs.statistics, copies, used.statistics),
+         .coefficients =
+             Slice::Reserve(needs.coefficients, copies, used.coefficients, kInCacheLine<double>),
+         .statistics = Slice::Reserve(needs.statistics, copies, used.statistics,
+                                      is_interleaved ? kInCacheLine<double> : 1),
          .scratch = Slice::Reserve(needs.scratch_lines * kLineStride, copies, used.scratch)});
   }
 
@@ -316,13 +330,26 @@ void Model::ApplyStartingValues(std::span<double> parameters) const {
   }
 }
 
-std::vector<double> Model::Prepare(std::span<const double> parameters) const {
-  std::vector<double> coefficients(sizes_.coefficients);
-  for (const Unit& unit : units_) {
-    unit.node->Prepare(unit.Parameters(parameters.data()),
-                       unit.node->place().coefficients.In(coefficients.data())[unit.copy]);
+AlignedVector<double> Model::Prepare(std::span<const double> parameters, ThreadPool* pool) const {
+  AlignedVector<double> coefficients(sizes_.coefficients);
+  ForEachPart(pool, std::ssize(units_), sizes_.coefficients, [&](Range part) {
+    for (const Unit& unit : std::span(units_).subspan(part.begin, part.size())) {
+      unit.node->Prepare(unit.Parameters(parameters.data()),
+                         unit.node->place().coefficients.In(coefficients.data())[unit.copy]);
+    }
+  });
+  for (const auto& node : nodes_) {
+    if (node->place().is_interleaved)
+      TransposeInPlace(node->place().coefficients.In(coefficients.data()));
   }
   return coefficients;
+}
+
+void Model::Deinterleave(std::span<double> statistics) const {
+  for (const auto& node : nodes_) {
+    if (node->place().is_interleaved)
+      TransposeInPlace(node->place().statistics.InterleavedIn(statistics.data()));
+  }
 }
 
 std::vector<const Unit*> Model::UnitsParentsFirst() const {

@@ -10,11 +10,14 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "emfold/v1/model.pb.h"
+#include "worker/base/aligned_vector.h"
 #include "worker/model/family.h"
 #include "worker/model/node.h"
 #include "worker/model/parameter.h"
 
 namespace emfold {
+
+class ThreadPool;
 
 // A column as one node reads it.
 struct Input {
@@ -128,7 +131,10 @@ class Model {
   // Overwrites the parameters that have starting values.
   void ApplyStartingValues(std::span<double> parameters) const;
 
-  std::vector<double> Prepare(std::span<const double> parameters) const;
+  AlignedVector<double> Prepare(std::span<const double> parameters,
+                                ThreadPool* pool = nullptr) const;
+  // Puts each copy's statistics together, after a pass.
+  void Deinterleave(std::span<double> statistics) const;
 
   // The spec with these values.
   v1::ModelSpec Describe(std::span<const double> parameters) const;

@@ -97,13 +97,20 @@ struct Slice {
   int copies = 0;
 
   // Takes the next part of an array of which `used` values are taken.
-  static Slice Reserve(int64_t size, int copies, int64_t& used) {
+  static Slice Reserve(int64_t size, int copies, int64_t& used, int64_t alignment = 1) {
+    used = (used + alignment - 1) / alignment * alignment;
     return {.offset = std::exchange(used, used + (size * copies)), .size = size, .copies = copies};
   }
 
   template <typename T>
   BasicTile<T> In(T* array) const {
     return {.data = array + offset, .lines = copies, .stride = size};
+  }
+
+  // With a line for each value, and the copies side by side.
+  template <typename T>
+  BasicTile<T> InterleavedIn(T* array) const {
+    return {.data = array + offset, .lines = static_cast<int>(size), .stride = copies};
   }
 };
 
@@ -118,6 +125,7 @@ struct Placement {
   bool is_leaf = false;
   // Whether it, or a node below it, needs its Score to have run before its Accumulate.
   bool remembers = false;
+  bool is_interleaved = false;
   // The inputs of this node and of those below it.
   int first_input = 0;
   int end_input = 0;
@@ -139,6 +147,10 @@ class Node {
     int64_t statistics = 0;
     int scratch_lines = 0;
     int temporary_lines = 0;
+    // Whether, in Score and Accumulate, its coefficients and statistics have the copies side by
+    // side, so that a label's values are one vector. Prepare and Update always see one copy's
+    // together.
+    bool is_interleaved = false;
   };
 
   virtual ~Node() = default;

@@ -2,6 +2,7 @@
 
 #include "proto/support/status.h"
 #include "proto/support/text.h"
+#include "worker/kernels/tile.h"
 
 namespace emfold {
 
@@ -53,6 +54,16 @@ absl::Status RowWeights::CheckSigns(Range observations) const {
     }
   }
   return absl::OkStatus();
+}
+
+void RowWeights::CopyTo(Range observations, double* weights) const {
+  if (values_ == nullptr) {
+    std::fill_n(weights, observations.size(), 1.0);
+    return;
+  }
+  const double* own = values_ + (observations.begin - first_);
+  Prefetch(own + kBlockRows, kBlockRows);
+  std::copy_n(own, observations.size(), weights);
 }
 
 absl::Status CheckTotalWeight(double total, const std::string& column) {

@@ -25,6 +25,8 @@ class RowWeights {
   double operator[](int64_t observation) const {
     return values_ == nullptr ? 1 : values_[observation - first_];
   }
+  bool are_ones() const { return values_ == nullptr; }
+  void CopyTo(Range observations, double* weights) const;
   int64_t RowsOf(int64_t observation) const {
     return rows_ == nullptr ? 1 : (*rows_)[observation - first_].size();
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "worker/base/random.h"
+#include "worker/kernels/chain.h"
 #include "worker/model/block.h"
 
 namespace emfold {
@@ -15,17 +16,7 @@ namespace emfold {
 // next level, so a sequence node can hand it to any model.
 class Steps {
  public:
-  // One sequence's part of a page.
-  struct Run {
-    // A row of the outer block.
-    int sequence;
-    // Rows of the page.
-    int begin;
-    int end;
-    // Whether it has the sequence's first step, and its last.
-    bool opens;
-    bool closes;
-  };
+  using Run = kernels::Run;
 
   Steps() = default;
   Steps(const Block& outer, int input)
@@ -43,13 +34,15 @@ class Steps {
             .offset = steps.begin,
             .level = outer_.level + 1,
             .real_rows = static_cast<int>(steps.size()),
-            .rows = static_cast<int>(PadRows(steps.size()))};
+            .rows = static_cast<int>(PadRows(steps.size())),
+            .reads_ahead = outer_.reads_ahead};
   }
 
   // In order. An empty sequence has none.
   std::vector<Run> RunsIn(int64_t page) const {
     const Range steps = StepsIn(page);
     std::vector<Run> runs;
+    runs.reserve(4);
     auto sequence =
         static_cast<int>(std::ranges::upper_bound(starts_, steps.begin) - starts_.begin() - 1);
     for (; starts_[sequence] < steps.end; ++sequence) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "proto/support/job_state.h"
+#include "worker/comm/collectives.h"
 #include "worker/data/schema.h"
 
 namespace emfold {
@@ -14,29 +15,49 @@ void Answer::Note(const absl::Status& status) {
 }
 
 TreeSum& Answer::StartSum(std::unique_ptr<Pass> pass) {
+  if (pass->adds() && pass->size() > PiecewiseSum::kPiece)
+    long_sums_.try_emplace(static_cast<int>(sums_.size()), pass->size());
   return sums_.emplace_back(passes_.emplace_back(std::move(pass))->NewSum());
 }
 
-std::vector<std::vector<double>> Answer::Totals() {
-  std::vector<std::vector<double>> totals;
+std::vector<AlignedVector<double>> Answer::Totals() {
+  std::vector<AlignedVector<double>> totals;
   totals.reserve(sums_.size());
-  for (TreeSum& sum : sums_) totals.push_back(std::move(sum).Total());
+  for (size_t i = 0; i < sums_.size(); ++i)
+    passes_[i]->Finish(totals.emplace_back(sums_[i].Total()));
   return totals;
 }
 
-void Answer::Fold(const std::string& message) {
+void Answer::Reduce(Transport& transport) {
+  emfold::Reduce(
+      transport, [this](int child, const std::string& message) { Fold(child, message); },
+      [this] { return Serialise(); });
+  for (const auto& [position, sum] : long_sums_) {
+    if (reply_.has_error()) {
+      sum.Discard(transport);
+    } else {
+      sum.Run(transport, sums_[position]);
+    }
+  }
+}
+
+void Answer::Fold(int child, const std::string& message) {
+  RankReport& own = *reply_.mutable_ranks(0);
+  own.set_messages_folded(own.messages_folded() + 1);
   Reply other;
   if (!other.ParseFromString(message)) Note(absl::DataLossError("a rank's reply is unreadable"));
   Note(ToStatus(other.error()));
-  if (!reply_.has_error()) {
-    for (const Reply::Subtree& subtree : other.subtrees()) {
+  for (const Reply::Subtree& subtree : other.subtrees()) {
+    const Range chunks = {.begin = subtree.first_chunk(), .end = subtree.end_chunk()};
+    if (subtree.following() > 0) {
+      long_sums_.try_emplace(subtree.sum(), subtree.following()).first->second.Await(child, chunks);
+    } else if (!reply_.has_error()) {
       sums_[subtree.sum()].Add(
-          {.chunks = {.begin = subtree.first_chunk(), .end = subtree.end_chunk()},
-           .values = {subtree.values().begin(), subtree.values().end()}});
+          {.chunks = chunks, .values = {subtree.values().begin(), subtree.values().end()}});
     }
-    for (int j = 0; j < other.columns_size(); ++j) {
-      MergeColumnInfo(other.columns(j), *reply_.mutable_columns(j));
-    }
+  }
+  for (int j = 0; j < other.columns_size() && !reply_.has_error(); ++j) {
+    MergeColumnInfo(other.columns(j), *reply_.mutable_columns(j));
   }
   // The other lists simply join.
   other.clear_error();
@@ -45,15 +66,22 @@ void Answer::Fold(const std::string& message) {
   reply_.MergeFrom(other);
 }
 
-std::string Answer::Serialise() && {
+std::string Answer::Serialise() {
   for (int sum = 0; sum < std::ssize(sums_) && !reply_.has_error(); ++sum) {
-    for (const TreeSum::Subtree& subtree : std::move(sums_[sum]).Release()) {
-      Reply::Subtree& sent = *reply_.add_subtrees();
-      sent.set_sum(sum);
-      sent.set_first_chunk(subtree.chunks.begin);
-      sent.set_end_chunk(subtree.chunks.end);
-      sent.mutable_values()->Add(subtree.values.begin(), subtree.values.end());
+    const auto add = [&](Range chunks) {
+      Reply::Subtree* sent = reply_.add_subtrees();
+      sent->set_sum(sum);
+      sent->set_first_chunk(chunks.begin);
+      sent->set_end_chunk(chunks.end);
+      return sent;
+    };
+    if (const auto found = long_sums_.find(sum); found != long_sums_.end()) {
+      for (const Range chunks : found->second.Announce(sums_[sum]))
+        add(chunks)->set_following(passes_[sum]->size());
+      continue;
     }
+    for (const TreeSum::Subtree& subtree : sums_[sum].Release())
+      add(subtree.chunks)->mutable_values()->Add(subtree.values.begin(), subtree.values.end());
   }
   // Protobuf cannot write 2 GiB.
   if (reply_.ByteSizeLong() > std::numeric_limits<int>::max()) {

@@ -1,11 +1,13 @@
 #ifndef EMFOLD_WORKER_RUNTIME_ANSWER_H_
 #define EMFOLD_WORKER_RUNTIME_ANSWER_H_
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "worker/comm/piecewise_sum.h"
 #include "worker/runtime/commands.pb.h"
 #include "worker/runtime/pass.h"
 
@@ -24,18 +26,24 @@ class Answer {
   TreeSum& StartSum(std::unique_ptr<Pass> pass);
   bool is_sum() const { return !sums_.empty(); }
 
-  // Takes in what the next run of ranks sent.
-  void Fold(const std::string& message);
-
-  std::string Serialise() &&;
+  // Folds in the answers of the ranks below this one, and passes the result up. The reply must have
+  // this rank's report.
+  void Reduce(Transport& transport);
 
   // On rank 0, when everything is folded and nothing has failed.
-  std::vector<std::vector<double>> Totals();
+  std::vector<AlignedVector<double>> Totals();
 
  private:
+  // Takes in what the next run of ranks sent.
+  void Fold(int child, const std::string& message);
+  std::string Serialise();
+
   Reply reply_;
   std::vector<std::unique_ptr<Pass>> passes_;
   std::vector<TreeSum> sums_;
+  // For the long ones among them, by position. After an error, a child may have one that this rank
+  // lacks.
+  std::map<int, PiecewiseSum> long_sums_;
 };
 
 }  // namespace emfold

@@ -34,6 +34,8 @@ Cluster::~Cluster() {
   Run(command).IgnoreError();
 }
 
+ThreadPool& Cluster::pool() const { return worker_->pool(); }
+
 absl::StatusOr<Cluster::Result> Cluster::Run(const Command& command,
                                              std::vector<std::string> pieces) {
   try {
@@ -60,7 +62,7 @@ absl::StatusOr<Cluster::Result> Cluster::RunOnAllRanks(const Command& command,
   const double broadcast_seconds = stopwatch.Lap();
   Answer answer = worker_->Execute(command, pieces.empty() ? "" : std::move(pieces[0]));
   const double accumulate_seconds = stopwatch.Lap();
-  worker_->Report(answer);
+  answer.Reduce(transport_);
   Result result;
   if (answer.is_sum() && answer.status().ok()) result.totals = answer.Totals();
   observer_({.is_round = answer.is_sum(),

@@ -8,11 +8,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "worker/base/aligned_vector.h"
 #include "worker/comm/transport.h"
 #include "worker/runtime/commands.pb.h"
 
 namespace emfold {
 
+class ThreadPool;
 class Worker;
 
 // How one command went.
@@ -33,7 +35,7 @@ class Cluster {
   struct Result {
     Reply reply;
     // One for each pass.
-    std::vector<std::vector<double>> totals;
+    std::vector<AlignedVector<double>> totals;
   };
 
   // Agrees with the other ranks on the best instruction set that all of them have.
@@ -46,6 +48,8 @@ class Cluster {
   int ranks() const { return transport_.ranks(); }
   const std::string& instruction_set() const { return instruction_set_; }
 
+  // Rank 0's, which are free between commands.
+  ThreadPool& pool() const;
   // A number for a dataset or an open model.
   uint64_t NewHandle() { return ++last_handle_; }
 

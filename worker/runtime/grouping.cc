@@ -28,9 +28,12 @@ struct Position {
   int64_t steps_before;
 };
 
-struct RowKey {
-  Position position;
-  int64_t file_row;
+// What a rank knows of the rows that have come to it.
+struct Arrivals {
+  std::vector<Position> positions;
+  std::vector<int64_t> file_rows;
+  // In which they should lie.
+  std::vector<int64_t> order;
 };
 
 // A cell of the column that orders the rows. One double cannot hold a time in nanoseconds.
@@ -110,27 +113,34 @@ class Arranger {
         origins_(origins),
         chunking_(schema.steps(), Vocabulary(schema)) {}
 
+  // These arrays have an entry for each row and can outweigh the data, so none outlives its use.
   Arrangement Arrange() {
-    const std::vector<int64_t>& file_rows = origins_.file_rows;
-    std::vector<RowKey> keys;
-    std::vector<int> owners;
-    for (const Position position : LocateRows(file_rows)) {
-      keys.push_back({.position = position, .file_row = file_rows[keys.size()]});
-      owners.push_back(chunking_.OwnerOf(position.steps_before, transport_.ranks()));
-    }
-    const Mover arrival = Mover::To(transport_, owners);
-    keys = arrival.Move(keys);
-    const std::vector<int64_t> order = Sort(arrival, keys);
-    std::vector<int64_t> positions(order.size());
-    for (int64_t i = 0; i < std::ssize(order); ++i) positions[order[i]] = i;
-    keys = Gather(keys, order);
-    return {.mover = arrival.Reordered(positions),
-            .chunks = FindChunks(keys),
-            .groups = FindGroups(keys),
+    Arrivals rows = {.positions = LocateRows(origins_.file_rows)};
+    const Mover arrival = Mover::To(transport_, OwnersOf(rows.positions));
+    rows.positions = arrival.Move(rows.positions);
+    rows.file_rows = arrival.Move(origins_.file_rows);
+    rows.order = Sort(arrival, rows);
+    OwnChunks chunks = FindChunks(rows);
+    Shard::Groups groups = {.rows = FindGroups(rows)};
+    rows.positions = std::vector<Position>();
+    if (schema_.is_grouped() || schema_.rows() != origins_.file_size)
+      groups.file_rows = Gather(rows.file_rows, rows.order);
+    std::vector<int64_t> destinations = std::move(rows.file_rows);
+    for (int64_t i = 0; i < std::ssize(rows.order); ++i) destinations[rows.order[i]] = i;
+    return {.mover = arrival.Reordered(destinations),
+            .chunks = std::move(chunks),
+            .groups = std::move(groups),
             .observations = observations_};
   }
 
  private:
+  std::vector<int> OwnersOf(const std::vector<Position>& positions) const {
+    std::vector<int> owners;
+    owners.reserve(positions.size());
+    for (const Position position : positions)
+      owners.push_back(chunking_.OwnerOf(position.steps_before, transport_.ranks()));
+    return owners;
+  }
   // The most labels that a model of steps is likely to count.
   static int64_t Vocabulary(const Schema& schema) {
     int64_t most = 0;
@@ -208,12 +218,13 @@ class Arranger {
   }
 
   // The order in which the rows that have arrived should lie.
-  std::vector<int64_t> Sort(const Mover& arrival, const std::vector<RowKey>& keys) const {
-    const auto sort_by = [&keys](auto time_of) {
+  std::vector<int64_t> Sort(const Mover& arrival, const Arrivals& rows) const {
+    const auto sort_by = [&rows](auto time_of) {
       const auto key = [&](int64_t i) {
-        return std::tuple(keys[i].position.observation, time_of(i), keys[i].file_row);
+        return std::tuple(rows.positions[i].observation, time_of(i), rows.file_rows[i]);
       };
-      return SortedIndices(keys.size(), [&](int64_t a, int64_t b) { return key(a) < key(b); });
+      return SortedIndices(rows.file_rows.size(),
+                           [&](int64_t a, int64_t b) { return key(a) < key(b); });
     };
     if (schema_.options().order_by().empty()) return sort_by([](int64_t /*row*/) { return 0; });
     const int index = schema_.IndexOf(schema_.options().order_by());
@@ -228,29 +239,28 @@ class Arranger {
     return sort_by([&moments](int64_t row) { return moments[row]; });
   }
 
-  OwnChunks FindChunks(const std::vector<RowKey>& keys) const {
+  OwnChunks FindChunks(const Arrivals& rows) const {
     const Range chunks = chunking_.ChunksOf(transport_.rank(), transport_.ranks());
-    const int64_t end = keys.empty() ? 0 : keys.back().position.observation + 1;
+    const int64_t end = rows.order.empty() ? 0 : rows.positions[rows.order.back()].observation + 1;
     OwnChunks own = {.first = chunks.begin, .edges = {}};
     for (int64_t chunk = chunks.begin; chunk <= chunks.end; ++chunk) {
       const auto first =
-          std::ranges::lower_bound(keys, chunking_.FirstStepOf(chunk), {},
-                                   [](const RowKey& key) { return key.position.steps_before; });
-      own.edges.push_back(first == keys.end() ? end : first->position.observation);
+          std::ranges::lower_bound(rows.order, chunking_.FirstStepOf(chunk), {},
+                                   [&](int64_t row) { return rows.positions[row].steps_before; });
+      own.edges.push_back(first == rows.order.end() ? end : rows.positions[*first].observation);
     }
     return own;
   }
 
-  Shard::Groups FindGroups(const std::vector<RowKey>& keys) const {
-    Shard::Groups groups;
-    if (!schema_.is_grouped() && schema_.rows() == origins_.file_size) return groups;
-    groups.file_rows.reserve(keys.size());
-    for (const RowKey& key : keys) groups.file_rows.push_back(key.file_row);
-    for (int64_t row = 0; schema_.is_grouped() && row < std::ssize(keys); ++row) {
-      if (row + 1 == std::ssize(keys) ||
-          keys[row + 1].position.observation != keys[row].position.observation) {
-        groups.rows.Add(static_cast<double>(row + 1 - groups.rows.starts.back()));
-      }
+  Nesting FindGroups(const Arrivals& rows) const {
+    const auto observation_at = [&](int64_t i) {
+      return rows.positions[rows.order[i]].observation;
+    };
+    const int64_t size = std::ssize(rows.order);
+    Nesting groups;
+    for (int64_t end = 1; schema_.is_grouped() && end <= size; ++end) {
+      if (end == size || observation_at(end) != observation_at(end - 1))
+        groups.Add(static_cast<double>(end - groups.starts.back()));
     }
     return groups;
   }

@@ -11,17 +11,20 @@
 namespace emfold {
 namespace {
 
-std::vector<std::vector<double>> PrepareAll(const Model& model, const Command::Riders& command) {
-  std::vector<std::vector<double>> coefficients;
+std::vector<AlignedVector<double>> PrepareAll(const OpenModel& open,
+                                              const Command::Riders& command) {
+  std::vector<AlignedVector<double>> coefficients;
   for (const Command::Riders::Rider& rider : command.riders())
-    coefficients.push_back(model.Prepare(AsSpan(rider.parameters())));
+    coefficients.push_back(open.Prepare(AsSpan(rider.parameters())));
   return coefficients;
 }
 
 class ExpectationPass final : public Pass {
  public:
   ExpectationPass(OpenModel& open, const Command::Riders& command)
-      : open_(open), command_(command), coefficients_(PrepareAll(open.model(), command)) {}
+      : open_(open), command_(command), coefficients_(PrepareAll(open, command)) {}
+
+  bool adds() const override { return true; }
 
   int64_t size() const override { return std::ssize(coefficients_) * stride(); }
 
@@ -30,15 +33,15 @@ class ExpectationPass final : public Pass {
     for (const Range block : open_.bound().BlocksOf(observations)) {
       evaluator.Seek(block);
       for (int r = 0; const Command::Riders::Rider& rider : command_.riders()) {
-        double* sums = &result[r * stride()];
+        const std::span<double> sums = result.subspan(r * stride(), stride());
         const std::span<const double> log_densities = evaluator.Score(coefficients_[r++].data());
         const double log_likelihood = evaluator.LogLikelihood();
-        sums[0] += log_likelihood;
+        sums.back() += log_likelihood;
         if (std::isfinite(log_likelihood)) {
-          evaluator.Accumulate(sums + 1, {.node = rider.split(0),
-                                          .copy = rider.split(1),
-                                          .first = rider.split(2),
-                                          .second = rider.split(3)});
+          evaluator.Accumulate(sums.data(), {.node = rider.split(0),
+                                             .copy = rider.split(1),
+                                             .first = rider.split(2),
+                                             .second = rider.split(3)});
         } else if (!rider.is_tentative()) {
           return ExplainImpossible(evaluator, log_densities);
         }
@@ -47,12 +50,17 @@ class ExpectationPass final : public Pass {
     return absl::OkStatus();
   }
 
+  void Finish(std::span<double> total) const override {
+    for (int64_t first = 0; first < size(); first += stride())
+      open_.model().Deinterleave(total.subspan(first));
+  }
+
  private:
   int64_t stride() const { return 1 + open_.model().sizes().statistics; }
 
   OpenModel& open_;
   const Command::Riders& command_;
-  std::vector<std::vector<double>> coefficients_;
+  std::vector<AlignedVector<double>> coefficients_;
 };
 
 class AssignmentPass final : public Pass {
@@ -60,7 +68,7 @@ class AssignmentPass final : public Pass {
   AssignmentPass(OpenModel& open, const Command::Assign& command)
       : open_(open),
         command_(command),
-        coefficients_(open.model().Prepare(AsSpan(command.guess()))),
+        coefficients_(open.Prepare(AsSpan(command.guess()))),
         stride_(command.has_search() ? open.seed_layout().candidates_size()
                                      : open.model().sizes().statistics) {}
 
@@ -95,6 +103,13 @@ class AssignmentPass final : public Pass {
     }
   }
 
+  bool adds() const override { return !command_.has_search(); }
+
+  void Finish(std::span<double> total) const override {
+    for (int64_t first = 0; adds() && first < size(); first += stride_)
+      open_.model().Deinterleave(total.subspan(first));
+  }
+
  private:
   std::unique_ptr<Assigner> MakeAssigner(const Command::Assign::Start& start,
                                          std::span<double> result) const {
@@ -126,7 +141,7 @@ class AssignmentPass final : public Pass {
 
   OpenModel& open_;
   const Command::Assign& command_;
-  std::vector<double> coefficients_;
+  AlignedVector<double> coefficients_;
   int64_t stride_;
 };
 
@@ -163,7 +178,7 @@ class ScoringPass final : public Pass {
   ScoringPass(OpenModel& open, const Command::Riders& command)
       : open_(open),
         with_entropy_(command.with_entropy()),
-        coefficients_(PrepareAll(open.model(), command)) {}
+        coefficients_(PrepareAll(open, command)) {}
 
   int64_t size() const override { return std::ssize(coefficients_) * kScoreTotals; }
 
@@ -183,20 +198,25 @@ class ScoringPass final : public Pass {
            std::span<double> totals) const {
     const std::span<const double> log_densities = evaluator.Score(coefficients);
     totals[kLogLikelihood] += evaluator.LogLikelihood();
-    for (int i = 0; i < std::ssize(log_densities); ++i) {
-      const double weight = evaluator.weights()[i];
-      totals[kScoredWeight] += weight;
-      totals[kScoredRows] +=
-          weight * static_cast<double>(open_.bound().weights().RowsOf(block.begin + i));
-      if (HasUnseenLabel(evaluator.block(), i)) ++totals[kUnseenRows];
-      if (weight > 0 && !std::isfinite(log_densities[i])) ++totals[kImpossibleRows];
+    totals[kScoredWeight] += evaluator.total_weight();
+    double rows = 0;
+    int impossible = 0;
+    for (int i = 0; const double weight : evaluator.weights()) {
+      rows += weight * static_cast<double>(open_.bound().weights().RowsOf(block.begin + i));
+      impossible += !std::isfinite(log_densities[i++]) && weight > 0 ? 1 : 0;
+    }
+    totals[kScoredRows] += rows;
+    totals[kImpossibleRows] += impossible;
+    if (std::ranges::any_of(evaluator.block().inputs, &BoundInput::has_unseen_labels)) {
+      for (int i = 0; i < block.size(); ++i)
+        totals[kUnseenRows] += HasUnseenLabel(evaluator.block(), i) ? 1 : 0;
     }
     if (with_entropy_) totals[kEntropy] += WeightedEntropy(evaluator, coefficients);
   }
 
   OpenModel& open_;
   bool with_entropy_;
-  std::vector<std::vector<double>> coefficients_;
+  std::vector<AlignedVector<double>> coefficients_;
 };
 
 }  // namespace

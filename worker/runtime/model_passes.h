@@ -14,7 +14,7 @@ namespace emfold {
 
 // - Assign gives for each start its statistics or, during a search, its candidates for the next
 // seeds.
-// - Expect is the E-step. It gives for each rider the log-likelihood, and then the statistics.
+// - Expect is the E-step. It gives for each rider the statistics, and then the log-likelihood.
 // - Score gives each rider's ScoreTotals.
 std::unique_ptr<Pass> MakePass(OpenModel& open, const Command::Round::Part& part);
 

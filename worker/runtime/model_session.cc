@@ -10,7 +10,7 @@ namespace emfold {
 namespace {
 
 ModelSession::Expectation ReadExpectation(std::span<const double> sums) {
-  return {.log_likelihood = sums[0], .statistics = sums.subspan(1)};
+  return {.log_likelihood = sums.back(), .statistics = sums.first(sums.size() - 1)};
 }
 
 ModelSession::ScoreTotals ReadTotals(std::span<const double> sums) {

@@ -15,12 +15,6 @@ std::vector<int64_t> AsNumbers(const std::string& bytes) {
   return numbers;
 }
 
-int64_t CountItems(const std::vector<Range>& runs) {
-  int64_t count = 0;
-  for (const Range run : runs) count += run.size();
-  return count;
-}
-
 Mover::Runs PartsOf(const Mover::Runs& items, std::span<const int64_t> starts) {
   Mover::Runs parts(items.size());
   for (size_t rank = 0; rank < items.size(); ++rank) {
@@ -31,6 +25,12 @@ Mover::Runs PartsOf(const Mover::Runs& items, std::span<const int64_t> starts) {
 }
 
 }  // namespace
+
+int64_t Mover::CountItems(const std::vector<Range>& runs) {
+  int64_t count = 0;
+  for (const Range run : runs) count += run.size();
+  return count;
+}
 
 Mover::Mover(Transport& transport, Runs sent, Runs received)
     : transport_(&transport), sent_(std::move(sent)), received_(std::move(received)) {

@@ -44,6 +44,7 @@ class Mover {
     moved.resize(size_);
     const auto outgoing = [&](int to) {
       std::string bytes;
+      bytes.reserve(CountItems(sent_[to]) * kBytes);
       for (const Range run : sent_[to]) {
         bytes.append(reinterpret_cast<const char*>(&values[run.begin]), run.size() * kBytes);
       }
@@ -61,6 +62,7 @@ class Mover {
   Texts Move(const Texts& texts) const;
 
  private:
+  static int64_t CountItems(const std::vector<Range>& runs);
   Transport* transport_;
   Runs sent_;
   Runs received_;

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "worker/base/thread_pool.h"
 #include "worker/model/evaluator.h"
 #include "worker/model/results/row_scorer.h"
 #include "worker/model/seeds.h"
@@ -15,11 +16,12 @@ namespace emfold {
 // What a rank keeps between the rounds of one job.
 class OpenModel {
  public:
-  OpenModel(std::shared_ptr<Shard> shard, BoundModel bound, int threads)
+  OpenModel(std::shared_ptr<Shard> shard, BoundModel bound, ThreadPool& pool)
       : shard_(std::move(shard)),
         bound_(std::move(bound)),
         seed_layout_(bound_.model()),
-        evaluators_(threads) {}
+        pool_(pool),
+        evaluators_(pool.threads()) {}
   OpenModel(const OpenModel&) = delete;
   OpenModel& operator=(const OpenModel&) = delete;
   ~OpenModel() = default;
@@ -28,6 +30,10 @@ class OpenModel {
   const BoundModel& bound() const { return bound_; }
   const Model& model() const { return bound_.model(); }
   const SeedLayout& seed_layout() const { return seed_layout_; }
+
+  AlignedVector<double> Prepare(std::span<const double> parameters) const {
+    return model().Prepare(parameters, &pool_);
+  }
 
   // Made on first use, by the thread that owns it.
   Evaluator& EvaluatorOf(int thread) {
@@ -39,7 +45,7 @@ class OpenModel {
   // Starts on each row's result.
   void BeginScoring(std::vector<double> parameters, const v1::ScoreOptions& options) {
     parameters_ = std::move(parameters);
-    coefficients_ = model().Prepare(parameters_);
+    coefficients_ = Prepare(parameters_);
     scorer_ = std::make_unique<RowScorer>(bound_, parameters_, coefficients_, options);
   }
   ResultLines NextResults() { return scorer_->Next(); }
@@ -48,9 +54,10 @@ class OpenModel {
   std::shared_ptr<Shard> shard_;
   BoundModel bound_;
   SeedLayout seed_layout_;
+  ThreadPool& pool_;
   std::vector<std::unique_ptr<Evaluator>> evaluators_;
   std::vector<double> parameters_;
-  std::vector<double> coefficients_;
+  AlignedVector<double> coefficients_;
   std::unique_ptr<RowScorer> scorer_;
 };
 

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <functional>
+#include <thread>
 #include <utility>
 #include <vector>
 
 #include "proto/support/status.h"
-#include "worker/base/out_of_memory.h"
+#include "worker/base/stopwatch.h"
 
 namespace emfold {
 namespace {
@@ -14,13 +15,23 @@ namespace {
 // Below this many steps times statistics, waking a thread costs more than it saves.
 constexpr int64_t kWorkWorthSharing = 500'000;
 
-// Several parts for each thread even out their speeds.
-constexpr int64_t kPartsPerThread = 8;
+// Several parts for each thread even out their speeds, but one thread has to add their results.
+constexpr int64_t kPartsPerThread = 16;
+constexpr int64_t kValuesPerThread = int64_t{1} << 20U;
+
+// When every core is busy, a thread that has a call to answer would otherwise wait for the rest of
+// a time slice, several times over.
+constexpr double kSecondsBetweenYields = 2e-4;
 
 absl::Status RunChunks(const Pass& pass, const OwnChunks& chunking, Range chunks, int thread,
                        TreeSum& sum) {
+  Stopwatch since_yield;
   for (int64_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
-    std::vector<double> result(pass.size());
+    if (since_yield.Seconds() > kSecondsBetweenYields) {
+      std::this_thread::yield();
+      since_yield.Lap();
+    }
+    AlignedVector<double> result = sum.Zeros(pass.size());
     EMFOLD_RETURN_IF_ERROR(pass.Run(chunking.ObservationsOf(chunk), thread, result));
     sum.Add({.chunks = {.begin = chunk, .end = chunk + 1}, .values = std::move(result)});
   }
@@ -30,7 +41,7 @@ absl::Status RunChunks(const Pass& pass, const OwnChunks& chunking, Range chunks
 }  // namespace
 
 void Pass::Combine(std::span<double> left, std::span<const double> right) const {
-  std::ranges::transform(left, right, left.begin(), std::plus());
+  AddInto(left, right);
 }
 
 TreeSum Pass::NewSum() const {
@@ -43,16 +54,19 @@ absl::Status RunPass(const Pass& pass, const Shard& shard, ThreadPool& pool, Tre
   if (pool.threads() == 1 || shard.steps() * pass.size() < kWorkWorthSharing) {
     return RunChunks(pass, chunking, chunks, 0, sum);
   }
-  const auto parts = static_cast<int>(std::min(chunks.size(), pool.threads() * kPartsPerThread));
-  std::vector<TreeSum> sums(parts, pass.NewSum());
+  const int64_t per_thread =
+      std::clamp<int64_t>(kValuesPerThread / pass.size(), 1, kPartsPerThread);
+  const auto parts = static_cast<int>(std::min(chunks.size(), pool.threads() * per_thread));
+  std::vector<std::vector<TreeSum::Subtree>> subtrees(parts);
   std::vector<absl::Status> outcomes(parts);
   pool.ParallelFor(parts, [&](int part, int thread) {
-    outcomes[part] = CatchOutOfMemory(
-        [&] { return RunChunks(pass, chunking, chunks.Part(part, parts), thread, sums[part]); });
+    TreeSum own = pass.NewSum();
+    outcomes[part] = RunChunks(pass, chunking, chunks.Part(part, parts), thread, own);
+    subtrees[part] = own.Release();
   });
   for (int part = 0; part < parts; ++part) {
     EMFOLD_RETURN_IF_ERROR(outcomes[part]);
-    for (TreeSum::Subtree& subtree : std::move(sums[part]).Release()) sum.Add(std::move(subtree));
+    for (TreeSum::Subtree& subtree : subtrees[part]) sum.Add(std::move(subtree));
   }
   return absl::OkStatus();
 }

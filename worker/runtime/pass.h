@@ -25,6 +25,12 @@ class Pass {
   // Merges the results of two neighbouring runs of rows. By default it adds them.
   virtual void Combine(std::span<double> left, std::span<const double> right) const;
 
+  // Whether Combine is sure to add, so that any piece of a result can be merged by itself.
+  virtual bool adds() const { return false; }
+
+  // Runs on rank 0, on the result for all the rows.
+  virtual void Finish(std::span<double> /*total*/) const {}
+
   // The sum must not outlive the pass.
   TreeSum NewSum() const;
 };

@@ -54,8 +54,7 @@ void Worker::Serve() {
     Broadcast(transport_, message);
     command.ParseFromString(message);
     const bool gets_piece = transport_.rank() < command.parse_pieces().pieces();
-    Answer answer = Execute(command, gets_piece ? transport_.Receive(0) : "");
-    Report(answer);
+    Execute(command, gets_piece ? transport_.Receive(0) : "").Reduce(transport_);
   }
 }
 
@@ -73,15 +72,6 @@ Answer Worker::Execute(const Command& command, std::string piece) {
   report_.set_sent_bytes(transport_.bytes_sent());
   *answer.reply().add_ranks() = report_;
   return answer;
-}
-
-void Worker::Report(Answer& answer) {
-  const auto fold = [&answer](const std::string& message) {
-    answer.Fold(message);
-    RankReport& own = *answer.reply().mutable_ranks(0);
-    own.set_messages_folded(own.messages_folded() + 1);
-  };
-  Reduce(transport_, fold, [&answer] { return std::move(answer).Serialise(); });
 }
 
 absl::Status Worker::Dispatch(const Command& command, std::string piece, Answer& answer) {
@@ -182,7 +172,7 @@ absl::Status Worker::Open(const Command& command) {
       std::move(model), *shard,
       {.weights = command.open_model().weights(), .labels = command.open_model().labels()});
   EMFOLD_RETURN_IF_ERROR(bound.status());
-  models_.try_emplace(command.model(), shard, *std::move(bound), pool_.threads());
+  models_.try_emplace(command.model(), shard, *std::move(bound), pool_);
   return absl::OkStatus();
 }
 

@@ -26,8 +26,7 @@ class Worker {
   // Does this rank's part of a command that has been broadcast. `piece` is its text to parse.
   Answer Execute(const Command& command, std::string piece);
 
-  // Folds in the answers of the ranks below this one, and passes the result up.
-  void Report(Answer& answer);
+  ThreadPool& pool() { return pool_; }
 
  private:
   absl::Status Dispatch(const Command& command, std::string piece, Answer& answer);

@@ -73,14 +73,27 @@ TEST_F(ClimbTest, DoesNotMistakeSlowProgressForConvergence) {
   EXPECT_LT(passes, plain_passes / 50);
 }
 
+TEST_F(ClimbTest, AStepThatBreaksDownEndsItAtTheLastGoodPoint) {
+  const Terrain terrain = TerrainFor(1e-8, 40, /*accelerates=*/false);
+  Climb climb(0, {.parameters = {3}});
+  EXPECT_FALSE(climb.rider().is_tentative);
+  Tell(climb, -1000, 2, terrain);
+  EXPECT_TRUE(climb.rider().is_tentative);
+  Tell(climb, std::nan(""), 2, terrain);
+  EXPECT_EQ(climb.stop_reason(), v1::FitResult::STOP_REASON_OBJECTIVE_FELL);
+  EXPECT_EQ(climb.last().estimate.parameters[0], 3);
+}
+
 TEST_F(ClimbTest, ALeapThatLosesGroundIsUndone) {
   const Terrain terrain = TerrainFor(0, 40, /*accelerates=*/true);
   Climb climb(0, {.parameters = {3}});
   int leaps = 0;
+  double stepped = 3;
   for (double best = -HUGE_VAL; !climb.stopped(); best = climb.last().objective) {
     const double gap = std::log(climb.rider().parameters[0]);
-    const bool is_leap = climb.rider().is_tentative;
+    const bool is_leap = std::abs(climb.rider().parameters[0] - stepped) > 1e-12;
     leaps += is_leap ? 1 : 0;
+    if (!is_leap) stepped = std::exp(0.99 * gap);
     Tell(climb, is_leap ? -1e6 : -kRows * gap * gap, std::exp(0.99 * gap), terrain);
     EXPECT_GE(climb.last().objective, best);
   }

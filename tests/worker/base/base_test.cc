@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
+#include <new>
 #include <string>
 #include <vector>
 
@@ -69,6 +71,19 @@ TEST(UsableCores, ObeysTheCgroupQuota) {
   EXPECT_EQ(UsableCores(root->path()), unlimited);
   std::ofstream(root->path() / "cpu.max") << "50000 100000\n";
   EXPECT_EQ(UsableCores(root->path()), 1);
+}
+
+TEST(ThreadPool, PassesOnWhatAHelperThrowsAndCarriesOn) {
+  ThreadPool pool(3);
+  const auto fail = [](int task, int /*thread*/) {
+    if (task % 7 == 3) throw std::bad_alloc();
+  };
+  EXPECT_THROW(pool.ParallelFor(50, fail), std::bad_alloc);
+  std::vector<int> visits(1000);
+  ForEachPart(&pool, std::ssize(visits), /*values=*/1'000'000, [&](Range part) {
+    for (int64_t i = part.begin; i < part.end; ++i) ++visits[i];
+  });
+  EXPECT_EQ(std::ranges::count(visits, 1), 1000);
 }
 
 }  // namespace

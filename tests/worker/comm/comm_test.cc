@@ -9,6 +9,7 @@
 #include "tests/support/thread_world.h"
 #include "worker/base/random.h"
 #include "worker/comm/collectives.h"
+#include "worker/comm/piecewise_sum.h"
 #include "worker/comm/tree_sum.h"
 
 namespace emfold {
@@ -38,11 +39,11 @@ TEST(TreeSum, FollowsOneTreeHoweverTheChunksAreShared) {
         part.Add(
             {.chunks = {.begin = next, .end = next + 1}, .values = {static_cast<double>(next)}});
       }
-      std::vector<TreeSum::Subtree> subtrees = std::move(part).Release();
+      std::vector<TreeSum::Subtree> subtrees = part.Release();
       EXPECT_LE(subtrees.size(), 2 * std::bit_width(60U));
       for (TreeSum::Subtree& subtree : subtrees) whole.Add(std::move(subtree));
     }
-    EXPECT_EQ(std::move(whole).Total()[0], Recursively(0, chunks)) << chunks;
+    EXPECT_EQ(whole.Total()[0], Recursively(0, chunks)) << chunks;
   }
 }
 
@@ -62,13 +63,48 @@ TEST_P(Collectives, ReduceFoldsInRankOrderAndLogarithmically) {
   RunWorld(GetParam(), [&](Transport& transport) {
     std::string joined = absl::StrCat(transport.rank(), " ");
     int folds = 0;
-    const auto fold = [&](const std::string& message) {
+    const auto fold = [&](int child, const std::string& message) {
+      EXPECT_EQ(std::stoi(message), child);
       joined += message;
       ++folds;
     };
     Reduce(transport, fold, [&] { return joined; });
     EXPECT_LE(folds, std::ceil(std::log2(transport.ranks())));
     EXPECT_EQ(joined == in_order, transport.rank() == 0);
+  });
+}
+
+// Of very different sizes, so that any change in the order of the additions shows.
+TreeSum SumOfChunks(Range chunks, int64_t size) {
+  TreeSum sum(AddInto);
+  for (int64_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
+    KeyedRandom random(chunk);
+    AlignedVector<double> values = sum.Zeros(size);
+    for (double& value : values) value += std::exp(20 * random.Uniform());
+    sum.Add({.chunks = {.begin = chunk, .end = chunk + 1}, .values = std::move(values)});
+  }
+  return sum;
+}
+
+TEST_P(Collectives, APiecewiseSumHasTheBitsOfTheWholeOne) {
+  constexpr int64_t kSize = (2 * PiecewiseSum::kPiece) + 3;
+  const Range chunks = {.begin = 0, .end = 11};
+  RunWorld(GetParam(), [&](Transport& transport) {
+    TreeSum own = SumOfChunks(chunks.Part(transport.rank(), transport.ranks()), kSize);
+    PiecewiseSum sum(kSize);
+    const auto await = [&](int child, const std::string& edges) {
+      for (size_t i = 0; i < edges.size(); i += 2)
+        sum.Await(child, {.begin = edges[i], .end = edges[i + 1]});
+    };
+    Reduce(transport, await, [&] {
+      std::string edges;
+      for (const Range each : sum.Announce(own))
+        edges += {static_cast<char>(each.begin), static_cast<char>(each.end)};
+      return edges;
+    });
+    sum.Run(transport, own);
+    if (transport.rank() != 0) return;
+    EXPECT_EQ(own.Total(), SumOfChunks(chunks, kSize).Total());
   });
 }
 

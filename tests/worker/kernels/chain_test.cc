@@ -2,12 +2,16 @@
 #include "worker/kernels/chain.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "gtest/gtest.h"
 #include "tests/worker/kernels/instruction_sets.h"
 #include "worker/base/random.h"
+#include "worker/kernels/tables.h"
 
 namespace emfold::kernels {
 namespace {
@@ -80,30 +84,41 @@ void Check(int size) {
                        .initial = problem.initial[0],
                        .transitions = problem.a.tile(),
                        .reversed = reversed.tile()};
-  States forward(kSteps, size);
-  std::vector<double> scales(1 + kSteps);
-  const Stretch stretch = {.steps = kSteps,
-                           .opens = true,
-                           .emitted = problem.emitted.tile(),
-                           .forward = forward.tile(),
-                           .scales = &scales[1]};
-  const double least = ForwardSteps(chain, stretch);
+  // Three copies of the sequence, with the middle one cut between two pages.
+  constexpr int kAll = 3 * kSteps;
+  States emitted(kAll, size);
+  for (int t = 0; t < kAll; ++t) std::copy_n(problem.emitted[t % kSteps], size, emitted[t]);
+  const int cut = kSteps + 1 + (size % (kSteps - 1));
+  const std::array<Run, 4> runs = {
+      {{.sequence = 0, .begin = 0, .end = kSteps, .opens = true, .closes = true},
+       {.sequence = 1, .begin = kSteps, .end = cut, .opens = true},
+       {.sequence = 1, .begin = cut, .end = 2 * kSteps, .closes = true},
+       {.sequence = 2, .begin = 2 * kSteps, .end = kAll, .opens = true, .closes = true}}};
+  States forward(kAll, size);
+  std::vector<double> scales(1 + kAll);
+  const Page page = {.emitted = emitted.tile(), .forward = forward.tile(), .scales = &scales[1]};
+  double least = ForwardSteps(chain, page, std::span(runs).first(2));
+  least = std::min(least, ForwardSteps(chain, page, std::span(runs).last(2)));
   EXPECT_TRUE(least > 0 && least <= 1.0000001 / std::ranges::max(scales));
-  EXPECT_NEAR(
-      std::accumulate(scales.begin() + 1, scales.end(), problem.likelihood, std::multiplies()), 1,
-      1e-13);
+  EXPECT_NEAR(std::accumulate(scales.begin() + 1, scales.end(), std::pow(problem.likelihood, 3),
+                              std::multiplies()),
+              1, 1e-13);
 
+  constexpr std::array kWeights = {0.5, 0.3, 0.2};
   States beta(1, size);
-  std::fill_n(beta[0], size, 1.0);
-  States smoothed(kSteps, size);
-  States pulls(kSteps, size);
+  States smoothed(kAll, size);
+  States pulls(kAll, size);
   States pairs(width, size);
-  BackwardSteps(chain, stretch, beta[0], smoothed.tile(), pulls.tile());
-  AccumulatePairs(size, forward.tile().Lines(-1, kSteps), pulls.tile(), pairs.tile());
+  const BackwardLines lines = {.beta = beta[0], .smoothed = smoothed.tile(), .pulls = pulls.tile()};
+  BackwardSteps(chain, page, std::span(runs).last(2), kWeights.data(), lines);
+  BackwardSteps(chain, page, std::span(runs).first(2), kWeights.data(), lines);
+  AccumulatePairs(size, forward.tile().Lines(-1, kAll), pulls.tile(), pairs.tile());
   for (int i = 0; i < size; ++i) {
-    for (int t = 0; t < kSteps; ++t)
-      ASSERT_NEAR(smoothed[t][i], problem.alpha[t][i] * problem.beta[t][i] / problem.likelihood,
-                  1e-13);
+    for (int t = 0; t < kAll; ++t) {
+      const double posterior =
+          problem.alpha[t % kSteps][i] * problem.beta[t % kSteps][i] / problem.likelihood;
+      ASSERT_NEAR(smoothed[t][i], kWeights[t / kSteps] * posterior, 1e-13);
+    }
     for (int j = 0; j < size; ++j)
       ASSERT_NEAR(problem.a[i][j] * pairs[i][j], problem.Transitions(i, j), 1e-13);
   }
@@ -112,7 +127,7 @@ void Check(int size) {
 TEST(ChainKernels, MatchTheUnscaledRecursions) {
   for (const int64_t set : InstructionSets()) {
     UseInstructionSets(set);
-    for (const int size : {1, 2, 3, 5, 8, 9, 17, 33, 41}) {
+    for (const int size : {1, 2, 3, 5, 8, 9, 17, 24, 32, 33, 41, 67}) {
       SCOPED_TRACE(testing::Message() << InstructionSetInUse() << ", " << size << " states");
       Check(size);
     }

@@ -1,14 +1,13 @@
 // Every kernel against plain scalar code, on every instruction set that this CPU has.
+#include <array>
 #include <cmath>
 #include <cstdint>
-#include <limits>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "tests/worker/kernels/instruction_sets.h"
-#include "worker/base/random.h"
+#include "tests/worker/kernels/cases.h"
 #include "worker/kernels/centred.h"
 #include "worker/kernels/elementwise.h"
 #include "worker/kernels/products.h"
@@ -16,58 +15,6 @@
 
 namespace emfold::kernels {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-// Random values, deliberately off any vector's alignment.
-class Lines {
- public:
-  Lines(int lines, uint64_t seed, double least = -2, double most = 2)
-      : lines_(lines), values_(1 + (lines * kLineStride)) {
-    KeyedRandom random(seed);
-    for (double& value : values_) value = least + ((most - least) * random.Uniform());
-  }
-
-  Tile tile() { return {.data = &values_[1], .lines = lines_}; }
-  double* operator[](int line) { return tile()[line]; }
-
- private:
-  int lines_;
-  std::vector<double> values_;
-};
-
-template <typename Term>
-double Sum(int count, Term term) {
-  long double sum = 0;
-  for (int i = 0; i < count; ++i) sum += term(i);
-  return static_cast<double>(sum);
-}
-
-// Compares all the lines, including what lies past the part that the kernel may touch.
-template <typename Increase>
-void ExpectIncreased(Lines& after, Lines& before, int width, Increase increase) {
-  for (int k = 0; k < after.tile().lines; ++k) {
-    for (int i = 0; i < kLineStride; ++i) {
-      const double expected = before[k][i] + (i < width ? increase(k, i) : 0);
-      ASSERT_NEAR(after[k][i], expected, 1e-12 * (1 + std::abs(expected))) << k << ", " << i;
-    }
-  }
-}
-
-// Line counts on both sides of every register tile's edge.
-template <typename Check>
-void ForEachCase(Check check) {
-  for (const int64_t set : InstructionSets()) {
-    UseInstructionSets(set);
-    for (const int rows : {kRowGroup, 3 * kRowGroup, kBlockRows}) {
-      for (const int lines : {1, 2, 3, 4, 5, 7, 8, 13}) {
-        SCOPED_TRACE(testing::Message()
-                     << InstructionSetInUse() << ", " << rows << " by " << lines);
-        check(rows, lines);
-      }
-    }
-  }
-}
 
 TEST(Kernels, EachInstructionSetCanBeChosen) {
   std::set<std::string> names;
@@ -99,7 +46,7 @@ void CheckSoftmaxRow(Lines& scores, Lines& shares, int row, double normaliser, d
   for (int k = 0; k < lines; ++k) {
     const double gap = scores[k][row] - top;
     const double expected = gap > kSmallestExponent ? std::exp(gap) : 0;
-    EXPECT_NEAR(shares[k][row], expected, 1e-15 * expected);
+    EXPECT_NEAR(shares[k][row], expected, (1e-15 + (2e-16 * std::min(-gap, 600.0))) * expected);
   }
 }
 
@@ -222,6 +169,39 @@ TEST(Kernels, Elementwise) {
     before = after;
     Log1p(after[0], rows);
     for (int i = 0; i < rows; ++i) EXPECT_NEAR(after[0][i] / std::log1p(before[0][i]), 1, 1e-15);
+  });
+}
+
+TEST(Kernels, LogProbabilities) {
+  ForEachCase([](int rows, int lines) {
+    Lines before(1, lines, 0, 1);
+    std::ranges::copy(std::array{0.0, 1.0, 1e-100, 5e-324, 1 - 1e-12}, before[0]);
+    Lines after = before;
+    const int count = rows - lines;
+    LogProbabilities(before[0], count, after[0]);
+    EXPECT_EQ(after[0][0], -kInfinity);
+    for (int i = 1; i < count; ++i)
+      EXPECT_NEAR(after[0][i], std::log(before[0][i]), -6e-16 * std::log(before[0][i]));
+    EXPECT_EQ(after[0][count], before[0][count]);
+  });
+}
+
+TEST(Kernels, MarksTellTheSupportFromMissingCellsAndTheRest) {
+  ForEachCase([](int rows, int /*lines*/) {
+    Lines x(2, 1);
+    std::ranges::copy(std::array{3.0, 0.0, 2.5, -1.0, std::nan("")}, x[0] + rows - 5);
+    Lines out(3, 2);
+    const auto last = [&](int line) { return std::vector(out[line] + rows - 5, out[line] + rows); };
+    MarkCounts(x[0], rows, {.present = out[0], .base_measure = out[1]}, out[2]);
+    EXPECT_EQ(last(0), (std::vector<double>{1, 1, 0, 0, 0}));
+    EXPECT_EQ(last(1), (std::vector<double>{0, 0, -kInfinity, -kInfinity, 0}));
+    EXPECT_EQ(last(2), (std::vector<double>{3, 0, 0, 0, 0}));
+    std::fill_n(x[1], rows, 7);
+    MarkPositives(x[0], x[1], -2, rows, {.present = out[0], .base_measure = out[1]});
+    KeepPresent(x[0], out[0], rows, out[2]);
+    EXPECT_EQ(last(0), (std::vector<double>{1, 0, 1, 0, 0}));
+    EXPECT_EQ(last(1), (std::vector<double>{-14, -kInfinity, -14, -kInfinity, 0}));
+    EXPECT_EQ(last(2), (std::vector<double>{3, 0, 2.5, 0, 0}));
   });
 }
 

@@ -105,6 +105,7 @@ class Conformance : public testing::TestWithParam<ConformanceCase> {
       sums.back() += evaluator.LogLikelihood();
       evaluator.Accumulate(sums.data());
     }
+    bound.model().Deinterleave(sums);
     return sums;
   }
 

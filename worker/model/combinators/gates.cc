@@ -142,7 +142,7 @@ class ZeroInflated final : public Gate {
 
  private:
   Verdict Judge(const Block& block, int row) const override {
-    const double x = block.Numbers(Input()).values[row];
+    const double x = block.NumberAt(Input(), row);
     if (std::isnan(x)) return Verdict::kUnknown;
     return x == 0 ? at_zero_ : Verdict::kPassed;
   }

@@ -25,7 +25,8 @@ class Hmm final : public Node {
   Needs needs() const override {
     return {.coefficients = Chain::Length(size()),
             .statistics = first_transition() + (int64_t{size()} * size()),
-            .scratch_lines = size() + 1};
+            .scratch_lines = size() + 1,
+            .temporary_lines = size()};
   }
 
   void Prepare(const double* parameters, double* coefficients) const override {
@@ -135,11 +136,9 @@ class Hmm final : public Node {
       const std::vector<Steps::Run> runs = steps.RunsIn(page);
       for (int c = 0; c < weights.lines; ++c) {
         const Tile own = states_.OfCopy(shares, c);
-        for (const Steps::Run& run : runs) {
-          CountNeighbours(own, run, weights[c][run.sequence],
-                          std::span(earlier).subspan(static_cast<size_t>(c) * size(), size()),
-                          Statistics(frame)[c] + first_transition());
-        }
+        CountNeighbours(inner, runs, own, step_weights[c],
+                        &earlier[static_cast<size_t>(c) * size()],
+                        Statistics(frame)[c] + first_transition());
         for (int k = 0; k < own.lines; ++k)
           std::transform(own[k], own[k] + inner.block.rows, step_weights[c], own[k],
                          std::multiplies());
@@ -148,17 +147,23 @@ class Hmm final : public Node {
     }
   }
 
-  // A start counts each pair of neighbouring steps as if their states were independent.
-  static void CountNeighbours(ConstTile shares, Steps::Run run, double weight,
-                              std::span<double> earlier, double* counts) {
-    if (run.opens) std::ranges::fill(earlier, 0);
-    for (int t = run.begin; t < run.end; ++t) {
-      for (int i = 0; i < shares.lines; ++i) {
-        for (int j = 0; earlier[i] > 0 && j < shares.lines; ++j)
-          counts[(i * shares.lines) + j] += earlier[i] * shares[j][t];
+  // A start counts each pair of neighbouring steps as if their states were independent. `carried`
+  // has the weighted shares of the step before the page.
+  static void CountNeighbours(const Frame& page, const std::vector<Steps::Run>& runs,
+                              ConstTile shares, const double* weights, double* carried,
+                              double* counts) {
+    const Tile before = page.temporary.Lines(0, shares.lines);
+    for (int k = 0; k < shares.lines; ++k) {
+      before[k][0] = carried[k];
+      std::transform(shares[k], shares[k] + page.block.rows, weights, before[k] + 1,
+                     std::multiplies());
+      carried[k] = std::exchange(before[k][page.block.real_rows], 0);
+      for (const Steps::Run& run : runs) {
+        if (run.opens) before[k][run.begin] = 0;
       }
-      for (int k = 0; k < shares.lines; ++k) earlier[k] = weight * shares[k][t];
     }
+    kernels::AccumulateDots(shares, page.block.rows, before,
+                            {.data = counts, .lines = shares.lines, .stride = shares.lines});
   }
 
   Components states_;

@@ -32,18 +32,18 @@ class BernoulliSet final : public LabelNode {
   }
 
   void Score(const Frame& frame, Tile scores) const override {
-    ForEachSet(frame.block, [&](int i, const std::vector<Term>& members) {
+    ForEachSet(frame.block, [&](int i, std::span<const int32_t> members) {
       for (int c = 0; c < scores.lines; ++c)
         scores[c][i] += LogDensity(Coefficients(frame)[c], members);
     });
   }
 
   void Accumulate(const Frame& frame, ConstTile weights, const double* /*totals*/) const override {
-    ForEachSet(frame.block, [&](int i, const std::vector<Term>& members) {
+    ForEachSet(frame.block, [&](int i, std::span<const int32_t> members) {
       for (int c = 0; c < weights.lines; ++c) {
         double* statistics = Statistics(frame)[c];
         statistics[0] += weights[c][i];
-        for (const Term member : members) statistics[1 + member.index] += weights[c][i];
+        for (const int member : members) statistics[1 + member] += weights[c][i];
       }
     });
   }
@@ -76,19 +76,19 @@ class BernoulliSet final : public LabelNode {
 
   template <typename Visit>
   void ForEachSet(const Block& block, Visit visit) const {
-    std::vector<Term> members;
+    Terms members;
     for (int i = 0; i < block.real_rows; ++i) {
       if (block.IsMissing(Input(), i)) continue;
       FindTerms(block, i, members);
-      visit(i, members);
+      visit(i, members.indices);
     }
   }
 
-  static double LogDensity(const double* coefficients, const std::vector<Term>& members) {
+  static double LogDensity(const double* coefficients, std::span<const int32_t> members) {
     double sum = coefficients[kLogOfEmpty];
     double certain = 0;
-    for (const Term member : members) {
-      const double log_odds = coefficients[kLogOdds + member.index];
+    for (const int member : members) {
+      const double log_odds = coefficients[kLogOdds + member];
       if (log_odds == -kImpossible) {
         ++certain;
       } else {

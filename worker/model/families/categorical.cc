@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "worker/kernels/elementwise.h"
 #include "worker/model/families/label_node.h"
 
 namespace emfold {
@@ -13,28 +14,25 @@ class Categorical final : public LabelNode {
  public:
   explicit Categorical(Blueprint& blueprint) : LabelNode(blueprint) {}
 
-  Needs needs() const override { return {.coefficients = 1 + size(), .statistics = 2 + size()}; }
+  Needs needs() const override {
+    return {.coefficients = 1 + size(), .statistics = 2 + size(), .is_interleaved = true};
+  }
 
   void Prepare(const double* probabilities, double* logs) const override {
     logs[0] = 0;
-    for (int j = 0; j < size(); ++j) logs[1 + j] = std::log(probabilities[j]);
+    kernels::LogProbabilities(probabilities, size(), logs + 1);
   }
 
   void Score(const Frame& frame, Tile scores) const override {
-    const Categories categories = CategoriesIn(frame.block);
-    for (int c = 0; c < scores.lines; ++c) {
-      const double* logs = Coefficients(frame)[c];
-      for (int i = 0; i < frame.block.rows; ++i) scores[c][i] += logs[categories[i]];
-    }
+    kernels::AddLookups(CategoriesIn(frame.block).data(), frame.block.rows,
+                        place().coefficients.InterleavedIn(frame.coefficients), scores);
   }
 
   void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override {
-    const Categories categories = CategoriesIn(frame.block);
-    for (int c = 0; c < weights.lines; ++c) {
-      Statistics(frame)[c][0] += totals[c];
-      double* counts = Statistics(frame)[c] + 1;
-      for (int i = 0; i < frame.block.rows; ++i) counts[categories[i]] += weights[c][i];
-    }
+    const Tile sums = place().statistics.InterleavedIn(frame.statistics);
+    for (int c = 0; c < weights.lines; ++c) sums[0][c] += totals[c];
+    kernels::AccumulateLookups(CategoriesIn(frame.block).data(), frame.block.rows, weights,
+                               sums.Lines(1, 1 + size()));
   }
 
   bool Update(const UpdateGroup& group) const override {
@@ -49,8 +47,13 @@ class Categorical final : public LabelNode {
 
   Categories CategoriesIn(const Block& block) const {
     Categories categories{};
-    for (int i = 0; i < block.rows; ++i)
-      categories[i] = block.inputs[Input()].CategoryOf(block.offset + i);
+    const uint32_t* codes = block.Codes(Input());
+    const int32_t* category_of_code = block.inputs[Input()].category_of_code.data();
+    for (int first = 0; first < block.rows; first += kRowGroup) {
+#pragma GCC unroll 16
+      for (int i = 0; i < kRowGroup; ++i)
+        categories[first + i] = category_of_code[codes[first + i]];
+    }
     return categories;
   }
 };

@@ -114,8 +114,8 @@ class Beta final : public Shares {
     for (int i = 0; i < block.rows; ++i) {
       const bool usable = x[i] > 0 && x[i] < 1;
       lines[0][i] = usable ? 1 : 0;
-      lines[1][i] = usable ? block.Derived(Input(), 0)[i] : 0;
-      lines[2][i] = usable ? block.Derived(Input(), 1)[i] : 0;
+      lines[1][i] = usable ? block.DerivedAt(Input(), i, 0) : 0;
+      lines[2][i] = usable ? block.DerivedAt(Input(), i, 1) : 0;
       lines[3][i] = usable ? 0 : MissingOrImpossible(x[i]);
     }
   }
@@ -145,7 +145,7 @@ class Dirichlet final : public Shares {
   Row Inspect(const Block& block, int i) const {
     Row row;
     for (int j = 0; j < size(); ++j) {
-      const double x = block.Numbers(Input(j)).values[i];
+      const double x = block.NumberAt(Input(j), i);
       row.missing += std::isnan(x) ? 1 : 0;
       row.sum += std::isnan(x) ? 0 : x;
       if (x <= 0) row.usable = false;
@@ -180,7 +180,7 @@ class Dirichlet final : public Shares {
       const double log_sum = usable && missing == 0 ? std::log(sum) : 0;
       lines[0][i] = usable ? 1 : 0;
       for (int j = 0; j < size(); ++j)
-        lines[1 + j][i] = usable ? block.Derived(Input(j))[i] - log_sum : 0;
+        lines[1 + j][i] = usable ? block.DerivedAt(Input(j), i) - log_sum : 0;
       lines[remainder()][i] = usable || missing == size() ? 0 : kImpossible;
       lines[log_of_rest()][i] = usable && missing > 0 ? std::log1p(-sum) : std::nan("");
     }

@@ -50,24 +50,6 @@ double FeatureNode::LogFactor(double p) { return p > 0 ? std::log(p) : kLogOfZer
 
 double FeatureNode::LogFactorOfComplement(double p) { return p < 1 ? std::log1p(-p) : kLogOfZero; }
 
-void FeatureNode::PositiveCellFeatures(kernels::Cells x, const double* log_x, double power,
-                                       double* present, double* base_measure) {
-  for (int i = 0; i < x.rows; ++i) {
-    present[i] = x.values[i] > 0 ? 1 : 0;
-    base_measure[i] = x.values[i] > 0 ? power * log_x[i] : MissingOrImpossible(x.values[i]);
-  }
-}
-
-void FeatureNode::CountCellFeatures(kernels::Cells x, double* present, double* count,
-                                    double* base_measure) {
-  for (int i = 0; i < x.rows; ++i) {
-    const bool usable = IsCount(x.values[i]);
-    present[i] = usable ? 1 : 0;
-    count[i] = usable ? x.values[i] : 0;
-    base_measure[i] = usable ? 0 : MissingOrImpossible(x.values[i]);
-  }
-}
-
 double FeatureNode::MissingOrImpossible(double x) { return std::isnan(x) ? 0 : kImpossible; }
 
 }  // namespace emfold

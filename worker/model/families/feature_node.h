@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "worker/kernels/elementwise.h"
 #include "worker/model/node.h"
 
 namespace emfold {
@@ -13,8 +14,8 @@ namespace emfold {
 class FeatureNode : public Node {
  public:
   Needs needs() const final;
-  void Score(const Frame& frame, Tile scores) const final;
-  void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const final;
+  void Score(const Frame& frame, Tile scores) const override;
+  void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override;
 
  protected:
   struct Shape {
@@ -39,14 +40,6 @@ class FeatureNode : public Node {
   static double LogFactor(double p);
   // The same for log(1 - p).
   static double LogFactorOfComplement(double p);
-
-  // Feature 0 and the base measure x^power, for a family of numbers above 0.
-  static void PositiveCellFeatures(kernels::Cells x, const double* log_x, double power,
-                                   double* present, double* base_measure);
-
-  // Feature 0, the count, and a base measure of 1, for a family of whole numbers from 0 up.
-  static void CountCellFeatures(kernels::Cells x, double* present, double* count,
-                                double* base_measure);
 
   // For a base measure's line: 0 for a missing cell, and -inf for one outside the support.
   static double MissingOrImpossible(double x);

@@ -4,10 +4,12 @@
 #include "worker/model/families/gamma.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <random>
 
 #include "worker/kernels/centred.h"
+#include "worker/kernels/products.h"
 #include "worker/model/families/feature_node.h"
 #include "worker/model/families/supports.h"
 #include "worker/model/special_functions.h"
@@ -20,6 +22,11 @@ enum ParameterIndex : uint8_t { kShape, kRate };
 // The first three are the statistics. The coefficients are a factor for each, and then the centre.
 enum Feature : uint8_t { kPresent, kRelativeGap, kDeviance, kBaseMeasure, kFeatures };
 enum Coefficient : uint8_t { kMean = kFeatures, kLogMean };
+
+// Unless a copy is tight, they can all share the features x and log x in place of the middle two.
+// The factors for those come last.
+enum SharedFeature : uint8_t { kValue = kRelativeGap, kLog };
+constexpr int kSharedFactors = kLogMean + 1;
 
 // Past this shape, rounding in log x shows in the log-density.
 constexpr double kTightShape = 1e3;
@@ -63,7 +70,8 @@ struct Rows {
 class Gamma final : public FeatureNode {
  public:
   explicit Gamma(Blueprint& /*blueprint*/)
-      : FeatureNode({.features = kFeatures, .statistics = 3, .further_coefficients = 2}) {}
+      : FeatureNode(
+            {.features = kFeatures, .statistics = 3, .further_coefficients = 2 + kFeatures}) {}
 
   void Prepare(const double* parameters, double* coefficients) const override {
     coefficients[kPresent] = StirlingGap(parameters[kShape]);
@@ -72,6 +80,38 @@ class Gamma final : public FeatureNode {
     coefficients[kBaseMeasure] = 1;
     coefficients[kMean] = parameters[kShape] / parameters[kRate];
     coefficients[kLogMean] = std::log(coefficients[kMean]);
+    double* shared = coefficients + kSharedFactors;
+    shared[kPresent] = coefficients[kPresent] + (parameters[kShape] * (1 - coefficients[kLogMean]));
+    shared[kValue] = -parameters[kRate];
+    shared[kLog] = parameters[kShape];
+    shared[kBaseMeasure] = 1;
+  }
+
+  void Score(const Frame& frame, Tile scores) const override {
+    if (HasTightCopy(frame)) {
+      FeatureNode::Score(frame, scores);
+      return;
+    }
+    kernels::AddLinear(ValuesAndLogs(frame), frame.block.rows,
+                       Coefficients(frame).Skip(kSharedFactors), scores);
+  }
+
+  void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override {
+    if (HasTightCopy(frame)) {
+      FeatureNode::Accumulate(frame, weights, totals);
+      return;
+    }
+    constexpr int kCopiesAtOnce = 8;
+    const ConstTile features = ValuesAndLogs(frame).Lines(0, kBaseMeasure);
+    for (int first = 0; first < weights.lines; first += kCopiesAtOnce) {
+      std::array<double, size_t{kCopiesAtOnce} * kBaseMeasure> values = {};
+      const Tile dots = {.data = values.data(),
+                         .lines = std::min(kCopiesAtOnce, weights.lines - first),
+                         .stride = kBaseMeasure};
+      kernels::AccumulateDots(features, frame.block.rows, weights.Lines(first, dots.lines), dots);
+      for (int c = 0; c < dots.lines; ++c)
+        AddAboutCentre(dots[c], Coefficients(frame)[first + c], Statistics(frame)[first + c]);
+    }
   }
 
   bool Update(const UpdateGroup& group) const override {
@@ -116,9 +156,37 @@ class Gamma final : public FeatureNode {
   double Mean(const double* parameters, int /*column*/) const override {
     return parameters[kShape] / parameters[kRate];
   }
+  bool HasTightCopy(const Frame& frame) const {
+    for (int c = 0; c < place().copies; ++c) {
+      if (Coefficients(frame)[c][kSharedFactors + kLog] > kTightShape) return true;
+    }
+    return false;
+  }
+
+  Tile ValuesAndLogs(const Frame& frame) const {
+    const Tile lines = frame.temporary.Lines(0, kFeatures);
+    const double* x = frame.block.Numbers(Input()).values;
+    const double* log_x = frame.block.Derived(Input());
+    const int rows = frame.block.rows;
+    kernels::MarkPositives(x, log_x, -1, rows,
+                           {.present = lines[kPresent], .base_measure = lines[kBaseMeasure]});
+    kernels::KeepPresent(x, lines[kPresent], rows, lines[kValue]);
+    kernels::KeepPresent(log_x, lines[kPresent], rows, lines[kLog]);
+    return lines;
+  }
+
+  static void AddAboutCentre(const double* shared_sums, const double* coefficients,
+                             double* statistics) {
+    const double weight = shared_sums[kPresent];
+    const double gaps = (shared_sums[kValue] / coefficients[kMean]) - weight;
+    statistics[kPresent] += weight;
+    statistics[kRelativeGap] += gaps;
+    statistics[kDeviance] += gaps - (shared_sums[kLog] - (weight * coefficients[kLogMean]));
+  }
+
   void SharedFeatures(const Block& block, Tile lines) const override {
-    PositiveCellFeatures(block.Numbers(Input()), block.Derived(Input()), -1, lines[kPresent],
-                         lines[kBaseMeasure]);
+    kernels::MarkPositives(block.Numbers(Input()).values, block.Derived(Input()), -1, block.rows,
+                           {.present = lines[kPresent], .base_measure = lines[kBaseMeasure]});
   }
 
   void OwnFeatures(const Block& block, const double* coefficients, Tile lines) const override {

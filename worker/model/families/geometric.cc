@@ -48,7 +48,9 @@ class Geometric final : public FeatureNode {
     return (1 - *probability) / *probability;
   }
   void SharedFeatures(const Block& block, Tile lines) const override {
-    CountCellFeatures(block.Numbers(Input()), lines[kPresent], lines[kCount], lines[kBaseMeasure]);
+    kernels::MarkCounts(block.Numbers(Input()).values, block.rows,
+                        {.present = lines[kPresent], .base_measure = lines[kBaseMeasure]},
+                        lines[kCount]);
   }
 };
 

@@ -90,8 +90,8 @@ class InverseGaussian final : public FeatureNode {
 
  private:
   void SharedFeatures(const Block& block, Tile lines) const override {
-    PositiveCellFeatures(block.Numbers(Input()), block.Derived(Input()), -1.5, lines[kPresent],
-                         lines[kBaseMeasure]);
+    kernels::MarkPositives(block.Numbers(Input()).values, block.Derived(Input()), -1.5, block.rows,
+                           {.present = lines[kPresent], .base_measure = lines[kBaseMeasure]});
   }
 
   void OwnFeatures(const Block& block, const double* coefficients, Tile lines) const override {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "worker/kernels/tables.h"
 #include "worker/model/family.h"
 #include "worker/model/node.h"
 #include "worker/model/simplex.h"
@@ -47,19 +48,30 @@ class LabelNode : public Node {
     });
   }
 
-  // The labels of a row's list that the model knows, each with its index and how often it occurs.
-  struct Term {
-    int index;
-    double count;
-  };
-  void FindTerms(const Block& block, int row, std::vector<Term>& terms) const {
-    const BoundInput& input = block.inputs[Input()];
-    terms.clear();
-    for (const Bags::Entry entry : (*input.bags)[block.offset + row]) {
-      const int category = input.category_of_code[entry.code];
-      if (category > 0)
-        terms.push_back({.index = category - 1, .count = static_cast<double>(entry.count)});
+  // The labels of a list that the model knows, each with its index and how often it occurs.
+  struct Terms {
+    std::vector<int32_t> indices;
+    std::vector<double> counts;
+
+    int size() const { return static_cast<int>(indices.size()); }
+    kernels::SparseRow row() const {
+      return {.keys = indices.data(), .counts = counts.data(), .size = size()};
     }
+  };
+
+  void FindTerms(const Block& block, int row, Terms& terms) const {
+    const BoundInput& input = block.inputs[Input()];
+    const std::span<const Bags::Entry> bag = (*input.bags)[block.offset + row];
+    terms.indices.resize(bag.size());
+    terms.counts.resize(bag.size());
+    size_t known = 0;
+    for (const Bags::Entry entry : bag) {
+      terms.indices[known] = input.category_of_code[entry.code] - 1;
+      terms.counts[known] = entry.count;
+      known += terms.indices[known] >= 0 ? 1 : 0;
+    }
+    terms.indices.resize(known);
+    terms.counts.resize(known);
   }
 
  private:

@@ -7,8 +7,9 @@
 
 #include "proto/support/status.h"
 #include "worker/base/aligned_vector.h"
-#include "worker/kernels/chain.h"
+#include "worker/kernels/elementwise.h"
 #include "worker/kernels/products.h"
+#include "worker/kernels/topics.h"
 #include "worker/model/families/dirichlet.h"
 #include "worker/model/families/label_node.h"
 #include "worker/model/special_functions.h"
@@ -24,38 +25,38 @@ enum ParameterIndex : uint8_t { kConcentration, kTopics };
 // A document is done when its gammas move by less than this on average.
 constexpr double kSettled = 1e-4;
 constexpr int kMostSweeps = 300;
-// Stands for a word that no topic in use can yield.
-constexpr double kTinyProbability = 1e-300;
 
 // One document under one set of topics. Lines run over its distinct words.
 class Document {
  public:
   explicit Document(int topics)
-      : gammas_(topics), expected_logs_(topics), shares_(topics), pulls_(topics) {}
+      : gammas_(PadRows(topics), 1),
+        expected_logs_(topics),
+        shares_(PadRows(topics)),
+        pulls_(topics) {}
 
-  std::vector<double>& gammas() { return gammas_; }
+  std::span<double> gammas() { return std::span(gammas_).first(topics()); }
   const std::vector<double>& expected_logs() const { return expected_logs_; }
 
   // `by_word` has a line of the topics' probabilities for each word of the vocabulary.
-  template <typename Terms>
-  void Gather(const Terms& terms, ConstTile by_word) {
-    words_ = static_cast<int>(terms.size());
-    values_.assign((topics() + kLines) * PadRows(words_), 0);
-    const Tile lines = Lines();
-    for (int n = 0; n < words_; ++n) {
-      lines[kCounts][n] = terms[n].count;
-      for (int k = 0; k < topics(); ++k) lines[kLines + k][n] = by_word[terms[n].index][k];
-    }
+  void Gather(kernels::SparseRow terms, ConstTile by_word) {
+    terms_ = terms;
+    for (int n = 0; n < terms.size; ++n) Prefetch(by_word[terms.keys[n]], topics());
+    values_.resize((topics() + kLines) * padded());
+    std::fill_n(values_.data(), values_.size(), 0.0);
+    std::copy_n(terms.counts, terms.size, Lines()[kCounts]);
+    kernels::AddLookups(terms.keys, terms.size, by_word, Topics());
   }
 
   // Always from equal shares, so that a score depends on nothing but the parameters.
   void Settle(const double* concentration) {
-    const double length = std::reduce(Lines()[kCounts], Lines()[kCounts] + words_);
+    const double length = std::reduce(terms_.counts, terms_.counts + terms_.size);
     for (int k = 0; k < topics(); ++k) gammas_[k] = concentration[k] + (length / topics());
     for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
-      Explain();
-      std::ranges::fill(pulls_, 0);
-      kernels::AccumulateDots(Lines().Lines(kRatios, 1), padded(), Lines().Lines(kLines, topics()),
+      kernels::ExpDigamma(gammas_.data(), topics(), shares_.data());
+      ExplainWords();
+      std::fill_n(pulls_.data(), topics(), 0.0);
+      kernels::AccumulateDots(Lines().Lines(kRatios, 1), padded(), Topics(),
                               {.data = pulls_.data(), .lines = topics(), .stride = 1});
       double moved = 0;
       for (int k = 0; k < topics(); ++k) {
@@ -68,47 +69,64 @@ class Document {
 
   // From the gammas: shares = exp(E[log theta]) up to a factor, and each word's probability.
   void Explain() {
-    const double of_sum = Digamma(std::reduce(gammas_.begin(), gammas_.end()));
+    const double of_sum = Digamma(TotalOfGammas());
     for (int k = 0; k < topics(); ++k) expected_logs_[k] = Digamma(gammas_[k]) - of_sum;
     top_ = std::ranges::max(expected_logs_);
     for (int k = 0; k < topics(); ++k)
       shares_[k] = expected_logs_[k] - top_ > -400 ? std::exp(expected_logs_[k] - top_) : 0;
-    const Tile lines = Lines();
-    std::fill_n(lines[kMixed], padded(), 0.0);
-    kernels::AddLinear(lines.Lines(kLines, topics()), padded(),
-                       {.data = shares_.data(), .lines = 1}, lines.Lines(kMixed, 1));
-    for (int n = 0; n < words_; ++n)
-      lines[kRatios][n] = lines[kCounts][n] / std::max(lines[kMixed][n], kTinyProbability);
+    ExplainWords();
   }
 
-  // These two follow Explain. The bound lacks the log of the prior's normaliser.
+  // One of these two may follow Explain. The bound lacks the log of the prior's normaliser.
   double Bound(const double* concentration) {
-    double bound = -LogGamma(std::reduce(gammas_.begin(), gammas_.end()));
+    double bound = -LogGamma(TotalOfGammas());
     for (int k = 0; k < topics(); ++k)
       bound += ((concentration[k] - gammas_[k]) * expected_logs_[k]) + LogGamma(gammas_[k]);
-    for (int n = 0; n < words_; ++n)
-      bound += Lines()[kCounts][n] * (std::log(Lines()[kMixed][n]) + top_);
+    double* logs = Lines()[kRatios];
+    kernels::LogProbabilities(Lines()[kMixed], padded(), logs);
+    for (int n = 0; n < terms_.size; ++n) bound += terms_.counts[n] * (logs[n] + top_);
     return bound;
   }
-  // How many of a word's tokens a topic is expected to have yielded.
-  double Tokens(int word, int topic) {
-    return shares_[topic] * Lines()[kLines + topic][word] * Lines()[kRatios][word];
+
+  // Adds how many tokens each topic is expected to have yielded: of each word, and in all.
+  void AddTokens(double weight, Tile by_word, double* of_topics) {
+    for (int n = 0; n < terms_.size; ++n) Prefetch(by_word[terms_.keys[n]], topics());
+    const Tile tokens = Topics();
+    const double* ratios = Lines()[kRatios];
+    for (int k = 0; k < topics(); ++k) {
+      const double share = shares_[k];
+      for (int n = 0; n < terms_.size; ++n)
+        tokens[k][n] = weight * (share * tokens[k][n] * ratios[n]);
+    }
+    kernels::AccumulateLookups(terms_.keys, terms_.size, tokens, by_word);
+    kernels::SumLines(tokens, padded(), pulls_.data());
+    for (int k = 0; k < topics(); ++k) of_topics[k] += pulls_[k];
   }
 
  private:
   // A line for each topic follows.
   enum Line : uint8_t { kCounts, kMixed, kRatios, kLines };
 
-  int topics() const { return static_cast<int>(gammas_.size()); }
-  int padded() const { return static_cast<int>(PadRows(words_)); }
+  int topics() const { return static_cast<int>(pulls_.size()); }
+  int padded() const { return static_cast<int>(PadRows(terms_.size)); }
   Tile Lines() { return {.data = values_.data(), .stride = padded()}; }
+  Tile Topics() { return Lines().Lines(kLines, topics()); }
+  double TotalOfGammas() const { return std::reduce(gammas_.begin(), gammas_.begin() + topics()); }
+
+  void ExplainWords() {
+    kernels::ExplainWords(Topics(), shares_.data(),
+                          {.rows = padded(),
+                           .counts = Lines()[kCounts],
+                           .mixed = Lines()[kMixed],
+                           .ratios = Lines()[kRatios]});
+  }
 
   std::vector<double> gammas_;
   std::vector<double> expected_logs_;
   std::vector<double> shares_;
   std::vector<double> pulls_;
   AlignedVector<double> values_;
-  int words_ = 0;
+  kernels::SparseRow terms_ = {};
   double top_ = 0;
 };
 
@@ -139,12 +157,12 @@ class Lda final : public LabelNode {
 
   void Score(const Frame& frame, Tile scores) const override {
     Document document(topics_);
-    ForEachDocument(frame, [&](int c, int i, const std::vector<Term>& terms) {
+    ForEachDocument(frame, [&](int c, int i, kernels::SparseRow terms) {
       const double* concentration = Coefficients(frame)[c];
       document.Gather(terms, ByWord(concentration + topics_ + 1));
       document.Settle(concentration);
       document.Explain();
-      if (!terms.empty()) scores[c][i] += concentration[topics_] + document.Bound(concentration);
+      if (terms.size > 0) scores[c][i] += concentration[topics_] + document.Bound(concentration);
       for (int k = 0; k < topics_; ++k) Gammas(frame, c)[k][i] = document.gammas()[k];
     });
   }
@@ -158,15 +176,18 @@ class Lda final : public LabelNode {
     }
     if (!descend) return;
     Document document(topics_);
-    ForEachDocument(frame, [&](int c, int i, const std::vector<Term>& terms) {
-      if (weights[c][i] == 0 || terms.empty()) return;
+    ForEachDocument(frame, [&](int c, int i, kernels::SparseRow terms) {
+      if (weights[c][i] == 0 || terms.size == 0) return;
       for (int k = 0; k < topics_; ++k) document.gammas()[k] = Gammas(frame, c)[k][i];
       if (frame.assigner != nullptr) {
-        AddAssigned(terms, document.gammas(), weights[c][i], Statistics(frame)[c]);
+        // A start gives all the tokens of a document to the topics in the same shares.
+        for (double& share : document.gammas()) share *= weights[c][i];
+        kernels::AccumulateSparse(terms, document.gammas().data(),
+                                  ByWord(Statistics(frame)[c] + first_count()));
         return;
       }
       document.Gather(terms, ByWord(Coefficients(frame)[c] + topics_ + 1));
-      AddExpected(terms, document, weights[c][i], Statistics(frame)[c]);
+      AddExpected(document, weights[c][i], Statistics(frame)[c]);
     });
   }
 
@@ -241,36 +262,19 @@ class Lda final : public LabelNode {
 
   template <typename Visit>
   void ForEachDocument(const Frame& frame, Visit visit) const {
-    std::vector<Term> terms;
+    Terms terms;
     for (int i = 0; i < frame.block.real_rows; ++i) {
       FindTerms(frame.block, i, terms);
-      for (int c = 0; c < place().copies; ++c) visit(c, i, terms);
+      for (int c = 0; c < place().copies; ++c) visit(c, i, terms.row());
     }
   }
 
-  // A start gives all the tokens of a document to the topics in the same shares.
-  void AddAssigned(const std::vector<Term>& terms, const std::vector<double>& shares, double weight,
-                   double* statistics) const {
-    for (const Term term : terms) {
-      double* counts = ByWord(statistics + first_count())[term.index];
-      for (int k = 0; k < topics_; ++k) counts[k] += weight * shares[k] * term.count;
-    }
-  }
-
-  void AddExpected(const std::vector<Term>& terms, Document& document, double weight,
-                   double* statistics) const {
+  void AddExpected(Document& document, double weight, double* statistics) const {
     document.Explain();
     statistics[1 + topics_] += weight;
     for (int k = 0; k < topics_; ++k)
       statistics[2 + topics_ + k] += weight * document.expected_logs()[k];
-    for (int n = 0; n < std::ssize(terms); ++n) {
-      double* counts = ByWord(statistics + first_count())[terms[n].index];
-      for (int k = 0; k < topics_; ++k) {
-        const double tokens = weight * document.Tokens(n, k);
-        counts[k] += tokens;
-        statistics[1 + k] += tokens;
-      }
-    }
+    document.AddTokens(weight, ByWord(statistics + first_count()), statistics + 1);
   }
 
   int topics_;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "worker/kernels/elementwise.h"
 #include "worker/model/families/label_node.h"
 #include "worker/model/special_functions.h"
 
@@ -22,38 +23,35 @@ class Multinomial final : public LabelNode {
  public:
   explicit Multinomial(Blueprint& blueprint) : LabelNode(blueprint) {}
 
-  Needs needs() const override { return {.coefficients = size(), .statistics = 1 + size()}; }
+  Needs needs() const override {
+    return {.coefficients = size(), .statistics = 1 + size(), .is_interleaved = true};
+  }
 
   void Prepare(const double* probabilities, double* logs) const override {
-    for (int j = 0; j < size(); ++j) logs[j] = std::log(probabilities[j]);
+    kernels::LogProbabilities(probabilities, size(), logs);
   }
 
   void Score(const Frame& frame, Tile scores) const override {
-    std::vector<Term> terms;
+    const ConstTile logs = place().coefficients.InterleavedIn(frame.coefficients);
+    Terms terms;
+    std::vector<double> sums(scores.lines);
     for (int i = 0; i < frame.block.real_rows; ++i) {
       FindTerms(frame.block, i, terms);
-      const double log_orders = LogOrders(terms);
-      for (int c = 0; c < scores.lines; ++c) {
-        const double* logs = Coefficients(frame)[c];
-        double sum = log_orders;
-        for (const Term term : terms) sum += term.count * logs[term.index];
-        scores[c][i] += sum;
-      }
+      std::ranges::fill(sums, LogOrders(terms));
+      kernels::AddSparseProduct(terms.row(), logs, sums.data());
+      for (int c = 0; c < scores.lines; ++c) scores[c][i] += sums[c];
     }
   }
 
   void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override {
-    for (int c = 0; c < weights.lines; ++c) Statistics(frame)[c][0] += totals[c];
-    std::vector<Term> terms;
+    const Tile sums = place().statistics.InterleavedIn(frame.statistics);
+    for (int c = 0; c < weights.lines; ++c) sums[0][c] += totals[c];
+    Terms terms;
+    std::vector<double> of_row(weights.lines);
     for (int i = 0; i < frame.block.real_rows; ++i) {
       FindTerms(frame.block, i, terms);
-      for (int c = 0; c < weights.lines; ++c) {
-        const double weight = weights[c][i];
-        // A long document leaves most components none.
-        if (weight == 0) continue;
-        double* counts = Statistics(frame)[c] + 1;
-        for (const Term term : terms) counts[term.index] += weight * term.count;
-      }
+      for (int c = 0; c < weights.lines; ++c) of_row[c] = weights[c][i];
+      kernels::AccumulateSparse(terms.row(), of_row.data(), sums.Lines(1, size()));
     }
   }
 
@@ -68,12 +66,12 @@ class Multinomial final : public LabelNode {
 
  private:
   // The multinomial coefficient.
-  static double LogOrders(const std::vector<Term>& terms) {
+  static double LogOrders(const Terms& terms) {
     double length = 0;
     double repeats = 0;
-    for (const Term term : terms) {
-      length += term.count;
-      repeats += LogFactorial(term.count);
+    for (const double count : terms.counts) {
+      length += count;
+      if (count > 1) repeats += LogFactorial(count);
     }
     return LogFactorial(length) - repeats;
   }

@@ -45,6 +45,9 @@ constexpr int kOwnFeatures = kFeatures - kShares;
 // variance is within a millionth of the mean or, for large counts, a thousandth.
 double LargestDispersion(double mean) { return std::max(1e6, 1e3 * mean); }
 
+// A component of nearly all zeros would send it to 0.
+constexpr double kSmallestDispersion = 1e-10;
+
 double Slack(double e) { return e >= 0 ? e * e / 2 : e - std::log1p(e); }
 
 // In the saddle-point form, in which nothing cancels for large counts.
@@ -87,7 +90,8 @@ void UpdateDispersion(Members sharing) {
     for (const Member& member : sharing) sum += GainBound(member, step, counts_are_large);
     return sum;
   };
-  SetAll(sharing, kDispersion, old * std::exp(Improve(gain, -2, furthest)));
+  const double nearest = std::clamp(std::log(kSmallestDispersion / old), -2.0, 0.0);
+  SetAll(sharing, kDispersion, old * std::exp(Improve(gain, nearest, furthest)));
 }
 
 class NegativeBinomial final : public FeatureNode {
@@ -103,9 +107,11 @@ class NegativeBinomial final : public FeatureNode {
     const double r = parameters[kDispersion];
     std::array<double, kLogDensity - kShares> sums = {};
     double* entry = coefficients + kTable;
+    double log_density = LogDensity(0, parameters[kMean], r);
     for (int x = 0; x < kTabledCounts; ++x) {
       entry = std::ranges::copy(sums, entry).out;
-      *entry++ = LogDensity(x, parameters[kMean], r);
+      *entry++ = log_density;
+      log_density += std::log((r + x) / (r + parameters[kMean]) * parameters[kMean] / (x + 1));
       const double share = x / (r + x);
       const double complement = r / (r + x);
       const std::array terms = {share, share * share, complement, complement * complement};
@@ -124,7 +130,9 @@ class NegativeBinomial final : public FeatureNode {
 
   void Confine(const Member& member) const override {
     double& r = member.parameters[kDispersion];
-    r = std::min(r, std::max(member.centre[kDispersion], LargestDispersion(0)));
+    const double stepped = member.centre[kDispersion];
+    r = std::clamp(r, std::min(stepped, kSmallestDispersion),
+                   std::max(stepped, LargestDispersion(0)));
   }
 
   // Each term's odds j / r scale with 1 / r. Those of the sums do so more slowly, by how widely the
@@ -165,14 +173,17 @@ class NegativeBinomial final : public FeatureNode {
 
  private:
   void SharedFeatures(const Block& block, Tile lines) const override {
-    CountCellFeatures(block.Numbers(Input()), lines[kPresent], lines[kCount], lines[kLogDensity]);
+    kernels::MarkCounts(block.Numbers(Input()).values, block.rows,
+                        {.present = lines[kPresent], .base_measure = lines[kLogDensity]},
+                        lines[kCount]);
   }
 
   void OwnFeatures(const Block& block, const double* coefficients, Tile lines) const override {
     const double* parameters = coefficients + kParameters;
     const double r = parameters[kDispersion];
-    const double digamma = Digamma(r);
-    const double trigamma = Trigamma(r);
+    // The term for j = 0 is 1, and is kept apart because Trigamma(r) can overflow.
+    const double digamma = Digamma(r + 1);
+    const double trigamma = Trigamma(r + 1);
     for (int i = 0; i < block.rows; ++i) {
       if (lines[kPresent][i] == 0) {
         // Its log-density is the base measure that is there already.
@@ -184,9 +195,9 @@ class NegativeBinomial final : public FeatureNode {
         const double* entry = coefficients + kTable + (static_cast<int64_t>(x) * kOwnFeatures);
         for (int f = 0; f < kOwnFeatures; ++f) lines[kShares + f][i] = entry[f];
       } else {
-        const double complements = r * (Digamma(r + x) - digamma);
+        const double complements = 1 + (r * (Digamma(r + x) - digamma));
         lines[kComplements][i] = complements;
-        lines[kSquaredComplements][i] = r * r * (trigamma - Trigamma(r + x));
+        lines[kSquaredComplements][i] = 1 + (r * r * (trigamma - Trigamma(r + x)));
         lines[kShares][i] = x - complements;
         lines[kSquaredShares][i] = x - (2 * complements) + lines[kSquaredComplements][i];
         lines[kLogDensity][i] = LogDensity(x, parameters[kMean], r);
@@ -208,6 +219,7 @@ Family NegativeBinomialFamily() {
           .parameters = Parameters,
           .make = Make<NegativeBinomial>,
           .is_discrete = true,
+          .relative_cost = 6,
           .admits = AdmitsCount,
           .support = "a whole number, 0 or more"};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "worker/kernels/elementwise.h"
 #include "worker/kernels/products.h"
 #include "worker/model/families/supports.h"
 #include "worker/model/special_functions.h"
@@ -43,14 +44,16 @@ class Poisson final : public Node {
   }
 
   void Score(const Frame& frame, Tile scores) const override {
-    const ConstTile features = Features(frame);
+    const Tile features = Features(frame);
+    std::copy_n(frame.block.Derived(Input()), frame.block.rows, features[kBaseMeasure]);
+    const auto rate_of = [&](int c) { return -Coefficients(frame)[c][kPresent]; };
     for (int c = 0; c < scores.lines; ++c) {
-      const double rate = -Coefficients(frame)[c][kPresent];
-      if (rate > 0 && rate < kLargeRate) {
-        kernels::AddLinear(features, frame.block.rows, Coefficients(frame).Lines(c, 1),
-                           scores.Lines(c, 1));
-        continue;
-      }
+      const int first = c;
+      while (c < scores.lines && rate_of(c) > 0 && rate_of(c) < kLargeRate) ++c;
+      kernels::AddLinear(features, frame.block.rows, Coefficients(frame).Lines(first, c - first),
+                         scores.Lines(first, c - first));
+      if (c == scores.lines) return;
+      const double rate = rate_of(c);
       for (int i = 0; i < frame.block.rows; ++i) {
         scores[c][i] += features[kPresent][i] > 0 ? CarefulLogDensity(features[kCount][i], rate)
                                                   : features[kBaseMeasure][i];
@@ -93,14 +96,9 @@ class Poisson final : public Node {
  private:
   Tile Features(const Frame& frame) const {
     const Tile features = frame.temporary.Lines(0, kFeatures);
-    const double* x = frame.block.Numbers(Input()).values;
-    const double* base_measure = frame.block.Derived(Input());
-    for (int i = 0; i < frame.block.rows; ++i) {
-      const bool usable = !std::isnan(x[i]) && base_measure[i] > kImpossible;
-      features[kPresent][i] = usable ? 1 : 0;
-      features[kCount][i] = usable ? x[i] : 0;
-      features[kBaseMeasure][i] = base_measure[i];
-    }
+    kernels::MarkCounts(frame.block.Numbers(Input()).values, frame.block.rows,
+                        {.present = features[kPresent], .base_measure = features[kBaseMeasure]},
+                        features[kCount]);
     return features;
   }
 };

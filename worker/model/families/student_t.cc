@@ -200,6 +200,7 @@ Family StudentTFamily() {
           .parameters = ScalarParameters,
           .make = Make<StudentT>,
           .takes_ridge = true,
+          .relative_cost = 5,
           .support = "a finite number"};
 }
 
@@ -210,6 +211,7 @@ Family MultivariateTFamily() {
       .parameters = VectorParameters,
       .make = Make<MultivariateT>,
       .takes_ridge = true,
+      .relative_cost = 5,
       .support = "finite numbers",
       .advice_on_size = "use student_t, which treats the columns as independent, or fewer columns"};
 }

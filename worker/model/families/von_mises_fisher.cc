@@ -270,7 +270,7 @@ class VonMisesFisher final : public Directional {
 
   Vector RowAt(const Block& block, int i) const {
     Vector row(size());
-    for (int j = 0; j < size(); ++j) row[j] = block.Numbers(Input(j)).values[i];
+    for (int j = 0; j < size(); ++j) row[j] = block.NumberAt(Input(j), i);
     return row;
   }
 

@@ -133,8 +133,8 @@ class Weibull final : public FeatureNode {
     return parameters[kScale] * std::exp(LogGamma(1 + (1 / parameters[kShape])));
   }
   void SharedFeatures(const Block& block, Tile lines) const override {
-    PositiveCellFeatures(block.Numbers(Input()), block.Derived(Input()), -1, lines[kPresent],
-                         lines[kBaseMeasure]);
+    kernels::MarkPositives(block.Numbers(Input()).values, block.Derived(Input()), -1, block.rows,
+                           {.present = lines[kPresent], .base_measure = lines[kBaseMeasure]});
   }
 
   void OwnFeatures(const Block& block, const double* coefficients, Tile lines) const override {
@@ -189,6 +189,7 @@ Family WeibullFamily() {
           .kind = Family::Kind::kScalar,
           .parameters = Parameters,
           .make = Make<Weibull>,
+          .relative_cost = 4,
           .admits = AdmitsPositive,
           .derived = {LogOfPositive},
           .support = "a number above 0"};

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "worker/kernels/softmax.h"
+#include "worker/kernels/tables.h"
 #include "worker/model/node.h"
 #include "worker/model/simplex.h"
 
@@ -17,18 +18,6 @@ namespace {
 // every prediction stay above this, what was dropped is under 1e-58 of anything that it could have
 // added to. Estimates stop just above it, so only zeros that the user gave can break the rule.
 constexpr double kSafe = kSmallestEstimate / 10;
-// Less than this of a sequence counts as none, which keeps products clear of subnormal numbers.
-constexpr double kNegligibleWeight = 1e-150;
-
-kernels::Stretch StretchOf(const ForwardPage& page, Steps::Run run) {
-  const int steps = run.end - run.begin;
-  return {.steps = steps,
-          .opens = run.opens,
-          .emitted = page.emitted.Lines(run.begin, steps),
-          .forward = page.forward.Lines(run.begin, steps),
-          .scales = page.scales + run.begin};
-}
-
 class ScaledArithmetic final : public Arithmetic {
  public:
   void Emit(Tile log_densities, const Block& steps, const ForwardPage& page) const override {
@@ -36,8 +25,9 @@ class ScaledArithmetic final : public Arithmetic {
     kernels::Transpose(log_densities, page.emitted.Lines(0, steps.real_rows));
   }
 
-  bool Forward(const Chain& chain, const ForwardPage& page, Steps::Run run) const override {
-    return kernels::ForwardSteps(chain, StretchOf(page, run)) >= kSafe;
+  bool Forward(const Chain& chain, const ForwardPage& page,
+               std::span<const Steps::Run> runs) const override {
+    return kernels::ForwardSteps(chain, page, runs) >= kSafe;
   }
 
   // The scales lie between 1 and 1 / kSafe, so one logarithm serves many.
@@ -57,15 +47,7 @@ class ScaledArithmetic final : public Arithmetic {
 
   void Backward(const Chain& chain, const ForwardPage& page, std::span<const Steps::Run> runs,
                 const double* weights, const BackwardState& state) const override {
-    for (int r = static_cast<int>(runs.size()) - 1; r >= 0; --r) {
-      const Steps::Run run = runs[r];
-      const double weight = weights[run.sequence];
-      if (run.closes)
-        std::fill_n(state.beta, chain.states, weight < kNegligibleWeight ? 0 : weight);
-      kernels::BackwardSteps(chain, StretchOf(page, run), state.beta,
-                             state.smoothed.Lines(run.begin, run.end - run.begin),
-                             state.pulls.Lines(run.begin, run.end - run.begin));
-    }
+    kernels::BackwardSteps(chain, page, runs, weights, state);
     const int steps = runs.back().end;
     kernels::AccumulatePairs(chain.states, page.forward.Lines(-1, steps),
                              state.pulls.Lines(0, steps), state.pairs);
@@ -103,18 +85,11 @@ class LogArithmetic final : public Arithmetic {
     }
   }
 
-  bool Forward(const Chain& chain, const ForwardPage& page, Steps::Run run) const override {
-    for (int t = run.begin; t < run.end; ++t) {
-      double* joint = page.forward[t];
-      for (int j = 0; j < chain.states; ++j) {
-        const auto via = [&](int i) {
-          return page.forward[t - 1][i] + chain.log_transitions[i][j];
-        };
-        joint[j] = page.emitted[t][j] +
-                   (t == run.begin && run.opens ? chain.log_initial[j] : LogSum(chain.states, via));
-      }
-      page.scales[t] = LogSum(chain.states, [joint](int j) { return joint[j]; });
-      Subtract(page.scales[t], std::span(joint, chain.states));
+  bool Forward(const Chain& chain, const ForwardPage& page,
+               std::span<const Steps::Run> runs) const override {
+    for (const Steps::Run run : runs) {
+      for (int t = run.begin; t < run.end; ++t)
+        StepForward(chain, page, t, t == run.begin && run.opens);
     }
     return true;
   }
@@ -150,6 +125,16 @@ class LogArithmetic final : public Arithmetic {
     for (double& value : line) value -= log > kImpossible ? log : 0;
   }
 
+  static void StepForward(const Chain& chain, const ForwardPage& page, int t, bool opens) {
+    double* joint = page.forward[t];
+    for (int j = 0; j < chain.states; ++j) {
+      const auto via = [&](int i) { return page.forward[t - 1][i] + chain.log_transitions[i][j]; };
+      joint[j] = page.emitted[t][j] + (opens ? chain.log_initial[j] : LogSum(chain.states, via));
+    }
+    page.scales[t] = LogSum(chain.states, [joint](int j) { return joint[j]; });
+    Subtract(page.scales[t], std::span(joint, chain.states));
+  }
+
   static void StepBack(const Chain& chain, const ForwardPage& page, int t, bool has_earlier,
                        double weight, const BackwardState& state) {
     // After a far outlier the logs are large, and their rounding would add up over the steps.
@@ -165,7 +150,7 @@ class LogArithmetic final : public Arithmetic {
       state.beta[i] = LogSum(chain.states, via);
       for (int j = 0; j < chain.states; ++j) {
         const double log = page.forward[t - 1][i] + via(j);
-        if (log > kernels::kSmallestExponent) state.pairs[i][j] += weight * std::exp(log);
+        if (log > kSmallestExponent) state.pairs[i][j] += weight * std::exp(log);
       }
     }
   }
@@ -182,7 +167,7 @@ BasicTile<T> PaddedLines(int states, T* coefficients) {
 
 int64_t Chain::Length(int states) {
   const int64_t width = kernels::PadStates(states);
-  return ((1 + (2 * width)) * width) + (int64_t{states + 1} * states);
+  return ((1 + (2 * width)) * width) + kernels::PadStates(int64_t{states + 1} * states);
 }
 
 void Chain::Prepare(int states, const double* parameters, double* coefficients) {

@@ -20,25 +20,16 @@ struct Chain : kernels::Chain {
   ConstTile log_transitions;
 };
 
-// The forward pass over one page, with a line for each step. Line -1 of `forward` and of `scales`
-// is the step before. What the numbers mean depends on the arithmetic.
-struct ForwardPage {
-  Tile emitted;
-  Tile forward;
-  double* scales;
+// The forward pass over one page, with a line for each step. What the numbers mean depends on the
+// arithmetic.
+struct ForwardPage : kernels::Page {
   // The log-density under the step's likeliest state, which `emitted` is relative to.
   double* tops;
 };
 
-// What the backward pass carries from a page to the one before it, and what it writes.
-struct BackwardState {
-  // A line of states.
-  double* beta;
+struct BackwardState : kernels::BackwardLines {
   // Sums over the steps so far, from which the transition counts follow.
   Tile pairs;
-  // A line for each step of the page.
-  Tile smoothed;
-  Tile pulls;
 };
 
 // Scaled probabilities are fast, and exact unless one underflows. Logs are always exact.
@@ -52,7 +43,8 @@ class Arithmetic {
   // Takes a line of log-densities for each state, and may overwrite it.
   virtual void Emit(Tile log_densities, const Block& steps, const ForwardPage& page) const = 0;
   // Returns false if an underflow could matter.
-  virtual bool Forward(const Chain& chain, const ForwardPage& page, Steps::Run run) const = 0;
+  virtual bool Forward(const Chain& chain, const ForwardPage& page,
+                       std::span<const Steps::Run> runs) const = 0;
 
   // Of the steps from `begin` up to `end`, given the earlier ones.
   virtual double LogDensity(const ForwardPage& page, int begin, int end) const = 0;

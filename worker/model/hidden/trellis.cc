@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "worker/kernels/tables.h"
+
 namespace emfold {
 namespace {
 
@@ -55,9 +57,7 @@ bool Trellis::Compute(int64_t page, Emit emit) {
     std::copy_n(CheckpointOf(page, c), width_, lines.forward[-1]);
     lines.scales[-1] = CheckpointOf(page, c)[width_];
     arithmetic_->Emit(log_densities.Lines(c, chains_[c].states, copies()), block, lines);
-    for (const Steps::Run& run : runs) {
-      if (!arithmetic_->Forward(chains_[c], lines, run)) return false;
-    }
+    if (!arithmetic_->Forward(chains_[c], lines, runs)) return false;
     std::copy_n(lines.forward[block.real_rows - 1], width_, CheckpointOf(page + 1, c));
     CheckpointOf(page + 1, c)[width_] = lines.scales[block.real_rows - 1];
   }
@@ -98,19 +98,19 @@ ForwardPage Trellis::PageOf(int64_t page, int copy) const {
   const Tile lines = {.data = &pages_[(((page % slots_) * copies()) + copy) * PageLength()],
                       .stride = width_};
   double* rest = lines[(2 * kBlockRows) + 1];
-  return {.emitted = lines.Lines(0, kBlockRows),
-          .forward = lines.Lines(kBlockRows + 1, kBlockRows),
-          .scales = rest + 1,
-          .tops = rest + kLineStride};
+  return {{.emitted = lines.Lines(0, kBlockRows),
+           .forward = lines.Lines(kBlockRows + 1, kBlockRows),
+           .scales = rest + 1},
+          rest + kLineStride};
 }
 
 BackwardState Trellis::BackwardOf(int copy) {
   const Tile own = {.data = &carried_[copy * width_ * (1 + width_)], .stride = width_};
   const Tile shared = {.data = shared_.data(), .stride = width_};
-  return {.beta = own[0],
-          .pairs = own.Lines(1, static_cast<int>(width_)),
-          .smoothed = shared.Lines(0, kBlockRows),
-          .pulls = shared.Lines(kBlockRows, kBlockRows)};
+  return {{.beta = own[0],
+           .smoothed = shared.Lines(0, kBlockRows),
+           .pulls = shared.Lines(kBlockRows, kBlockRows)},
+          own.Lines(1, static_cast<int>(width_))};
 }
 
 }  // namespace emfold
