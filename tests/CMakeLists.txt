@@ -13,6 +13,7 @@ add_executable(emfold_tests
   worker/data/csv_test.cc
   worker/kernels/chain_test.cc
   worker/kernels/kernels_test.cc
+  worker/kernels/labels_test.cc
   worker/model/conformance_cases.cc
   worker/model/conformance_test.cc
   worker/model/conformance_sequences.cc
@@ -23,3 +24,10 @@ target_link_libraries(emfold_tests PRIVATE
   emfold_fit emfold_row_text emfold_store GTest::gmock GTest::gtest_main)
 set_target_properties(emfold_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 gtest_discover_tests(emfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+add_executable(emfold_kernel_bench bench/kernels.cc bench/peak.cc)
+target_link_libraries(emfold_kernel_bench PRIVATE emfold_base emfold_kernels absl::str_format hwy::hwy)
+target_compile_definitions(emfold_kernel_bench PRIVATE
+  $<TARGET_PROPERTY:emfold_kernels,COMPILE_DEFINITIONS>)
+set_target_properties(emfold_kernel_bench PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

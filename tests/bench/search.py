@@ -1,21 +1,17 @@
 """Counts how often, and how soon, each program finds the best optimum. See docs/performance.md."""
 
 import argparse
-import json
 import logging
 import statistics
-import subprocess
-import tempfile
 import time
 import warnings
 from collections.abc import Callable
-from pathlib import Path
 
-import programs
-from hmmlearn import hmm  # type: ignore[import-untyped]
+from fields import Array
+from hmmlearn import hmm
 from search_problems import PROBLEMS, Problem
-from sklearn.mixture import GaussianMixture  # type: ignore[import-untyped]
-from workloads import Array
+from service import Service, serve
+from sklearn.mixture import GaussianMixture
 
 # The peers' defaults stop well short of an optimum. One that is this near the best counts as there.
 NATS_FOR_ROW = 1e-3
@@ -62,21 +58,20 @@ def peers(problem: Problem) -> dict[str, Search]:
     }
 
 
-def emfold(name: str, command: list[str], *flags: str) -> Search:
+def emfold(name: str, service: Service, *flags: object) -> Search:
     def search(seed: int) -> float:
-        words = ["fit", f"@{name}", "--model", PROBLEMS[name].spec(), "--seed", str(seed), *flags]
-        output = subprocess.check_output([command[0], *words, *command[1:]])
-        return float(json.loads(output)["log_likelihood"])
+        fit = service.run(
+            "fit", f"@{name}", "--model", PROBLEMS[name].spec(), "--seed", seed, *flags
+        )
+        return float(fit["log_likelihood"])
 
     return search
 
 
-def load(name: str, command: list[str]) -> None:
+def load(name: str, service: Service) -> None:
     grouping = ["--group-by", "id"] if PROBLEMS[name].length > 1 else []
-    with tempfile.TemporaryDirectory() as folder:
-        data = Path(folder, "data.csv")
-        PROBLEMS[name].write_csv(data)
-        subprocess.check_output([command[0], "load", data, "--name", name, *grouping, *command[1:]])
+    PROBLEMS[name].write_csv(service.folder / "data.csv")
+    service.run("load", service.folder / "data.csv", "--name", name, *grouping)
 
 
 def timed(search: Search, seed: int) -> tuple[float, float]:
@@ -84,12 +79,12 @@ def timed(search: Search, seed: int) -> tuple[float, float]:
     return search(seed), time.perf_counter() - start
 
 
-def compare(name: str, command: list[str], seeds: int) -> None:
+def compare(name: str, service: Service, seeds: int) -> None:
     problem = PROBLEMS[name]
-    load(name, command)
-    contestants = {"emfold": emfold(name, command)} | peers(problem)
+    load(name, service)
+    contestants = {"emfold": emfold(name, service)} | peers(problem)
     runs = {who: [timed(run, seed) for seed in range(seeds)] for who, run in contestants.items()}
-    thorough = emfold(name, command, "--restarts", "1000")(seeds)
+    thorough = emfold(name, service, "--restarts", 1000)(seeds)
     best = max(thorough, *(value for results in runs.values() for value, _ in results))
 
     print(f"{name}: {problem.description}; the best known log-likelihood is {best:.2f}")
@@ -105,16 +100,15 @@ def compare(name: str, command: list[str], seeds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench search", description=__doc__)
     parser.add_argument("problems", nargs="*", help=f"of {', '.join(PROBLEMS)} (default: all)")
-    parser.add_argument("--seeds", type=int, default=20, help="for each program (default: 20)")
-    parser.add_argument("--emfold", required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--seeds", type=int, default=10, help="for each program (default: 10)")
     options = parser.parse_args()
     if unknown := set(options.problems) - set(PROBLEMS):
         parser.error(f"no problem {', '.join(sorted(unknown))}; choose from {', '.join(PROBLEMS)}")
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    with programs.service(options.emfold) as (address, _):
+    with serve() as service:
         for name in options.problems or PROBLEMS:
-            compare(name, [options.emfold, "--server", address, "--json"], options.seeds)
+            compare(name, service, options.seeds)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from workloads import Array
+from fields import Array
 
 Emission = Literal["full", "diagonal", "labels"]
 
