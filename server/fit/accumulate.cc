@@ -28,8 +28,8 @@ void PoolKeys(const Model& model, std::span<const double> statistics,
     pooled.add_nodes(number++);
     auto& sums = *pooled.mutable_values();
     sums.Resize(static_cast<int>(unit->node->place().statistics.size), 0);
-    std::transform(sums.begin(), sums.end(), unit->Statistics(statistics.data()), sums.begin(),
-                   std::plus());
+    std::ranges::transform(sums, std::span(unit->Statistics(statistics.data()), sums.size()),
+                           sums.begin(), std::plus());
   }
 }
 

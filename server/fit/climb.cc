@@ -77,7 +77,7 @@ void Climb::Accept(const ModelSession::Expectation& expectation, double objectiv
   if (!terrain.accelerates) return;
   if (phase_ == Phase::kLeap) horizon_ = std::min(horizon_ * kGrowth, kLongestHorizon);
   extrapolation_.Note(terrain.estimator->model(), last_.estimate.parameters, plain_.parameters);
-  std::shift_right(slowness_.begin(), slowness_.end(), 1);
+  std::ranges::rotate(slowness_, slowness_.end() - 1);
   slowness_[0] = extrapolation_.Worth(kLongestHorizon);
 }
 

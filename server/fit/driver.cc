@@ -145,7 +145,9 @@ void FitDriver::NoteProgress() {
 absl::Status FitDriver::Finish() {
   std::vector<Finding> findings;
   findings.reserve(searches_.size());
-  for (const auto& search : searches_) findings.push_back(search->finding().value());
+  for (const auto& search : searches_) {
+    if (const std::optional<Finding>& finding = search->finding()) findings.push_back(*finding);
+  }
   const size_t position = Report(findings, plan_, result_);
   const Finding& chosen = findings[position];
   result_.set_passes(CountPasses() + 1);

@@ -221,7 +221,7 @@ bool Search::BeginHeat() {
           {.climb = Climb(next_start_, std::move(move.parameters), move.split), .origin = origin_});
     }
   }
-  race_.emplace(std::exchange(waiting_, {}), kRulesOfMoves);
+  race_ = std::make_unique<Race>(std::exchange(waiting_, {}), kRulesOfMoves);
   return true;
 }
 
@@ -230,8 +230,8 @@ void Search::EndHeats() {
     BeginFinal();
     return;
   }
-  batches_.emplace(cluster_, *data_.training, plan_, full_.terrain,
-                   standings_.leaders()[0].climb.last(), track().share);
+  batches_ = std::make_unique<MiniBatches>(cluster_, *data_.training, plan_, full_.terrain,
+                                           standings_.leaders()[0].climb.last(), track().share);
   stage_ = Stage::kBatches;
 }
 
@@ -242,7 +242,7 @@ void Search::EndBatches() {
                        {.parameters = batches_->parameters(), .floored = batches_->floored()});
   full_.terrain.max_iterations = 0;
   stage_ = Stage::kFinal;
-  race_.emplace(std::vector{std::move(winner)}, kRulesOfFinal);
+  race_ = std::make_unique<Race>(std::vector{std::move(winner)}, kRulesOfFinal);
 }
 
 void Search::BeginFinal() {
@@ -273,7 +273,7 @@ void Search::BeginFinal() {
   if (was_sampled) {
     starter_.emplace(full_, plan_.options, Range{.begin = 0, .end = 1});
   } else {
-    race_.emplace(std::exchange(waiting_, {}), kRulesOfFinal);
+    race_ = std::make_unique<Race>(std::exchange(waiting_, {}), kRulesOfFinal);
   }
 }
 
@@ -281,8 +281,8 @@ void Search::AskForClimbs(Round& round) {
   if (starter_ && !starter_->entrants().empty()) {
     std::ranges::move(starter_->entrants(), std::back_inserter(waiting_));
     starter_.reset();
-    race_.emplace(std::exchange(waiting_, {}),
-                  stage_ == Stage::kHeats ? kRulesOfHeat : kRulesOfFinal);
+    race_ = std::make_unique<Race>(std::exchange(waiting_, {}),
+                                   stage_ == Stage::kHeats ? kRulesOfHeat : kRulesOfFinal);
   }
   if (starter_) {
     Count(starter_->Ask(round), track().share);

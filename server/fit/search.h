@@ -52,7 +52,7 @@ class Search {
   // Stops a long final that seems unable to reach this log-likelihood.
   void ConcedeUnder(double log_likelihood);
   // Whether its part of the last round was an E-step.
-  bool is_climbing() const { return stage_ != Stage::kScoring && race_.has_value() && !starter_; }
+  bool is_climbing() const { return stage_ != Stage::kScoring && race_ != nullptr && !starter_; }
   const CheckedFit& fit() const { return fit_; }
   int64_t free_parameters() const { return free_parameters_; }
   double passes() const { return passes_; }
@@ -102,8 +102,8 @@ class Search {
   // The number of the next start.
   int next_start_ = 0;
   std::optional<Starter> starter_;
-  std::optional<Race> race_;
-  std::optional<MiniBatches> batches_;
+  std::unique_ptr<Race> race_;
+  std::unique_ptr<MiniBatches> batches_;
   // They wait for a starter's entrants.
   std::vector<Entrant> waiting_;
   Standings standings_;
