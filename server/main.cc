@@ -1,4 +1,6 @@
 // emfold-server: one binary for every rank. Rank 0 answers clients and leads the others.
+#include <malloc.h>
+
 #include <algorithm>
 #include <iostream>
 #include <sstream>
@@ -75,6 +77,9 @@ absl::Status Lead(Transport& transport, const Flags& flags) {
 }
 
 int Main(int argc, char** argv) {
+  // Otherwise each of gRPC's threads would keep a heap as large as the largest call that it served.
+  // The threads that compute allocate too seldom to queue for the one heap.
+  mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): no other thread exists yet.
   BlockStopSignals();
   MpiTransport transport;
 

@@ -26,20 +26,25 @@ class Timer:
     # The long run takes about this much longer, to stand clear of the noise.
     span: float = 0.6
     most_iterations: int = 10**6
+    short_seconds: float = 0
     iterations: int = 1
     seconds: list[float] = field(default_factory=list)
     peak_bytes: int = 0
 
     def calibrate(self) -> float:
         """Returns a first estimate."""
-        while (estimate := self.measure()) * self.iterations < self.span / 5:
+        while (estimate := self.measure()) * self.iterations < self.wanted_span() / 5:
             self.iterations *= 5
-        self.iterations = min(max(1, round(self.span / estimate)), self.most_iterations)
+        self.iterations = min(max(1, round(self.wanted_span() / estimate)), self.most_iterations)
         return estimate
+
+    def wanted_span(self) -> float:
+        """What a run costs apart from its iterations is noisy too, so they must outweigh it."""
+        return max(self.span, self.short_seconds)
 
     def measure(self) -> float:
         short, long = self.program(SHORT_CAP), self.program(SHORT_CAP + self.iterations)
-        self.peak_bytes = long.peak_bytes
+        self.peak_bytes, self.short_seconds = long.peak_bytes, short.seconds
         return (long.seconds - short.seconds) / self.iterations
 
     def repeat(self) -> None:
