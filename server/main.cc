@@ -48,7 +48,8 @@ absl::Status Lead(Transport& transport, const Flags& flags) {
                            .catalog = *catalog,
                            .metrics = metrics,
                            .scheduler = std::make_shared<Scheduler>(*catalog),
-                           .spool = spool->path()};
+                           .spool = spool->path(),
+                           .data_root = flags.data_root};
   int metrics_port = 0;
   if (flags.metrics_listen != "off") {
     EMFOLD_ASSIGN_OR_RETURN(metrics_port, metrics.Serve(flags.metrics_listen));

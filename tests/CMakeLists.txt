@@ -10,7 +10,8 @@ add_executable(emfold_tests
   support/thread_world.cc
   worker/base/base_test.cc
   worker/comm/comm_test.cc
-  worker/data/csv_test.cc
+  worker/data/data_test.cc
+  worker/input/splitter_test.cc
   worker/kernels/chain_test.cc
   worker/kernels/kernels_test.cc
   worker/kernels/labels_test.cc
@@ -31,3 +32,5 @@ target_compile_definitions(emfold_kernel_bench PRIVATE
   $<TARGET_PROPERTY:emfold_kernels,COMPILE_DEFINITIONS>)
 set_target_properties(emfold_kernel_bench PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_subdirectory(fuzz)

@@ -1,12 +1,12 @@
-// serve, and the commands that add to, list and delete what a service keeps.
+// serve, and the commands that list and delete what a service keeps.
 #include <algorithm>
 #include <iostream>
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_format.h"
-#include "absl/time/time.h"
+#include "absl/strings/strip.h"
 #include "client/cli/connection.h"
+#include "client/cli/dataset_report.h"
 #include "client/cli/json.h"
 #include "client/cli/terminal.h"
 #include "proto/support/ids.h"
@@ -17,45 +17,7 @@
 namespace emfold {
 namespace {
 
-std::string InUtc(const google::protobuf::Timestamp& time) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixSeconds(time.seconds()),
-                          absl::UTCTimeZone());
-}
-
-std::string SizeOf(int64_t bytes) { return FormatBytes(static_cast<double>(bytes)); }
-
-std::string TypeOf(const v1::Column& column) {
-  return column.type() == v1::Column::TYPE_NUMBER ? "number" : "text";
-}
-
-Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-Json AsJson(const v1::Dataset& dataset) {
-  Json columns = Json::array();
-  for (const v1::Column& column : dataset.columns()) {
-    columns.push_back(
-        {{"name", column.name()},
-         {"type", TypeOf(column)},
-         {"list", column.has_list() ? Json(column.list()) : Json()},
-         {"missing_cells", column.missing_cells()},
-         {"category_count", column.has_category_count() ? Json(column.category_count()) : Json()}});
-  }
-  Json shards = Json::array();
-  for (const v1::ShardSize& shard : dataset.shards()) {
-    shards.push_back({{"rank", shard.rank()}, {"rows", shard.rows()}, {"bytes", shard.bytes()}});
-  }
-  return {{"id", dataset.id()},
-          {"name", dataset.name()},
-          {"rows", dataset.rows()},
-          {"observations", dataset.observations()},
-          {"group_by", OrNull(dataset.read_options().group_by())},
-          {"order_by", OrNull(dataset.read_options().order_by())},
-          {"one_sequence", dataset.read_options().one_sequence()},
-          {"bytes", dataset.bytes()},
-          {"create_time", InUtc(dataset.create_time())},
-          {"columns", columns},
-          {"shards", shards}};
-}
+using emfold::AsJson;
 
 Json AsJson(const v1::Job& job) {
   return {{"id", job.id()},
@@ -79,9 +41,8 @@ Json AsJson(const v1::Model& model) {
 }
 
 std::vector<std::string> AsRow(const v1::Dataset& dataset) {
-  return {"@" + (dataset.name().empty() ? dataset.id() : dataset.name()),
-          absl::StrCat(dataset.rows()), absl::StrCat(dataset.columns_size()),
-          SizeOf(dataset.bytes()), InUtc(dataset.create_time())};
+  return {HandleOf(dataset), absl::StrCat(dataset.rows()), absl::StrCat(dataset.columns_size()),
+          FormatBytes(static_cast<double>(dataset.bytes())), InUtc(dataset.create_time())};
 }
 
 std::vector<std::string> AsRow(const v1::Job& job) {
@@ -114,32 +75,6 @@ absl::Status List(const Arguments& arguments, const char* what,
   return absl::OkStatus();
 }
 
-std::string Headline(const v1::Dataset& dataset) {
-  const bool is_grouped =
-      dataset.read_options().one_sequence() || !dataset.read_options().group_by().empty();
-  return absl::StrFormat("%s: %s%s, %s, %s on %s\n", AsRow(dataset)[0],
-                         Counted(dataset.rows(), "row"),
-                         is_grouped ? " in " + Counted(dataset.observations(), "sequence") : "",
-                         Counted(dataset.columns_size(), "column"), SizeOf(dataset.bytes()),
-                         Counted(dataset.shards_size(), "rank"));
-}
-
-std::string Details(const v1::Dataset& dataset) {
-  TextRows columns = {{"COLUMN", "TYPE", "MISSING", "DISTINCT"}};
-  for (const v1::Column& column : dataset.columns()) {
-    columns.push_back(
-        {Printable(column.name()), TypeOf(column) + (column.has_list() ? " list" : ""),
-         absl::StrCat(column.missing_cells()),
-         column.has_category_count() ? absl::StrCat(column.category_count()) : "many"});
-  }
-  TextRows shards = {{"RANK", "ROWS", "SIZE"}};
-  for (const v1::ShardSize& shard : dataset.shards()) {
-    shards.push_back(
-        {absl::StrCat(shard.rank()), absl::StrCat(shard.rows()), SizeOf(shard.bytes())});
-  }
-  return absl::StrCat("\n", Tabulate(columns, 2), "\n", Tabulate(shards, 0));
-}
-
 std::string WithoutAt(const std::string& name) { return std::string(absl::StripPrefix(name, "@")); }
 
 absl::Status Delete(Client& client, const std::string& what) {
@@ -162,24 +97,6 @@ absl::Status RunServe(const Arguments& arguments) {
   return service->AwaitEnd() ? absl::OkStatus() : absl::UnavailableError("");
 }
 
-absl::Status RunLoad(const Arguments& arguments) {
-  if (WithoutAt(arguments.name).empty()) return BadInput("--name must not be empty");
-  EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::OpenRunning(arguments, "load"));
-  v1::UploadDatasetRequest options;
-  options.set_name(WithoutAt(arguments.name));
-  options.set_replace(arguments.replace);
-  options.set_append(arguments.append);
-  *options.mutable_read_options() = arguments.read_options;
-  EMFOLD_ASSIGN_OR_RETURN(const v1::Dataset dataset,
-                          connection->Upload(arguments.subject, options));
-  if (arguments.json) {
-    PrintJson(AsJson(dataset));
-  } else {
-    std::cout << Headline(dataset);
-  }
-  return absl::OkStatus();
-}
-
 absl::Status RunDatasets(const Arguments& arguments) {
   if (arguments.subject.empty()) {
     return List(arguments, "datasets", &Client::ListDatasets,
@@ -192,7 +109,9 @@ absl::Status RunDatasets(const Arguments& arguments) {
   if (arguments.json) {
     PrintJson(AsJson(dataset));
   } else {
-    std::cout << Headline(dataset) << Details(dataset);
+    std::cout << Headline(dataset) << '\n'
+              << TableOfColumns(dataset) << '\n'
+              << TableOfShards(dataset);
   }
   return absl::OkStatus();
 }
@@ -213,8 +132,7 @@ absl::Status RunGet(const Arguments& arguments) {
   EMFOLD_RETURN_IF_ERROR(connection->Explain(text.status()));
   const bool to_file = !arguments.output.empty() && !IsStandardOutput(arguments.output);
   if (to_file) EMFOLD_RETURN_IF_ERROR(OutputFile::WriteWhole(arguments.output, *text));
-  if (!to_file || arguments.json) std::cout << *text;
-  return absl::OkStatus();
+  return !to_file || arguments.json ? OutputFile::WriteWhole("-", *text) : absl::OkStatus();
 }
 
 absl::Status RunDelete(const Arguments& arguments) {

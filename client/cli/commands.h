@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "emfold/v1/dataset.pb.h"
@@ -14,8 +15,10 @@ namespace emfold {
 
 // Each subcommand declares, and reads, only the ones that apply to it.
 struct Arguments {
-  // The positional one: a file, a dataset, a job or a model.
+  // The positional ones: a dataset, a job or a model; or else files, patterns or one @NAME.
   std::string subject;
+  std::vector<std::string> data;
+  bool remote = false;
   std::string output;
   bool json = false;
 
@@ -42,6 +45,7 @@ struct Arguments {
   std::string model_name;
   v1::ScoreOptions score_options;
   v1::SampleRequest sample;
+  bool raw_labels = false;
 };
 
 using Subcommand = absl::Status (*)(const Arguments&);
@@ -57,8 +61,10 @@ absl::Status RunSample(const Arguments& arguments);
 
 absl::Status RunShow(const Arguments& arguments);
 
-absl::Status RunServe(const Arguments& arguments);
 absl::Status RunLoad(const Arguments& arguments);
+absl::Status RunDescribe(const Arguments& arguments);
+
+absl::Status RunServe(const Arguments& arguments);
 absl::Status RunDatasets(const Arguments& arguments);
 absl::Status RunJobs(const Arguments& arguments);
 absl::Status RunModels(const Arguments& arguments);

@@ -1,5 +1,6 @@
 #include "client/cli/connection.h"
 
+#include <algorithm>
 #include <iostream>
 #include <utility>
 
@@ -20,12 +21,18 @@ std::string DescribeProgress(const v1::JobEvent& event) {
                          progress.starts_finished(), progress.starts());
 }
 
-std::string DescribeUpload(const InputFile& file) {
+std::string DescribeUpload(const std::string& name, const InputFile& file) {
   const auto sent = static_cast<double>(file.bytes_read());
   const auto size = static_cast<double>(file.size());
-  if (size == 0) return "uploading: " + FormatBytes(sent);
-  return absl::StrFormat("uploading: %.0f%% of %s", 100 * sent / size, FormatBytes(size));
+  if (size == 0) return absl::StrCat("uploading ", name, ": ", FormatBytes(sent));
+  return absl::StrFormat("uploading %s: %.0f%% of %s", name, 100 * sent / size, FormatBytes(size));
 }
+
+std::string NameOfFile(const std::string& path) {
+  return path == "-" ? "standard input" : Printable(path);
+}
+
+bool IsResident(const std::string& data) { return data.starts_with('@'); }
 
 // Names the file in an error about what it holds.
 absl::Status Blame(const std::string& path, const absl::Status& status) {
@@ -74,24 +81,57 @@ Connection::~Connection() {
   for (const std::string& model : spare_models_) client_->DeleteModel(model).IgnoreError();
 }
 
-absl::StatusOr<v1::Dataset> Connection::Upload(const std::string& path,
-                                               const v1::UploadDatasetRequest& options) {
-  EMFOLD_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
-  StatusLine line;
-  absl::StatusOr<v1::Dataset> dataset = client_->UploadDataset(options, [&] {
-    line.Show(DescribeUpload(*file));
-    return ReadUnlessInterrupted(*file);
-  });
-  EMFOLD_RETURN_IF_ERROR(Blame(path, Explain(dataset.status())));
+absl::StatusOr<v1::Dataset> Connection::Load(v1::LoadDatasetRequest request,
+                                             const std::vector<std::string>& patterns,
+                                             bool remote) {
+  if (remote) {
+    for (const std::string& pattern : patterns) {
+      if (!IsUtf8(pattern))
+        return BadInput(Quoted(pattern), " is not UTF-8; match it with a pattern");
+      request.add_paths(pattern);
+    }
+  }
+  absl::StatusOr<v1::Dataset> dataset =
+      remote ? client_->LoadDataset(request) : Upload(request, patterns);
+  EMFOLD_RETURN_IF_ERROR(Explain(dataset.status()));
+  for (const std::string& note : dataset->notes()) Note(note);
   return dataset;
 }
 
-absl::StatusOr<std::string> Connection::ProvideData(const std::string& data,
-                                                    const v1::ReadOptions& read_options) {
-  if (data.starts_with('@')) return data.substr(1);
-  v1::UploadDatasetRequest options;
-  *options.mutable_read_options() = read_options;
-  EMFOLD_ASSIGN_OR_RETURN(const v1::Dataset dataset, Upload(data, options));
+absl::StatusOr<v1::Dataset> Connection::Upload(const v1::LoadDatasetRequest& request,
+                                               const std::vector<std::string>& patterns) {
+  EMFOLD_ASSIGN_OR_RETURN(const std::vector<std::string> paths, InputFile::Find(patterns));
+  v1::UploadDatasetRequest first;
+  first.set_name(request.name());
+  first.set_replace(request.replace());
+  first.set_append(request.append());
+  *first.mutable_read_options() = request.read_options();
+  StatusLine line;
+  auto path = paths.begin();
+  std::unique_ptr<InputFile> file;
+  return client_->UploadDataset(
+      first, [&](v1::UploadDatasetRequest& message) -> absl::StatusOr<bool> {
+        if (path == paths.end()) return false;
+        if (file == nullptr) {
+          EMFOLD_ASSIGN_OR_RETURN(file, InputFile::Open(*path));
+          message.set_file_name(NameOfFile(*path));
+        }
+        line.Show(DescribeUpload(NameOfFile(*path), *file));
+        EMFOLD_ASSIGN_OR_RETURN(*message.mutable_content(), ReadUnlessInterrupted(*file));
+        if (message.content().empty()) {
+          file = nullptr;
+          ++path;
+        }
+        return true;
+      });
+}
+
+absl::StatusOr<std::string> Connection::ProvideData(const Arguments& arguments) {
+  if (IsResident(arguments.data[0])) return arguments.data[0].substr(1);
+  v1::LoadDatasetRequest request;
+  *request.mutable_read_options() = arguments.read_options;
+  EMFOLD_ASSIGN_OR_RETURN(const v1::Dataset dataset,
+                          Load(request, arguments.data, arguments.remote));
   return spare_datasets_.emplace_back(dataset.id());
 }
 
@@ -156,14 +196,20 @@ absl::Status CheckModelChoice(const Arguments& arguments) {
 }
 
 absl::Status CheckData(const Arguments& arguments) {
-  if (!arguments.subject.starts_with('@')) return InputFile::Check(arguments.subject);
+  if (std::ranges::none_of(arguments.data, IsResident)) {
+    return arguments.remote ? Connection::RequireServer(arguments, "--remote")
+                            : InputFile::Find(arguments.data).status();
+  }
+  if (arguments.data.size() > 1)
+    return BadInput("a resident dataset stands alone; add rows to it with `emfold load --append`");
+  const std::string& name = arguments.data[0];
   if (arguments.read_options.ByteSizeLong() > 0) {
-    return BadInput(Printable(arguments.subject),
+    return BadInput(Printable(name),
                     " keeps the groups and the missing cells that it was loaded with; give those "
                     "flags to `emfold load`");
   }
-  if (!IsUtf8(arguments.subject)) return BadInput(Quoted(arguments.subject), " is not UTF-8");
-  return Connection::RequireServer(arguments, Printable(arguments.subject));
+  if (!IsUtf8(name)) return BadInput(Quoted(name), " is not UTF-8");
+  return Connection::RequireServer(arguments, Printable(name));
 }
 
 }  // namespace emfold

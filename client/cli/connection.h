@@ -33,12 +33,12 @@ class Connection {
   bool is_private() const { return service_ != nullptr; }
   bool interrupted() const { return watcher_->interrupted(); }
 
-  absl::StatusOr<v1::Dataset> Upload(const std::string& path,
-                                     const v1::UploadDatasetRequest& options);
+  // Uploads the files, unless they are remote, and prints what was detected in them.
+  absl::StatusOr<v1::Dataset> Load(v1::LoadDatasetRequest request,
+                                   const std::vector<std::string>& patterns, bool remote);
 
-  // The id or name behind a DATA argument, after uploading it if it is a file.
-  absl::StatusOr<std::string> ProvideData(const std::string& data,
-                                          const v1::ReadOptions& read_options);
+  // The id or name behind the DATA arguments, after loading them if they are files.
+  absl::StatusOr<std::string> ProvideData(const Arguments& arguments);
 
   // The id of a model that lasts as long as this connection.
   absl::StatusOr<std::string> ProvideModel(const std::string& path);
@@ -57,6 +57,8 @@ class Connection {
  private:
   Connection() = default;
 
+  absl::StatusOr<v1::Dataset> Upload(const v1::LoadDatasetRequest& request,
+                                     const std::vector<std::string>& patterns);
   absl::StatusOr<std::string> ReadUnlessInterrupted(InputFile& file) const;
 
   std::unique_ptr<LocalService> service_;

@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <system_error>
 
+#include "client/cli/terminal.h"
+#include "proto/support/file_pattern.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 
@@ -40,8 +42,19 @@ absl::Status InputFile::Check(const std::string& path) {
   if (access(path.c_str(), R_OK) != 0)
     return BadInput("cannot read ", Printable(path), ": ", LastError());
   std::error_code error;
-  if (fs::is_directory(path, error)) return BadInput(Printable(path), " is a folder; name a file");
+  if (fs::is_directory(path, error))
+    return BadInput(Printable(path), " is a folder; name a file, or a pattern");
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<std::string>> InputFile::Find(const std::vector<std::string>& patterns) {
+  std::vector<std::string> paths;
+  for (const std::string& pattern : patterns) {
+    const std::vector<std::string> matches = ExpandPattern(pattern);
+    if (matches.empty()) return BadInput("no file matches ", Quoted(pattern));
+    for (const std::string& path : matches) EMFOLD_RETURN_IF_ERROR(Check(paths.emplace_back(path)));
+  }
+  return paths;
 }
 
 absl::StatusOr<std::unique_ptr<InputFile>> InputFile::Open(const std::string& path) {
@@ -73,7 +86,7 @@ absl::StatusOr<std::string> InputFile::Read() {
   return bytes;
 }
 
-absl::Status OutputFile::Check(const std::string& path, std::initializer_list<std::string> inputs) {
+absl::Status OutputFile::Check(const std::string& path, const std::vector<std::string>& inputs) {
   if (path.empty() || path == kStandardStream || IsPipeOrDevice(path)) return absl::OkStatus();
   std::error_code error;
   for (const std::string& input : inputs) {
@@ -123,6 +136,8 @@ OutputFile::~OutputFile() {
 }
 
 absl::Status OutputFile::Write(absl::string_view bytes) {
+  std::string escaped;
+  if (isatty(descriptor_) != 0) bytes = escaped = PrintableLines(bytes);
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
     if (count < 0) return Failure();

@@ -4,9 +4,9 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <initializer_list>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -21,6 +21,8 @@ class InputFile {
  public:
   // Without opening it, which a pipe would notice.
   static absl::Status Check(const std::string& path);
+  // The files that these paths and patterns name, each of which passes Check.
+  static absl::StatusOr<std::vector<std::string>> Find(const std::vector<std::string>& patterns);
   static absl::StatusOr<std::unique_ptr<InputFile>> Open(const std::string& path);
 
   InputFile(const InputFile&) = delete;
@@ -49,8 +51,7 @@ class InputFile {
 class OutputFile {
  public:
   // For before the work, so that none is lost to a mistyped path. An empty path passes.
-  static absl::Status Check(const std::string& path,
-                            std::initializer_list<std::string> inputs = {});
+  static absl::Status Check(const std::string& path, const std::vector<std::string>& inputs = {});
   static absl::StatusOr<std::unique_ptr<OutputFile>> Open(const std::string& path);
   static absl::Status WriteWhole(const std::string& path, absl::string_view text);
 
@@ -58,6 +59,7 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
+  // Takes whole lines. A terminal gets their control characters escaped.
   absl::Status Write(absl::string_view bytes);
   absl::Status Commit();
 

@@ -1,10 +1,11 @@
 #include "client/cli/flags.h"
 
 #include <cstdlib>
-#include <map>
 #include <string>
 #include <vector>
 
+#include "client/cli/data_flags.h"
+#include "client/cli/flag_kinds.h"
 #include "proto/support/service_flags.h"
 #include "proto/support/status.h"
 #include "proto/support/suggestion.h"
@@ -14,42 +15,6 @@ namespace emfold {
 namespace {
 
 constexpr int kMostRanks = 4096;
-constexpr const char* kDataHelp = "A CSV or JSON Lines file, or @NAME for a resident dataset";
-
-// Protobuf carries only UTF-8.
-std::string CheckText(const std::string& text) {
-  return IsUtf8(text) ? "" : Quoted(text) + " is not UTF-8";
-}
-
-// CLI11 would read 010 as octal, and wrap -1 around.
-template <typename Integer, typename Store>
-CLI::Option* AddInteger(CLI::App& app, const char* name, const char* help, Store store) {
-  const auto parse = [name, store](const std::string& text) {
-    Integer value = 0;
-    if (text.starts_with('-') || !absl::SimpleAtoi(text, &value)) {
-      throw CLI::ValidationError(name,
-                                 absl::StrCat(Quoted(text), " is not a whole number from 0 to ",
-                                              std::numeric_limits<Integer>::max()));
-    }
-    store(value);
-  };
-  return app.add_option_function<std::string>(name, parse, help)->type_name("N");
-}
-
-template <typename Choice, typename Store>
-CLI::Option* AddChoice(CLI::App& app, const char* name, const char* help,
-                       const std::map<std::string, Choice>& choices, Store store) {
-  return app
-      .add_option_function<std::string>(
-          name, [choices, store](const std::string& word) { store(choices.at(word)); }, help)
-      ->check(CLI::IsMember(choices).description(""))
-      ->type_name("KIND");
-}
-
-template <typename Store>
-CLI::Option* AddNumber(CLI::App& app, const char* name, const char* help, Store store) {
-  return app.add_option_function<double>(name, store, help)->type_name("X");
-}
 
 class CommandLine {
  public:
@@ -61,6 +26,7 @@ class CommandLine {
   emfold fit data.csv --model 'mixture(2, mvn(x, y))' --output model.json
   emfold score data.csv --model-file model.json --output rows.csv
   emfold fit --help)text");
+    DeclareDescribe();
     DeclareFit();
     DeclareUpdate();
     DeclareScore();
@@ -120,13 +86,14 @@ class CommandLine {
     return command;
   }
 
-  static CLI::Option* AddText(CLI::App& command, const char* name, std::string& text,
-                              const char* type, const char* help) {
-    return command.add_option(name, text, help)->check(CheckText)->type_name(type);
-  }
-
   void AddOutput(CLI::App& command, const char* help) {
     command.add_option("-o,--output", arguments_.output, help)->type_name("FILE");
+  }
+
+  void AddOutputOfRows(CLI::App& command, const char* help) {
+    AddOutput(command, help);
+    command.add_flag("--raw-labels", arguments_.raw_labels,
+                     "Put no apostrophe before text that looks like a formula");
   }
 
   void AddRanks(CLI::App& command, const char* help) {
@@ -140,37 +107,8 @@ class CommandLine {
     AddThreadsFlag(command, arguments_.service.threads);
   }
 
-  void AddFile(CLI::App& command, const char* name, const char* help) {
-    command.add_option(name, arguments_.subject, help)->required()->type_name("");
-    v1::ReadOptions& options = arguments_.read_options;
-    command
-        .add_option_function<std::vector<std::string>>(
-            "--missing",
-            [&options](const auto& texts) {
-              options.mutable_missing()->Add(texts.begin(), texts.end());
-            },
-            "One more spelling of a missing cell; may be repeated")
-        ->allow_extra_args(false)
-        ->check(CheckText)
-        ->type_name("TEXT");
-    command.add_flag_callback(
-        "--no-default-missing", [&options] { options.set_no_default_missing(true); },
-        "Read NA, N/A, NaN and null as text");
-    AddChoice<v1::ReadOptions::Format>(
-        command, "--format", "csv or jsonl [from the first character]",
-        {{"csv", v1::ReadOptions::FORMAT_CSV}, {"jsonl", v1::ReadOptions::FORMAT_JSON_LINES}},
-        [&options](auto format) { options.set_format(format); });
-    AddText(command, "--group-by", *options.mutable_group_by(), "COL",
-            "Rows with one id form one sequence");
-    command.add_flag_callback(
-        "--one-sequence", [&options] { options.set_one_sequence(true); },
-        "All the rows form one sequence");
-    AddText(command, "--order-by", *options.mutable_order_by(), "COL",
-            "Sort each sequence by this column [file order]");
-  }
-
   void AddData(CLI::App& command) {
-    AddFile(command, "DATA", kDataHelp);
+    AddDataFlags(command, arguments_);
     AddText(command, "--weights", arguments_.weights, "COL", "A column of frequency weights");
   }
 
@@ -239,6 +177,15 @@ class CommandLine {
               [&options](double share) { options.set_validation_fraction(share); });
   }
 
+  void DeclareDescribe() {
+    CLI::App& command = AddClient("describe", RunDescribe,
+                                  "Show how data is read: each column's type and values", R"text(
+  emfold describe data.csv
+  emfold describe 'parts/*.csv.gz' --json)text");
+    AddDataFlags(command, arguments_);
+    AddPrivateService(command);
+  }
+
   void DeclareFit() {
     CLI::App& command = AddClient("fit", RunFit, "Fit a model to data", R"text(
   emfold fit data.csv
@@ -282,8 +229,11 @@ class CommandLine {
   emfold score @sales --server localhost:50051 --model-name segments --json)text");
     AddData(command);
     AddModelChoice(command);
-    AddOutput(command, "Where to write each row's result as CSV; - is standard output");
+    AddOutputOfRows(command, "Where to write each row's result as CSV; - is standard output");
     v1::ScoreOptions& options = arguments_.score_options;
+    AddTexts(command, "--keep", *options.mutable_keep_columns(), "COL",
+             "Copy this column into the output; may be repeated")
+        ->needs("--output");
     command.add_flag_callback(
         "--filtered", [&options] { options.set_filtered(true); },
         "An hmm's states from no later step");
@@ -298,9 +248,9 @@ class CommandLine {
   void DeclareImpute() {
     CLI::App& command = AddClient("impute", RunImpute, "Fill in missing cells from a model", R"text(
   emfold impute survey.csv --model-file model.json --output filled.csv)text");
-    AddFile(command, "DATA", kDataHelp);
+    AddDataFlags(command, arguments_);
     AddModelChoice(command);
-    AddOutput(command, "Where to write the rows, as CSV or .jsonl [standard output]");
+    AddOutputOfRows(command, "Where to write the rows, as CSV or .jsonl [standard output]");
     AddPrivateService(command);
   }
 
@@ -316,7 +266,7 @@ class CommandLine {
                          [this](uint64_t seed) { arguments_.sample.set_seed(seed); });
     AddInteger<int>(command, "--length", "Steps in each sequence, unless the model says [100]",
                     [this](int steps) { arguments_.sample.set_length(steps); });
-    AddOutput(command, "Where to write them, as CSV or .jsonl [standard output]");
+    AddOutputOfRows(command, "Where to write them, as CSV or .jsonl [standard output]");
     AddPrivateService(command);
   }
 
@@ -331,8 +281,10 @@ class CommandLine {
   void DeclareLoad() {
     CLI::App& command = AddClient("load", RunLoad, "Keep a file resident on a service", R"text(
   emfold load sales.csv --name sales
+  emfold load --remote 'sales/2024-*.csv.gz' --name sales --replace
   emfold fit @sales --model 'mixture(3, gamma(spend))')text");
-    AddFile(command, "FILE", "A CSV or JSON Lines file");
+    AddDataFlags(command, arguments_, "FILE",
+                 "CSV or JSON files, or a pattern; - is standard input");
     AddText(command, "--name", arguments_.name, "NAME", "What to call it")->required();
     command.add_flag("--replace", arguments_.replace, "Take the name over from another dataset");
     command.add_flag("--append", arguments_.append, "Add the rows to the dataset of that name");

@@ -13,8 +13,8 @@ namespace {
 absl::Status CheckFit(const Arguments& arguments) {
   EMFOLD_RETURN_IF_ERROR(CheckData(arguments));
   if (!arguments.validation.empty())
-    EMFOLD_RETURN_IF_ERROR(
-        CheckData({.subject = arguments.validation, .server = arguments.server}));
+    EMFOLD_RETURN_IF_ERROR(CheckData(
+        {.data = {arguments.validation}, .remote = arguments.remote, .server = arguments.server}));
   if (!arguments.init_from.empty()) EMFOLD_RETURN_IF_ERROR(InputFile::Check(arguments.init_from));
   if (arguments.detach) EMFOLD_RETURN_IF_ERROR(Connection::RequireServer(arguments, "--detach"));
   if (!arguments.name.empty())
@@ -30,7 +30,9 @@ absl::StatusOr<std::string> ProvideValidation(Connection& connection, const Argu
                                               const std::string& fitted) {
   EMFOLD_ASSIGN_OR_RETURN(v1::Dataset dataset, connection.client().GetDataset(fitted));
   dataset.mutable_read_options()->set_format(arguments.read_options.format());
-  return connection.ProvideData(arguments.validation, dataset.read_options());
+  return connection.ProvideData({.data = {arguments.validation},
+                                 .remote = arguments.remote,
+                                 .read_options = dataset.read_options()});
 }
 
 absl::StatusOr<v1::Job> SubmitFit(Connection& connection, const Arguments& arguments) {
@@ -40,8 +42,7 @@ absl::StatusOr<v1::Job> SubmitFit(Connection& connection, const Arguments& argum
     EMFOLD_ASSIGN_OR_RETURN(*request.mutable_init_from(),
                             connection.ProvideModel(arguments.init_from));
   }
-  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(),
-                          connection.ProvideData(arguments.subject, arguments.read_options));
+  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(), connection.ProvideData(arguments));
   if (!arguments.validation.empty()) {
     EMFOLD_ASSIGN_OR_RETURN(*request.mutable_validation_dataset(),
                             ProvideValidation(connection, arguments, request.dataset()));
@@ -77,13 +78,14 @@ absl::Status RunUpdate(const Arguments& arguments) {
   if (!arguments.name.empty())
     EMFOLD_RETURN_IF_ERROR(Connection::RequireServer(arguments, "--name"));
   // The new version may take the place of the old one's file.
-  EMFOLD_RETURN_IF_ERROR(CheckOutput(
-      {.subject = arguments.subject, .output = arguments.output, .json = arguments.json}));
+  EMFOLD_RETURN_IF_ERROR(CheckOutput({.data = arguments.data,
+                                      .remote = arguments.remote,
+                                      .output = arguments.output,
+                                      .json = arguments.json}));
   EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(arguments));
   v1::SubmitUpdateRequest request;
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), connection->ProvideChosenModel(arguments));
-  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(),
-                          connection->ProvideData(arguments.subject, arguments.read_options));
+  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(), connection->ProvideData(arguments));
   request.set_weight_column(arguments.weights);
   request.set_label_column(arguments.labels);
   request.set_model_name(arguments.name);

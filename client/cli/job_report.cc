@@ -8,6 +8,7 @@
 #include "client/cli/component_table.h"
 #include "client/cli/json.h"
 #include "client/cli/terminal.h"
+#include "proto/support/file_pattern.h"
 #include "proto/support/job_state.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
@@ -212,8 +213,13 @@ absl::Status CheckOutput(const Arguments& arguments) {
   if (arguments.json && IsStandardOutput(arguments.output)) {
     return BadInput("--json takes standard output; give --output a file");
   }
-  return OutputFile::Check(arguments.output,
-                           {arguments.subject, arguments.validation, arguments.model_file});
+  std::vector<std::string> inputs = {arguments.model_file};
+  std::vector<std::string> patterns = arguments.data;
+  patterns.push_back(arguments.validation);
+  for (const std::string& pattern : patterns) {
+    for (const std::string& path : ExpandPattern(pattern)) inputs.push_back(path);
+  }
+  return OutputFile::Check(arguments.output, inputs);
 }
 
 }  // namespace emfold

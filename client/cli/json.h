@@ -1,6 +1,8 @@
 #ifndef EMFOLD_CLIENT_CLI_JSON_H_
 #define EMFOLD_CLIENT_CLI_JSON_H_
 
+#include <unistd.h>
+
 #include <iostream>
 
 #include "nlohmann/json.hpp"
@@ -11,7 +13,9 @@ namespace emfold {
 using Json = nlohmann::ordered_json;
 
 inline void PrintJson(const Json& object) {
-  std::cout << object.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
+  // JSON itself lets the control characters beyond ASCII's stand.
+  const bool only_ascii = isatty(STDOUT_FILENO) != 0;
+  std::cout << object.dump(-1, ' ', only_ascii, Json::error_handler_t::replace) << '\n';
 }
 
 }  // namespace emfold

@@ -53,6 +53,7 @@ std::vector<std::string> CommandFor(int ranks, const ServiceOptions& options, bo
   command.insert(command.end(), {ServerProgram(), "--stop-with-stdin", "--listen", options.listen,
                                  "--metrics-listen", options.metrics_listen});
   if (!options.state_dir.empty()) command.insert(command.end(), {"--state-dir", options.state_dir});
+  if (!options.data_root.empty()) command.insert(command.end(), {"--data-root", options.data_root});
   if (options.threads > 0)
     command.insert(command.end(), {"--threads", absl::StrCat(options.threads)});
   if (quiet) command.emplace_back("--quiet");

@@ -16,10 +16,11 @@ bool AsksForJsonLines(const std::string& path) {
   return path.ends_with(".jsonl") || path.ends_with(".ndjson");
 }
 
-// Writes the batches of one table as CSV or, if the path or a list calls for it, as JSON Lines.
-class TableWriter {
+// Writes batches of results. A table is CSV unless the path or a list calls for JSON Lines.
+class RowWriter {
  public:
-  TableWriter(OutputFile& file, std::string path) : file_(file), path_(std::move(path)) {}
+  RowWriter(OutputFile& file, const Arguments& arguments)
+      : file_(file), path_(arguments.output), csv_(arguments.raw_labels) {}
 
   absl::Status Write(const v1::Table& table) {
     const bool first = std::exchange(is_empty_, false);
@@ -28,23 +29,36 @@ class TableWriter {
     if (first && has_lists && path_.ends_with(".csv"))
       Warn(absl::StrCat("CSV cannot hold lists, so ", Printable(path_), " is JSON Lines"));
     return file_.Write(has_lists || AsksForJsonLines(path_) ? TableAsJsonLines(table)
-                                                            : TableAsCsv(table, first));
+                                                            : csv_.Table(table, first));
+  }
+
+  absl::Status Write(const v1::ScoredRows& rows) {
+    return rows.has_imputed() ? Write(rows.imputed()) : file_.Write(csv_.Scores(rows));
+  }
+
+  absl::Status Commit() {
+    if (!csv_.first_formula().empty()) {
+      Warn(absl::StrCat(
+          "a spreadsheet would run text such as ", Quoted(csv_.first_formula()),
+          " as a formula, so it has an apostrophe before it; --raw-labels leaves that out"));
+    }
+    return file_.Commit();
   }
 
  private:
   OutputFile& file_;
   std::string path_;
+  CsvWriter csv_;
   bool is_empty_ = true;
 };
 
-absl::Status SaveResults(Connection& connection, const std::string& job, const std::string& path) {
-  EMFOLD_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(path));
-  TableWriter writer(*file, path);
-  EMFOLD_RETURN_IF_ERROR(
-      connection.Explain(connection.client().StreamScores(job, [&](const v1::ScoredRows& rows) {
-        return rows.has_imputed() ? writer.Write(rows.imputed()) : file->Write(ScoresAsCsv(rows));
-      })));
-  return file->Commit();
+absl::Status SaveResults(Connection& connection, const std::string& job,
+                         const Arguments& arguments) {
+  EMFOLD_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(arguments.output));
+  RowWriter writer(*file, arguments);
+  EMFOLD_RETURN_IF_ERROR(connection.Explain(connection.client().StreamScores(
+      job, [&](const v1::ScoredRows& rows) { return writer.Write(rows); })));
+  return writer.Commit();
 }
 
 Arguments WithOutput(Arguments arguments) {
@@ -61,8 +75,7 @@ absl::Status RunScore(const Arguments& arguments) {
   EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(arguments));
   v1::SubmitScoreRequest request;
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), connection->ProvideChosenModel(arguments));
-  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(),
-                          connection->ProvideData(arguments.subject, arguments.read_options));
+  EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(), connection->ProvideData(arguments));
   request.set_weight_column(arguments.weights);
   *request.mutable_options() = arguments.score_options;
   request.set_keep_rows(!arguments.output.empty());
@@ -70,7 +83,7 @@ absl::Status RunScore(const Arguments& arguments) {
                           connection->Submitted(connection->client().SubmitScore(request)));
   EMFOLD_ASSIGN_OR_RETURN(job, connection->Follow(job.id(), /*owned=*/true));
   if (request.keep_rows()) {
-    const absl::Status saved = SaveResults(*connection, job.id(), arguments.output);
+    const absl::Status saved = SaveResults(*connection, job.id(), arguments);
     // The rows would otherwise fill the service's disk, one command at a time.
     connection->client().DeleteJob(job.id()).IgnoreError();
     EMFOLD_RETURN_IF_ERROR(saved);
@@ -94,10 +107,10 @@ absl::Status RunSample(const Arguments& arguments) {
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), connection->ProvideChosenModel(arguments));
 
   EMFOLD_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(with_output.output));
-  TableWriter writer(*file, with_output.output);
+  RowWriter writer(*file, with_output);
   EMFOLD_RETURN_IF_ERROR(connection->Explain(connection->client().Sample(
       request, [&](const v1::SampleResponse& drawn) { return writer.Write(drawn.rows()); })));
-  EMFOLD_RETURN_IF_ERROR(file->Commit());
+  EMFOLD_RETURN_IF_ERROR(writer.Commit());
   if (arguments.json) PrintJson({{"rows", request.rows()}});
   return absl::OkStatus();
 }

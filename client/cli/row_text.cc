@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -15,24 +17,16 @@
 namespace emfold {
 namespace {
 
-std::string CsvCell(const std::string& text) {
-  if (text.find_first_of(",\"\r\n") == std::string::npos &&
-      absl::StripAsciiWhitespace(text) == text)
-    return text;
-  return absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
+// A number with a sign is none, and neither is a sign alone.
+bool IsFormula(const std::string& text) {
+  double number = 0;
+  return text.size() > 1 && absl::StrContains("=+-@\t\r", text[0]) &&
+         !absl::SimpleAtod(text, &number);
 }
 
-std::string HeaderOf(const v1::ScoredRows& rows) {
-  std::vector<std::string> names = {"log_density", rows.of_steps() ? "state" : "component"};
-  if (!rows.labels().empty()) names.emplace_back("label");
-  for (int k = 0; k < rows.components(); ++k) names.push_back(absl::StrCat("p_", k));
-  names.emplace_back("status");
-  if (!rows.id_column().empty()) {
-    names.insert(names.begin(), std::ranges::count(names, rows.id_column()) > 0
-                                    ? "id"
-                                    : CsvCell(rows.id_column()));
-  }
-  return absl::StrJoin(names, ",") + "\n";
+// The group's id leads each line already.
+bool IsShown(const v1::TableColumn& kept, const v1::ScoredRows& rows) {
+  return kept.name() != rows.id_column();
 }
 
 int RowsOf(const v1::Table& table) {
@@ -71,11 +65,46 @@ std::string JsonValue(const v1::TableColumn& column, int row, int& next) {
 
 }  // namespace
 
-std::string ScoresAsCsv(const v1::ScoredRows& rows) {
+std::string CsvWriter::Cell(const std::string& text) {
+  if (!is_raw_ && IsFormula(text)) {
+    if (first_formula_.empty()) first_formula_ = text;
+    return Cell("'" + text);
+  }
+  // Some spreadsheets part cells at semicolons and tabs.
+  if (text.find_first_of(",;\t\"\r\n") == std::string::npos &&
+      absl::StripAsciiWhitespace(text) == text)
+    return text;
+  return absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
+}
+
+std::string CsvWriter::HeaderOf(const v1::ScoredRows& rows) {
+  std::vector<std::string> names = {"log_density", rows.of_steps() ? "state" : "component"};
+  if (!rows.labels().empty()) names.emplace_back("label");
+  for (int k = 0; k < rows.components(); ++k) names.push_back(absl::StrCat("p_", k));
+  names.emplace_back("status");
+  int leading = 0;
+  const auto is_taken = [&](const std::string& name) {
+    return std::ranges::count(names, name) > 0;
+  };
+  if (!rows.id_column().empty())
+    names.insert(names.begin() + leading++, is_taken(rows.id_column()) ? "id" : rows.id_column());
+  for (const v1::TableColumn& kept : rows.kept().columns()) {
+    std::string name = kept.name();
+    while (is_taken(name)) name += '_';
+    if (IsShown(kept, rows)) names.insert(names.begin() + leading++, name);
+  }
+  for (std::string& name : names) name = Cell(name);
+  return absl::StrJoin(names, ",") + "\n";
+}
+
+std::string CsvWriter::Scores(const v1::ScoredRows& rows) {
   std::string csv = rows.offset() == 0 ? HeaderOf(rows) : "";
   const std::string usual = NameOf(v1::ScoredRows::STATUS_OK);
   for (int i = 0; i < rows.log_density_size(); ++i) {
-    if (!rows.id_column().empty()) absl::StrAppend(&csv, CsvCell(rows.ids(i)), ",");
+    if (!rows.id_column().empty()) absl::StrAppend(&csv, Cell(rows.ids(i)), ",");
+    for (const v1::TableColumn& kept : rows.kept().columns()) {
+      if (IsShown(kept, rows)) absl::StrAppend(&csv, Cell(kept.texts(i)), ",");
+    }
     // An impossible row belongs to no component.
     const int component = rows.component(i);
     const bool possible = component >= 0;
@@ -83,7 +112,7 @@ std::string ScoresAsCsv(const v1::ScoredRows& rows) {
                     possible ? absl::StrCat(component) : "", ",");
     if (!rows.labels().empty())
       absl::StrAppend(
-          &csv, possible && component < rows.labels_size() ? CsvCell(rows.labels(component)) : "",
+          &csv, possible && component < rows.labels_size() ? Cell(rows.labels(component)) : "",
           ",");
     for (int k = 0; k < rows.components(); ++k) {
       if (possible) csv += FormatNumber(rows.posteriors((i * rows.components()) + k));
@@ -95,14 +124,13 @@ std::string ScoresAsCsv(const v1::ScoredRows& rows) {
   return csv;
 }
 
-std::string TableAsCsv(const v1::Table& table, bool with_header) {
+std::string CsvWriter::Table(const v1::Table& table, bool with_header) {
   std::string csv;
   const auto add_line = [&](auto text_of) {
     for (const v1::TableColumn& column : table.columns()) {
       const std::string text = text_of(column);
       // Alone on its line, an empty cell would be a blank line, which readers drop.
-      absl::StrAppend(&csv, text.empty() && table.columns_size() == 1 ? "\"\"" : CsvCell(text),
-                      ",");
+      absl::StrAppend(&csv, text.empty() && table.columns_size() == 1 ? "\"\"" : Cell(text), ",");
     }
     csv.back() = '\n';
   };

@@ -3,17 +3,32 @@
 #define EMFOLD_CLIENT_CLI_ROW_TEXT_H_
 
 #include <string>
+#include <vector>
 
 #include "emfold/v1/dataset.pb.h"
 #include "emfold/v1/model.pb.h"
 
 namespace emfold {
+// Puts an apostrophe before any text that a spreadsheet would run as a formula, unless it is raw.
+class CsvWriter {
+ public:
+  explicit CsvWriter(bool is_raw) : is_raw_(is_raw) {}
 
-// The batch that starts at 0 gets a header.
-std::string ScoresAsCsv(const v1::ScoredRows& rows);
+  // The batch that starts at 0 gets a header.
+  std::string Scores(const v1::ScoredRows& rows);
+  // Requires a table without lists.
+  std::string Table(const v1::Table& table, bool with_header);
 
-// Requires a table without lists.
-std::string TableAsCsv(const v1::Table& table, bool with_header);
+  // Empty if no text has been changed.
+  const std::string& first_formula() const { return first_formula_; }
+
+ private:
+  std::string Cell(const std::string& text);
+  std::string HeaderOf(const v1::ScoredRows& rows);
+
+  bool is_raw_;
+  std::string first_formula_;
+};
 
 std::string TableAsJsonLines(const v1::Table& table);
 

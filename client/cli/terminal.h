@@ -7,10 +7,15 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "google/protobuf/timestamp.pb.h"
 
 namespace emfold {
 
 void Warn(absl::string_view warning);
+void Note(absl::string_view note);
+
+std::string PrintableLines(absl::string_view text);
+std::string InUtc(const google::protobuf::Timestamp& time);
 
 // One line that is redrawn in place and then wiped. It shows nothing unless on a terminal.
 class StatusLine {

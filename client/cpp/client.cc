@@ -44,7 +44,7 @@ Request Naming(std::string* (Request::*field)(), const std::string& name) {
 
 }  // namespace
 
-// The three shapes of call, written once.
+// The shapes of call, written once.
 class Client::Connection {
  public:
   explicit Connection(const std::string& address)
@@ -58,6 +58,18 @@ class Client::Connection {
     context.set_deadline(std::chrono::system_clock::now() + kUnaryDeadline);
     Response response;
     EMFOLD_RETURN_IF_ERROR(Convert((Stub(channel_).*method)(&context, request, &response)));
+    return response;
+  }
+
+  // For a call that takes as long as its data asks.
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> CallWithoutDeadline(grpc::Status (Stub::*method)(grpc::ClientContext*,
+                                                                            const Request&,
+                                                                            Response*),
+                                               const Request& request) {
+    Stream stream(*this);
+    Response response;
+    EMFOLD_RETURN_IF_ERROR(Convert((Stub(channel_).*method)(&stream.context, request, &response)));
     return response;
   }
 
@@ -92,7 +104,8 @@ class Client::Connection {
   template <typename Stub, typename Request, typename Response>
   absl::StatusOr<Response> Write(
       std::unique_ptr<grpc::ClientWriter<Request>> (Stub::*method)(grpc::ClientContext*, Response*),
-      Request request, Source source) {
+      Request request,
+      std::type_identity_t<absl::FunctionRef<absl::StatusOr<bool>(Request&)>> next) {
     Stream stream(*this);
     Stub stub(channel_);
     Response response;
@@ -100,11 +113,10 @@ class Client::Connection {
     absl::Status status;
     // A write fails when the service has already answered.
     while (writer->Write(request)) {
-      absl::StatusOr<std::string> bytes = source();
-      status = bytes.status();
-      if (!bytes.ok() || bytes->empty()) break;
       request.Clear();
-      request.set_content(*std::move(bytes));
+      const absl::StatusOr<bool> more = next(request);
+      status = more.status();
+      if (!more.value_or(false)) break;
     }
     if (status.ok()) {
       writer->WritesDone();
@@ -123,7 +135,7 @@ class Client::Connection {
   }
 
  private:
-  // A streaming call that Interrupt can reach.
+  // A call that Interrupt can reach.
   struct Stream {
     explicit Stream(Connection& owner) : connection(owner) {
       const absl::MutexLock lock(&connection.mutex_);
@@ -166,8 +178,12 @@ Client::~Client() = default;
 
 void Client::Interrupt() { connection_->Interrupt(); }
 
-absl::StatusOr<v1::Dataset> Client::UploadDataset(v1::UploadDatasetRequest options, Source csv) {
-  return connection_->Write(&Datasets::UploadDataset, std::move(options), csv);
+absl::StatusOr<v1::Dataset> Client::UploadDataset(v1::UploadDatasetRequest options, Messages rest) {
+  return connection_->Write(&Datasets::UploadDataset, std::move(options), rest);
+}
+
+absl::StatusOr<v1::Dataset> Client::LoadDataset(const v1::LoadDatasetRequest& request) {
+  return connection_->CallWithoutDeadline(&Datasets::LoadDataset, request);
 }
 
 absl::StatusOr<v1::Dataset> Client::GetDataset(const std::string& dataset) {
@@ -242,8 +258,12 @@ absl::StatusOr<std::vector<v1::Model>> Client::ListModels() {
 }
 
 absl::StatusOr<v1::Model> Client::ImportModel(const std::string& name, Source json) {
+  const auto next = [json](v1::ImportModelRequest& message) -> absl::StatusOr<bool> {
+    EMFOLD_ASSIGN_OR_RETURN(*message.mutable_content(), json());
+    return !message.content().empty();
+  };
   return connection_->Write(&Models::ImportModel,
-                            Naming(&v1::ImportModelRequest::mutable_name, name), json);
+                            Naming(&v1::ImportModelRequest::mutable_name, name), next);
 }
 
 absl::StatusOr<std::string> Client::ExportModel(const std::string& model) {

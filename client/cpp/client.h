@@ -21,6 +21,9 @@ class Client {
   // Gives the next bytes of a file, at most a few megabytes, and nothing at its end.
   using Source = absl::FunctionRef<absl::StatusOr<std::string>()>;
 
+  // Fills in the next message of an upload, and says whether there is one.
+  using Messages = absl::FunctionRef<absl::StatusOr<bool>(v1::UploadDatasetRequest&)>;
+
   // Takes one message of a stream. An error ends the call.
   template <typename Message>
   using Sink = absl::FunctionRef<absl::Status(const Message&)>;
@@ -31,8 +34,9 @@ class Client {
   Client& operator=(const Client&) = delete;
   ~Client();
 
-  // `options` is the first message, without content.
-  absl::StatusOr<v1::Dataset> UploadDataset(v1::UploadDatasetRequest options, Source csv);
+  // `options` is the first message. The rest carry the files, or the batches.
+  absl::StatusOr<v1::Dataset> UploadDataset(v1::UploadDatasetRequest options, Messages rest);
+  absl::StatusOr<v1::Dataset> LoadDataset(const v1::LoadDatasetRequest& request);
   absl::StatusOr<v1::Dataset> GetDataset(const std::string& dataset);
   absl::StatusOr<std::vector<v1::Dataset>> ListDatasets();
   absl::Status DeleteDataset(const std::string& dataset);
@@ -58,8 +62,8 @@ class Client {
   absl::Status Sample(const v1::SampleRequest& request, Sink<v1::SampleResponse> rows);
   absl::StatusOr<v1::ScoreRowsResponse> ScoreRows(const v1::ScoreRowsRequest& request);
 
-  // Ends every streaming call, now and later, with CANCELLED. Unary calls still work, so that the
-  // caller can tidy up.
+  // Ends every load and streaming call, now and later, with CANCELLED. The others still work, so
+  // that the caller can tidy up.
   void Interrupt();
 
  private:

@@ -48,6 +48,10 @@ inline void AddServiceFlags(CLI::App& app, ServiceOptions& flags) {
   app.add_option("--state-dir", flags.state_dir,
                  "Where rank 0 keeps scored rows while it runs [a temporary folder]")
       ->type_name("DIR");
+  app.add_option("--data-root", flags.data_root,
+                 "A folder that every rank sees, for `load --remote` [none]")
+      ->check(CLI::ExistingDirectory.description(""))
+      ->type_name("DIR");
   AddThreadsFlag(app, flags.threads);
 }
 

@@ -10,6 +10,7 @@ struct ServiceOptions {
   std::string listen = "127.0.0.1:50051";
   std::string metrics_listen = "127.0.0.1:9464";
   std::string state_dir;
+  std::string data_root;
   // 0 shares out the cores.
   int threads = 0;
 };

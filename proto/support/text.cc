@@ -11,6 +11,25 @@
 #include "simdjson.h"
 
 namespace emfold {
+namespace {
+
+// The bytes of the control character that starts the text, if one does. Beyond ASCII's there are
+// U+0080 to U+009F, and those that change the direction of writing.
+size_t LengthOfControl(absl::string_view text) {
+  const auto starts_between = [text](absl::string_view least, absl::string_view greatest) {
+    return least <= text && text.substr(0, greatest.size()) <= greatest;
+  };
+  if (absl::ascii_iscntrl(text[0])) return 1;
+  if (starts_between("\xC2\x80", "\xC2\x9F")) return 2;
+  // NOLINTNEXTLINE(misc-misleading-bidirectional): these are the very characters to escape.
+  return starts_between("\xE2\x80\xAA", "\xE2\x80\xAE") ||
+                 starts_between("\xE2\x81\xA6", "\xE2\x81\xA9")
+             ? 3
+             : 0;
+}
+
+}  // namespace
+
 std::string FormatNumber(double value) {
   std::array<char, 32> buffer{};
   const bool whole = std::abs(value) < 1e15 && value == std::trunc(value);
@@ -41,22 +60,26 @@ size_t CountCharacters(absl::string_view text) {
 std::string Printable(absl::string_view text) {
   const bool valid = IsUtf8(text);
   std::string printable;
-  for (const char character : text) {
-    const auto byte = static_cast<unsigned char>(character);
-    if (absl::ascii_iscntrl(byte) || (!valid && !absl::ascii_isascii(byte))) {
+  while (!text.empty()) {
+    const bool is_stray = !valid && !absl::ascii_isascii(text[0]);
+    const size_t escaped = is_stray ? 1 : LengthOfControl(text);
+    for (const unsigned char byte : text.substr(0, escaped))
       absl::StrAppendFormat(&printable, "\\x%02x", byte);
-    } else {
-      printable += character;
-    }
+    if (escaped == 0) printable += text[0];
+    text.remove_prefix(std::max<size_t>(escaped, 1));
   }
   return printable;
 }
 
+absl::string_view StartOf(absl::string_view text, size_t bytes) {
+  if (text.size() <= bytes) return text;
+  while (bytes > 0 && !StartsCharacter(text[bytes])) --bytes;
+  return text.substr(0, bytes);
+}
+
 std::string Quoted(absl::string_view text) {
-  size_t length = 60;
-  if (text.size() <= length) return absl::StrCat("\"", Printable(text), "\"");
-  while (length > 0 && !StartsCharacter(text[length])) --length;
-  return absl::StrCat("\"", Printable(text.substr(0, length)), "...\"");
+  const absl::string_view start = StartOf(text, 60);
+  return absl::StrCat("\"", Printable(start), start.size() < text.size() ? "...\"" : "\"");
 }
 
 std::string QuotedList(std::span<const std::string> names) {

@@ -31,6 +31,9 @@ size_t CountCharacters(absl::string_view text);
 // Escapes control characters and invalid UTF-8, so that the text is safe for a terminal.
 std::string Printable(absl::string_view text);
 
+// At most this many bytes, and no part of a character.
+absl::string_view StartOf(absl::string_view text, size_t bytes);
+
 // The start of a user's text, printable and in double quotes.
 std::string Quoted(absl::string_view text);
 

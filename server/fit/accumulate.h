@@ -5,7 +5,7 @@
 
 #include "emfold/v1/model.pb.h"
 #include "worker/model/distribution.h"
-#include "worker/runtime/load.h"
+#include "worker/runtime/resident_dataset.h"
 
 namespace emfold {
 

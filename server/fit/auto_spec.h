@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "worker/model/bound_model.h"
 #include "worker/runtime/cluster.h"
-#include "worker/runtime/load.h"
+#include "worker/runtime/resident_dataset.h"
 
 namespace emfold {
 

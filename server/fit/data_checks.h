@@ -11,8 +11,8 @@
 #include "server/fit/plan.h"
 #include "worker/model/estimator.h"
 #include "worker/runtime/cluster.h"
-#include "worker/runtime/load.h"
 #include "worker/runtime/profile_pass.h"
+#include "worker/runtime/resident_dataset.h"
 
 namespace emfold {
 

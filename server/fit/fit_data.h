@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "worker/runtime/load.h"
+#include "worker/runtime/resident_dataset.h"
 
 namespace emfold {
 

@@ -8,7 +8,7 @@
 #include "server/fit/climb.h"
 #include "server/fit/online.h"
 #include "server/fit/plan.h"
-#include "worker/runtime/load.h"
+#include "worker/runtime/resident_dataset.h"
 
 namespace emfold {
 

@@ -147,12 +147,18 @@ absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema, const 
 
 }  // namespace
 
-// A column with no name is the row index that R and pandas write.
 std::vector<std::string> ModelledColumns(const Schema& schema, const JobColumns& columns) {
-  const std::set<std::string> reserved = {"", columns.weights, columns.labels,
-                                          schema.options().group_by(), schema.options().order_by()};
-  std::vector<std::string> names = schema.Names();
-  std::erase_if(names, [&](const std::string& name) { return reserved.contains(name); });
+  std::set<int> reserved;
+  for (const std::string& name : {columns.weights, columns.labels, schema.options().group_by(),
+                                  schema.options().order_by()}) {
+    if (!name.empty()) reserved.insert(schema.Find(name).value_or(-1));
+  }
+  std::vector<std::string> names;
+  for (int j = 0; j < schema.size(); ++j) {
+    const v1::Column& column = schema[j].column();
+    if (!reserved.contains(j) && !column.is_unnamed() && !column.name().empty())
+      names.push_back(column.name());
+  }
   return names;
 }
 

@@ -9,7 +9,7 @@
 #include "worker/model/distribution.h"
 #include "worker/model/estimator.h"
 #include "worker/model/running_statistics.h"
-#include "worker/runtime/load.h"
+#include "worker/runtime/resident_dataset.h"
 
 namespace emfold {
 

@@ -19,6 +19,8 @@ struct Backend {
   std::shared_ptr<Scheduler> scheduler;
   // Where score jobs keep their rows.
   std::filesystem::path spool;
+  // Empty if callers may not name files.
+  std::filesystem::path data_root;
 };
 
 }  // namespace emfold

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
 #include "proto/support/job_state.h"
 #include "spdlog/spdlog.h"
@@ -103,15 +102,15 @@ void Scheduler::Post(std::function<void()> errand) {
   errands_.push_back(std::move(errand));
 }
 
+std::future<absl::Status> Scheduler::Start(std::function<absl::Status()> errand) {
+  const auto outcome = std::make_shared<std::promise<absl::Status>>();
+  std::future<absl::Status> future = outcome->get_future();
+  Post([outcome, errand = std::move(errand)] { outcome->set_value(CatchOutOfMemory(errand)); });
+  return future;
+}
+
 absl::Status Scheduler::Call(absl::FunctionRef<absl::Status()> errand) {
-  absl::Status status;
-  absl::Notification done;
-  Post([&] {
-    status = CatchOutOfMemory(errand);
-    done.Notify();
-  });
-  done.WaitForNotification();
-  return status;
+  return Start(errand).get();
 }
 
 void Scheduler::Drain() {

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -37,7 +38,9 @@ class Scheduler {
   // Lets go of a job that is still queued, and so of its dataset.
   void Withdraw(const std::string& job);
   void Post(std::function<void()> errand);
-  // Posts an errand and waits for it. Not after Stop.
+  // Posts an errand, and gives its outcome. Not after Stop.
+  std::future<absl::Status> Start(std::function<absl::Status()> errand);
+  // The same, but waits for it.
   absl::Status Call(absl::FunctionRef<absl::Status()> errand);
   // Fails the unfinished jobs, and any that come later. Errands go on.
   void Drain();

@@ -1,48 +1,42 @@
 #ifndef EMFOLD_SERVER_JOBS_UPLOAD_H_
 #define EMFOLD_SERVER_JOBS_UPLOAD_H_
 
-#include <memory>
-#include <string>
+#include <future>
 #include <vector>
 
-#include "server/jobs/backend.h"
-#include "worker/data/splitter.h"
+#include "server/jobs/intake.h"
+#include "worker/runtime/piece_cutter.h"
 
 namespace emfold {
-
-// One upload, on the thread of its call. The text is dealt out to the ranks as it arrives, so rank
-// 0 never holds more than a piece for each.
+// Deals an upload out to the ranks as it arrives. Rank 0 holds two deals at most: the one that the
+// lanes are parsing, and the next.
 class Upload {
  public:
-  // Takes the options from the first message, and ignores its content.
-  static absl::StatusOr<std::unique_ptr<Upload>> Begin(const Backend& backend,
-                                                       const v1::UploadDatasetRequest& first);
+  Upload(const Backend& backend, Intake& intake)
+      : backend_(backend), intake_(intake), cutter_(intake.options()) {}
   Upload(const Upload&) = delete;
   Upload& operator=(const Upload&) = delete;
-  // An upload that did not finish leaves nothing behind.
   ~Upload();
 
-  absl::Status Add(absl::string_view bytes);
-  absl::StatusOr<v1::Dataset> Finish();
+  absl::Status Add(const v1::UploadDatasetRequest& message);
+  // Returns when every piece has been parsed.
+  absl::Status Finish();
 
  private:
-  Upload(const Backend& backend, const v1::UploadDatasetRequest& first, v1::ReadOptions options);
-
-  absl::Status DealPieces();
-  // These three are errands.
-  absl::StatusOr<v1::Dataset> Settle();
-  absl::StatusOr<v1::Dataset> Append(const ResidentDataset& rows);
-  std::shared_ptr<const ResidentDataset> Keep(ResidentDataset resident) const;
+  absl::Status Take(LoadPiece piece);
+  absl::Status Deal();
+  absl::Status AwaitDeal();
+  // Parses what is left, and returns the earliest fault.
+  absl::Status Conclude(const absl::Status& of_cutting);
 
   const Backend& backend_;
-  std::string name_;
-  bool replace_;
-  bool append_;
-  v1::ReadOptions options_;
-  Splitter splitter_;
-  std::vector<std::string> pieces_;
-  // Only errands may touch it.
-  std::unique_ptr<Load> load_;
+  Intake& intake_;
+  PieceCutter cutter_;
+  std::vector<LoadPiece> next_deal_;
+  // The errand behind `dealing_` has it to itself.
+  std::vector<LoadPiece> current_deal_;
+  std::future<absl::Status> dealing_;
+  absl::Status of_parsing_;
 };
 
 }  // namespace emfold

@@ -16,7 +16,7 @@
 #include "server/store/score_file.h"
 #include "worker/model/distribution.h"
 #include "worker/model/running_statistics.h"
-#include "worker/runtime/load.h"
+#include "worker/runtime/resident_dataset.h"
 
 namespace emfold {
 

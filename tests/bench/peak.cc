@@ -10,7 +10,8 @@ HWY_BEFORE_NAMESPACE();
 namespace emfold::kernels::HWY_NAMESPACE {
 
 double MultiplyAndAdd(int rounds, double& operations) {
-  constexpr int kChains = kAccumulators * 3 / 2;
+  // Enough to hide the latency, and no more than EMFOLD_UNROLL keeps in registers.
+  constexpr int kChains = HWY_MAX(kAccumulators, 12);
   const Vector factor = Splat(1.0 / rounds);
   Vector chains[kChains];
   EMFOLD_UNROLL for (int c = 0; c < kChains; ++c) chains[c] = Splat(c);

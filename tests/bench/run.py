@@ -7,6 +7,7 @@ from functools import partial
 
 import against_itself
 import against_peers
+import loading
 import over_grpc
 import rounds
 from service import ROOT
@@ -23,6 +24,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "scoring": against_peers.scoring,
     "latency": over_grpc.latency,
     "shell": against_peers.from_the_shell,
+    "load": loading.rows,
 }
 NAMES = [*WORKLOADS, *GROUPS, "kernels", "rounds"]
 

@@ -119,10 +119,10 @@ class Service:
 def serve(ranks: int = 2, threads: int = 1) -> Iterator[Service]:
     sizes = ["--ranks", str(ranks), "--threads", str(threads)]
     ports = ["--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"]
-    command = [str(EMFOLD), "serve", *sizes, *ports]
+    command = [str(EMFOLD), "serve", *sizes, *ports, "--data-root"]
     with (
         tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process,
+        subprocess.Popen([*command, folder], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process,
     ):
         try:
             assert process.stdout is not None

@@ -2,6 +2,8 @@ import importlib
 import os
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -32,6 +34,26 @@ def one_rank(tmp_path_factory):
 @pytest.fixture(scope="module")
 def three_ranks(tmp_path_factory):
     with serve(3, tmp_path_factory.mktemp("three") / "service.log") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def data_root(tmp_path_factory):
+    """Every test's own folder lies under it."""
+    return tmp_path_factory.getbasetemp()
+
+
+@pytest.fixture
+def outside_root():
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+@pytest.fixture(scope="module")
+def sharing(tmp_path_factory, data_root):
+    """Two ranks of two threads, which can read the tests' files for themselves."""
+    log = tmp_path_factory.mktemp("sharing") / "service.log"
+    with serve(2, log, "--threads", 2, "--data-root", data_root) as running:
         yield running
 
 

@@ -9,9 +9,9 @@
 #include "server/fit/update.h"
 #include "tests/support/ok.h"
 #include "tests/support/thread_world.h"
-#include "worker/data/splitter.h"
 #include "worker/model/language/parser.h"
 #include "worker/model/results/sampler.h"
+#include "worker/runtime/piece_cutter.h"
 
 namespace emfold {
 namespace {
@@ -50,7 +50,8 @@ v1::Table SampleOf(const std::shared_ptr<const Distribution>& distribution, uint
 std::string AsFile(const v1::Table& table) {
   const bool has_lists = std::ranges::any_of(
       table.columns(), [](const auto& column) { return !column.list_lengths().empty(); });
-  return has_lists ? TableAsJsonLines(table) : TableAsCsv(table, /*with_header=*/true);
+  return has_lists ? TableAsJsonLines(table)
+                   : CsvWriter(/*is_raw=*/true).Table(table, /*with_header=*/true);
 }
 
 void WithCluster(int ranks, int threads, const std::function<void(Cluster&)>& use) {
@@ -67,19 +68,18 @@ void WithCluster(int ranks, int threads, const std::function<void(Cluster&)>& us
 absl::StatusOr<ResidentDataset> LoadText(Cluster& cluster, const std::string& text,
                                          const v1::ReadOptions& options) {
   constexpr size_t kPieceBytes = 500;
-  Splitter splitter(options.format(), kPieceBytes);
-  std::vector<std::string> pieces;
-  for (size_t first = 0; first < text.size(); first += kPieceBytes) {
-    EMFOLD_ASSIGN_OR_RETURN(pieces.emplace_back(), splitter.Add(text.substr(first, kPieceBytes)));
-  }
-  EMFOLD_ASSIGN_OR_RETURN(pieces.emplace_back(), splitter.Finish());
-  std::erase(pieces, "");
-
-  Load load(cluster, splitter, options);
-  for (auto next = pieces.begin(); next != pieces.end();) {
-    const auto end = next + std::min<int64_t>(cluster.ranks(), pieces.end() - next);
-    EMFOLD_RETURN_IF_ERROR(load.Parse({std::exchange(next, end), end}));
-  }
+  PieceCutter cutter(options, kPieceBytes);
+  Load load(cluster, options);
+  const auto add = [&load](LoadPiece piece) {
+    load.Add(std::move(piece));
+    return absl::OkStatus();
+  };
+  v1::UploadDatasetRequest message;
+  message.set_content(text);
+  absl::Status of_cutting = cutter.Add(message, add);
+  if (of_cutting.ok()) of_cutting = cutter.Finish(add);
+  EMFOLD_RETURN_IF_ERROR(load.CatchUp());
+  EMFOLD_RETURN_IF_ERROR(of_cutting);
   return load.Finish();
 }
 

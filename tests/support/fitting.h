@@ -10,7 +10,7 @@
 #include "emfold/v1/job.pb.h"
 #include "worker/model/distribution.h"
 #include "worker/model/running_statistics.h"
-#include "worker/runtime/load.h"
+#include "worker/runtime/resident_dataset.h"
 
 namespace emfold {
 

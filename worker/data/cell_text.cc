@@ -1,43 +1,108 @@
 #include "worker/data/cell_text.h"
 
-#include <algorithm>
-#include <limits>
+#include <utf8proc.h>
 
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+#include <memory>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "fast_float/fast_float.h"
 
 namespace emfold {
+namespace {
+
+constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
+constexpr absl::string_view kNoBreakSpace = "\u00A0";
+
+bool IsAmong(absl::string_view cell, std::initializer_list<absl::string_view> words) {
+  return std::ranges::any_of(
+      words, [cell](absl::string_view word) { return absl::EqualsIgnoreCase(cell, word); });
+}
+
+absl::string_view TakeDigits(absl::string_view& text) {
+  const absl::string_view digits =
+      text.substr(0, std::ranges::find_if_not(text, absl::ascii_isdigit) - text.begin());
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+// The separator of thousands that starts the text, if one does.
+absl::string_view GroupSeparator(absl::string_view text, char decimal_mark) {
+  for (const absl::string_view separator :
+       std::initializer_list<absl::string_view>{decimal_mark == '.' ? "," : ".", " ", "'",
+                                                kNoBreakSpace, "\u202F", "\u2009", "\u2019"}) {
+    if (absl::StartsWith(text, separator)) return separator;
+  }
+  return "";
+}
+
+}  // namespace
 
 bool IsMissing(absl::string_view cell, const v1::ReadOptions& options) {
   if (cell.empty()) return true;
-  if (!options.no_default_missing() && (cell.front() == 'n' || cell.front() == 'N')) {
-    for (const char* spelling : {"NA", "N/A", "NaN", "null"}) {
-      if (absl::EqualsIgnoreCase(cell, spelling)) return true;
-    }
+  if (cell.size() <= 4 && !absl::ascii_isdigit(cell.back()) && !options.no_default_missing() &&
+      (cell == "\\N" || IsAmong(cell, {"NA", "N/A", "NaN", "null", "#N/A", "<NA>", "-nan"}))) {
+    return true;
   }
   return std::find(options.missing().begin(), options.missing().end(), cell) !=
          options.missing().end();
 }
 
-std::optional<absl::Time> ParseInstant(absl::string_view cell) {
-  // Abseil would take the first number of 01-02-03 for a year.
-  if (cell.find('-') != 4) return std::nullopt;
-  std::string text(cell);
-  if (const size_t space = text.find(' '); space != std::string::npos) text[space] = 'T';
-  absl::Time time;
-  for (const char* format : {"%Y-%m-%d", "%Y-%m-%dT%H:%M:%E*S", "%Y-%m-%dT%H:%M:%E*S %Ez",
-                             "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M %Ez", "%Y-%m"}) {
-    if (absl::ParseTime(format, text, &time, /*err=*/nullptr)) return time;
-  }
-  return std::nullopt;
-}
-
 double ParseNumber(absl::string_view cell) {
   if (cell.size() > 1 && cell[0] == '+' && cell[1] != '-') cell.remove_prefix(1);
-  double number = std::numeric_limits<double>::quiet_NaN();
+  double number = kNotANumber;
   const char* const end = cell.data() + cell.size();
   const bool whole_cell = fast_float::from_chars(cell.data(), end, number).ptr == end;
-  return whole_cell ? number : std::numeric_limits<double>::quiet_NaN();
+  return whole_cell ? number : kNotANumber;
+}
+
+double ParseBoolean(absl::string_view cell) {
+  if (IsAmong(cell, {"true", "yes", "t", "y", "1"})) return 1;
+  return IsAmong(cell, {"false", "no", "f", "n", "0"}) ? 0 : kNotANumber;
+}
+
+std::string PlainNumber(absl::string_view cell, char decimal_mark) {
+  while (absl::ConsumePrefix(&cell, kNoBreakSpace) || absl::ConsumeSuffix(&cell, kNoBreakSpace)) {
+  }
+  std::string plain;
+  if (absl::ConsumePrefix(&cell, "-") || absl::ConsumePrefix(&cell, "\u2212")) {
+    plain = "-";
+  } else if (absl::ConsumePrefix(&cell, "+")) {
+    plain = "+";
+  }
+  const absl::string_view first = TakeDigits(cell);
+  plain.append(first.begin(), first.end());
+  const absl::string_view separator = GroupSeparator(cell, decimal_mark);
+  while (!separator.empty() && absl::ConsumePrefix(&cell, separator)) {
+    const absl::string_view group = TakeDigits(cell);
+    if (group.size() != 3 || first.empty() || first.size() > 3 || first[0] == '0') return "";
+    plain.append(group.begin(), group.end());
+  }
+  if (absl::ConsumePrefix(&cell, {&decimal_mark, 1})) plain += '.';
+  if (absl::StrContains(cell, '.')) return "";
+  plain.append(cell.begin(), cell.end());
+  return std::isnan(ParseNumber(plain)) ? "" : plain;
+}
+
+bool IsMeasurement(absl::string_view cell) {
+  if (!absl::StrContains(cell, ',')) return IsFractional(ParseNumber(cell));
+  const double after_point = ParseNumber(PlainNumber(cell, '.'));
+  return IsFractional(std::isnan(after_point) ? ParseNumber(PlainNumber(cell, ',')) : after_point);
+}
+
+std::string LooseName(absl::string_view name) {
+  std::string loose(name);
+  if (!std::ranges::all_of(name, absl::ascii_isascii)) {
+    const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> folded(
+        utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(loose.c_str())),
+        std::free);
+    if (folded != nullptr) loose = reinterpret_cast<const char*>(folded.get());
+  }
+  return absl::AsciiStrToLower(absl::StripAsciiWhitespace(loose));
 }
 
 }  // namespace emfold

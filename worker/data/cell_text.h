@@ -4,9 +4,9 @@
 
 #include <cmath>
 #include <optional>
+#include <string>
 
 #include "absl/strings/string_view.h"
-#include "absl/time/time.h"
 #include "emfold/v1/dataset.pb.h"
 
 namespace emfold {
@@ -16,12 +16,23 @@ bool IsMissing(absl::string_view cell, const v1::ReadOptions& options);
 // The nearest double, in any locale; infinite if it overflows; NaN if the text is not a number.
 double ParseNumber(absl::string_view cell);
 
-// A date, with or without a time of day and an offset, in ISO 8601's order. No offset means UTC.
-std::optional<absl::Time> ParseInstant(absl::string_view cell);
+// 1 for true, yes, t, y and 1 in any case; 0 for their opposites; otherwise NaN.
+double ParseBoolean(absl::string_view cell);
+
+// A number written with this decimal mark, and perhaps with separators of thousands or a
+// typographic minus, as ParseNumber reads it. Empty if it is no such number.
+std::string PlainNumber(absl::string_view cell, char decimal_mark);
 
 inline bool IsFractional(double number) {
-  return std::isfinite(number) && number != std::trunc(number);
+  // Doubles this large are whole. A cast is one instruction, where trunc may be a call.
+  return std::abs(number) < 0x1p52 && number != static_cast<double>(static_cast<int64_t>(number));
 }
+
+// Whether it can only be a number with a fraction, after a decimal point or a decimal comma.
+bool IsMeasurement(absl::string_view cell);
+
+// The same for names that differ only in case, outer spaces or the encoding of accents.
+std::string LooseName(absl::string_view name);
 
 }  // namespace emfold
 

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "proto/support/status.h"
 #include "proto/support/suggestion.h"
 #include "proto/support/text.h"
@@ -25,18 +26,29 @@ bool IsFurther(const v1::Cell& cell, const v1::Cell& other, double sign) {
 }
 
 void MergeLabels(const ColumnInfo& from, ColumnInfo& into) {
-  std::vector<std::string> labels;
-  std::ranges::set_union(into.labels(), from.labels(), std::back_inserter(labels));
-  const auto fractional = std::ranges::count_if(
-      labels, [](const std::string& label) { return IsFractional(ParseNumber(label)); });
-  into.clear_labels();
-  if (!from.column().has_category_count() || !into.column().has_category_count() ||
-      labels.size() > kMaxCategories || fractional > kMaxFractionalCategories) {
-    into.mutable_column()->clear_category_count();
+  ColumnInfo own;
+  own.mutable_labels()->Swap(into.mutable_labels());
+  own.mutable_label_counts()->Swap(into.mutable_label_counts());
+  const bool both_have = from.column().has_category_count() && into.column().has_category_count();
+  into.mutable_column()->clear_category_count();
+  if (!both_have) return;
+
+  const auto& labels = *into.mutable_labels();
+  std::ranges::set_union(own.labels(), from.labels(),
+                         google::protobuf::RepeatedFieldBackInserter(into.mutable_labels()));
+  if (labels.size() > kMaxCategories ||
+      std::ranges::count_if(labels, IsMeasurement) > kMaxFractionalCategories) {
+    into.clear_labels();
     return;
   }
-  for (std::string& label : labels) into.add_labels(std::move(label));
-  into.mutable_column()->set_category_count(into.labels_size());
+  into.mutable_column()->set_category_count(labels.size());
+  auto& counts = *into.mutable_label_counts();
+  counts.Resize(labels.size(), 0);
+  for (const ColumnInfo* part : {&std::as_const(own), &from}) {
+    for (int i = 0, j = 0; j < part->labels_size(); ++i) {
+      if (labels[i] == part->labels(j)) counts[i] += part->label_counts(j++);
+    }
+  }
 }
 
 }  // namespace
@@ -47,6 +59,8 @@ Schema::Schema(SchemaInfo info)
   for (int index = 0; index < size(); ++index) {
     const v1::Column& column = (*this)[index].column();
     index_of_.try_emplace(column.name(), index);
+    const auto [loose, is_alone] = loose_index_of_.try_emplace(LooseName(column.name()), index);
+    if (!is_alone) loose->second = -1;
     if (!column.has_list()) continue;
     const auto [list, is_new] = index_of_list.try_emplace(column.list(), lists_.size());
     list_of_column_[index] = list->second;
@@ -64,35 +78,37 @@ std::vector<std::string> Schema::Names() const {
 }
 
 absl::StatusOr<int> Schema::Find(absl::string_view name) const {
-  const auto found = index_of_.find(name);
-  if (found == index_of_.end()) {
-    for (size_t dot = name.find('.'); dot != absl::string_view::npos;
-         dot = name.find('.', dot + 1)) {
-      const auto outer = index_of_.find(name.substr(0, dot));
-      if (outer != index_of_.end() && IsAllMissing(outer->second) &&
-          options().format() == v1::ReadOptions::FORMAT_JSON_LINES)
-        return outer->second;
-    }
-    if (size() == 1 && Names()[0].find_first_of(";\t|") != std::string::npos) {
-      return BadInput("the data has only the column ", Quoted(Names()[0]),
-                      "; save the file with commas between its cells");
-    }
-    return BadInput("the data has no column ", Quoted(name), "; ", Suggestion(name, Names()));
+  if (const auto exact = index_of_.find(name); exact != index_of_.end()) return exact->second;
+  if (const auto loose = loose_index_of_.find(LooseName(name)); loose != loose_index_of_.end()) {
+    if (loose->second >= 0) return loose->second;
+    return BadInput("several columns differ from ", Quoted(name),
+                    " only in case; write the name as the file does");
   }
-  return found->second;
+  for (size_t dot = name.find('.'); dot != absl::string_view::npos; dot = name.find('.', dot + 1)) {
+    const auto outer = index_of_.find(name.substr(0, dot));
+    if (outer != index_of_.end() && IsAllMissing(outer->second) && IsJson(options().format()))
+      return outer->second;
+  }
+  if (size() == 1 && absl::StrContains(Names()[0], name)) {
+    return BadInput("the data has only the column ", Quoted(Names()[0]),
+                    "; if that is several, say what parts them with --separator");
+  }
+  return BadInput("the data has no column ", Quoted(name), "; ", Suggestion(name, Names()));
 }
 
 absl::StatusOr<int> Schema::FindNumbers(absl::string_view name, absl::string_view user) const {
   EMFOLD_ASSIGN_OR_RETURN(const int index, Find(name));
   const v1::Column& column = (*this)[index].column();
-  if (column.has_first_text()) {
-    return BadInput(CellName(column.first_text().row(), name), ": ",
-                    Quoted(column.first_text().text()), " is not a number, which ", user,
+  if (const std::string& doubt = (*this)[index].doubt(); !doubt.empty())
+    return BadInput(CellName(column.first_text(), name), ": ", doubt);
+  if (column.has_first_text() && !IsBoolean((*this)[index])) {
+    return BadInput(CellName(column.first_text(), name), ": ", Quoted(column.first_text().text()),
+                    " is not a number, which ", user,
                     " needs; correct the cell, declare it with --missing, or model the column "
                     "with categorical");
   }
   if (column.has_first_infinite()) {
-    return BadInput(CellName(column.first_infinite().row(), name), ": ",
+    return BadInput(CellName(column.first_infinite(), name), ": ",
                     Quoted(column.first_infinite().text()),
                     " is infinite; correct the cell, or declare it with --missing");
   }
@@ -122,8 +138,7 @@ absl::Status Schema::CheckGrouping() const {
                       "value in each row");
     }
     if (column.has_first_missing()) {
-      return BadInput(CellName(column.first_missing().row(), name), ": the cell is missing, but ",
-                      flag,
+      return BadInput(CellName(column.first_missing(), name), ": the cell is missing, but ", flag,
                       " needs one in every row; fill it in, drop the row, or pass "
                       "--no-default-missing if NA is a name");
     }
@@ -138,18 +153,27 @@ absl::Status Schema::CheckGrouping() const {
   return absl::OkStatus();
 }
 
-absl::Status CheckReadOptions(const v1::ReadOptions& options) {
-  if (!v1::ReadOptions::Format_IsValid(options.format())) {
-    return BadInput("--format ", static_cast<int>(options.format()), " is not a kind of file");
-  }
-  if (options.one_sequence() && !options.group_by().empty()) {
-    return BadInput("--one-sequence and --group-by exclude each other; give one");
-  }
-  if (!options.order_by().empty() && !options.one_sequence() && options.group_by().empty()) {
-    return BadInput(
-        "--order-by sorts the rows of a sequence; add --group-by COL or --one-sequence");
-  }
-  return absl::OkStatus();
+bool IsBoolean(const ColumnInfo& info) {
+  return info.column().has_first_text() && !info.labels().empty() &&
+         std::ranges::none_of(info.labels(), [](const std::string& label) {
+           return std::isnan(ParseBoolean(label));
+         });
+}
+
+const v1::Cell* FindClue(const ColumnInfo& info, Clue clue) {
+  const auto found = info.clues().find(clue);
+  return found == info.clues().end() ? nullptr : &found->second;
+}
+
+void ForEachCell(ColumnInfo& info, absl::FunctionRef<void(v1::Cell&)> visit) {
+  v1::Column& column = *info.mutable_column();
+  if (column.has_first_text()) visit(*column.mutable_first_text());
+  if (column.has_first_infinite()) visit(*column.mutable_first_infinite());
+  if (column.has_first_missing()) visit(*column.mutable_first_missing());
+  if (column.has_first_fraction()) visit(*column.mutable_first_fraction());
+  if (column.has_least()) visit(*column.mutable_least());
+  if (column.has_greatest()) visit(*column.mutable_greatest());
+  for (auto& [clue, cell] : *info.mutable_clues()) visit(cell);
 }
 
 void MergeColumnInfo(const ColumnInfo& from, ColumnInfo& into) {
@@ -159,6 +183,11 @@ void MergeColumnInfo(const ColumnInfo& from, ColumnInfo& into) {
   if (IsEarlier(other.first_text(), column.first_text())) {
     *column.mutable_first_text() = other.first_text();
     column.set_type(v1::Column::TYPE_TEXT);
+    into.set_doubt(from.doubt());
+  }
+  for (const auto& [clue, cell] : from.clues()) {
+    v1::Cell& earliest = (*into.mutable_clues())[clue];
+    if (IsEarlier(cell, earliest)) earliest = cell;
   }
   if (IsEarlier(other.first_infinite(), column.first_infinite())) {
     *column.mutable_first_infinite() = other.first_infinite();
@@ -180,6 +209,12 @@ void MergeColumnInfo(const ColumnInfo& from, ColumnInfo& into) {
 
 std::string CellName(int64_t row, absl::string_view column) {
   return absl::StrCat("row ", row, ", column ", Quoted(column));
+}
+
+std::string CellName(const v1::Cell& cell, absl::string_view column) {
+  return absl::StrCat(cell.file().empty() ? "" : Printable(cell.file()) + ", ",
+                      cell.line() == 0 ? "" : absl::StrCat("line ", cell.line(), ", "),
+                      CellName(cell.row(), column));
 }
 
 }  // namespace emfold

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "worker/data/schema_info.pb.h"
@@ -55,7 +56,8 @@ class Schema {
   // A position in lists(), or -1 if the column has one cell in each row.
   int ListOf(int column) const { return list_of_column_[column]; }
 
-  // The index of a column. A JSON key that held nothing in any row stands for all the keys in it.
+  // The index of a column. A name may be in another case, if only one column then has it. A JSON
+  // key that held nothing in any row stands for all the keys in it.
   absl::StatusOr<int> Find(absl::string_view name) const;
   // Requires that the column exists.
   int IndexOf(absl::string_view name) const { return Find(name).value(); }
@@ -78,19 +80,34 @@ class Schema {
  private:
   SchemaInfo info_;
   absl::flat_hash_map<std::string, int> index_of_;
+  // By LooseName. It is -1 where several columns share one.
+  absl::flat_hash_map<std::string, int> loose_index_of_;
   std::vector<std::string> lists_;
   std::vector<int> list_of_column_;
   int64_t steps_;
 };
 
-// What can be refused before any row has been read.
-absl::Status CheckReadOptions(const v1::ReadOptions& options);
+inline bool IsJson(v1::ReadOptions::Format format) {
+  return format == v1::ReadOptions::FORMAT_JSON_LINES ||
+         format == v1::ReadOptions::FORMAT_JSON_ARRAY;
+}
+
+// Whether a column has words, and every cell is one that ParseBoolean reads.
+bool IsBoolean(const ColumnInfo& info);
+
+// Null if no cell gave the clue.
+const v1::Cell* FindClue(const ColumnInfo& info, Clue clue);
+
+// Visits every cell that is on record for a column.
+void ForEachCell(ColumnInfo& info, absl::FunctionRef<void(v1::Cell&)> visit);
 
 // Adds what other rows say of the same column. The result does not depend on the order of merging.
 void MergeColumnInfo(const ColumnInfo& from, ColumnInfo& into);
 
 // `row 5, column "x"`, for a row counted from 1.
 std::string CellName(int64_t row, absl::string_view column);
+// The same, after the file and the line if they are known.
+std::string CellName(const v1::Cell& cell, absl::string_view column);
 
 }  // namespace emfold
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "proto/support/text.h"
+#include "worker/data/cell_text.h"
 #include "worker/kernels/tile.h"
 
 namespace emfold {
@@ -31,6 +32,14 @@ void Pad(AlignedVector<T>& values) {
   values.resize(values.size() + kRowGroup);
 }
 
+void AddNumbersOfBooleans(const ColumnInfo& info, EncodedColumn& column) {
+  std::vector<double> number_of_code = {std::numeric_limits<double>::quiet_NaN()};
+  for (const std::string& label : info.labels()) number_of_code.push_back(ParseBoolean(label));
+  column.numbers.reserve(column.codes.size() + kRowGroup);
+  for (const uint32_t code : column.codes) column.numbers.push_back(number_of_code[code]);
+  Pad(column.numbers);
+}
+
 }  // namespace
 
 std::string EncodedColumn::Spelling(const ColumnInfo& info, int64_t cell) const {
@@ -47,6 +56,7 @@ Shard::Shard(std::shared_ptr<const Schema> schema, OwnChunks chunks, EncodedRows
       rows_(std::move(rows)),
       groups_(std::move(groups)) {
   for (int j = 0; j < schema_->size(); ++j) {
+    if (IsBoolean((*schema_)[j])) AddNumbersOfBooleans((*schema_)[j], rows_.columns[j]);
     if (EncodedColumn::HasNumbers((*schema_)[j])) Pad(rows_.columns[j].numbers);
     if (EncodedColumn::HasCodes((*schema_)[j])) Pad(rows_.columns[j].codes);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "worker/model/suitability.h"
@@ -17,8 +18,18 @@ BoundInput BindLabels(const ColumnUse& use,
                       Shard& shard) {
   BoundInput bound = {shard.View(use)};
   bound.category_of_code.push_back(0);
-  for (const std::string& label : shard.schema()[shard.schema().IndexOf(use.column)].labels()) {
-    const auto found = category_of_label.find(label);
+  const ColumnInfo& info = shard.schema()[shard.schema().IndexOf(use.column)];
+  const bool is_boolean = IsBoolean(info);
+  for (const std::string& label : info.labels()) {
+    auto found = category_of_label.find(label);
+    if (found == category_of_label.end() && is_boolean) {
+      // A model of True and False reads TRUE and FALSE, unless it tells several such apart.
+      const auto is_alike = [&label](const auto& known) {
+        return absl::EqualsIgnoreCase(known.first, label);
+      };
+      if (std::ranges::count_if(category_of_label, is_alike) == 1)
+        found = std::ranges::find_if(category_of_label, is_alike);
+    }
     const bool seen = found != category_of_label.end();
     bound.category_of_code.push_back(seen ? found->second : 0);
     bound.has_unseen_labels = bound.has_unseen_labels || !seen;

@@ -12,7 +12,7 @@ absl::Status RowWeights::Check(const Schema& schema, const std::string& column) 
   EMFOLD_RETURN_IF_ERROR(InContext("the weights", index.status()));
   const v1::Column& info = schema[*index].column();
   const auto refuse = [&](const v1::Cell& cell, absl::string_view problem) {
-    return BadInput(CellName(cell.row(), column), ": the weight ", problem,
+    return BadInput(CellName(cell, column), ": the weight ", problem,
                     "; give every row a finite weight, 0 or more");
   };
   if (info.has_list())
@@ -23,6 +23,8 @@ absl::Status RowWeights::Check(const Schema& schema, const std::string& column) 
                     ": the weight differs from the rest of its sequence; a weight counts the whole "
                     "sequence, so give all its rows the same one");
   }
+  if (const std::string& doubt = schema[*index].doubt(); !doubt.empty())
+    return BadInput(CellName(info.first_text(), column), ": ", doubt);
   if (info.has_first_text()) {
     return refuse(info.first_text(), Quoted(info.first_text().text()) + " is not a number");
   }

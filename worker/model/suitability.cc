@@ -100,14 +100,14 @@ absl::Status CheckSupport(const Model& model, const Schema& schema) {
   for (const Input& input : model.inputs()) {
     const v1::Column& column = schema.Column(input.use.column);
     std::vector<v1::Cell>& cells =
-        witnesses[column.name()] = {column.first_fraction(), column.least(), column.greatest()};
+        witnesses[input.use.column] = {column.first_fraction(), column.least(), column.greatest()};
     std::erase_if(cells, [](const v1::Cell& cell) { return cell.row() == 0; });
   }
   const Refusals refusals = RefusalsOf(model.spec(), witnesses);
   if (refusals.empty()) return absl::OkStatus();
   const auto& [place, family] = *std::ranges::min_element(
       refusals, {}, [](const auto& refusal) { return refusal.first.second->row(); });
-  return OutsideSupport(CellName(place.second->row(), place.first), place.second->text(), *family);
+  return OutsideSupport(CellName(*place.second, place.first), place.second->text(), *family);
 }
 
 absl::StatusOr<ColumnUse> LabelUse(const v1::ModelSpec& root, const std::string& column,

@@ -1,9 +1,11 @@
 emfold_proto_library(emfold_commands
   ROOT ${PROJECT_SOURCE_DIR}
   PROTOS worker/runtime/commands.proto
-  USES emfold_data_messages)
+  USES emfold_input_messages)
 
 emfold_library(emfold_runtime
-  SOURCES answer.cc cluster.cc concatenate.cc grouping.cc load.cc model_passes.cc model_session.cc
-          mover.cc pass.cc profile_pass.cc round.cc score_table.cc settle.cc subset.cc worker.cc
-  USES emfold_commands emfold_comm emfold_model)
+  SOURCES answer.cc cluster.cc concatenate.cc grouping.cc lanes.cc load.cc load_ledger.cc
+          model_passes.cc model_session.cc mover.cc pass.cc piece_cutter.cc piece_places.cc
+          profile_pass.cc resident_dataset.cc round.cc score_table.cc settle.cc shared_load.cc
+          subset.cc worker.cc
+  USES emfold_commands emfold_comm emfold_input emfold_model)

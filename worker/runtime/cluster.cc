@@ -23,6 +23,7 @@ Cluster::Cluster(Transport& transport, int threads, Observer observer)
   auto common = ~uint64_t{0};
   const Result greeted = Run(command).value();
   for (const uint64_t sets : greeted.reply.instruction_sets()) common &= sets;
+  threads_of_ranks_.assign(greeted.reply.threads().begin(), greeted.reply.threads().end());
   command.mutable_greet()->set_instruction_sets(static_cast<int64_t>(common));
   Run(command).IgnoreError();
   instruction_set_ = kernels::InstructionSetInUse();
@@ -37,9 +38,9 @@ Cluster::~Cluster() {
 ThreadPool& Cluster::pool() const { return worker_->pool(); }
 
 absl::StatusOr<Cluster::Result> Cluster::Run(const Command& command,
-                                             std::vector<std::string> pieces) {
+                                             std::vector<std::string> texts) {
   try {
-    return RunOnAllRanks(command, std::move(pieces));
+    return RunOnAllRanks(command, std::move(texts));
   } catch (const std::bad_alloc&) {
     if (ranks() == 1) throw;
     // The other ranks are part of the way through the command, and would misread the next one.
@@ -49,7 +50,7 @@ absl::StatusOr<Cluster::Result> Cluster::Run(const Command& command,
 }
 
 absl::StatusOr<Cluster::Result> Cluster::RunOnAllRanks(const Command& command,
-                                                       std::vector<std::string> pieces) {
+                                                       std::vector<std::string> texts) {
   Stopwatch stopwatch;
   if (ranks() > 1) {
     if (command.ByteSizeLong() > std::numeric_limits<int>::max()) {
@@ -58,9 +59,16 @@ absl::StatusOr<Cluster::Result> Cluster::RunOnAllRanks(const Command& command,
     std::string message = command.SerializeAsString();
     Broadcast(transport_, message);
   }
-  for (int rank = 1; rank < std::ssize(pieces); ++rank) transport_.Send(rank, pieces[rank]);
+  std::vector<std::string> own_texts;
+  for (int i = 0; i < std::ssize(texts); ++i) {
+    if (const int rank = command.parse_pieces().pieces(i).rank(); rank > 0) {
+      transport_.Send(rank, texts[i]);
+    } else {
+      own_texts.push_back(std::move(texts[i]));
+    }
+  }
   const double broadcast_seconds = stopwatch.Lap();
-  Answer answer = worker_->Execute(command, pieces.empty() ? "" : std::move(pieces[0]));
+  Answer answer = worker_->Execute(command, std::move(own_texts));
   const double accumulate_seconds = stopwatch.Lap();
   answer.Reduce(transport_);
   Result result;

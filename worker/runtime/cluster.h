@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,9 @@ class Cluster {
   ~Cluster();
 
   int ranks() const { return transport_.ranks(); }
+  const std::vector<int>& threads_of_ranks() const { return threads_of_ranks_; }
+  // On all the ranks together.
+  int threads() const { return std::reduce(threads_of_ranks_.begin(), threads_of_ranks_.end()); }
   const std::string& instruction_set() const { return instruction_set_; }
 
   // Rank 0's, which are free between commands.
@@ -53,16 +57,18 @@ class Cluster {
   // A number for a dataset or an open model.
   uint64_t NewHandle() { return ++last_handle_; }
 
-  // Broadcast, execute, reduce. Piece r goes to rank r. An error leaves the ranks ready for more.
-  absl::StatusOr<Result> Run(const Command& command, std::vector<std::string> pieces = {});
+  // Broadcast, execute, reduce. The texts are those of the command's pieces. An error leaves the
+  // ranks ready for more.
+  absl::StatusOr<Result> Run(const Command& command, std::vector<std::string> texts = {});
 
  private:
-  absl::StatusOr<Result> RunOnAllRanks(const Command& command, std::vector<std::string> pieces);
+  absl::StatusOr<Result> RunOnAllRanks(const Command& command, std::vector<std::string> texts);
 
   Transport& transport_;
   std::unique_ptr<Worker> worker_;
   Observer observer_;
   std::string instruction_set_;
+  std::vector<int> threads_of_ranks_;
   uint64_t last_handle_ = 0;
 };
 

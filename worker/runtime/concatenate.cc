@@ -41,8 +41,7 @@ absl::Status CheckSameColumns(const Schema& first, const Schema& second) {
   }
   // JSON may leave a key out.
   const auto absent = names_only_in(first, second);
-  if (absent.empty() || second.options().format() == v1::ReadOptions::FORMAT_JSON_LINES)
-    return absl::OkStatus();
+  if (absent.empty() || IsJson(second.options().format())) return absl::OkStatus();
   return BadInput("the new rows lack ", QuotedList(absent),
                   "; add that, with empty cells if need be");
 }
@@ -63,11 +62,7 @@ absl::StatusOr<ColumnInfo> LaterPart(const v1::Column& wanted, const Schema& lat
         "column ", Quoted(wanted.name()),
         " is in a list in only the dataset or only the new rows; give it one form in every row");
   }
-  for (v1::Cell* cell : {column.mutable_first_text(), column.mutable_first_infinite(),
-                         column.mutable_first_missing(), column.mutable_first_fraction(),
-                         column.mutable_least(), column.mutable_greatest()}) {
-    if (cell->row() > 0) cell->set_row(rows_before + cell->row());
-  }
+  ForEachCell(info, [rows_before](v1::Cell& cell) { cell.set_row(rows_before + cell.row()); });
   return info;
 }
 
@@ -126,6 +121,9 @@ absl::StatusOr<SchemaInfo> ConcatenateSchemas(const Schema& first, const Schema&
   EMFOLD_RETURN_IF_ERROR(CheckSameColumns(first, second));
   SchemaInfo whole = first.info();
   whole.set_rows(first.rows() + second.rows());
+  // The second was read in the first's order, if that had one.
+  if (second.options().date_order() != v1::ReadOptions::DATE_ORDER_UNSPECIFIED)
+    whole.mutable_options()->set_date_order(second.options().date_order());
   for (ColumnInfo& info : *whole.mutable_columns()) {
     EMFOLD_ASSIGN_OR_RETURN(const ColumnInfo later, LaterPart(info.column(), second, first.rows()));
     MergeColumnInfo(later, info);

@@ -12,6 +12,7 @@
 #include "absl/numeric/int128.h"
 #include "absl/strings/numbers.h"
 #include "worker/data/cell_text.h"
+#include "worker/data/dates.h"
 
 namespace emfold {
 namespace {
@@ -43,13 +44,14 @@ struct Moment {
 
   auto operator<=>(const Moment&) const = default;
 
-  static Moment Of(const std::string& cell) {
-    if (const std::optional<absl::Time> time = ParseInstant(cell)) {
-      const int64_t seconds = absl::ToUnixSeconds(*time);
-      return {.coarse = static_cast<double>(seconds),
-              .fine = absl::ToDoubleSeconds(*time - absl::FromUnixSeconds(seconds))};
-    }
+  static Moment Of(const std::string& cell, DateOrder order) {
     const double number = ParseNumber(cell);
+    if (const auto written = std::isnan(number) ? WrittenTime::Parse(cell) : std::nullopt) {
+      const absl::Time time = written->In(order).value_or(absl::UnixEpoch());
+      const int64_t seconds = absl::ToUnixSeconds(time);
+      return {.coarse = static_cast<double>(seconds),
+              .fine = absl::ToDoubleSeconds(time - absl::FromUnixSeconds(seconds))};
+    }
     absl::int128 whole = 0;
     const bool has_more_digits = std::abs(number) < 1e30 && absl::SimpleAtoi(cell, &whole);
     return {.coarse = number,
@@ -232,8 +234,9 @@ class Arranger {
     const EncodedColumn& column = parsed_.columns[index];
     std::vector<Moment> moments(std::max(column.numbers.size(), column.codes.size()));
     for (int64_t row = 0; row < std::ssize(moments); ++row) {
-      moments[row] = info.has_spellings() ? Moment::Of(column.Spelling(info, row))
-                                          : Moment{.coarse = column.numbers[row]};
+      moments[row] = info.has_spellings()
+                         ? Moment::Of(column.Spelling(info, row), schema_.options().date_order())
+                         : Moment{.coarse = column.numbers[row]};
     }
     moments = arrival.Move(moments);
     return sort_by([&moments](int64_t row) { return moments[row]; });

@@ -1,117 +1,138 @@
 #include "worker/runtime/load.h"
 
+#include <algorithm>
 #include <utility>
 
-#include "proto/support/job_state.h"
 #include "proto/support/status.h"
-#include "worker/runtime/concatenate.h"
+#include "worker/input/notation.h"
+#include "worker/input/ordering.h"
 
 namespace emfold {
-
-namespace {
-
-// Runs a command that leaves a new shard on every rank.
-absl::StatusOr<ResidentDataset> MakeResident(Cluster& cluster, const Command& command) {
-  EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result made, cluster.Run(command));
-  return ResidentDataset{.handle = command.dataset(),
-                         .schema = std::make_shared<Schema>(made.reply.schema()),
-                         .shards = {made.reply.shards().begin(), made.reply.shards().end()}};
-}
-
-}  // namespace
-
-void DropDataset(Cluster& cluster, uint64_t handle) {
-  Command command;
-  command.set_dataset(handle);
-  command.mutable_drop_dataset();
-  cluster.Run(command).IgnoreError();
-}
-
-absl::StatusOr<std::shared_ptr<const ResidentDataset>> MakeSubset(Cluster& cluster,
-                                                                  const ResidentDataset& source,
-                                                                  Command::Subset which) {
-  Command command;
-  command.set_dataset(cluster.NewHandle());
-  which.set_source(source.handle);
-  *command.mutable_subset() = std::move(which);
-  EMFOLD_ASSIGN_OR_RETURN(ResidentDataset made, MakeResident(cluster, command));
-  const auto drop = [&cluster](const ResidentDataset* subset) {
-    DropDataset(cluster, std::unique_ptr<const ResidentDataset>(subset)->handle);
-  };
-  return std::shared_ptr<const ResidentDataset>(new ResidentDataset(std::move(made)), drop);
-}
-
-absl::StatusOr<ResidentDataset> ConcatenateDatasets(Cluster& cluster, const ResidentDataset& first,
-                                                    const ResidentDataset& second) {
-  Command command;
-  command.set_dataset(cluster.NewHandle());
-  Command::Concatenate& parts = *command.mutable_concatenate();
-  parts.set_first(first.handle);
-  parts.set_second(second.handle);
-  EMFOLD_ASSIGN_OR_RETURN(*parts.mutable_schema(),
-                          ConcatenateSchemas(*first.schema, *second.schema));
-  return MakeResident(cluster, command);
-}
-
-Load::Load(Cluster& cluster, const Splitter& splitter, v1::ReadOptions options)
-    : cluster_(cluster),
-      handle_(cluster.NewHandle()),
-      options_(std::move(options)),
-      lines_(splitter.header_lines()) {
-  options_.set_format(splitter.format());
-  Command command = NewCommand();
-  for (const std::string& name : splitter.column_names())
-    command.mutable_open_load()->add_column_names(name);
-  *command.mutable_open_load()->mutable_options() = options_;
-  opened_ = cluster_.Run(command).status();
+Load::Load(Cluster& cluster, v1::ReadOptions options)
+    : cluster_(cluster), handle_(cluster.NewHandle()), options_(std::move(options)) {
+  // Rank by rank, so that a few pieces do not all go to rank 0.
+  const std::vector<int>& threads = cluster.threads_of_ranks();
+  for (int number = 0, most = std::ranges::max(threads); number < most; ++number) {
+    for (int rank = 0; rank < cluster.ranks(); ++rank) {
+      if (number < threads[rank]) free_lanes_.push_back({.rank = rank, .number = number});
+    }
+  }
 }
 
 Load::~Load() {
-  if (!finished_) DropDataset(cluster_, handle_);
+  if (is_open_ && !finished_) DropDataset(cluster_, handle_);
 }
 
-absl::Status Load::Parse(std::vector<std::string> pieces) {
-  EMFOLD_RETURN_IF_ERROR(opened_);
+std::vector<Load::Lane> Load::SpareLanes() const {
+  if (has_failed_ || waiting_ >= free_lanes_.size()) return {};
+  return {free_lanes_.begin() + static_cast<int64_t>(waiting_), free_lanes_.end()};
+}
+
+void Load::Add(LoadPiece piece) {
+  entries_.push_back({.piece = std::move(piece)});
+  ++waiting_;
+}
+
+absl::Status Load::Open(const FileLayout& first) {
+  is_open_ = true;
+  options_.set_format(first.format());
+  separator_ = static_cast<char>(first.separator());
   Command command = NewCommand();
-  command.mutable_parse_pieces()->set_pieces(static_cast<int>(pieces.size()));
-  EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, cluster_.Run(command, std::move(pieces)));
-  for (int rank = 0; const Reply::Piece& piece : result.reply.pieces()) {
-    for (const Sighting& sighting : piece.sightings()) {
-      EMFOLD_RETURN_IF_ERROR(json_columns_.Add(sighting, rows_ + sighting.row()));
-    }
-    rows_ += piece.rows();
-    lines_ += piece.lines();
+  *command.mutable_open_load()->mutable_columns() = first.columns();
+  *command.mutable_open_load()->mutable_options() = options_;
+  return cluster_.Run(command).status();
+}
+
+void Load::AssignLanes() {
+  // After a failure, only the pieces before it still matter.
+  for (; waiting_ > 0 && !free_lanes_.empty() && !has_failed_; --waiting_) {
+    Command::Deal::Piece& place = entries_[entries_.size() - waiting_].piece.place;
+    place.set_rank(free_lanes_.front().rank);
+    place.set_lane(free_lanes_.front().number);
+    free_lanes_.pop_front();
+  }
+}
+
+absl::Status Load::Step() {
+  if (!is_open_) EMFOLD_RETURN_IF_ERROR(Open(entries_.front().piece.file->layout));
+  AssignLanes();
+  Command command = NewCommand();
+  Command::Deal& deal = *command.mutable_parse_pieces();
+  std::vector<Entry*> dealt;
+  std::vector<std::string> texts;
+  for (size_t i = 0; i + waiting_ < entries_.size(); ++i) {
+    if (entries_[i].is_done) continue;
+    LoadPiece& piece = entries_[i].piece;
+    if (dealt.empty() || dealt.back()->piece.file != piece.file)
+      *deal.add_layouts() = piece.file->layout;
+    piece.place.set_layout(deal.layouts_size() - 1);
+    *deal.add_pieces() = piece.place;
+    if (!piece.place.has_file()) texts.push_back(std::move(piece.text));
+    dealt.push_back(&entries_[i]);
+  }
+  EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, cluster_.Run(command, std::move(texts)));
+  for (const Reply::Piece& piece : result.reply.pieces()) {
+    dealt[piece.index()]->is_done = true;
+    dealt[piece.index()]->result = piece;
+    has_failed_ = has_failed_ || piece.has_error();
+  }
+  for (const Entry* entry : dealt) {
+    if (entry->is_done)
+      free_lanes_.push_back(
+          {.rank = entry->piece.place.rank(), .number = entry->piece.place.lane()});
+  }
+  return BookFinishedPieces();
+}
+
+absl::Status Load::BookFinishedPieces() {
+  for (; has_work() && entries_.front().is_done; entries_.pop_front()) {
+    const LoadPiece& piece = entries_.front().piece;
+    if (std::exchange(file_in_ledger_, piece.file) != piece.file)
+      EMFOLD_RETURN_IF_ERROR(ledger_.BeginFile(*piece.file));
     EMFOLD_RETURN_IF_ERROR(
-        InContext(absl::StrCat("row ", rows_, " (line ", lines_, ")"), ToStatus(piece.error())));
-    json_cells_ += piece.cells();
-    EMFOLD_RETURN_IF_ERROR(CheckDensity(rows_, json_columns_.size(), json_cells_));
-    pieces_.add_ranks(rank++);
-    pieces_.add_rows(piece.rows());
+        ledger_.Add(piece.place.rank(), piece.place.lane(), entries_.front().result));
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<ResidentDataset> Load::Finish() {
-  EMFOLD_RETURN_IF_ERROR(opened_);
-  if (rows_ == 0) {
-    const bool has_header = options_.format() == v1::ReadOptions::FORMAT_CSV;
-    return BadInput("the file has ", has_header ? "a header but " : "",
-                    "no rows; add at least one");
-  }
+absl::Status Load::CatchUp() {
+  while (has_work()) EMFOLD_RETURN_IF_ERROR(Step());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<SchemaInfo> Load::Describe() {
   Command command = NewCommand();
-  *command.mutable_describe_load()->mutable_pieces() = pieces_;
-  for (v1::Column& column : json_columns_.Columns())
-    *command.mutable_describe_load()->add_columns() = std::move(column);
-  EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result described, cluster_.Run(command));
+  Command::DescribeLoad& describe = *command.mutable_describe_load();
+  *describe.mutable_pieces() = ledger_.pieces();
+  for (v1::Column& column : ledger_.JsonColumnList()) *describe.add_columns() = std::move(column);
+  EMFOLD_ASSIGN_OR_RETURN(Cluster::Result described, cluster_.Run(command));
   if (described.reply.columns().empty())
     return BadInput("the file's objects have no keys; add at least one");
-
-  *command.mutable_settle()->mutable_pieces() = pieces_;
-  SchemaInfo& schema = *command.mutable_settle()->mutable_schema();
-  schema.set_rows(rows_);
-  *schema.mutable_columns() = described.reply.columns();
+  SchemaInfo schema;
+  schema.set_rows(ledger_.rows());
+  schema.mutable_columns()->Swap(described.reply.mutable_columns());
   *schema.mutable_options() = options_;
-  EMFOLD_RETURN_IF_ERROR(Schema(schema).CheckGrouping());
+  if (options_.format() != v1::ReadOptions::FORMAT_CSV) return schema;
+
+  EMFOLD_ASSIGN_OR_RETURN(const Notation notation, SettleNotation(separator_, schema));
+  for (const std::string& note : notation.notes) ledger_.Note(note);
+  if (notation.respellings.empty()) return schema;
+  describe.mutable_respellings()->insert(notation.respellings.begin(), notation.respellings.end());
+  EMFOLD_ASSIGN_OR_RETURN(described, cluster_.Run(command));
+  for (const auto& [j, respelling] : notation.respellings)
+    *schema.mutable_columns(j) = described.reply.columns(j);
+  return schema;
+}
+
+absl::StatusOr<ResidentDataset> Load::Finish() {
+  EMFOLD_RETURN_IF_ERROR(CatchUp());
+  EMFOLD_RETURN_IF_ERROR(ledger_.Close());
+  Command command = NewCommand();
+  Command::Settle& settle = *command.mutable_settle();
+  *settle.mutable_pieces() = ledger_.pieces();
+  EMFOLD_ASSIGN_OR_RETURN(*settle.mutable_schema(), Describe());
+  EMFOLD_ASSIGN_OR_RETURN(const std::string note, SettleOrdering(*settle.mutable_schema()));
+  ledger_.Note(note);
   absl::StatusOr<ResidentDataset> settled = MakeResident(cluster_, command);
   finished_ = settled.ok();
   return settled;

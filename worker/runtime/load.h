@@ -4,64 +4,83 @@
 #define EMFOLD_WORKER_RUNTIME_LOAD_H_
 
 #include <cstdint>
+#include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "worker/data/json_columns.h"
-#include "worker/data/schema.h"
-#include "worker/data/splitter.h"
-#include "worker/runtime/cluster.h"
+#include "worker/runtime/load_ledger.h"
+#include "worker/runtime/resident_dataset.h"
 
 namespace emfold {
-
-// A dataset that the ranks hold, until it is dropped.
-struct ResidentDataset {
-  uint64_t handle = 0;
-  std::shared_ptr<const Schema> schema;
-  std::vector<v1::ShardSize> shards;
+struct LoadPiece {
+  // The same pointer for all the pieces of a file.
+  std::shared_ptr<const LoadFile> file;
+  // Either the piece itself, or where under the data root it lies.
+  std::string text;
+  Command::Deal::Piece place;
 };
 
-void DropDataset(Cluster& cluster, uint64_t handle);
-
-// Some of a dataset's observations, resident for as long as the pointer is held. It may be empty.
-// Only the cluster's thread may let go of it.
-absl::StatusOr<std::shared_ptr<const ResidentDataset>> MakeSubset(Cluster& cluster,
-                                                                  const ResidentDataset& source,
-                                                                  Command::Subset which);
-
-// A new dataset, as if the files of the two had been joined. Both stay.
-absl::StatusOr<ResidentDataset> ConcatenateDatasets(Cluster& cluster, const ResidentDataset& first,
-                                                    const ResidentDataset& second);
-
+// Only for the cluster's thread. After an error it is of no further use.
 class Load {
  public:
-  // The splitter must have made its first piece, or have finished.
-  Load(Cluster& cluster, const Splitter& splitter, v1::ReadOptions options);
+  struct Lane {
+    int rank;
+    int number;
+  };
+
+  Load(Cluster& cluster, v1::ReadOptions options);
   Load(const Load&) = delete;
   Load& operator=(const Load&) = delete;
   // Frees what the ranks hold, unless Finish succeeded.
   ~Load();
 
-  // The next pieces from a Splitter: none empty, and no more than there are ranks.
-  absl::Status Parse(std::vector<std::string> pieces);
+  Cluster& cluster() const { return cluster_; }
+  // The lanes that further pieces would get in the next step, in turn.
+  std::vector<Lane> SpareLanes() const;
+  bool has_work() const { return !entries_.empty(); }
+
+  // Pieces come in file order.
+  void Add(LoadPiece piece);
+  // Runs one command, in which each lane works on a piece.
+  absl::Status Step();
+  // Steps until no work is left.
+  absl::Status CatchUp();
 
   absl::StatusOr<ResidentDataset> Finish();
+  // What was detected that is not the default.
+  std::vector<std::string> Notes() const { return ledger_.Notes(); }
 
  private:
+  struct Entry {
+    LoadPiece piece;
+
+    bool is_done = false;
+    Reply::Piece result;
+  };
+
+  absl::Status Open(const FileLayout& first);
+  void AssignLanes();
+  absl::Status BookFinishedPieces();
+  absl::StatusOr<SchemaInfo> Describe();
   Command NewCommand() const;
 
   Cluster& cluster_;
   uint64_t handle_;
-  absl::Status opened_;
-  bool finished_ = false;
   v1::ReadOptions options_;
-  JsonColumns json_columns_;
-  Command::Pieces pieces_;
-  int64_t rows_ = 0;
-  int64_t json_cells_ = 0;
-  int64_t lines_;
+  // Of the first file.
+  char separator_ = ',';
+  bool is_open_ = false;
+  bool has_failed_ = false;
+  bool finished_ = false;
+  std::deque<Lane> free_lanes_;
+  // The pieces that have not been booked, of which the last `waiting_` have no lane yet.
+  std::deque<Entry> entries_;
+  size_t waiting_ = 0;
+  std::shared_ptr<const LoadFile> file_in_ledger_;
+  LoadLedger ledger_;
 };
 
 }  // namespace emfold

@@ -1,6 +1,7 @@
 #ifndef EMFOLD_WORKER_RUNTIME_MOVER_H_
 #define EMFOLD_WORKER_RUNTIME_MOVER_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -44,6 +45,7 @@ class Mover {
     moved.resize(size_);
     const auto outgoing = [&](int to) {
       std::string bytes;
+      if (to == transport_->rank()) return bytes;
       bytes.reserve(CountItems(sent_[to]) * kBytes);
       for (const Range run : sent_[to]) {
         bytes.append(reinterpret_cast<const char*>(&values[run.begin]), run.size() * kBytes);
@@ -51,6 +53,7 @@ class Mover {
       return bytes;
     };
     const auto incoming = [&](int from, const std::string& bytes) {
+      if (from == transport_->rank()) return CopyOwn(values, moved);
       for (const char* next = bytes.data(); const Range run : received_[from]) {
         std::memcpy(&moved[run.begin], next, run.size() * kBytes);
         next += run.size() * kBytes;
@@ -63,6 +66,22 @@ class Mover {
 
  private:
   static int64_t CountItems(const std::vector<Range>& runs);
+
+  // The items that stay on this rank need no message.
+  template <typename Values>
+  void CopyOwn(const Values& values, Values& moved) const {
+    auto next_target = received_[transport_->rank()].begin();
+    Range target;
+    for (Range source : sent_[transport_->rank()]) {
+      while (!source.empty()) {
+        if (target.empty()) target = *next_target++;
+        const int64_t count = std::min(source.size(), target.size());
+        std::copy_n(&values[source.begin], count, &moved[target.begin]);
+        source.begin += count;
+        target.begin += count;
+      }
+    }
+  }
   Transport* transport_;
   Runs sent_;
   Runs received_;

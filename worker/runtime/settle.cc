@@ -6,32 +6,16 @@
 #include <utility>
 
 #include "proto/support/status.h"
+#include "worker/input/batch_rows.h"
+#include "worker/input/ordering.h"
+#include "worker/input/read_options.h"
 #include "worker/runtime/grouping.h"
 #include "worker/runtime/mover.h"
+#include "worker/runtime/piece_places.h"
+#include "worker/comm/alone.h"
 
 namespace emfold {
 namespace {
-
-// Where a piece lies in the dataset, and among the rows of the rank that parsed it.
-struct PlacedPiece {
-  Range rows;
-  int64_t parsed_at;
-};
-using PiecesByRank = std::vector<std::vector<PlacedPiece>>;
-
-PiecesByRank Place(const Command::Pieces& pieces, int ranks) {
-  PiecesByRank placed(ranks);
-  int64_t row = 0;
-  for (int i = 0; i < pieces.ranks_size(); ++i) {
-    if (pieces.ranks(i) < ranks) {
-      std::vector<PlacedPiece>& own = placed[pieces.ranks(i)];
-      own.push_back({.rows = {.begin = row, .end = row + pieces.rows(i)},
-                     .parsed_at = own.empty() ? 0 : own.back().parsed_at + own.back().rows.size()});
-    }
-    row += pieces.rows(i);
-  }
-  return placed;
-}
 
 // When every row is one step, each rank can work out the whole move by itself.
 Arrangement ArrangeRows(Transport& transport, const PiecesByRank& pieces, int64_t rows) {
@@ -143,33 +127,13 @@ Shard Assemble(Transport& transport, const Schema& draft, EncodedRows rows,
           std::move(rows), std::move(arrangement.groups)};
 }
 
-// A world of one rank, which never has to send.
-class Alone final : public Transport {
- public:
-  int rank() const override { return 0; }
-  int ranks() const override { return 1; }
-  void Send(int /*to*/, absl::string_view /*message*/) override {}
-  std::string Receive(int /*from*/) override { return ""; }
-  int64_t bytes_sent() const override { return 0; }
-};
+
 
 }  // namespace
 
-std::vector<ColumnInfo> DescribePieces(const TableBuilder& table, const Command::Pieces& pieces,
-                                       int rank) {
-  const std::vector<PlacedPiece> own = Place(pieces, rank + 1)[rank];
-  return table.Describe([&own](int64_t parsed) {
-    const PlacedPiece& piece =
-        std::ranges::upper_bound(own, parsed, {}, &PlacedPiece::parsed_at)[-1];
-    return piece.rows.begin + parsed - piece.parsed_at;
-  });
-}
-
-Shard Settle(Transport& transport, TableBuilder table, const Command::Settle& command) {
-  const Schema draft(command.schema());
-  EncodedRows rows = std::move(table).Finish(draft);
-  Arrangement arrangement =
-      Arrange(transport, draft, rows, Place(command.pieces(), transport.ranks()));
+Shard Settle(Transport& transport, const Schema& draft, EncodedRows rows,
+             const Command::Pieces& pieces) {
+  Arrangement arrangement = Arrange(transport, draft, rows, PlacePieces(pieces, transport.ranks()));
   return Assemble(transport, draft, std::move(rows), std::move(arrangement));
 }
 
@@ -192,19 +156,22 @@ Shard Resettle(Transport& transport, SchemaInfo schema, EncodedRows rows,
 
 absl::StatusOr<Shard> EncodeTable(const v1::Table& table, const v1::ReadOptions& options) {
   EMFOLD_RETURN_IF_ERROR(CheckReadOptions(options));
-  TableBuilder builder({}, options);
-  EMFOLD_RETURN_IF_ERROR(builder.AddTable(table));
-  Command::Settle command;
-  command.mutable_pieces()->add_ranks(0);
-  command.mutable_pieces()->add_rows(builder.rows());
-  SchemaInfo& schema = *command.mutable_schema();
+  EMFOLD_ASSIGN_OR_RETURN(const ColumnList columns, ColumnsOf(table));
+  TableBuilder builder(columns, options);
+  EMFOLD_RETURN_IF_ERROR(AddBatch(table, builder));
+  SchemaInfo schema;
   schema.set_rows(builder.rows());
   *schema.mutable_options() = options;
-  for (ColumnInfo& column : DescribePieces(builder, command.pieces(), 0))
+  for (ColumnInfo& column : builder.Describe()) {
+    ForEachCell(column, [](v1::Cell& cell) { cell.clear_line(); });
     *schema.add_columns() = std::move(column);
-  EMFOLD_RETURN_IF_ERROR(Schema(schema).CheckGrouping());
+  }
+  EMFOLD_RETURN_IF_ERROR(SettleOrdering(schema).status());
+  Command::Pieces pieces;
+  pieces.add_pieces()->set_rows(builder.rows());
+  const Schema draft(std::move(schema));
   Alone alone;
-  return Settle(alone, std::move(builder), command);
+  return Settle(alone, draft, std::move(builder).Finish(draft), pieces);
 }
 
 }  // namespace emfold

@@ -7,19 +7,15 @@
 #include "absl/status/statusor.h"
 #include "worker/comm/transport.h"
 #include "worker/data/shard.h"
-#include "worker/data/table_builder.h"
 #include "worker/runtime/commands.pb.h"
 #include "worker/runtime/grouping.h"
 
 namespace emfold {
 
-// What this rank's pieces say of each column, with rows numbered as in the whole dataset.
-std::vector<ColumnInfo> DescribePieces(const TableBuilder& table, const Command::Pieces& pieces,
-                                       int rank);
-
 // Moves every row from the rank that parsed it to the owner of its chunk. All ranks enter together.
 // It goes a column at a time, so a rank holds its data twice for only one column.
-Shard Settle(Transport& transport, TableBuilder table, const Command::Settle& command);
+Shard Settle(Transport& transport, const Schema& draft, EncodedRows rows,
+             const Command::Pieces& pieces);
 
 // The same for rows that are encoded already. It counts the schema's rows and cells itself.
 Shard Resettle(Transport& transport, SchemaInfo schema, EncodedRows rows,

@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "proto/support/job_state.h"
 #include "proto/support/status.h"
 #include "worker/base/out_of_memory.h"
 #include "worker/base/stopwatch.h"
@@ -38,14 +37,6 @@ void ScoreNextRows(OpenModel& open, const Command::ScoreRows& command, Reply& re
   sent.set_cells_left_missing(results.cells_left_missing);
 }
 
-void DescribeLoad(TableBuilder& table, const Command::DescribeLoad& command, int rank,
-                  Reply& reply) {
-  if (!command.columns().empty())
-    table.Conform(std::vector(command.columns().begin(), command.columns().end()));
-  for (ColumnInfo& column : DescribePieces(table, command.pieces(), rank))
-    *reply.add_columns() = std::move(column);
-}
-
 }  // namespace
 
 void Worker::Serve() {
@@ -53,19 +44,22 @@ void Worker::Serve() {
     std::string message;
     Broadcast(transport_, message);
     command.ParseFromString(message);
-    const bool gets_piece = transport_.rank() < command.parse_pieces().pieces();
-    Execute(command, gets_piece ? transport_.Receive(0) : "").Reduce(transport_);
+    std::vector<std::string> texts;
+    for (const int piece : PiecesFor(command.parse_pieces(), transport_.rank())) {
+      if (!command.parse_pieces().pieces(piece).has_file()) texts.push_back(transport_.Receive(0));
+    }
+    Execute(command, std::move(texts)).Reduce(transport_);
   }
 }
 
-Answer Worker::Execute(const Command& command, std::string piece) {
+Answer Worker::Execute(const Command& command, std::vector<std::string> texts) {
   const Stopwatch stopwatch;
   Answer answer;
   if (command.has_settle() || command.has_subset() || command.has_concatenate()) {
     // The other ranks wait on this one in the exchange, so a failure here has to end the world.
     MakeShard(command, answer.reply());
   } else {
-    answer.Note(CatchOutOfMemory([&] { return Dispatch(command, std::move(piece), answer); }));
+    answer.Note(CatchOutOfMemory([&] { return Dispatch(command, std::move(texts), answer); }));
   }
   if (!answer.is_sum()) CountResident();
   report_.set_seconds(stopwatch.Seconds());
@@ -74,24 +68,27 @@ Answer Worker::Execute(const Command& command, std::string piece) {
   return answer;
 }
 
-absl::Status Worker::Dispatch(const Command& command, std::string piece, Answer& answer) {
+absl::Status Worker::Dispatch(const Command& command, std::vector<std::string> texts,
+                              Answer& answer) {
   switch (command.action_case()) {
     case Command::kGreet:
       Greet(command.greet(), answer.reply());
+      answer.reply().add_threads(pool_.threads());
       break;
-    case Command::kOpenLoad: {
-      const auto& names = command.open_load().column_names();
-      loads_.try_emplace(command.dataset(), std::vector(names.begin(), names.end()),
-                         command.open_load().options());
+    case Command::kOpenLoad:
+      loads_.try_emplace(command.dataset(), command.open_load(), transport_.rank(), pool_);
       break;
-    }
+    case Command::kScanPieces:
+      ScanPieces(command.scan_pieces(), transport_.rank(), pool_, answer.reply());
+      break;
     case Command::kParsePieces:
-      if (!piece.empty()) Parse(command.dataset(), std::move(piece), answer.reply());
+      report_.set_parsed_bytes(report_.parsed_bytes() + loads_.at(command.dataset())
+                                                            .Parse(command.parse_pieces(),
+                                                                   std::move(texts),
+                                                                   answer.reply()));
       break;
     case Command::kDescribeLoad:
-      DescribeLoad(loads_.at(command.dataset()), command.describe_load(), transport_.rank(),
-                   answer.reply());
-      break;
+      return loads_.at(command.dataset()).Describe(command.describe_load(), answer.reply());
     case Command::kDropDataset:
       loads_.erase(command.dataset());
       shards_.erase(command.dataset());
@@ -119,17 +116,6 @@ absl::Status Worker::Dispatch(const Command& command, std::string piece, Answer&
   return absl::OkStatus();
 }
 
-void Worker::Parse(uint64_t dataset, std::string piece, Reply& reply) {
-  report_.set_parsed_bytes(report_.parsed_bytes() + std::ssize(piece));
-  const PieceOutcome outcome = loads_.at(dataset).AddPiece(std::move(piece));
-  Reply::Piece& parsed = *reply.add_pieces();
-  parsed.set_rows(outcome.rows);
-  parsed.set_lines(outcome.lines);
-  parsed.set_cells(outcome.cells);
-  parsed.mutable_sightings()->Add(outcome.sightings.begin(), outcome.sightings.end());
-  if (!outcome.status.ok()) *parsed.mutable_error() = ToError(outcome.status);
-}
-
 absl::Status Worker::RunRound(const Command::Round& round, Answer& answer) {
   for (const Command::Round::Part& part : round.parts()) {
     OpenModel& open = models_.at(part.model());
@@ -141,9 +127,12 @@ absl::Status Worker::RunRound(const Command::Round& round, Answer& answer) {
 Shard Worker::Gather(const Command& command) {
   if (command.has_subset())
     return TakeSubset(transport_, *shards_.at(command.subset().source()), command.subset());
-  if (command.has_settle())
-    return Settle(transport_, std::move(loads_.extract(command.dataset()).mapped()),
-                  command.settle());
+  if (command.has_settle()) {
+    const Schema draft(command.settle().schema());
+    EncodedRows rows = std::move(loads_.extract(command.dataset()).mapped())
+                           .Finish(draft, command.settle().pieces());
+    return Settle(transport_, draft, std::move(rows), command.settle().pieces());
+  }
   const Command::Concatenate& parts = command.concatenate();
   return Concatenate(transport_, *shards_.at(parts.first()), *shards_.at(parts.second()),
                      parts.schema());

@@ -5,12 +5,13 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "worker/base/thread_pool.h"
 #include "worker/comm/transport.h"
-#include "worker/data/table_builder.h"
 #include "worker/runtime/answer.h"
 #include "worker/runtime/commands.pb.h"
+#include "worker/runtime/lanes.h"
 #include "worker/runtime/open_model.h"
 
 namespace emfold {
@@ -23,14 +24,13 @@ class Worker {
   // For the ranks after 0: obeys commands until one says to shut down.
   void Serve();
 
-  // Does this rank's part of a command that has been broadcast. `piece` is its text to parse.
-  Answer Execute(const Command& command, std::string piece);
+  // Does this rank's part of a command that has been broadcast. `texts` are its pieces to parse.
+  Answer Execute(const Command& command, std::vector<std::string> texts);
 
   ThreadPool& pool() { return pool_; }
 
  private:
-  absl::Status Dispatch(const Command& command, std::string piece, Answer& answer);
-  void Parse(uint64_t dataset, std::string piece, Reply& reply);
+  absl::Status Dispatch(const Command& command, std::vector<std::string> texts, Answer& answer);
   Shard Gather(const Command& command);
   void MakeShard(const Command& command, Reply& reply);
   absl::Status RunRound(const Command::Round& round, Answer& answer);
@@ -41,7 +41,7 @@ class Worker {
 
   Transport& transport_;
   ThreadPool pool_;
-  std::map<uint64_t, TableBuilder> loads_;
+  std::map<uint64_t, Lanes> loads_;
   std::map<uint64_t, std::shared_ptr<Shard>> shards_;
   std::map<uint64_t, OpenModel> models_;
   RankReport report_;

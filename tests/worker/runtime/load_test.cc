@@ -1,8 +1,16 @@
+#include <filesystem>
+#include <fstream>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "proto/support/status.h"
+#include "proto/support/temporary_directory.h"
 #include "tests/support/fitting.h"
 #include "tests/support/ok.h"
+#include "worker/base/random.h"
+#include "worker/runtime/shared_load.h"
 
 namespace emfold {
 namespace {
@@ -43,6 +51,69 @@ TEST_P(LoadOn, ARaggedRowIsNamedAndTheRanksCarryOn) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Ranks, LoadOn, testing::Values(1, 2, 5));
+
+absl::StatusOr<ResidentDataset> LoadInRanges(Cluster& cluster, const std::string& text,
+                                             int64_t range_bytes) {
+  const auto folder = Ok(TemporaryDirectory::Create(""));
+  std::ofstream(folder->path() / "rows") << text;
+  Load load(cluster, {});
+  SharedLoad shared(Ok(FindUnderRoot(folder->path(), "rows")), {}, range_bytes);
+  while (!shared.is_done()) EMFOLD_RETURN_IF_ERROR(shared.Step(load));
+  return load.Finish();
+}
+
+// The schema or the error, without the file's name.
+std::string OutcomeOf(const absl::StatusOr<ResidentDataset>& dataset) {
+  if (!dataset.ok()) return std::string(absl::StripPrefix(dataset.status().message(), "rows: "));
+  SchemaInfo info = dataset->schema->info();
+  for (ColumnInfo& column : *info.mutable_columns())
+    ForEachCell(column, [](v1::Cell& cell) { cell.clear_file(); });
+  return info.DebugString();
+}
+
+// Quotes and line ends in every position that could mislead a rank that starts among them.
+std::string AwkwardRows(uint64_t seed) {
+  const std::vector<std::string> cells = {
+      "1",        "2.5",       "",     "NA",       "\"3,5\"", "\"a\n1,\"\"b\"\"\r\n\"",
+      "5\" nail", "  \"\n\" ", "\"\"", "\"\"\"\"", "\",\"",   "caf\xE9"};
+  const std::vector<std::string> ends = {"\n", "\r\n", "\r", "\n\n", ",\n"};
+  KeyedRandom random(seed);
+  const auto any_of = [&](const std::vector<std::string>& choices) {
+    return choices[static_cast<size_t>(random.Uniform() * static_cast<double>(choices.size()))];
+  };
+  std::string csv = "a,b,c\n";
+  for (int row = 0; row < 200; ++row) {
+    absl::StrAppend(&csv, row, ",", any_of(cells));
+    absl::StrAppend(&csv, ",", any_of(cells));
+    // Half of the files have faults.
+    if (seed % 2 == 1 && row > 120 && random.Uniform() < 0.05) csv += ",\"x";
+    csv += any_of(ends);
+  }
+  return csv;
+}
+
+TEST(SharedLoad, GivesWhatAnUploadToOneLaneGives) {
+  for (uint64_t seed = 0; seed < 12; ++seed) {
+    const std::string csv = AwkwardRows(seed);
+    std::string expected;
+    WithCluster(1, 1, [&](Cluster& cluster) { expected = OutcomeOf(LoadText(cluster, csv)); });
+    EXPECT_THAT(expected, testing::HasSubstr(seed % 2 == 0 ? "rows: 200" : "(line "));
+    WithCluster(3, 2, [&](Cluster& cluster) {
+      EXPECT_EQ(OutcomeOf(LoadText(cluster, csv)), expected) << "seed " << seed;
+      for (const int64_t range_bytes : {3, 17, 400})
+        EXPECT_EQ(OutcomeOf(LoadInRanges(cluster, csv, range_bytes)), expected) << "seed " << seed;
+    });
+  }
+}
+
+TEST(SharedLoad, RefusesAFileThatHasChangedSinceItWasFound) {
+  const auto folder = Ok(TemporaryDirectory::Create(""));
+  std::ofstream(folder->path() / "rows") << "x\n1\n";
+  const SharedFile found = Ok(FindUnderRoot(folder->path(), "rows"))[0].file;
+  EXPECT_EQ(Ok(Ok(SharedFileReader::Open(found))->Read(2, 100)), "1\n");
+  std::ofstream(folder->path() / "rows", std::ios::app) << "2\n";
+  EXPECT_TRUE(absl::IsFailedPrecondition(SharedFileReader::Open(found).status()));
+}
 
 }  // namespace
 }  // namespace emfold

@@ -11,6 +11,7 @@
 #include "proto/support/status.h"
 #include "proto/support/suggestion.h"
 #include "proto/support/text.h"
+#include "worker/data/cell_text.h"
 #include "worker/model/registry.h"
 
 namespace emfold {
@@ -41,10 +42,14 @@ absl::Status ExpandPatterns(std::span<const std::string> candidates, v1::ModelSp
       continue;
     }
     const int before = leaf.columns_size();
+    const bool in_any_case = std::ranges::none_of(
+        candidates, [&](const std::string& name) { return Matches(selector.name(), name); });
     for (const std::string& name : candidates) {
       const bool is_response =
           FamilyOf(leaf).has_predictors && before > 0 && name == leaf.columns(0).name();
-      if (Matches(selector.name(), name) && !is_response) leaf.add_columns()->set_name(name);
+      const bool matches = in_any_case ? Matches(LooseName(selector.name()), LooseName(name))
+                                       : Matches(selector.name(), name);
+      if (matches && !is_response) leaf.add_columns()->set_name(name);
     }
     if (leaf.columns_size() == before) {
       return BadInput("no column matches the pattern ", Quoted(selector.name()), "; ",

@@ -10,6 +10,9 @@ namespace emfold {
 // Protobuf refuses messages nested past 100, with no explanation.
 inline constexpr int kMaxDepth = 32;
 
+// As text. Its tokens take some fifty times as much.
+inline constexpr size_t kMaxSpecTextBytes = size_t{2} << 20U;
+
 // With every component and field written out.
 inline constexpr int kMaxNodes = 500'000;
 

@@ -249,6 +249,10 @@ class Parser {
 }  // namespace
 
 absl::StatusOr<v1::ModelSpec> ParseSpec(absl::string_view source) {
+  if (source.size() > kMaxSpecTextBytes) {
+    return BadInput("the model's text is over the limit of ", kMaxSpecTextBytes >> 20U,
+                    " MiB; use counts and patterns, or give its values with --init-from");
+  }
   EMFOLD_ASSIGN_OR_RETURN(std::vector<Token> tokens, Tokenise(source));
   return Parser(source, std::move(tokens)).ParseAll();
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "proto/support/status.h"
+#include "proto/support/text.h"
 #include "worker/model/language/summary.h"
 
 namespace emfold {
@@ -20,6 +21,12 @@ T Take(absl::string_view& bytes) {
   std::memcpy(&value, bytes.data(), sizeof(T));
   bytes.remove_prefix(sizeof(T));
   return value;
+}
+
+void TakeCell(absl::string_view& bytes, v1::TableColumn& column) {
+  const auto size = Take<int32_t>(bytes);
+  column.add_texts(bytes.data(), size);
+  bytes.remove_prefix(size);
 }
 
 }  // namespace
@@ -65,6 +72,8 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
   ResultFormat format;
   v1::ScoredRows& header = format.header_;
   if (options.impute()) {
+    if (!options.keep_columns().empty())
+      return BadInput("imputing keeps every column; leave --keep out");
     for (const ColumnInfo& info : schema.info().columns()) {
       v1::TableColumn& column = *header.mutable_imputed()->add_columns();
       column.set_name(info.column().name());
@@ -86,7 +95,23 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
     const v1::Column& steps = schema.Column(model.step_column());
     format.lines_ = steps.has_list() ? steps.cells() : 0;
   }
+  for (const std::string& column : options.keep_columns())
+    EMFOLD_RETURN_IF_ERROR(InContext("--keep", format.Keep(column, schema)));
   return format;
+}
+
+absl::Status ResultFormat::Keep(const std::string& column, const Schema& schema) {
+  EMFOLD_ASSIGN_OR_RETURN(const int index, schema.Find(column));
+  const v1::Column& info = schema[index].column();
+  if (info.has_list())
+    return BadInput("column ", Quoted(column), " holds lists; keep one with a value in each row");
+  if (info.has_first_varying() && !header_.of_steps()) {
+    return BadInput(CellName(info.first_varying(), column),
+                    ": it differs from the rest of its sequence, which has only one result; keep a "
+                    "column that is the same in all its rows");
+  }
+  header_.mutable_kept()->add_columns()->set_name(info.name());
+  return absl::OkStatus();
 }
 
 v1::ScoredRows ResultFormat::Decode(int64_t offset, const Texts& lines) const {
@@ -103,6 +128,8 @@ v1::ScoredRows ResultFormat::Decode(int64_t offset, const Texts& lines) const {
 }
 
 void ResultFormat::DecodeScore(absl::string_view line, v1::ScoredRows& rows) const {
+  for (int j = 0; j < header_.kept().columns_size(); ++j)
+    TakeCell(line, *rows.mutable_kept()->mutable_columns(j));
   rows.add_log_density(Take<double>(line));
   const auto component = Take<int32_t>(line);
   rows.add_component(component);
@@ -117,11 +144,7 @@ void ResultFormat::DecodeRow(absl::string_view line, v1::Table& table) const {
   for (int j = 0; v1::TableColumn & column : *table.mutable_columns()) {
     int cells = 1;
     if (is_list_[j++]) column.add_list_lengths(cells = Take<int32_t>(line));
-    for (; cells > 0; --cells) {
-      const auto size = Take<int32_t>(line);
-      column.add_texts(line.data(), size);
-      line.remove_prefix(size);
-    }
+    for (; cells > 0; --cells) TakeCell(line, column);
   }
 }
 

@@ -29,7 +29,7 @@ struct ResultLines {
     bool has_unseen_label;
     absl::string_view id;
   };
-  // The posteriors are a column of the tile.
+  // The posteriors are a column of the tile. Any kept cells come before it.
   void AddScore(int64_t position, const Score& score, ConstTile posteriors, int row);
 
   // An imputed row is its cells, with each list's length before it, or -1 if it is missing.
@@ -51,6 +51,7 @@ class ResultFormat {
   v1::ScoredRows Decode(int64_t offset, const Texts& lines) const;
 
  private:
+  absl::Status Keep(const std::string& column, const Schema& schema);
   void DecodeScore(absl::string_view line, v1::ScoredRows& rows) const;
   void DecodeRow(absl::string_view line, v1::Table& table) const;
 

@@ -45,7 +45,20 @@ RowScorer::RowScorer(const BoundModel& bound, std::span<const double> parameters
       coefficients_(coefficients),
       options_(std::move(options)),
       observations_left_(bound.shard().observations()),
-      imputation_(bound) {}
+      imputation_(bound) {
+  for (const std::string& column : options_.keep_columns())
+    kept_columns_.push_back(bound.shard().schema().IndexOf(column));
+}
+
+// Of each column, the first cell in these rows that is not missing.
+void RowScorer::AddKeptCells(Range rows, ResultLines& results) const {
+  for (const int column : kept_columns_) {
+    std::string cell;
+    for (int64_t row = rows.begin; row < rows.end && cell.empty(); ++row)
+      cell = evaluator_.bound().shard().Spelling(column, row);
+    results.AddCell(cell);
+  }
+}
 
 ResultLines RowScorer::Next() {
   ResultLines results;
@@ -95,6 +108,7 @@ void RowScorer::AddObservations(ResultLines& results) {
     for (int k = 1; k < posteriors.lines; ++k) {
       if (posteriors[k][i] > posteriors[likeliest][i]) likeliest = k;
     }
+    AddKeptCells(shard.RowsOf({.begin = block.offset + i, .end = block.offset + i + 1}), results);
     results.AddScore(shard.observations().begin + block.offset + i,
                      {.log_density = TidyLogDensity(log_densities[i], block, i),
                       .component = std::isfinite(log_densities[i]) ? likeliest : -1,
@@ -116,6 +130,8 @@ void RowScorer::AddSteps(const Decoder::Page& page, ResultLines& results) const 
       sequence = sequences.ItemOf(step);
       id = are_rows ? shard.IdOf(sequence) : absl::StrCat(shard.FileRow(sequence) + 1);
     }
+    const int64_t row = are_rows ? step : sequence;
+    AddKeptCells({.begin = row, .end = row + 1}, results);
     results.AddScore(are_rows ? shard.FileRow(step) : sequences.on_lower_ranks + step,
                      {.log_density = TidyLogDensity(page.log_densities[t], page.steps, t),
                       .component = page.states[t],

@@ -27,6 +27,7 @@ class RowScorer {
 
  private:
   void BeginBlock(ResultLines& results);
+  void AddKeptCells(Range rows, ResultLines& results) const;
   void AddObservations(ResultLines& results);
   void AddSteps(const Decoder::Page& page, ResultLines& results) const;
 
@@ -34,6 +35,7 @@ class RowScorer {
   std::span<const double> parameters_;
   std::span<const double> coefficients_;
   v1::ScoreOptions options_;
+  std::vector<int> kept_columns_;
   Range observations_left_;
   // A block can have any number of steps, so these two are what is left of it.
   std::unique_ptr<Decoder> decoder_;

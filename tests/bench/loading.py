@@ -1,0 +1,49 @@
+"""How soon a file is resident, beside pyarrow's reader on the same cores."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pyarrow.csv
+from service import Service, serve, write_csv
+from table import Row, ratios, versus
+from timing import seconds_of
+from workloads import WORKLOADS
+
+REPEATS = 9
+
+
+def seconds_to_load(service: Service, path: Path, *flags: str) -> float:
+    seconds = seconds_of(partial(service.run, "load", path, "--name", "rows", *flags))
+    service.run("delete", "@rows")
+    # The ranks free the rows in their own time, and before they take the next command.
+    service.run("describe", service.folder / "tiny.csv")
+    return seconds
+
+
+def rows() -> Iterator[Row]:
+    workload = WORKLOADS["W1"]
+    with serve() as service:
+        whole, tenth = service.folder / "whole.csv", service.folder / "tenth.csv"
+        write_csv(workload, whole)
+        write_csv(replace(workload, observations=workload.observations // 10), tenth)
+        (service.folder / "tiny.csv").write_text("x\n1\n")
+        runs = [
+            partial(seconds_of, partial(pyarrow.csv.read_csv, whole)),
+            partial(seconds_to_load, service, whole, "--remote"),
+            partial(seconds_to_load, service, whole),
+            partial(seconds_to_load, service, tenth, "--remote"),
+            partial(seconds_to_load, service, tenth),
+        ]
+        # The first turn warms the caches.
+        turns = [[run() for run in runs] for _ in range(1 + REPEATS)][1:]
+        size = f"W1's CSV, {whole.stat().st_size / 1e6:.0f} MB"
+    peer, remote, upload, remote_tenth, upload_tenth = zip(*turns, strict=True)
+    for what, ours, theirs, most in (
+        (f"{size}: `--remote` against `pyarrow.csv`", remote, peer, 1),
+        ("The same as an upload", upload, peer, 2),
+        ("Ten times the rows: `--remote`", remote, remote_tenth, 11),
+        ("Ten times the rows: an upload", upload, upload_tenth, 11),
+    ):
+        yield Row(what, versus(ours, theirs), ratios(ours, theirs), most=most)

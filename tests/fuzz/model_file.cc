@@ -1,0 +1,17 @@
+#include "server/store/model_file.h"
+#include "tests/fuzz/fuzz.h"
+#include "worker/model/distribution.h"
+
+namespace emfold {
+void Fuzz(const std::string& input) {
+  const absl::StatusOr<ModelFile> file = ReadModelFile(input);
+  if (!IsAccepted(file.status())) return;
+  const auto distribution = Distribution::Build(file->spec);
+  if (!IsAccepted(distribution.status())) return;
+  const std::string saved = WriteModelFile((*distribution)->spec(), file->running);
+  const absl::StatusOr<ModelFile> again = ReadModelFile(saved);
+  Require(again.ok(), again.status().ToString());
+  Require(WriteModelFile(again->spec, again->running) == saved, "a saved model reads back as another");
+}
+
+}  // namespace emfold

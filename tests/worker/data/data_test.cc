@@ -1,0 +1,79 @@
+#include <cmath>
+#include <string>
+
+#include "tests/support/ok.h"
+#include "worker/data/cell_text.h"
+#include "worker/data/chunking.h"
+#include "worker/data/dates.h"
+
+namespace emfold {
+namespace {
+
+TEST(CellText, NumbersAreExactOrNotNumbers) {
+  EXPECT_EQ(ParseNumber("0.1"), 0.1);
+  EXPECT_EQ(ParseNumber("+1.5E3"), 1500);
+  EXPECT_EQ(ParseNumber("007"), 7);
+  EXPECT_EQ(ParseNumber("1e999"), HUGE_VAL);
+  EXPECT_EQ(ParseNumber("-inf"), -HUGE_VAL);
+  for (const char* text : {"1,5", "12kg", "0x10", "-", "+-1", "1 2", "true"}) {
+    EXPECT_TRUE(std::isnan(ParseNumber(text))) << text;
+  }
+}
+
+TEST(CellText, MissingSpellingsFollowTheOptions) {
+  v1::ReadOptions options;
+  for (const char* text : {"", "NA", "N/A", "NaN", "null"}) EXPECT_TRUE(IsMissing(text, options));
+  EXPECT_FALSE(IsMissing("-999", options));
+  options.add_missing("-999");
+  options.set_no_default_missing(true);
+  EXPECT_TRUE(IsMissing("-999", options));
+  EXPECT_TRUE(IsMissing("", options));
+  EXPECT_FALSE(IsMissing("NA", options));
+}
+
+TEST(CellText, ThousandsComeInThrees) {
+  EXPECT_EQ(PlainNumber("-1,234,567.5", '.'), "-1234567.5");
+  EXPECT_EQ(PlainNumber("1.234,5e3", ','), "1234.5e3");
+  EXPECT_EQ(PlainNumber("\u22121\u202F234,5", ','), "-1234.5");
+  EXPECT_EQ(PlainNumber("1'234.5", '.'), "1234.5");
+  for (const char* text : {"1,23", "1234,567", "0,123", ",123", "1,234 567", "1.2.3", "-"})
+    EXPECT_EQ(PlainNumber(text, '.'), "") << text;
+}
+
+TEST(WrittenTime, ReadsOneInstantInManySpellings) {
+  const auto seconds_of = [](const char* text, DateOrder order = v1::ReadOptions::DATE_ORDER_DMY) {
+    const std::optional<WrittenTime> written = WrittenTime::Parse(text);
+    return absl::ToUnixSeconds(
+        (written ? written->In(order) : std::nullopt).value_or(absl::UnixEpoch()));
+  };
+  // From `date -ud '2024-02-03 15:04' +%s`.
+  constexpr int64_t kInstant = 1'706'972'640;
+  for (const char* text :
+       {"2024-02-03T15:04:00Z", "2024/2/3 16:04+01:00", "3.2.2024 15:04", "03/02/24 3:04 PM",
+        "Feb 3, 2024 15:04", "Sat, 03 Feb 2024 15:04:00 GMT", "3-Feb-24 15:04"})
+    EXPECT_EQ(seconds_of(text), kInstant) << text;
+  EXPECT_EQ(seconds_of("2/3/2024 15:04", v1::ReadOptions::DATE_ORDER_MDY), kInstant);
+  for (const char* text : {"2023-02-29", "2024-01-01 25:00", "soon", "1/2"})
+    EXPECT_EQ(seconds_of(text), 0) << text;
+}
+
+TEST(Chunking, RanksOwnConsecutiveWholeBlocks) {
+  for (const int64_t rows : {int64_t{1}, int64_t{129}, int64_t{1'000'003}, int64_t{1} << 36U}) {
+    const Chunking chunking(rows);
+    int64_t next = 0;
+    for (int rank = 0; rank < 7; ++rank) {
+      const Range chunks = chunking.ChunksOf(rank, 7);
+      const Range own = {.begin = chunking.FirstStepOf(chunks.begin),
+                         .end = chunking.FirstStepOf(chunks.end)};
+      EXPECT_TRUE(own.empty() || (chunking.OwnerOf(own.begin, 7) == rank &&
+                                  chunking.OwnerOf(own.end - 1, 7) == rank));
+      EXPECT_EQ(own.begin, next);
+      EXPECT_TRUE(own.empty() || own.begin % kBlockRows == 0);
+      next = own.end;
+    }
+    EXPECT_EQ(next, rows);
+  }
+}
+
+}  // namespace
+}  // namespace emfold

@@ -1,0 +1,65 @@
+#include "worker/input/clues.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "worker/data/cell_text.h"
+#include "worker/data/dates.h"
+
+namespace emfold {
+namespace {
+
+Clues CluesOfNotation(absl::string_view cell) {
+  if (cell == "None") return Bit(CLUE_NONE);
+  const std::string with_point = PlainNumber(cell, '.');
+  const std::string with_comma = PlainNumber(cell, ',');
+  if (with_point.empty()) return Bit(with_comma.empty() ? CLUE_WORD : CLUE_DECIMAL_COMMA);
+  if (with_comma.empty()) return Bit(CLUE_DECIMAL_POINT);
+  if (with_point == with_comma) return 0;
+  return Bit(absl::StrContains(cell, ',') ? CLUE_DOUBTFUL_COMMA : CLUE_DOUBTFUL_POINT);
+}
+
+// 0 if the cell is no time in any order.
+Clues CluesOfTime(absl::string_view cell) {
+  const std::optional<WrittenTime> written = WrittenTime::Parse(cell);
+  if (!written) return 0;
+  Clues clues = Bit(CLUE_TIME);
+  std::optional<absl::Time> meaning;
+  for (const auto& [order, against] : {std::pair(v1::ReadOptions::DATE_ORDER_DMY, CLUE_NOT_DMY),
+                                       std::pair(v1::ReadOptions::DATE_ORDER_MDY, CLUE_NOT_MDY),
+                                       std::pair(v1::ReadOptions::DATE_ORDER_YMD, CLUE_NOT_YMD)}) {
+    const std::optional<absl::Time> time = written->In(order);
+    if (!time) {
+      clues |= Bit(against);
+    } else if (std::exchange(meaning, time).value_or(*time) != *time) {
+      clues |= Bit(CLUE_DOUBTFUL_DATE);
+    }
+  }
+  return meaning ? clues : 0;
+}
+
+}  // namespace
+
+Clues CluesOfNumber(absl::string_view cell) {
+  const size_t point = cell.find('.');
+  if (point == absl::string_view::npos) return 0;
+  const size_t first = absl::ascii_isdigit(cell[0]) || point == 0 ? 0 : 1;
+  const absl::string_view fraction = cell.substr(point + 1);
+  const bool could_be_thousands = point > first && point <= first + 3 && cell[first] != '0' &&
+                                  fraction.size() == 3 &&
+                                  std::ranges::all_of(fraction, absl::ascii_isdigit);
+  return Bit(could_be_thousands ? CLUE_DOUBTFUL_POINT : CLUE_DECIMAL_POINT);
+}
+
+Clues CluesOfText(absl::string_view cell, bool orders_rows) {
+  const Clues clues = CluesOfNotation(cell);
+  if (!orders_rows) return clues;
+  const Clues of_time = clues == Bit(CLUE_WORD) ? CluesOfTime(cell) : 0;
+  return of_time != 0 ? of_time : clues | Bit(CLUE_NOT_A_TIME);
+}
+
+}  // namespace emfold

@@ -1,0 +1,242 @@
+#include "worker/input/column_builder.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/data/cell_text.h"
+#include "worker/data/schema.h"
+
+namespace emfold {
+namespace {
+
+constexpr size_t kExampleBytes = 80;
+// After either, no point in the column can separate thousands.
+constexpr Clues kSettlesPoints = Bit(CLUE_WORD) | Bit(CLUE_DECIMAL_POINT);
+
+// Unlike clear(), gives the memory back.
+template <typename Container>
+void Release(Container& container) {
+  Container().swap(container);
+}
+
+bool IsCalled(const v1::Column& column, const std::string& name) {
+  return !name.empty() && LooseName(column.name()) == LooseName(name);
+}
+
+std::string Respell(absl::string_view cell, Respelling::Kind kind) {
+  if (kind == Respelling::TO_LOWER_CASE) return absl::AsciiStrToLower(cell);
+  if (cell == "None") return "";
+  const std::string plain = PlainNumber(cell, kind == Respelling::FROM_DECIMAL_COMMA ? ',' : '.');
+  return plain.empty() ? std::string(cell) : plain;
+}
+
+}  // namespace
+
+ColumnBuilder::ColumnBuilder(const v1::Column& column, const v1::ReadOptions& options)
+    : options_(&options),
+      holds_ids_(IsCalled(column, options.group_by())),
+      holds_times_(IsCalled(column, options.order_by())) {
+  v1::Column& own = *info_.mutable_column();
+  own.set_name(column.name());
+  own.set_is_unnamed(column.is_unnamed());
+  if (column.has_list()) own.set_list(column.list());
+  own.set_type(v1::Column::TYPE_NUMBER);
+}
+
+absl::Status ColumnBuilder::Add(absl::string_view cell) {
+  if (IsMissing(cell, *options_)) {
+    AddMissing();
+    return absl::OkStatus();
+  }
+  if (keeps_labels_) return AddLabel(cell);
+  absl::Status status = Examine(cell);
+  KeepSpelling(cells() - 1, cell);
+  return status;
+}
+
+absl::Status ColumnBuilder::Add(double number) {
+  if (keeps_labels_ || holds_ids_ || !IsFractional(number) || !options_->missing().empty())
+    return Add(std::isnan(number) ? "" : FormatNumber(number));
+  encoded_.numbers.push_back(number);
+  NoteFinite(number);
+  return absl::OkStatus();
+}
+
+void ColumnBuilder::PadTo(int64_t count) {
+  while (cells() < count) AddMissing();
+}
+
+void ColumnBuilder::AddMissing() {
+  encoded_.numbers.push_back(std::numeric_limits<double>::quiet_NaN());
+  if (keeps_labels_) encoded_.codes.push_back(kMissingCode);
+  v1::Column& column = *info_.mutable_column();
+  if (!column.has_first_missing()) Locate("", *column.mutable_first_missing());
+  column.set_missing_cells(column.missing_cells() + 1);
+}
+
+absl::Status ColumnBuilder::AddLabel(absl::string_view cell) {
+  const auto [entry, is_new] = labels_.try_emplace(cell);
+  Label& label = entry->second;
+  if (is_new) {
+    EMFOLD_RETURN_IF_ERROR(Examine(cell));
+    label = {.code = static_cast<uint32_t>(labels_.size()), .number = encoded_.numbers.back()};
+    if (NeedsSpelling(cell, label.number)) info_.set_has_spellings(true);
+    if (IsMeasurement(cell)) ++fractional_labels_;
+  } else {
+    encoded_.numbers.push_back(label.number);
+  }
+  ++label.cells;
+  encoded_.codes.push_back(label.code);
+  if (labels_.size() > kMaxCategories || fractional_labels_ > kMaxFractionalCategories)
+    DropLabels();
+  return absl::OkStatus();
+}
+
+absl::Status ColumnBuilder::Examine(absl::string_view cell) {
+  const double number = ParseNumber(cell);
+  encoded_.numbers.push_back(number);
+  if (std::isnan(number)) return ExamineText(cell);
+  if (std::isfinite(number)) {
+    NoteFinite(number);
+  } else if (!column().has_first_infinite()) {
+    Locate(cell, *info_.mutable_column()->mutable_first_infinite());
+  }
+  if ((clues_ & kSettlesPoints) == 0) NoteClues(CluesOfNumber(cell), cell);
+  return absl::OkStatus();
+}
+
+absl::Status ColumnBuilder::ExamineText(absl::string_view cell) {
+  if (!IsUtf8(cell)) {
+    return BadInput("column ", Quoted(column().name()), " holds ", Quoted(cell),
+                    ", which is not UTF-8; name the file's encoding with --encoding");
+  }
+  if (!column().has_first_text()) {
+    Locate(cell, *info_.mutable_column()->mutable_first_text());
+    info_.mutable_column()->set_type(v1::Column::TYPE_TEXT);
+  }
+  if ((clues_ & Bit(CLUE_WORD)) == 0) NoteClues(CluesOfText(cell, holds_times_), cell);
+  return absl::OkStatus();
+}
+
+void ColumnBuilder::NoteFinite(double number) {
+  if (number < least_.value) least_ = {.value = number, .cell = cells()};
+  if (number > greatest_.value) greatest_ = {.value = number, .cell = cells()};
+  if (!has_fraction_ && IsFractional(number)) {
+    has_fraction_ = true;
+    Locate(FormatNumber(number), *info_.mutable_column()->mutable_first_fraction());
+  }
+}
+
+void ColumnBuilder::NoteClues(Clues clues, absl::string_view cell) {
+  for (Clues fresh = clues & ~clues_; fresh != 0; fresh &= fresh - 1)
+    Locate(cell, (*info_.mutable_clues())[std::countr_zero(fresh)]);
+  clues_ |= clues;
+}
+
+// Text, and digits that serve as a name: too many for a double, with a leading zero, or
+// hexadecimal.
+bool ColumnBuilder::NeedsSpelling(absl::string_view cell, double number) const {
+  constexpr size_t kExactDigits = 15;
+  if (holds_ids_ || !std::isfinite(number)) return true;
+  if (IsFractional(number)) return false;
+  absl::ConsumePrefix(&cell, "-");
+  return std::ranges::all_of(cell, absl::ascii_isxdigit) &&
+         (cell.size() > kExactDigits || (cell.size() > 1 && cell[0] == '0') ||
+          !std::ranges::all_of(cell, absl::ascii_isdigit));
+}
+
+void ColumnBuilder::KeepSpelling(int64_t position, absl::string_view cell) {
+  if (NeedsSpelling(cell, encoded_.numbers[position])) {
+    info_.set_has_spellings(true);
+    encoded_.spellings.PadTo(position);
+    encoded_.spellings.Add(cell);
+  } else if ((clues_ & kSettlesPoints) == 0 && CluesOfNumber(cell) == Bit(CLUE_DOUBTFUL_POINT)) {
+    has_doubtful_point_.resize(position);
+    has_doubtful_point_.push_back(true);
+  }
+}
+
+void ColumnBuilder::DropLabels() {
+  const std::vector<absl::string_view> label_of = LabelOfEachCode();
+  for (int64_t position = 0; const uint32_t code : encoded_.codes) {
+    if (code != kMissingCode) KeepSpelling(position, label_of[code]);
+    ++position;
+  }
+  keeps_labels_ = false;
+  Release(labels_);
+  Release(encoded_.codes);
+}
+
+std::vector<absl::string_view> ColumnBuilder::LabelOfEachCode() const {
+  std::vector<absl::string_view> label_of(labels_.size() + 1);
+  for (const auto& [text, label] : labels_) label_of[label.code] = text;
+  return label_of;
+}
+
+void ColumnBuilder::Locate(absl::string_view cell, v1::Cell& place) const {
+  place.set_row(cells());
+  place.set_text(std::string(StartOf(cell, kExampleBytes)));
+}
+
+absl::StatusOr<ColumnBuilder> ColumnBuilder::Respelled(const Respelling& respelling) const {
+  ColumnBuilder plain(column(), *options_);
+  plain.keeps_labels_ = respelling.keeps_labels();
+  plain.encoded_.numbers.reserve(cells());
+  const std::vector<absl::string_view> label_of = LabelOfEachCode();
+  const auto text_of = [&](int64_t i) -> std::string {
+    if (keeps_labels_) return std::string(label_of[encoded_.codes[i]]);
+    if (i < std::ssize(has_doubtful_point_) && has_doubtful_point_[i])
+      return absl::StrFormat("%.3f", encoded_.numbers[i]);
+    return i < encoded_.spellings.size() ? std::string(encoded_.spellings[i]) : "";
+  };
+  for (int64_t i = 0; i < cells(); ++i) {
+    const std::string text = text_of(i);
+    EMFOLD_RETURN_IF_ERROR(text.empty() ? plain.Add(encoded_.numbers[i])
+                                        : plain.Add(Respell(text, respelling.kind())));
+  }
+  return plain;
+}
+
+ColumnInfo ColumnBuilder::Describe() const {
+  ColumnInfo info = info_;
+  v1::Column& column = *info.mutable_column();
+  column.set_cells(cells());
+  const auto describe = [](const Extreme& extreme, v1::Cell& cell) {
+    cell.set_row(extreme.cell);
+    cell.set_text(FormatNumber(extreme.value));
+  };
+  if (least_.cell > 0) {
+    describe(least_, *column.mutable_least());
+    describe(greatest_, *column.mutable_greatest());
+  }
+  if (keeps_labels_) {
+    for (const auto& [text, label] : labels_) info.add_labels(text);
+    std::sort(info.mutable_labels()->pointer_begin(), info.mutable_labels()->pointer_end(),
+              [](const std::string* left, const std::string* right) { return *left < *right; });
+    for (const std::string& text : info.labels()) info.add_label_counts(labels_.at(text).cells);
+    column.set_category_count(info.labels_size());
+  }
+  return info;
+}
+
+EncodedColumn ColumnBuilder::Finish(const ColumnInfo& whole) && {
+  if (keeps_labels_ && !EncodedColumn::HasCodes(whole)) DropLabels();
+  if (EncodedColumn::HasSpellings(whole)) encoded_.spellings.PadTo(cells());
+  if (!EncodedColumn::HasNumbers(whole)) Release(encoded_.numbers);
+  std::vector<uint32_t> final_code(labels_.size() + 1, kMissingCode);
+  for (const auto& [text, label] : labels_)
+    final_code[label.code] =
+        std::ranges::lower_bound(whole.labels(), text) - whole.labels().begin() + 1;
+  for (uint32_t& code : encoded_.codes) code = final_code[code];
+  Release(labels_);
+  return std::move(encoded_);
+}
+
+}  // namespace emfold

@@ -1,0 +1,87 @@
+#ifndef EMFOLD_WORKER_INPUT_COLUMN_BUILDER_H_
+#define EMFOLD_WORKER_INPUT_COLUMN_BUILDER_H_
+
+#include <cmath>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "worker/data/encoded.h"
+#include "worker/data/schema_info.pb.h"
+#include "worker/input/clues.h"
+#include "worker/input/input.pb.h"
+
+namespace emfold {
+// Encodes some of a column's cells, before the others are known.
+class ColumnBuilder {
+ public:
+  // Takes the name, and any list, from `column`. The options must outlive it.
+  ColumnBuilder(const v1::Column& column, const v1::ReadOptions& options);
+
+  const v1::Column& column() const { return info_.column(); }
+  int64_t cells() const { return std::ssize(encoded_.numbers); }
+
+  absl::Status Add(absl::string_view cell);
+  // The same as adding its shortest spelling. NaN is missing.
+  absl::Status Add(double number);
+  void NoteString() { info_.set_has_strings(true); }
+  // Adds missing cells until there are `count`.
+  void PadTo(int64_t count);
+
+  // The same cells, as if they had been written plainly.
+  absl::StatusOr<ColumnBuilder> Respelled(const Respelling& respelling) const;
+
+  // In place of rows, it counts this builder's cells.
+  ColumnInfo Describe() const;
+  // The views that the whole column turned out to have, with the whole column's codes.
+  EncodedColumn Finish(const ColumnInfo& whole) &&;
+
+ private:
+  struct Extreme {
+    double value;
+    // Counted from 1, or 0 if there is none yet.
+    int64_t cell = 0;
+  };
+  struct Label {
+    uint32_t code;
+    double number;
+    int64_t cells = 0;
+  };
+
+  void AddMissing();
+  absl::Status AddLabel(absl::string_view cell);
+  // For a cell that no label on record vouches for.
+  absl::Status Examine(absl::string_view cell);
+  absl::Status ExamineText(absl::string_view cell);
+  void NoteFinite(double number);
+  void NoteClues(Clues clues, absl::string_view cell);
+  bool NeedsSpelling(absl::string_view cell, double number) const;
+  // Without labels: keeps what a cell's number does not tell of its text.
+  void KeepSpelling(int64_t position, absl::string_view cell);
+  void DropLabels();
+  std::vector<absl::string_view> LabelOfEachCode() const;
+  void Locate(absl::string_view cell, v1::Cell& place) const;
+
+  const v1::ReadOptions* options_;
+  ColumnInfo info_;
+  EncodedColumn encoded_;
+  absl::flat_hash_map<std::string, Label> labels_;
+  // Without labels: the cells such as 1.230, for as long as they could be thousands.
+  std::vector<bool> has_doubtful_point_;
+  Extreme least_ = {.value = HUGE_VAL};
+  Extreme greatest_ = {.value = -HUGE_VAL};
+  Clues clues_ = 0;
+  int fractional_labels_ = 0;
+  bool keeps_labels_ = true;
+  bool has_fraction_ = false;
+  bool holds_ids_;
+  bool holds_times_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_INPUT_COLUMN_BUILDER_H_

@@ -1,0 +1,262 @@
+#include "worker/input/csv_layout.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/data/cell_text.h"
+#include "worker/data/dates.h"
+#include "worker/input/csv_sample.h"
+#include "worker/input/lines.h"
+#include "worker/input/transcode.h"
+
+namespace emfold {
+namespace {
+
+using Record = CsvSample::Record;
+using Records = std::span<const Record>;
+
+bool IsValue(const std::string& cell) {
+  const bool has_digit = std::ranges::any_of(cell, absl::ascii_isdigit);
+  return has_digit && (LooksLikeNumber(cell) || WrittenTime::Parse(cell));
+}
+
+// Years, or the 0, 1, 2 that pandas writes for columns without names.
+bool CountsUp(const Record& record, Records below) {
+  std::vector<double> numbers;
+  for (const std::string& cell : record.cells) {
+    if (IsValue(cell)) numbers.push_back(ParseNumber(cell));
+  }
+  for (size_t j = 0; j < numbers.size(); ++j) {
+    if (numbers[j] != numbers[0] + static_cast<double>(j)) return false;
+  }
+  const bool has_fractions = std::ranges::any_of(
+      below, [](const Record& row) { return std::ranges::any_of(row.cells, IsMeasurement); });
+  const bool are_years = numbers[0] >= 1900 && numbers[0] <= 2100;
+  return numbers.size() > 1 &&
+         (are_years || (numbers[0] == 0 && (has_fractions || numbers.size() > 3)));
+}
+
+// Reads a sample's records as a title, a header and rows.
+class Detector {
+ public:
+  Detector(CsvSample sample, int64_t first_line, const v1::ReadOptions& options)
+      : sample_(std::move(sample)), first_line_(first_line), options_(options) {}
+
+  absl::StatusOr<FileLayout> Detect(absl::string_view head) && {
+    if (records().empty()) {
+      return BadInput("the file is empty; it needs a line of column names, then the rows");
+    }
+    const size_t top = options_.has_skip_lines() ? 0 : FindTop();
+    const Record& first = records()[top];
+    const std::string place = absl::StrCat("line ", first_line_ + first.first_line);
+    EMFOLD_RETURN_IF_ERROR(InContext(place, first.status));
+    if (options_.separator().empty() && sample_.separator.character != ',' &&
+        sample_.usual_cells > 1)
+      layout_.add_notes("separated by " + sample_.separator.Name() + " (--separator)");
+    if (top > 0) {
+      layout_.add_notes(absl::StrCat("the table starts on ", place, ", below ",
+                                     Quoted(records()[0].text), " (--skip-lines)"));
+    }
+    const bool has_header = options_.has_header() ? options_.header() : IsHeader(top);
+    layout_.set_separator(sample_.separator.character);
+    layout_.set_first_byte((has_header ? first.text.end() : first.text.begin()) - head.begin());
+    layout_.set_first_line(first_line_ + (has_header ? first.last_line : first.first_line));
+    EMFOLD_RETURN_IF_ERROR(InContext(place, NameColumns(top, has_header)));
+    return std::move(layout_);
+  }
+
+ private:
+  Records records() const { return sample_.records; }
+  Records Below(size_t position) const { return records().subspan(position + 1); }
+
+  bool HoldsValues(Records rows, size_t column) const {
+    int lead = 0;
+    for (const Record& row : rows) {
+      if (column < row.cells.size() && !IsMissing(row.cells[column], options_))
+        lead += IsValue(row.cells[column]) ? 1 : -1;
+    }
+    return lead > 0;
+  }
+
+  // A header has words where the rows have numbers, or else has no numbers at all.
+  bool IsHeader(size_t position) const {
+    const Record& record = records()[position];
+    if (std::ranges::none_of(record.cells, IsValue) || CountsUp(record, Below(position)))
+      return true;
+    for (size_t j = 0; j < record.cells.size(); ++j) {
+      const std::string& cell = record.cells[j];
+      if (!IsMissing(cell, options_) && !IsValue(cell) && HoldsValues(Below(position), j))
+        return true;
+    }
+    return false;
+  }
+
+  // Whether a record is narrower than those below it, by more than a missing name of row names.
+  bool IsNarrow(size_t position) const {
+    const Record& record = records()[position];
+    if (record.cells.size() == sample_.usual_cells && record.CountFilled() > 1) return false;
+    std::vector<size_t> widths;
+    for (const Record& row : Below(position)) widths.push_back(row.width());
+    std::ranges::sort(widths);
+    const size_t width = widths[widths.size() / 2];
+    return record.width() < width && !HasRowNames(position);
+  }
+
+  static bool IsComment(const Record& record) { return absl::StartsWith(record.text, "#"); }
+
+  bool IsTitle(size_t position) const {
+    const Record& record = records()[position];
+    const Record& next = records()[position + 1];
+    if (!record.status.ok()) return false;
+    if ((IsComment(record) || next.follows_blank) && IsClearlyHeader(position + 1)) return true;
+    if (IsComment(record) && IsComment(next) && !IsClearlyHeader(position)) return true;
+    // A first row may lack its last cells.
+    const bool is_row = record.cells.size() == sample_.usual_cells && !IsHeader(position);
+    return !is_row && IsNarrow(position);
+  }
+
+  // The first record of the table.
+  size_t FindTop() const {
+    size_t top = 0;
+    while (top + 1 < records().size() && IsTitle(top)) ++top;
+    if (top == 0 || options_.has_header() || IsHeader(top)) return top;
+    // Rather than drop a header that has too few names, let the rows be refused.
+    const Record& above = records()[top - 1];
+    const bool could_be_header =
+        above.CountFilled() > 1 && !IsComment(above) && !records()[top].follows_blank;
+    return could_be_header ? top - 1 : top;
+  }
+
+  // Whether a record has no values, above a column of them.
+  bool IsClearlyHeader(size_t position) const {
+    const Record& record = records()[position];
+    if (std::ranges::any_of(record.cells, IsValue)) return false;
+    for (size_t j = 0; j < record.cells.size(); ++j) {
+      if (!IsMissing(record.cells[j], options_) && HoldsValues(Below(position), j)) return true;
+    }
+    return false;
+  }
+
+  // R's write.table puts a name before each row, and none above those.
+  bool HasRowNames(size_t position) const {
+    const Record& header = records()[position];
+    if (Below(position).empty() || header.width() != header.cells.size()) return false;
+    const bool is_quoted = absl::StartsWith(header.text, "\"");
+    if (header.cells.size() == 1 && (!is_quoted || IsClearlyHeader(position + 1))) return false;
+    absl::flat_hash_set<absl::string_view> names;
+    bool has_last_cell = false;
+    for (const Record& row : Below(position)) {
+      if (!row.status.ok()) break;
+      if (row.cells.size() != header.cells.size() + 1 || !names.insert(row.cells[0]).second)
+        return false;
+      const bool counts = Below(position).size() > 1 && row.cells[0] == absl::StrCat(names.size());
+      if (IsValue(row.cells[0]) && !counts && !absl::StartsWith(row.text, "\"")) return false;
+      has_last_cell = has_last_cell || !row.cells.back().empty();
+    }
+    return has_last_cell && !IsClearlyHeader(position + 1);
+  }
+
+  // Empty for a column that has none.
+  absl::StatusOr<std::vector<std::string>> NamesInHeader(size_t top) {
+    const Record& header = records()[top];
+    std::vector<std::string> names;
+    if (HasRowNames(top)) names.emplace_back();
+    for (std::string name : header.cells) {
+      if (options_.encoding().empty() && RepairLegacyLines(name))
+        layout_.add_notes("the header is not UTF-8, and was read as Windows-1252 (--encoding)");
+      if (!IsUtf8(name) || absl::StrContains(name, '\0'))
+        return BadInput(Quoted(name),
+                        " is not UTF-8 text; name the file's encoding with --encoding");
+      names.emplace_back(absl::StripAsciiWhitespace(name));
+    }
+    // NumPy starts a header with "# ", and pandas calls an index that it read back "Unnamed: 0".
+    names[0] = std::string(absl::StripPrefix(names[0], "# "));
+    if (names[0] == "Unnamed: 0") names[0].clear();
+    return names;
+  }
+
+  absl::Status NameColumns(size_t top, bool has_header) {
+    const Records rows = records().subspan(has_header ? top + 1 : top);
+    std::vector<std::string> names(records()[top].cells.size());
+    if (has_header && options_.column_names().empty()) {
+      EMFOLD_ASSIGN_OR_RETURN(names, NamesInHeader(top));
+    }
+    // Separators at the ends of the lines make no columns.
+    size_t width = records()[top].width();
+    for (const Record& row : rows) width = std::max(width, row.width());
+    while (names.size() > width && names.back().empty()) names.pop_back();
+    if (!options_.column_names().empty()) {
+      names.assign(options_.column_names().begin(), options_.column_names().end());
+    } else if (!has_header) {
+      for (size_t j = 0; j < names.size(); ++j) names[j] = absl::StrCat("c", j + 1);
+    }
+    if (!has_header && !options_.has_header() && options_.column_names().empty()) {
+      layout_.add_notes(absl::StrCat("no header, so the columns are c1",
+                                     names.size() > 1 ? " to " + names.back() : "",
+                                     " (--header, --columns)"));
+    }
+    return AddColumns(names);
+  }
+
+  absl::Status AddColumns(const std::vector<std::string>& names) {
+    absl::flat_hash_set<std::string> taken;
+    for (const std::string& name : names) {
+      if (!name.empty() && !taken.insert(name).second) {
+        return BadInput(
+            "two columns are named ", Quoted(name),
+            "; rename one, name them all with --columns, or pass --no-header if this line is data");
+      }
+    }
+    std::vector<std::string> invented;
+    for (std::string name : names) {
+      v1::Column& column = *layout_.add_columns();
+      if (name.empty()) {
+        column.set_is_unnamed(true);
+        name = layout_.columns_size() == 1 ? "row_name" : absl::StrCat("c", layout_.columns_size());
+        while (taken.contains(name)) name += '_';
+        invented.push_back(name);
+      }
+      column.set_name(name);
+    }
+    if (!invented.empty()) {
+      layout_.add_notes(absl::StrCat("the header has no name for ", QuotedList(invented),
+                                     ", which patterns and auto pass over (--columns)"));
+    }
+    return absl::OkStatus();
+  }
+
+  CsvSample sample_;
+  int64_t first_line_;
+  const v1::ReadOptions& options_;
+  FileLayout layout_;
+};
+
+}  // namespace
+
+absl::StatusOr<FileLayout> DetectCsvLayout(absl::string_view head, int64_t first_line,
+                                           const v1::ReadOptions& options) {
+  absl::string_view table = head;
+  absl::string_view separator = options.separator();
+  // Excel's way to declare it.
+  if (absl::StartsWith(head, "sep=") && LengthOfLine(head) == 5 && head[4] != '"' &&
+      absl::ascii_isascii(head[4])) {
+    if (separator.empty()) separator = head.substr(4, 1);
+    table.remove_prefix(LengthOfLineAndEnd(head));
+    ++first_line;
+  }
+  CsvSample sample =
+      separator.empty() ? SampleWithBestSeparator(table) : CsvSample(table, {separator[0]});
+  return Detector(std::move(sample), first_line, options).Detect(head);
+}
+
+}  // namespace emfold

@@ -1,0 +1,19 @@
+#ifndef EMFOLD_WORKER_INPUT_CSV_LAYOUT_H_
+#define EMFOLD_WORKER_INPUT_CSV_LAYOUT_H_
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "worker/input/input.pb.h"
+
+namespace emfold {
+
+// Finds the separator, any title and the header in the first lines of a CSV file, as far as the
+// options leave them open. `head` starts on `first_line`.
+absl::StatusOr<FileLayout> DetectCsvLayout(absl::string_view head, int64_t first_line,
+                                           const v1::ReadOptions& options);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_INPUT_CSV_LAYOUT_H_

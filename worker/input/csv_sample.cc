@@ -1,0 +1,113 @@
+#include "worker/input/csv_sample.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <span>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "worker/data/cell_text.h"
+
+namespace emfold {
+namespace {
+
+constexpr size_t kMostRecords = 200;
+constexpr size_t kMostCells = 1'000'000;
+
+using Record = CsvSample::Record;
+
+// Lines such as 1,5 or 1 234 that have a name of one cell above them are a column of numbers.
+bool IsOneColumnOfNumbers(const CsvSample& sample) {
+  const auto first = std::ranges::find_if(
+      sample.records, [](const Record& record) { return LooksLikeNumber(record.text); });
+  if (first == sample.records.begin() || first == sample.records.end() ||
+      first[-1].cells.size() > 1)
+    return false;
+  return std::all_of(first, sample.records.end(), [](const Record& record) {
+    return record.cells.size() == 1 || LooksLikeNumber(record.text);
+  });
+}
+
+// Text is full of spaces, so they part columns only if that yields numbers, or the names are
+// quoted.
+bool CanBeSpaced(const CsvSample& sample) {
+  if (sample.records.empty()) return false;
+  if (absl::StartsWith(sample.records[0].text, "\"")) return sample.records[0].cells.size() > 1;
+  int unusual = 0;
+  std::vector<int> numbers(sample.usual_cells);
+  for (const Record& record : sample.records) {
+    if (record.cells.size() != sample.usual_cells) {
+      // A title may be of any length.
+      unusual += std::ranges::max(numbers) > 0 ? 1 : 0;
+      continue;
+    }
+    for (size_t j = 0; j < numbers.size(); ++j)
+      numbers[j] += LooksLikeNumber(record.cells[j]) ? 1 : 0;
+  }
+  return 10 * unusual <= sample.usual_records &&
+         2 * std::ranges::max(numbers) >= sample.usual_records;
+}
+
+}  // namespace
+
+size_t Record::width() const {
+  size_t count = cells.size();
+  while (count > 0 && cells[count - 1].empty()) --count;
+  return count;
+}
+
+size_t Record::CountFilled() const { return cells.size() - std::ranges::count(cells, ""); }
+
+CsvSample::CsvSample(absl::string_view head, Separator parted_by) : separator(parted_by) {
+  CsvReader reader(std::string(head), separator);
+  std::vector<absl::string_view> cells;
+  std::map<size_t, int> records_with;
+  bool follows_blank = false;
+  for (size_t all_cells = 0; records.size() < kMostRecords && all_cells < kMostCells;) {
+    const size_t begin = reader.position();
+    Record record = {.first_line = reader.lines(), .follows_blank = follows_blank};
+    record.status = reader.ReadRecord(cells);
+    record.cells = std::vector<std::string>(cells.begin(), cells.end());
+    record.text = head.substr(begin, reader.position() - begin);
+    record.last_line = reader.lines();
+    all_cells += cells.size();
+    follows_blank = record.status.ok() && record.width() == 0;
+    const bool is_broken = !record.status.ok();
+    if (!follows_blank) records.push_back(std::move(record));
+    if (!follows_blank && !is_broken && cells.size() > 1 &&
+        ++records_with[cells.size()] > usual_records) {
+      usual_cells = cells.size();
+      ++usual_records;
+    }
+    if (is_broken || !reader.NextLine()) break;
+  }
+}
+
+bool LooksLikeNumber(absl::string_view cell) {
+  cell = absl::StripAsciiWhitespace(cell);
+  return !PlainNumber(cell, '.').empty() || !PlainNumber(cell, ',').empty();
+}
+
+CsvSample SampleWithBestSeparator(absl::string_view head) {
+  // Of equals, the one that is rarer inside cells wins.
+  CsvSample best(head, {'\t'});
+  for (const char character : {';', '|', ',', ' '}) {
+    CsvSample sample(head, {character});
+    if (sample.usual_records > best.usual_records && (character != ' ' || CanBeSpaced(sample)))
+      best = std::move(sample);
+  }
+  // One column is read with a separator that its cells lack.
+  if (best.usual_records == 0) return {head, {','}};
+  const bool is_in_numbers = best.separator.character == ',' || best.separator.character == ' ';
+  if (is_in_numbers && IsOneColumnOfNumbers(best)) return {head, {';'}};
+  // A stray bar or semicolon in a column of text.
+  const bool is_rare =
+      2 * best.usual_records < std::ssize(best.records) && best.records[0].cells.size() == 1;
+  if (is_rare && CsvSample(head, {','}).usual_records == 0 && best.records.back().cells.size() == 1)
+    return {head, {','}};
+  return best;
+}
+
+}  // namespace emfold

@@ -1,0 +1,46 @@
+// The files that a service may read for its callers.
+#ifndef EMFOLD_WORKER_INPUT_DATA_ROOT_H_
+#define EMFOLD_WORKER_INPUT_DATA_ROOT_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "worker/input/input.pb.h"
+
+namespace emfold {
+struct NamedFile {
+  // Relative to the root.
+  std::string name;
+  SharedFile file;
+};
+
+// The files that a path or a pattern names. It refuses any that lies outside the root.
+absl::StatusOr<std::vector<NamedFile>> FindUnderRoot(const std::filesystem::path& root,
+                                                     const std::string& pattern);
+
+class SharedFileReader {
+ public:
+  // Refuses a file that is no longer the one that rank 0 found, as when a link has taken its place.
+  static absl::StatusOr<std::unique_ptr<SharedFileReader>> Open(const SharedFile& file);
+  SharedFileReader(const SharedFileReader&) = delete;
+  SharedFileReader& operator=(const SharedFileReader&) = delete;
+  ~SharedFileReader();
+
+  int64_t size() const { return size_; }
+  // Stops at the end of the file.
+  absl::StatusOr<std::string> Read(int64_t begin, int64_t end) const;
+
+ private:
+  SharedFileReader(int descriptor, int64_t size) : descriptor_(descriptor), size_(size) {}
+
+  int descriptor_;
+  int64_t size_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_INPUT_DATA_ROOT_H_

@@ -1,0 +1,16 @@
+// Both read any number of frames in a row, and refuse to expand past the limit.
+#ifndef EMFOLD_WORKER_INPUT_DECOMPRESS_H_
+#define EMFOLD_WORKER_INPUT_DECOMPRESS_H_
+
+#include <memory>
+
+#include "worker/input/filter.h"
+
+namespace emfold {
+
+std::unique_ptr<Filter> MakeGzipFilter();
+std::unique_ptr<Filter> MakeZstdFilter();
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_INPUT_DECOMPRESS_H_

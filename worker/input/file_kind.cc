@@ -1,0 +1,109 @@
+#include "worker/input/file_kind.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+
+namespace emfold {
+namespace {
+
+// With their lengths, which a zero byte would otherwise end.
+using std::string_view_literals::operator""sv;
+
+struct Kind {
+  std::string_view signature;
+  const char* name;
+  const char* fix = "save the table as CSV or JSON Lines";
+  size_t offset = 0;
+};
+
+constexpr const char* kUnpack = "unpack it, and name the files in it";
+constexpr const char* kRecompress = "decompress it, or use gzip or zstd";
+constexpr std::array kKinds = {
+    Kind{.signature = "\xD0\xCF\x11\xE0", .name = "an old Excel workbook (.xls)"},
+    Kind{.signature = "PAR1\x15", .name = "a Parquet file"},
+    Kind{.signature = "ARROW1\0"sv, .name = "an Arrow or Feather file"},
+    Kind{.signature = "\x93NUMPY", .name = "a NumPy array (.npy)"},
+    Kind{.signature = "\x89HDF", .name = "an HDF5 file"},
+    Kind{.signature = "\x80\x04\x95", .name = "a Python pickle"},
+    Kind{.signature = "\x80\x05\x95", .name = "a Python pickle"},
+    Kind{.signature = "X\n\0\0\0"sv, .name = "an R object (.rds)"},
+    Kind{.signature = "RDX3\n", .name = "an R workspace (.RData)"},
+    Kind{.signature = "MATLAB 5.0 MAT", .name = "a MATLAB file"},
+    Kind{.signature = "$FL2@(#)", .name = "an SPSS file"},
+    Kind{.signature = "<stata_dta>", .name = "a Stata file"},
+    Kind{.signature = "SQLite format 3\0"sv, .name = "an SQLite database"},
+    Kind{.signature = "%PDF-", .name = "a PDF document"},
+    Kind{.signature = "\x89PNG", .name = "a PNG image"},
+    Kind{.signature = "\xFF\xD8\xFF", .name = "a JPEG image"},
+    Kind{.signature = "<?xml", .name = "an XML document"},
+    Kind{.signature = "<!DOCTYPE", .name = "a web page"},
+    Kind{.signature = "<!doctype", .name = "a web page"},
+    Kind{.signature = "<html", .name = "a web page"},
+    Kind{.signature = "1AY&SY", .name = "compressed with bzip2", .fix = kRecompress, .offset = 4},
+    Kind{.signature = "7zXZ\0"sv, .name = "compressed with xz", .fix = kRecompress, .offset = 1},
+    Kind{.signature = "7z\xBC\xAF", .name = "a 7-Zip archive", .fix = kUnpack},
+    Kind{.signature = "ustar\0"sv, .name = "a tar archive", .fix = kUnpack, .offset = 257},
+    Kind{.signature = "ustar  \0"sv, .name = "a tar archive", .fix = kUnpack, .offset = 257},
+};
+
+bool Has(absl::string_view start, std::string_view signature, size_t offset = 0) {
+  return start.size() >= offset &&
+         absl::StartsWith(start.substr(offset), {signature.data(), signature.size()});
+}
+
+absl::Status RefuseZip(absl::string_view start) {
+  for (const char* part : {"[Content_Types].xml", "_rels/", "docProps/", "xl/", "opendocument"}) {
+    if (absl::StrContains(start, part))
+      return BadInput("it is a workbook such as Excel's .xlsx; save the sheet as CSV");
+  }
+  return BadInput("it is a zip archive, as an .xlsx is too; unpack it, or save the sheet as CSV");
+}
+
+}  // namespace
+
+bool IsGzip(absl::string_view start) { return Has(start, "\x1F\x8B"); }
+
+// pzstd starts with a frame to skip.
+bool IsZstd(absl::string_view start) {
+  return Has(start, "\x28\xB5\x2F\xFD") || Has(start, "\x50\x2A\x4D\x18");
+}
+
+std::string WideEncodingOf(absl::string_view start) {
+  if (Has(start, "\xFF\xFE\0\0"sv)) return "UTF-32LE";
+  if (Has(start, "\0\0\xFE\xFF"sv)) return "UTF-32BE";
+  if (Has(start, "\xFF\xFE")) return "UTF-16LE";
+  if (Has(start, "\xFE\xFF")) return "UTF-16BE";
+  // Without a mark, most characters of a table are still ASCII, and so have one zero byte.
+  size_t little_endian = 0;
+  size_t big_endian = 0;
+  for (size_t i = 0; i + 1 < start.size(); i += 2) {
+    little_endian += absl::ascii_isprint(start[i]) && start[i + 1] == '\0' ? 1 : 0;
+    big_endian += start[i] == '\0' && absl::ascii_isprint(start[i + 1]) ? 1 : 0;
+  }
+  if (4 * little_endian > start.size()) return "UTF-16LE";
+  return 4 * big_endian > start.size() ? "UTF-16BE" : "";
+}
+
+absl::Status CheckIsText(absl::string_view start) {
+  if (Has(start, "PK\x03\x04")) return RefuseZip(start);
+  for (const Kind& kind : kKinds) {
+    if (Has(start, kind.signature, kind.offset))
+      return BadInput("it is ", kind.name, "; ", kind.fix);
+  }
+  // Colour codes start with an escape, and some tables have a control character for separator.
+  const auto controls = std::ranges::count_if(start, [](unsigned char byte) {
+    return byte == 0 || (byte > 1 && byte < 0x1B && !absl::ascii_isspace(byte));
+  });
+  // The start may end inside a character.
+const bool is_utf8 = !absl::StrContains(start, '\0') && IsUtf8(StartOf(start, kSignatureBytes - 1));
+if (is_utf8 || controls < 2 || 32 * controls < std::ssize(start)) return absl::OkStatus();
+  return BadInput("it is a binary file, not text; save the table as CSV or JSON Lines");
+}
+
+}  // namespace emfold

@@ -1,0 +1,27 @@
+// What a file's first bytes say of it.
+#ifndef EMFOLD_WORKER_INPUT_FILE_KIND_H_
+#define EMFOLD_WORKER_INPUT_FILE_KIND_H_
+
+#include <cstddef>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+
+namespace emfold {
+
+// As many as these need.
+inline constexpr size_t kSignatureBytes = 512;
+
+bool IsGzip(absl::string_view start);
+bool IsZstd(absl::string_view start);
+
+// The iconv name of UTF-16 or UTF-32, in its byte order. Empty for anything else.
+std::string WideEncodingOf(absl::string_view start);
+
+// Refuses a file that is no table in text, and says what it is.
+absl::Status CheckIsText(absl::string_view start);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_INPUT_FILE_KIND_H_

@@ -1,0 +1,73 @@
+#include "worker/input/layout.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "proto/support/status.h"
+#include "worker/input/csv_layout.h"
+#include "worker/input/limits.h"
+#include "worker/input/lines.h"
+
+namespace emfold {
+namespace {
+
+using Options = v1::ReadOptions;
+
+Options::Format FormatOf(absl::string_view text) {
+  text = absl::StripLeadingAsciiWhitespace(text);
+  if (absl::StartsWith(text, "{")) return Options::FORMAT_JSON_LINES;
+  // A header may start with a name such as [mm].
+  if (!absl::ConsumePrefix(&text, "[")) return Options::FORMAT_CSV;
+  text = absl::StripLeadingAsciiWhitespace(text);
+  return text.find_first_of("{[]") == 0 ? Options::FORMAT_JSON_ARRAY : Options::FORMAT_CSV;
+}
+
+// Enough whole lines to judge by, or nothing if the text is too short to hold them.
+std::optional<absl::string_view> HeadOf(absl::string_view text, bool is_whole) {
+  constexpr int kEnoughLines = 20;
+  for (size_t bytes = kLeastHeadBytes; bytes < text.size(); bytes *= 4) {
+    const absl::string_view head = text.substr(0, bytes);
+    // A few very long lines will do too.
+    const int64_t enough = bytes < kMaxRecordBytes / 16 ? kEnoughLines : 2;
+    if (CountLineEnds(head) >= enough) return head.substr(0, head.find_last_of(kLineEnds));
+    if (bytes >= kMaxRecordBytes) return text.substr(0, bytes + 1);
+  }
+  return is_whole ? std::optional(text) : std::nullopt;
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<FileLayout>> DetectLayout(absl::string_view text, bool is_whole,
+                                                       const v1::ReadOptions& options) {
+  if (options.format() == Options::FORMAT_BATCHES)
+    return BadInput("a file cannot have the format of batches");
+  const char* const start = text.data();
+  absl::ConsumePrefix(&text, "\uFEFF");
+  int64_t line = 1;
+  for (; line <= options.skip_lines() && !text.empty(); ++line)
+    text.remove_prefix(LengthOfLineAndEnd(text));
+  if (static_cast<size_t>(text.data() - start) > kMaxRecordBytes)
+    return BadInput("--skip-lines passes over more than the limit of ", kMaxRecordBytes >> 20U,
+                    " MiB");
+  if (!is_whole && text.size() < kLeastHeadBytes) return std::nullopt;
+
+  FileLayout layout;
+  const Options::Format format = options.format() == Options::FORMAT_UNSPECIFIED
+                                     ? FormatOf(text.substr(0, kLeastHeadBytes))
+                                     : options.format();
+  if (format == Options::FORMAT_CSV) {
+    const std::optional<absl::string_view> head = HeadOf(text, is_whole);
+    if (!head) return std::nullopt;
+    EMFOLD_ASSIGN_OR_RETURN(layout, DetectCsvLayout(*head, line, options));
+  } else {
+    layout.set_first_line(line);
+    if (options.format() != format)
+      layout.add_notes(format == Options::FORMAT_JSON_ARRAY ? "a JSON array (--format)"
+                                                            : "JSON Lines (--format)");
+  }
+  layout.set_format(format);
+  layout.set_first_byte(layout.first_byte() + (text.data() - start));
+  return layout;
+}
+
+}  // namespace emfold

@@ -1,0 +1,174 @@
+#include "worker/input/notation.h"
+
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/data/cell_text.h"
+#include "worker/data/schema.h"
+
+namespace emfold {
+namespace {
+
+using Options = v1::ReadOptions;
+using Mark = Options::DecimalMark;
+constexpr Mark kUnknown = Options::DECIMAL_MARK_UNSPECIFIED;
+constexpr Mark kPoint = Options::DECIMAL_MARK_POINT;
+constexpr Mark kComma = Options::DECIMAL_MARK_COMMA;
+
+bool Has(const ColumnInfo& info, Clue clue) { return FindClue(info, clue) != nullptr; }
+
+bool MayBeNumbers(const ColumnInfo& info) { return !Has(info, CLUE_WORD) && !Has(info, CLUE_TIME); }
+
+bool MixesCases(const ColumnInfo& info) {
+  std::set<std::string> folded;
+  for (const std::string& label : info.labels()) folded.insert(absl::AsciiStrToLower(label));
+  return std::ssize(folded) < info.labels_size();
+}
+
+void LeaveAsText(const v1::Cell& cause, ColumnInfo& info) {
+  *info.mutable_column()->mutable_first_text() = cause;
+  info.mutable_column()->set_type(v1::Column::TYPE_TEXT);
+}
+
+class Judge {
+ public:
+  Judge(char separator, const SchemaInfo& schema, const std::set<int>& as_typed)
+      : separator_(separator), options_(schema.options()) {
+    bool has_point = false;
+    bool has_comma = false;
+    for (int j = 0; j < schema.columns_size(); ++j) {
+      if (as_typed.contains(j) || !MayBeNumbers(schema.columns(j))) continue;
+      has_point = has_point || Has(schema.columns(j), CLUE_DECIMAL_POINT);
+      has_comma = has_comma || Has(schema.columns(j), CLUE_DECIMAL_COMMA);
+    }
+    if (has_point != has_comma) mark_of_file_ = has_point ? kPoint : kComma;
+  }
+
+  std::optional<Respelling::Kind> Settle(ColumnInfo& info) {
+    if (!MayBeNumbers(info)) return SettleWords(info);
+    if (const v1::Cell* none = FindClue(info, CLUE_NONE); none != nullptr) {
+      const bool is_alone = info.column().category_count() == 1;
+      if (is_alone || options_.no_default_missing()) {
+        LeaveAsText(*none, info);
+        return std::nullopt;
+      }
+    }
+    const Mark mark = MarkOf(info);
+    if (!info.doubt().empty())
+      doubts_.push_back(absl::StrCat(CellName(info.column().first_text(), info.column().name()),
+                                     ": ", info.doubt()));
+    const bool is_plain =
+        !info.column().has_first_text() && (mark == kPoint || !Has(info, CLUE_DOUBTFUL_POINT));
+    if (mark == kUnknown || is_plain) return std::nullopt;
+    Note(info, mark);
+    return mark == kComma ? Respelling::FROM_DECIMAL_COMMA : Respelling::FROM_DECIMAL_POINT;
+  }
+
+  std::vector<std::string> Notes() const {
+    std::vector<std::string> notes;
+    for (const auto& [what, columns] : columns_with_)
+      notes.push_back(
+          absl::StrCat(what.first, " in ", QuotedList(columns), " (", what.second, ")"));
+    notes.insert(notes.end(), doubts_.begin(), doubts_.end());
+    return notes;
+  }
+
+ private:
+  std::optional<Respelling::Kind> SettleWords(ColumnInfo& info) {
+    // Among numbers such as 1,5 it is the word that has to be put right.
+    if (const v1::Cell* word = FindClue(info, CLUE_WORD); word != nullptr) LeaveAsText(*word, info);
+    if (!IsBoolean(info) || !MixesCases(info)) return std::nullopt;
+    columns_with_[{"booleans in mixed case, read in lower case,", "--as-typed"}].push_back(
+        info.column().name());
+    return Respelling::TO_LOWER_CASE;
+  }
+
+  // kUnknown leaves the column as text.
+  Mark MarkOf(ColumnInfo& info) const {
+    const v1::Cell* point = FindClue(info, CLUE_DECIMAL_POINT);
+    const v1::Cell* comma = FindClue(info, CLUE_DECIMAL_COMMA);
+    if (comma != nullptr && (point != nullptr || options_.decimal_mark() == kPoint)) {
+      LeaveAsText(*comma, info);
+      if (point != nullptr) {
+        info.set_doubt(absl::StrCat(Quoted(comma->text()), " needs a decimal comma, but ",
+                                    Quoted(point->text()), " in row ", point->row(),
+                                    " needs a decimal point; write the column in one way"));
+      }
+      return kUnknown;
+    }
+    if (point != nullptr || comma != nullptr) return point != nullptr ? kPoint : kComma;
+    if (options_.decimal_mark() != kUnknown) return options_.decimal_mark();
+    const v1::Cell* doubtful = DoubtfulCell(info);
+    if (doubtful == nullptr) return mark_of_file_ == kComma ? kComma : kPoint;
+    LeaveAsText(*doubtful, info);
+    info.set_doubt(absl::StrCat(
+        Quoted(doubtful->text()), " could be ", PlainNumber(doubtful->text(), '.'), " or ",
+        PlainNumber(doubtful->text(), ','), "; say which with --decimal point or --decimal comma"));
+    return kUnknown;
+  }
+
+  // A cell that the other columns do not settle. Semicolons hint at decimal commas, and commas
+  // between the cells speak against them.
+  const v1::Cell* DoubtfulCell(const ColumnInfo& info) const {
+    if (mark_of_file_ == kUnknown && Has(info, CLUE_DOUBTFUL_COMMA))
+      return FindClue(info, CLUE_DOUBTFUL_COMMA);
+    const bool doubts_points = (mark_of_file_ == kUnknown && separator_ == ';') ||
+                               (mark_of_file_ == kComma && separator_ == ',');
+    return doubts_points ? FindClue(info, CLUE_DOUBTFUL_POINT) : nullptr;
+  }
+
+  void Note(const ColumnInfo& info, Mark mark) {
+    const std::string& name = info.column().name();
+    if (Has(info, CLUE_NONE))
+      columns_with_[{"None for a missing number", "--as-typed"}].push_back(name);
+    if (options_.decimal_mark() == mark ||
+        (mark == kPoint && info.column().first_text().text() == "None"))
+      return;
+    columns_with_[{mark == kComma ? "numbers with a decimal comma"
+                                  : "numbers with separators of thousands or typographic signs",
+                   "--decimal, --as-typed"}]
+        .push_back(name);
+  }
+
+  char separator_;
+  const Options& options_;
+  Mark mark_of_file_ = kUnknown;
+  // By what was found, and the flags that override it.
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> columns_with_;
+  std::vector<std::string> doubts_;
+};
+
+absl::StatusOr<std::set<int>> ColumnsAsTyped(const Schema& schema) {
+  std::set<int> columns;
+  for (const std::string& name : schema.options().as_typed()) {
+    const absl::StatusOr<int> column = schema.Find(name);
+    EMFOLD_RETURN_IF_ERROR(InContext("--as-typed", column.status()));
+    columns.insert(*column);
+  }
+  if (!schema.options().group_by().empty())
+    columns.insert(schema.Find(schema.options().group_by()).value_or(-1));
+  return columns;
+}
+
+}  // namespace
+
+absl::StatusOr<Notation> SettleNotation(char separator, SchemaInfo& schema) {
+  EMFOLD_ASSIGN_OR_RETURN(const std::set<int> as_typed, ColumnsAsTyped(Schema(schema)));
+  Judge judge(separator, schema, as_typed);
+  Notation notation;
+  for (int j = 0; j < schema.columns_size(); ++j) {
+    if (as_typed.contains(j)) continue;
+    if (const std::optional<Respelling::Kind> kind = judge.Settle(*schema.mutable_columns(j))) {
+      notation.respellings[j].set_kind(*kind);
+      notation.respellings[j].set_keeps_labels(schema.columns(j).column().has_category_count());
+    }
+  }
+  notation.notes = judge.Notes();
+  return notation;
+}
+
+}  // namespace emfold

@@ -1,0 +1,25 @@
+// How a CSV file writes its numbers and booleans, judged from all the cells of each column.
+#ifndef EMFOLD_WORKER_INPUT_NOTATION_H_
+#define EMFOLD_WORKER_INPUT_NOTATION_H_
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "worker/data/schema_info.pb.h"
+#include "worker/input/input.pb.h"
+
+namespace emfold {
+struct Notation {
+  // By column.
+  std::map<int, Respelling> respellings;
+  std::vector<std::string> notes;
+};
+
+// A column that can be read in two ways becomes text, with its doubt on record.
+absl::StatusOr<Notation> SettleNotation(char separator, SchemaInfo& schema);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_INPUT_NOTATION_H_

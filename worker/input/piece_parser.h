@@ -1,0 +1,34 @@
+#ifndef EMFOLD_WORKER_INPUT_PIECE_PARSER_H_
+#define EMFOLD_WORKER_INPUT_PIECE_PARSER_H_
+
+#include <string>
+#include <utility>
+
+#include "worker/input/json_rows.h"
+#include "worker/input/table_builder.h"
+
+namespace emfold {
+// Reads pieces of any format into one table. After an error it is of no further use.
+class PieceParser {
+ public:
+  PieceParser(const ColumnList& columns, v1::ReadOptions options)
+      : table_(columns, std::move(options)) {}
+
+  // Text from a Splitter, or a serialised batch. Several in a row may count as one piece.
+  absl::Status Add(std::string text, const FileLayout& layout);
+  PieceReport EndPiece() { return std::exchange(report_, {}); }
+
+  TableBuilder& table() { return table_; }
+  void ConformJson(const ColumnList& columns) { json_rows_.Conform(columns); }
+
+ private:
+  absl::Status AddSerialisedBatch(const std::string& bytes);
+
+  TableBuilder table_;
+  PieceReport report_;
+  JsonRows json_rows_{table_, report_};
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_INPUT_PIECE_PARSER_H_

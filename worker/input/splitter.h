@@ -1,0 +1,60 @@
+#ifndef EMFOLD_WORKER_INPUT_SPLITTER_H_
+#define EMFOLD_WORKER_INPUT_SPLITTER_H_
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "worker/input/byte_decoder.h"
+#include "worker/input/input.pb.h"
+#include "worker/input/json_array.h"
+#include "worker/input/record_scanner.h"
+
+namespace emfold {
+// Decodes a file as it arrives, and cuts it into pieces of whole records that any rank can parse
+// alone. A cut comes before a line end, so that the blank lines at the end of a file stay together.
+class Splitter {
+ public:
+  using Sink = absl::FunctionRef<absl::Status(std::string piece)>;
+
+  static constexpr size_t kPieceBytes = size_t{1} << 20U;
+
+  explicit Splitter(v1::ReadOptions options, size_t piece_bytes = kPieceBytes)
+      : options_(std::move(options)), piece_bytes_(piece_bytes), decoder_(options_.encoding()) {}
+
+  // After an error, parse the pieces all the same: one of them may hold an earlier fault.
+  absl::Status Add(absl::string_view bytes, Sink sink);
+  // Gives at least one piece, perhaps an empty one.
+  absl::Status Finish(Sink sink);
+
+  // It is known before the first piece.
+  bool has_layout() const { return layout_.format() != v1::ReadOptions::FORMAT_UNSPECIFIED; }
+  const FileLayout& layout() const { return layout_; }
+  // Whether any range of the file's own bytes can be scanned for records. It needs the layout.
+  bool allows_ranges() const;
+
+ private:
+  absl::Status AddText(absl::string_view text, bool is_last, Sink sink);
+  absl::Status AddRows(absl::string_view text, Sink sink);
+
+  v1::ReadOptions options_;
+  size_t piece_bytes_;
+  ByteDecoder decoder_;
+  FileLayout layout_;
+  size_t next_detection_at_ = 0;
+  std::string pending_;
+  // Where the last whole record in `pending_` ends, or 0.
+  size_t record_end_ = 0;
+  ScanState state_ = ScanState::kBeforeCell;
+  JsonArrayMarker marker_;
+};
+
+// For text that has run past kMaxPieceBytes with no place to cut it.
+absl::Status NoEndOfRow();
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_INPUT_SPLITTER_H_

@@ -1,0 +1,79 @@
+#include "worker/input/table_builder.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/data/cell_text.h"
+
+namespace emfold {
+TableBuilder::TableBuilder(const ColumnList& columns, v1::ReadOptions options)
+    : options_(std::move(options)) {
+  for (const v1::Column& column : columns) columns_.emplace_back(column, options_);
+}
+
+absl::StatusOr<std::vector<ColumnBuilder*>> TableBuilder::Match(const ColumnList& columns) {
+  std::vector<ColumnBuilder*> matched(columns.size());
+  absl::flat_hash_map<std::string, ColumnBuilder*> moved;
+  for (int j = 0; ColumnBuilder & own : columns_) {
+    if (j < columns.size() && columns[j].name() == own.column().name()) {
+      matched[j] = &own;
+    } else {
+      moved[LooseName(own.column().name())] = &own;
+    }
+    ++j;
+  }
+  constexpr absl::string_view kFix = "; give them all the same columns";
+  const char* const first = options_.format() == v1::ReadOptions::FORMAT_BATCHES ? "batch" : "file";
+  for (int j = 0; j < columns.size(); ++j) {
+    if (matched[j] != nullptr) continue;
+    const auto found = moved.extract(LooseName(columns[j].name()));
+    if (found.empty())
+      return BadInput("it has a column ", Quoted(columns[j].name()), " that the first ", first,
+                      " lacks", kFix);
+    matched[j] = found.mapped();
+  }
+  if (matched.size() == columns_.size()) return matched;
+  const auto lacking = std::ranges::find_if(
+      columns_, [&](const ColumnBuilder& own) { return std::ranges::count(matched, &own) == 0; });
+  return BadInput("it lacks the first ", first, "'s column ", Quoted(lacking->column().name()),
+                  kFix);
+}
+
+Nesting& TableBuilder::List(absl::string_view name) {
+  Nesting& nesting = lists_[name];
+  while (nesting.size() < rows_) nesting.Add(std::numeric_limits<double>::quiet_NaN());
+  return nesting;
+}
+
+void TableBuilder::EndRows(int64_t count, int64_t line) {
+  if (line_marks_.empty() || line_marks_.back().LineOf(rows_) != line)
+    line_marks_.push_back({.row = rows_, .line = line});
+  rows_ += count;
+}
+
+std::vector<ColumnInfo> TableBuilder::Describe() const {
+  std::vector<ColumnInfo> infos;
+  infos.reserve(columns_.size());
+  for (const ColumnBuilder& builder : columns_) {
+    const v1::Column& column = builder.column();
+    ForEachCell(infos.emplace_back(builder.Describe()), [&](v1::Cell& cell) {
+      const int64_t row =
+          column.has_list() ? lists_.at(column.list()).ItemOf(cell.row() - 1) : cell.row() - 1;
+      cell.set_row(row + 1);
+      cell.set_line(std::ranges::upper_bound(line_marks_, row, {}, &LineMark::row)[-1].LineOf(row));
+    });
+  }
+  return infos;
+}
+
+EncodedRows TableBuilder::Finish(const Schema& schema) && {
+  EncodedRows rows;
+  for (int j = 0; ColumnBuilder & column : columns_)
+    rows.columns.push_back(std::move(column).Finish(schema[j++]));
+  for (const std::string& name : schema.lists()) rows.lists.push_back(std::move(List(name)));
+  return rows;
+}
+
+}  // namespace emfold

@@ -1,0 +1,96 @@
+#include "worker/input/transcode.h"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/input/lines.h"
+
+namespace emfold {
+namespace {
+
+class Transcoder final : public Filter {
+ public:
+  Transcoder(iconv_t converter, std::string encoding)
+      : converter_(converter), encoding_(std::move(encoding)) {}
+  ~Transcoder() override { iconv_close(converter_); }
+
+  absl::Status Add(absl::string_view bytes, Sink sink) override {
+    std::string input = std::exchange(unfinished_character_, "");
+    input.append(bytes.begin(), bytes.end());
+    char* next = input.data();
+    size_t left = input.size();
+    for (int error = E2BIG; error == E2BIG;) {
+      char* end = buffer_.data();
+      size_t room = buffer_.size();
+      const bool stopped = iconv(converter_, &next, &left, &end, &room) == static_cast<size_t>(-1);
+      error = stopped ? errno : 0;
+      EMFOLD_RETURN_IF_ERROR(sink({buffer_.data(), buffer_.size() - room}));
+      if (error == EILSEQ) return NotInEncoding();
+    }
+    unfinished_character_.assign(next, left);
+    return absl::OkStatus();
+  }
+
+  absl::Status Finish() override {
+    return unfinished_character_.empty() ? absl::OkStatus() : NotInEncoding();
+  }
+
+ private:
+  absl::Status NotInEncoding() const {
+    return BadInput("it is not all in ", Printable(encoding_),
+                    "; name its encoding with --encoding");
+  }
+
+  iconv_t converter_;
+  std::string encoding_;
+  std::string unfinished_character_;
+  std::array<char, size_t{64} << 10U> buffer_ = {};
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Filter>> MakeTranscoder(const std::string& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<intptr_t>(converter) == -1) {
+    return BadInput("--encoding ", Quoted(encoding), " is unknown; `iconv --list` has the names");
+  }
+  return std::make_unique<Transcoder>(converter, encoding);
+}
+
+bool NamesUtf8(absl::string_view encoding) {
+  return absl::EqualsIgnoreCase(encoding, "utf-8") || absl::EqualsIgnoreCase(encoding, "utf8");
+}
+
+std::optional<int64_t> RepairLegacyLines(std::string& text) {
+  if (IsUtf8(text)) return std::nullopt;
+  const absl::StatusOr<std::unique_ptr<Filter>> legacy = MakeTranscoder("WINDOWS-1252");
+  if (!legacy.ok()) return std::nullopt;
+  std::optional<int64_t> first;
+  std::string repaired;
+  const auto append = [&repaired](absl::string_view part) {
+    repaired.append(part.begin(), part.end());
+    return absl::OkStatus();
+  };
+  int64_t number = 0;
+  for (absl::string_view rest = text; !rest.empty(); ++number) {
+    const absl::string_view line = rest.substr(0, LengthOfLineAndEnd(rest));
+    rest.remove_prefix(line.size());
+    const size_t before = repaired.size();
+    if (IsUtf8(line) || !(*legacy)->Add(line, append).ok()) {
+      repaired.replace(before, std::string::npos, line.data(), line.size());
+    } else if (!first) {
+      first = number;
+    }
+  }
+  text = std::move(repaired);
+  return first;
+}
+
+}  // namespace emfold

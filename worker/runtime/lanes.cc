@@ -1,0 +1,203 @@
+#include "worker/runtime/lanes.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "proto/support/job_state.h"
+#include "proto/support/status.h"
+#include "worker/input/record_scanner.h"
+#include "worker/kernels/tile.h"
+#include "worker/runtime/piece_places.h"
+
+namespace emfold {
+namespace {
+
+absl::StatusOr<std::string> ReadRange(const Command::Deal::Piece& piece) {
+  EMFOLD_ASSIGN_OR_RETURN(const auto reader, SharedFileReader::Open(piece.file()));
+  return reader->Read(piece.begin(), piece.end());
+}
+
+// Cells that lie together in a lane.
+struct Run {
+  int lane;
+  Range cells;
+};
+
+template <typename Values>
+void Append(const Values& from, Range cells, Values& to) {
+  to.insert(to.end(), from.begin() + cells.begin, from.begin() + cells.end);
+}
+
+EncodedColumn JoinColumn(const ColumnInfo& info, const std::vector<EncodedColumn>& parts,
+                         const std::vector<Run>& runs) {
+  int64_t count = kRowGroup;
+  for (const Run& run : runs) count += run.cells.size();
+  EncodedColumn joined;
+  if (EncodedColumn::HasNumbers(info)) joined.numbers.reserve(count);
+  if (EncodedColumn::HasCodes(info)) joined.codes.reserve(count);
+  for (const auto& [lane, cells] : runs) {
+    if (EncodedColumn::HasNumbers(info)) Append(parts[lane].numbers, cells, joined.numbers);
+    if (EncodedColumn::HasCodes(info)) Append(parts[lane].codes, cells, joined.codes);
+    if (!EncodedColumn::HasSpellings(info)) continue;
+    for (int64_t cell = cells.begin; cell < cells.end; ++cell)
+      joined.spellings.Add(parts[lane].spellings[cell]);
+  }
+  return joined;
+}
+
+EncodedRows Join(const Schema& schema, std::vector<EncodedRows> lanes,
+                 const std::vector<Run>& of_rows, ThreadPool& pool) {
+  EncodedRows joined = {.columns = std::vector<EncodedColumn>(schema.size())};
+  std::vector<std::vector<Run>> of_list(schema.lists().size());
+  for (size_t list = 0; list < of_list.size(); ++list) {
+    Nesting& nesting = joined.lists.emplace_back();
+    for (const auto& [lane, rows] : of_rows) {
+      const Nesting& part = lanes[lane].lists[list];
+      for (int64_t row = rows.begin; row < rows.end; ++row) nesting.Add(part.lengths.numbers[row]);
+      of_list[list].push_back(
+          {.lane = lane,
+           .cells = {.begin = part.starts[rows.begin], .end = part.starts[rows.end]}});
+    }
+  }
+  pool.ParallelFor(schema.size(), [&](int j, int /*thread*/) {
+    std::vector<EncodedColumn> parts;
+    parts.reserve(lanes.size());
+    for (EncodedRows& lane : lanes) parts.push_back(std::move(lane.columns[j]));
+    joined.columns[j] =
+        JoinColumn(schema[j], parts, schema.ListOf(j) < 0 ? of_rows : of_list[schema.ListOf(j)]);
+  });
+  return joined;
+}
+
+}  // namespace
+
+Lanes::Lanes(const Command::OpenLoad& command, int rank, ThreadPool& pool)
+    : rank_(rank), pool_(pool) {
+  for (int lane = 0; lane < pool.threads(); ++lane) lanes_.emplace_back(command);
+}
+
+int64_t Lanes::Parse(const Command::Deal& deal, std::vector<std::string> texts, Reply& reply) {
+  const std::vector<int> own = PiecesFor(deal, rank_);
+  // Pieces either all name files, or all have texts.
+  texts.resize(own.size());
+  std::vector<absl::Status> statuses(own.size());
+  pool_.ParallelFor(static_cast<int>(own.size()), [&](int i, int /*thread*/) {
+    const Command::Deal::Piece& piece = deal.pieces(own[i]);
+    statuses[i] =
+        lanes_[piece.lane()].Parse(piece, deal.layouts(piece.layout()), std::move(texts[i]));
+  });
+  int64_t bytes = 0;
+  for (size_t i = 0; i < own.size(); ++i) {
+    Lane& lane = lanes_[deal.pieces(own[i]).lane()];
+    bytes += std::exchange(lane.bytes_read, 0);
+    if (statuses[i].ok() && lane.stream != nullptr) continue;
+    Reply::Piece& result = *reply.add_pieces();
+    result.set_index(own[i]);
+    *result.mutable_report() = lane.parser.EndPiece();
+    if (!statuses[i].ok()) *result.mutable_error() = ToError(statuses[i]);
+  }
+  return bytes;
+}
+
+absl::Status Lanes::Lane::Parse(const Command::Deal::Piece& piece, const FileLayout& layout,
+                                std::string text) {
+  if (piece.is_whole_file()) return Advance(piece.file());
+  if (piece.has_file()) {
+    EMFOLD_ASSIGN_OR_RETURN(text, ReadRange(piece));
+  }
+  bytes_read += std::ssize(text);
+  return parser.Add(std::move(text), layout);
+}
+
+absl::Status Lanes::Lane::Advance(const SharedFile& file) {
+  if (stream == nullptr) {
+    EMFOLD_ASSIGN_OR_RETURN(auto reader, SharedFileReader::Open(file));
+    stream.reset(
+        new Stream{.reader = std::move(reader), .splitter = Splitter(parser.table().options())});
+  }
+  const auto parse = [this](std::string text) {
+    return parser.Add(std::move(text), stream->splitter.layout());
+  };
+  EMFOLD_ASSIGN_OR_RETURN(
+      const std::string bytes,
+      stream->reader->Read(stream->position, stream->position + int64_t{Splitter::kPieceBytes}));
+  stream->position += std::ssize(bytes);
+  bytes_read += std::ssize(bytes);
+  EMFOLD_RETURN_IF_ERROR(stream->splitter.Add(bytes, parse));
+  if (stream->position < file.size()) return absl::OkStatus();
+  EMFOLD_RETURN_IF_ERROR(stream->splitter.Finish(parse));
+  stream.reset();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<ColumnInfo>> Lanes::Lane::Describe(
+    const Command::DescribeLoad& command) {
+  if (!command.columns().empty()) parser.ConformJson(command.columns());
+  for (const auto& [index, respelling] : command.respellings()) {
+    ColumnBuilder& column = parser.table().columns()[index];
+    EMFOLD_ASSIGN_OR_RETURN(column, column.Respelled(respelling));
+  }
+  return parser.table().Describe();
+}
+
+absl::Status Lanes::Describe(const Command::DescribeLoad& command, Reply& reply) {
+  const std::vector<PlacedPiece> own = PlacePieces(command.pieces(), rank_ + 1)[rank_];
+  std::vector<absl::StatusOr<std::vector<ColumnInfo>>> described(lanes_.size());
+  pool_.ParallelFor(pool_.threads(), [&](int lane, int /*thread*/) {
+    described[lane] = lanes_[lane].Describe(command);
+  });
+  for (int lane = 0; lane < pool_.threads(); ++lane) {
+    EMFOLD_ASSIGN_OR_RETURN(std::vector<ColumnInfo> columns, std::move(described[lane]));
+    PlaceCells(command.pieces(), own, lane, columns);
+    for (int j = 0; j < std::ssize(columns); ++j) {
+      if (lane == 0) {
+        *reply.add_columns() = std::move(columns[j]);
+      } else {
+        MergeColumnInfo(columns[j], *reply.mutable_columns(j));
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+EncodedRows Lanes::Finish(const Schema& schema, const Command::Pieces& pieces) && {
+  std::vector<EncodedRows> parts(lanes_.size());
+  pool_.ParallelFor(pool_.threads(), [&](int lane, int /*thread*/) {
+    parts[lane] = std::move(lanes_[lane].parser.table()).Finish(schema);
+  });
+  if (parts.size() == 1) return std::move(parts[0]);
+  const std::vector<PlacedPiece> own = PlacePieces(pieces, rank_ + 1)[rank_];
+  std::vector<Run> runs;
+  runs.reserve(own.size());
+  for (const PlacedPiece& piece : own)
+    runs.push_back({.lane = piece.source->lane(),
+                    .cells = {.begin = piece.in_lane, .end = piece.in_lane + piece.rows.size()}});
+  return Join(schema, std::move(parts), runs, pool_);
+}
+
+std::vector<int> PiecesFor(const Command::Deal& deal, int rank) {
+  std::vector<int> positions;
+  for (int i = 0; i < deal.pieces_size(); ++i) {
+    if (deal.pieces(i).rank() == rank) positions.push_back(i);
+  }
+  return positions;
+}
+
+void ScanPieces(const Command::Deal& deal, int rank, ThreadPool& pool, Reply& reply) {
+  for (const int index : PiecesFor(deal, rank)) reply.add_pieces()->set_index(index);
+  pool.ParallelFor(reply.pieces_size(), [&](int i, int /*thread*/) {
+    Reply::Piece& result = *reply.mutable_pieces(i);
+    const Command::Deal::Piece& piece = deal.pieces(result.index());
+    const absl::StatusOr<std::string> text = ReadRange(piece);
+    if (!text.ok()) *result.mutable_error() = ToError(text.status());
+    for (int state = 0; text.ok() && state < kScanStates; ++state) {
+      const Scan scan =
+          ScanRecords(*text, deal.layouts(piece.layout()), static_cast<ScanState>(state));
+      result.add_record_ends(
+          scan.record_end == 0 ? 0 : piece.begin() + static_cast<int64_t>(scan.record_end));
+      result.add_end_states(static_cast<int>(scan.state));
+    }
+  });
+}
+
+}  // namespace emfold

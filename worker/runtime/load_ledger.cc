@@ -1,0 +1,100 @@
+#include "worker/runtime/load_ledger.h"
+
+#include <utility>
+
+#include "proto/support/job_state.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/data/schema.h"
+
+namespace emfold {
+absl::Status LoadFile::Blame(const absl::Status& status) const {
+  return name.empty() ? status : InContext(Printable(name), status);
+}
+
+absl::Status LoadLedger::BeginFile(LoadFile file) {
+  if (!pieces_.files().empty() && IsJson(file.layout.format()) != IsJson(file_.layout.format()))
+    return file.Blame(BadInput(
+        "CSV and JSON cannot be read together; load one kind, and add the other with --append"));
+  EndFile();
+  file_ = std::move(file);
+  line_ = file_.layout.first_line();
+  pieces_.add_files(file_.name);
+  for (const std::string& note : file_.layout.notes()) NoteOfFile(note, note);
+  return absl::OkStatus();
+}
+
+absl::Status LoadLedger::Add(int rank, int lane, const Reply::Piece& result) {
+  const PieceReport& report = result.report();
+  if (report.rows() > 0) {
+    Command::Pieces::Piece& piece = *pieces_.add_pieces();
+    piece.set_rank(rank);
+    piece.set_lane(lane);
+    piece.set_rows(report.rows());
+    piece.set_file(pieces_.files_size() - 1);
+    piece.set_first_line(line_);
+    ends_with_total_ = report.ends_with_total();
+  }
+  if (report.has_legacy_line()) {
+    NoteOfFile("legacy",
+               absl::StrCat("line ", line_ + report.legacy_line(),
+                            " is not UTF-8; such lines were read as Windows-1252 (--encoding)"));
+  }
+  if (report.has_empty_line()) {
+    NoteOfFile("empty",
+               absl::StrCat("line ", line_ + report.empty_line(),
+                            " has only empty cells; such lines count as rows (--skip-empty-rows)"));
+  }
+  return file_.Blame(Count(result));
+}
+
+absl::Status LoadLedger::Count(const Reply::Piece& result) {
+  const PieceReport& report = result.report();
+  for (const Sighting& sighting : report.sightings())
+    EMFOLD_RETURN_IF_ERROR(json_columns_.Add(sighting, rows_ + sighting.row()));
+  rows_ += report.rows();
+  line_ += report.lines();
+  json_cells_ += report.cells();
+  if (!result.has_error()) return CheckDensity(rows_, json_columns_.size(), json_cells_);
+  const absl::Status status = ToStatus(result.error());
+  if (file_.layout.format() == v1::ReadOptions::FORMAT_BATCHES)
+    return InContext(absl::StrCat("the batch that starts at row ", rows_ + 1), status);
+  return report.stops_at_row()
+             ? InContext(absl::StrCat("row ", rows_, " (line ", line_, ")"), status)
+             : status;
+}
+
+void LoadLedger::EndFile() {
+  if (std::exchange(ends_with_total_, false))
+    NoteOfFile(
+        "total",
+        "the last row looks like a row of totals, and was read as data; remove it if it is one");
+}
+
+absl::Status LoadLedger::Close() {
+  EndFile();
+  if (rows_ > 0) return absl::OkStatus();
+  if (pieces_.files_size() != 1) return BadInput("there are no rows; add at least one");
+  const bool has_header = file_.layout.format() == v1::ReadOptions::FORMAT_CSV;
+  return file_.Blame(
+      BadInput("the file has ", has_header ? "a header but " : "", "no rows; add at least one"));
+}
+
+void LoadLedger::Note(const std::string& note) {
+  if (!note.empty()) notes_.push_back(note);
+}
+
+void LoadLedger::NoteOfFile(const std::string& kind, const std::string& note) {
+  if (kinds_noted_.insert(kind).second)
+    Note(file_.name.empty() ? note : absl::StrCat(Printable(file_.name), ": ", note));
+}
+
+std::vector<std::string> LoadLedger::Notes() const {
+  constexpr int kMostNotes = 20;
+  if (notes_.size() <= kMostNotes) return notes_;
+  std::vector<std::string> first(notes_.begin(), notes_.begin() + kMostNotes);
+  first.push_back("and " + Counted(std::ssize(notes_) - kMostNotes, "more note"));
+  return first;
+}
+
+}  // namespace emfold

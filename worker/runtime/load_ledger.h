@@ -1,0 +1,58 @@
+#ifndef EMFOLD_WORKER_RUNTIME_LOAD_LEDGER_H_
+#define EMFOLD_WORKER_RUNTIME_LOAD_LEDGER_H_
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "worker/input/json_columns.h"
+#include "worker/runtime/commands.pb.h"
+
+namespace emfold {
+// One file of a load, or all of its batches.
+struct LoadFile {
+  // May be empty.
+  std::string name;
+  FileLayout layout;
+
+  // Puts the name before an error.
+  absl::Status Blame(const absl::Status& status) const;
+};
+
+// Adds up what the lanes report of a load's pieces. It takes them in file order, so its first error
+// and its notes do not depend on which lane had which piece.
+class LoadLedger {
+ public:
+  absl::Status BeginFile(LoadFile file);
+  absl::Status Add(int rank, int lane, const Reply::Piece& result);
+  // After the last piece. Refuses a load without rows.
+  absl::Status Close();
+  void Note(const std::string& note);
+
+  int64_t rows() const { return rows_; }
+  const Command::Pieces& pieces() const { return pieces_; }
+  std::vector<v1::Column> JsonColumnList() const { return json_columns_.Columns(); }
+  std::vector<std::string> Notes() const;
+
+ private:
+  absl::Status Count(const Reply::Piece& result);
+  void EndFile();
+  // Says each kind of thing only for the first file that has it.
+  void NoteOfFile(const std::string& kind, const std::string& note);
+
+  LoadFile file_;
+  int64_t line_ = 0;
+  bool ends_with_total_ = false;
+  Command::Pieces pieces_;
+  int64_t rows_ = 0;
+  JsonColumns json_columns_;
+  int64_t json_cells_ = 0;
+  std::set<std::string> kinds_noted_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_RUNTIME_LOAD_LEDGER_H_

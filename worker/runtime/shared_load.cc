@@ -1,0 +1,118 @@
+#include "worker/runtime/shared_load.h"
+
+#include <algorithm>
+#include <string>
+
+#include "proto/support/job_state.h"
+#include "proto/support/status.h"
+#include "worker/input/layout.h"
+#include "worker/input/limits.h"
+#include "worker/input/splitter.h"
+
+namespace emfold {
+namespace {
+
+absl::Status ReadUntilLayoutIsKnown(const SharedFile& file, Splitter& splitter) {
+  EMFOLD_ASSIGN_OR_RETURN(const auto reader, SharedFileReader::Open(file));
+  const auto ignore = [](const std::string& /*piece*/) { return absl::OkStatus(); };
+  constexpr int64_t kStep = 2 * kLeastHeadBytes;
+  absl::Status status;
+  for (int64_t begin = 0; status.ok() && !splitter.has_layout(); begin += kStep) {
+    if (begin >= file.size()) {
+      status = splitter.Finish(ignore);
+    } else {
+      EMFOLD_ASSIGN_OR_RETURN(const std::string bytes, reader->Read(begin, begin + kStep));
+      status = splitter.Add(bytes, ignore);
+    }
+  }
+  // A lane will meet any later fault in its turn.
+  return splitter.has_layout() ? absl::OkStatus() : status;
+}
+
+}  // namespace
+
+absl::Status SharedLoad::Step(Load& load) {
+  const auto has_more = [this] {
+    return fault_.ok() && (file_ != nullptr || begun_ < files_.size());
+  };
+  while (has_more() && !load.SpareLanes().empty()) {
+    const absl::Status status = file_ == nullptr ? BeginFile(load) : DealRanges(load);
+    fault_ = InContext(source().name, status);
+  }
+  if (load.has_work()) EMFOLD_RETURN_IF_ERROR(load.Step());
+  is_done_ = !load.has_work() && !has_more();
+  return is_done_ ? fault_ : absl::OkStatus();
+}
+
+absl::Status SharedLoad::BeginFile(Load& load) {
+  ++begun_;
+  Splitter splitter(options_);
+  EMFOLD_RETURN_IF_ERROR(ReadUntilLayoutIsKnown(source().file, splitter));
+  auto file = std::make_shared<const LoadFile>(
+      LoadFile{.name = source().name, .layout = splitter.layout()});
+  if (!splitter.allows_ranges()) {
+    LoadPiece piece = {.file = std::move(file)};
+    *piece.place.mutable_file() = source().file;
+    piece.place.set_is_whole_file(true);
+    load.Add(std::move(piece));
+    return absl::OkStatus();
+  }
+  file_ = std::move(file);
+  dealt_ = scanned_ = file_->layout.first_byte();
+  state_ = ScanState::kBeforeCell;
+  const int64_t share = (source().file.size() / load.cluster().threads()) + 1;
+  range_bytes_ = std::clamp(share, most_range_bytes_ / 32, most_range_bytes_);
+  return absl::OkStatus();
+}
+
+absl::Status SharedLoad::DealRanges(Load& load) {
+  const int64_t size = source().file.size();
+  if (scanned_ + range_bytes_ >= size) {
+    AddRange(size, load);
+    file_ = nullptr;
+    return absl::OkStatus();
+  }
+  // Each range is scanned by the lane that will parse nearly the same bytes, and so has them
+  // cached.
+  Command command;
+  Command::Deal& deal = *command.mutable_scan_pieces();
+  *deal.add_layouts() = file_->layout;
+  for (const Load::Lane lane : load.SpareLanes()) {
+    if (scanned_ + range_bytes_ >= size) break;
+    Command::Deal::Piece& range = *deal.add_pieces();
+    range.set_rank(lane.rank);
+    *range.mutable_file() = source().file;
+    range.set_begin(scanned_);
+    range.set_end(scanned_ += range_bytes_);
+  }
+  EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, load.cluster().Run(command));
+  std::vector<const Reply::Piece*> scans(deal.pieces_size());
+  for (const Reply::Piece& scan : result.reply.pieces()) scans[scan.index()] = &scan;
+  for (int i = 0; i < deal.pieces_size(); ++i)
+    EMFOLD_RETURN_IF_ERROR(FollowScan(deal.pieces(i), *scans[i], load));
+  return absl::OkStatus();
+}
+
+absl::Status SharedLoad::FollowScan(const Command::Deal::Piece& range, const Reply::Piece& scan,
+                                    Load& load) {
+  EMFOLD_RETURN_IF_ERROR(ToStatus(scan.error()));
+  const int state = static_cast<int>(state_);
+  state_ = static_cast<ScanState>(scan.end_states(state));
+  if (scan.record_ends(state) > 0) {
+    AddRange(scan.record_ends(state), load);
+  } else if (range.end() - dealt_ > int64_t{kMaxPieceBytes}) {
+    AddRange(range.end(), load);
+    return NoEndOfRow();
+  }
+  return absl::OkStatus();
+}
+
+void SharedLoad::AddRange(int64_t end, Load& load) {
+  LoadPiece piece = {.file = file_};
+  *piece.place.mutable_file() = source().file;
+  piece.place.set_begin(std::exchange(dealt_, end));
+  piece.place.set_end(end);
+  load.Add(std::move(piece));
+}
+
+}  // namespace emfold

@@ -1,0 +1,54 @@
+#ifndef EMFOLD_WORKER_RUNTIME_SHARED_LOAD_H_
+#define EMFOLD_WORKER_RUNTIME_SHARED_LOAD_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "worker/input/data_root.h"
+#include "worker/input/record_scanner.h"
+#include "worker/runtime/load.h"
+
+namespace emfold {
+// Feeds a load with files that every rank can read. Rank 0 looks only at the start of each. Plain
+// text is dealt out in ranges, and any other file goes whole to one lane.
+class SharedLoad {
+ public:
+  SharedLoad(std::vector<NamedFile> files, v1::ReadOptions options,
+             int64_t most_range_bytes = int64_t{2} << 20U)
+      : files_(std::move(files)),
+        options_(std::move(options)),
+        most_range_bytes_(most_range_bytes) {}
+
+  bool is_done() const { return is_done_; }
+  // A short stretch of the work, so that other jobs can take their turns.
+  absl::Status Step(Load& load);
+
+ private:
+  absl::Status BeginFile(Load& load);
+  absl::Status DealRanges(Load& load);
+  absl::Status FollowScan(const Command::Deal::Piece& range, const Reply::Piece& scan, Load& load);
+  void AddRange(int64_t end, Load& load);
+  const NamedFile& source() const { return files_[begun_ - 1]; }
+
+  std::vector<NamedFile> files_;
+  v1::ReadOptions options_;
+  int64_t most_range_bytes_;
+  size_t begun_ = 0;
+  bool is_done_ = false;
+  // It waits for the pieces before it, which may hold an earlier fault.
+  absl::Status fault_;
+
+  // The file that is being cut into ranges, if any.
+  std::shared_ptr<const LoadFile> file_;
+  int64_t range_bytes_ = 0;
+  int64_t dealt_ = 0;
+  int64_t scanned_ = 0;
+  ScanState state_ = ScanState::kBeforeCell;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_RUNTIME_SHARED_LOAD_H_
