@@ -122,7 +122,9 @@ def serve(ranks: int = 2, threads: int = 1) -> Iterator[Service]:
     command = [str(EMFOLD), "serve", *sizes, *ports, "--data-root"]
     with (
         tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen([*command, folder], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process,
+        subprocess.Popen(
+            [*command, folder], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as process,
     ):
         try:
             assert process.stdout is not None

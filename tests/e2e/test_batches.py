@@ -56,7 +56,7 @@ ONE = {"name": "x", "numbers": [1]}
     ("batches", "content", "message"),
     [
         ([[ONE], [ONE | {"name": "y"}]], b"", 'starts at row 2: it has a column "y"'),
-        ([[ONE, ONE | {"name": "y"}], [ONE]], b"", "lacks the first batch's column \"y\""),
+        ([[ONE, ONE | {"name": "y"}], [ONE]], b"", 'lacks the first batch\'s column "y"'),
         ([[ONE], [ONE | {"list_lengths": [1]}]], b"", "in only some batches"),
         ([[ONE | {"list_lengths": [2]}]], b"", "add up to 2"),
         ([[ONE | {"texts": ["a"]}]], b"", "use one"),

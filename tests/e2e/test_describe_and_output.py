@@ -43,10 +43,18 @@ def test_counts_add_up_over_ranks_and_appends(service):
 
 def test_formulas_are_neutralised_and_numbers_are_not(service):
     labels = [*FORMULAS, "-2.5", "+7", "-", 'a,"b"\nc']
-    Path("data.jsonl").write_text("".join(json.dumps({"=name": label, "x": -1.5 * i}) + "\n" for i, label in enumerate(labels)))
+    Path("data.jsonl").write_text(
+        "".join(
+            json.dumps({"=name": label, "x": -1.5 * i}) + "\n" for i, label in enumerate(labels)
+        )
+    )
     service.fit("data.jsonl", 'record(categorical("=name"), gaussian(x))')
     model = ["--model-file", "model.json", "--output", "out.csv"]
-    commands = [["impute", "data.jsonl"], ["score", "data.jsonl", "--keep", "=name"], ["sample", "--rows", 500]]
+    commands = [
+        ["impute", "data.jsonl"],
+        ["score", "data.jsonl", "--keep", "=name"],
+        ["sample", "--rows", 500],
+    ]
     for command in commands:
         assert "--raw-labels" in service.run(*command, *model).stderr
         safe = {"'" + label if label in FORMULAS else label for label in labels}
@@ -67,7 +75,9 @@ def test_keep_copies_ids_exactly(three_ranks):
 
 
 def test_keep_follows_steps_and_sequences(service):
-    write_csv(who=[1, 2, 1, 2], step=["a", "b", "c", "d"], team=["p", "q", "p", "q"], x=[0, 1, 5, 7])
+    write_csv(
+        who=[1, 2, 1, 2], step=["a", "b", "c", "d"], team=["p", "q", "p", "q"], x=[0, 1, 5, 7]
+    )
     service.fit("data.csv", "hmm(1, gaussian(x))", "--group-by", "who")
     _, rows = service.score("data.csv", "--group-by", "who", "--keep", "step", "--keep", "who")
     assert [(row["who"], row["step"]) for row in rows] == list(zip("1212", "abcd", strict=True))

@@ -62,8 +62,12 @@ def test_day_or_month_first(sharing):
     refusal = sharing.refusal(*ordered)
     assert "line 2" in refusal
     assert "--date-order dmy or mdy" in refusal
-    assert sharing.json(*ordered, "--date-order", "mdy")["model"]["initial"] == pytest.approx([1, 0])
-    assert sharing.json(*ordered, "--date-order", "dmy")["model"]["initial"] == pytest.approx([0, 1])
+    assert sharing.json(*ordered, "--date-order", "mdy")["model"]["initial"] == pytest.approx(
+        [1, 0]
+    )
+    assert sharing.json(*ordered, "--date-order", "dmy")["model"]["initial"] == pytest.approx(
+        [0, 1]
+    )
     write("when,x\n13/02/2024,1\n02/13/2024,2\n")
     assert '"02/13/2024" is no date in the order dmy' in sharing.refusal(*ordered)
 
@@ -81,13 +85,18 @@ def test_a_late_fault_is_named_alike_on_any_ranks(sharing, one_rank):
     lines[500_000] = lines[600_000] = "1;2;3"
     write("\n".join(lines))
     for service, way in ways:
-        assert "data.csv: row 500000 (line 500002): it has 3" in service.refusal("describe", path, *way)
+        assert "data.csv: row 500000 (line 500002): it has 3" in service.refusal(
+            "describe", path, *way
+        )
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("x,y,x\n1,2,3\n", 'line 1: two columns are named "x"; rename one, name them all with --columns'),
+        (
+            "x,y,x\n1,2,3\n",
+            'line 1: two columns are named "x"; rename one, name them all with --columns',
+        ),
         (workbook, "Excel"),
         (b"PAR1\x15\x04\x15" + bytes(600), "Parquet"),
         (b"%PDF-1.7\n" + bytes(600), "PDF"),
@@ -96,8 +105,14 @@ def test_a_late_fault_is_named_alike_on_any_ranks(sharing, one_rank):
         ('[{"x": 1}, {"x": 2', "never closes"),
         ('[{"x": 1},\n{"x": 2 3}]', "row 2 (line 2)"),
         ('x,y\n1,2\n3,"4\n5,6\n', "row 2 (line 3): a quote opens here and never closes"),
-        (lambda: "x\n1\n" + "7" * (66 << 20), "row 2 (line 3): it is longer than the limit of 64 MiB"),
-        (lambda: '{"x": 1}\n{"x": "' + "7" * (66 << 20), "row 2 (line 2): it is longer than the limit"),
+        (
+            lambda: "x\n1\n" + "7" * (66 << 20),
+            "row 2 (line 3): it is longer than the limit of 64 MiB",
+        ),
+        (
+            lambda: '{"x": 1}\n{"x": "' + "7" * (66 << 20),
+            "row 2 (line 2): it is longer than the limit",
+        ),
         (",".join(f"c{j}" for j in range(100_001)), "limit of 100000 columns"),
         ('{"a":' * 40 + "1" + "}" * 40, "limit of 32"),
         (lambda: gzip.compress((b"0" * 999 + b"\n") * 100_000), "limit of 200"),
@@ -116,7 +131,10 @@ def test_a_refusal_names_its_cause_and_leaves_nothing(sharing, content, message)
 
 def test_files_must_agree_and_the_earliest_fault_comes_first(sharing):
     good, other = write("x,y\n1,2\n", "good.csv"), write("x,z\n1,2\n", "other.csv")
-    ragged = write(gzip.compress(b"x,y\n" + b"".join(b"%d,2\n" % i for i in range(900_000)) + b"1\n"), "ragged.gz")
+    ragged = write(
+        gzip.compress(b"x,y\n" + b"".join(b"%d,2\n" % i for i in range(900_000)) + b"1\n"),
+        "ragged.gz",
+    )
     lines, binary = write('{"x": 1}', "lines.jsonl"), write(workbook(), "book.xlsx")
     for way in ([], ["--remote"]):
         assert 'other.csv: it has a column "z"' in sharing.refusal("describe", good, other, *way)
@@ -133,7 +151,9 @@ def test_paths_outside_the_root_are_refused(sharing, data_root, outside_root):
     Path("folder").symlink_to(outside_root)
     climbing = os.path.relpath(secret, data_root)
     paths = [secret, climbing, f"{here}/../{climbing}", secret.with_name("absent.csv")]
-    paths += [here / name for name in ("link.csv", "l*.csv", "folder/secret.csv", "f*/*", "folder/no")]
+    paths += [
+        here / name for name in ("link.csv", "l*.csv", "folder/secret.csv", "f*/*", "folder/no")
+    ]
     for path in paths:
         assert "leads outside" in sharing.refusal("describe", "--remote", path), path
 
@@ -150,7 +170,11 @@ def test_remote_needs_a_root(one_rank):
 
 def test_each_rank_reads_its_own_part(sharing):
     path = write("x,y\n" + "".join(f'{row}.5,"a\nb"\n' for row in range(900_000)))
-    names = ("emfold_rank_parsed_bytes_total", "emfold_rank_sent_bytes_total", "emfold_rank_moved_bytes_total")
+    names = (
+        "emfold_rank_parsed_bytes_total",
+        "emfold_rank_sent_bytes_total",
+        "emfold_rank_moved_bytes_total",
+    )
     before = [sharing.metric(name) for name in names]
     sharing.run("describe", path, "--remote")
     parsed, sent, moved = (

@@ -108,12 +108,17 @@ FORMS = {
     "booleans": (table(changed({2}, lambda cell, i: BOOLEANS[cell][i % 5])), ""),
     "names in another case": (table(header=["Price", "GRÖSSE", "PAID", " Town"]), ""),
     "gzip": (gzip.compress(CLEAN.encode()), "gzip"),
-    "gzip in two members": (b"".join(gzip.compress(p.encode()) for p in CLEAN.partition("Fe")), "gzip"),
+    "gzip in two members": (
+        b"".join(gzip.compress(p.encode()) for p in CLEAN.partition("Fe")),
+        "gzip",
+    ),
     "zstd": (lambda: zstd(CLEAN.encode()), "zstd"),
     "JSON Lines": ("".join(json.dumps(row) + "\n" for row in objects()), "JSON Lines"),
     "JSON array": (json.dumps(objects(), indent=2, ensure_ascii=False), "JSON array"),
     "all at once": (
-        gzip.compress(("Umsatz\r\n\r\n" + table(numbers_with(".", ","), delimiter=";")).encode("utf-16")),
+        gzip.compress(
+            ("Umsatz\r\n\r\n" + table(numbers_with(".", ","), delimiter=";")).encode("utf-16")
+        ),
         "decimal comma",
     ),
 }
@@ -192,15 +197,25 @@ def test_several_files_are_one_dataset(sharing, clean):
 
 @pytest.mark.parametrize(
     "spelling",
-    ["%Y-%m-%dT%H:%M:%SZ", "%d.%m.%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d/%m/%Y %H:%M", "%b %d, %Y %H:%M"],
+    [
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%d.%m.%Y %H:%M",
+        "%m/%d/%Y %I:%M %p",
+        "%d/%m/%Y %H:%M",
+        "%b %d, %Y %H:%M",
+    ],
 )
 def test_times_order_sequences_that_are_spread_over_the_ranks(sharing, one_rank, spelling):
     model = "hmm(2, gaussian(price))"
-    steps = [[i % 7, datetime(2023, 12, 1) + timedelta(hours=5 * i), r[0]] for i, r in enumerate(ROWS)]
+    steps = [
+        [i % 7, datetime(2023, 12, 1) + timedelta(hours=5 * i), r[0]] for i, r in enumerate(ROWS)
+    ]
     write("sorted.csv", table(steps, ["id", "time", "price"]))
     expected = one_rank.fit("sorted.csv", model, "--group-by", "id", *QUICK)["model"]
     # The ids still appear in the same order.
-    shuffled = steps[:7] + [steps[i] for i in 7 + np.random.default_rng(1).permutation(len(steps) - 7)]
+    shuffled = steps[:7] + [
+        steps[i] for i in 7 + np.random.default_rng(1).permutation(len(steps) - 7)
+    ]
     rows = [[who, time.strftime(spelling), price] for who, time, price in shuffled]
     path = write("shuffled.csv", table(rows, ["ID", "Time", "price"]))
     for way in ([], ["--remote"]):
@@ -211,7 +226,9 @@ def test_times_order_sequences_that_are_spread_over_the_ranks(sharing, one_rank,
 def test_many_distinct_numbers_are_respelled_exactly(sharing):
     """Past the limit on labels, 1.230 is kept only as a number, and must still become 1230."""
     counts = range(1000, 31000)
-    rows = [[f"{count:,}".replace(",", "."), f"{count / 7:.4f}".replace(".", ",")] for count in counts]
+    rows = [
+        [f"{count:,}".replace(",", "."), f"{count / 7:.4f}".replace(".", ",")] for count in counts
+    ]
     path = write("data", table(rows, ["count", "share"], delimiter=";"))
     write("clean", table([[count, f"{count / 7:.4f}"] for count in counts], ["count", "share"]))
     model = "record(poisson(count), gaussian(share))"

@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <limits>
 #include <memory>
@@ -52,12 +53,17 @@ bool IsMissing(absl::string_view cell, const v1::ReadOptions& options) {
          options.missing().end();
 }
 
-double ParseNumber(absl::string_view cell) {
-  if (cell.size() > 1 && cell[0] == '+' && cell[1] != '-') cell.remove_prefix(1);
-  double number = kNotANumber;
+[[gnu::flatten]] double ParseNumber(absl::string_view cell) {
+  if (cell.empty()) return kNotANumber;
+  // Signs are as good as random in many columns, so no branch may depend on them.
+  constexpr std::array<double, 2> kSigns = {1, -1};
+  const auto minus = static_cast<size_t>(cell[0] == '-');
+  cell.remove_prefix(minus + static_cast<size_t>(cell[0] == '+'));
+  if (cell.empty() || cell[0] == '-') return kNotANumber;
+  double magnitude = kNotANumber;
   const char* const end = cell.data() + cell.size();
-  const bool whole_cell = fast_float::from_chars(cell.data(), end, number).ptr == end;
-  return whole_cell ? number : kNotANumber;
+  const bool whole_cell = fast_float::from_chars(cell.data(), end, magnitude).ptr == end;
+  return whole_cell ? kSigns[minus] * magnitude : kNotANumber;
 }
 
 double ParseBoolean(absl::string_view cell) {

@@ -42,7 +42,8 @@ std::string Respell(absl::string_view cell, Respelling::Kind kind) {
 ColumnBuilder::ColumnBuilder(const v1::Column& column, const v1::ReadOptions& options)
     : options_(&options),
       holds_ids_(IsCalled(column, options.group_by())),
-      holds_times_(IsCalled(column, options.order_by())) {
+      holds_times_(IsCalled(column, options.order_by())),
+      fractions_can_be_missing_(std::ranges::any_of(options.missing(), IsMeasurement)) {
   v1::Column& own = *info_.mutable_column();
   own.set_name(column.name());
   own.set_is_unnamed(column.is_unnamed());
@@ -50,7 +51,7 @@ ColumnBuilder::ColumnBuilder(const v1::Column& column, const v1::ReadOptions& op
   own.set_type(v1::Column::TYPE_NUMBER);
 }
 
-absl::Status ColumnBuilder::Add(absl::string_view cell) {
+absl::Status ColumnBuilder::AddAnyCell(absl::string_view cell) {
   if (IsMissing(cell, *options_)) {
     AddMissing();
     return absl::OkStatus();
@@ -58,15 +59,14 @@ absl::Status ColumnBuilder::Add(absl::string_view cell) {
   if (keeps_labels_) return AddLabel(cell);
   absl::Status status = Examine(cell);
   KeepSpelling(cells() - 1, cell);
+  is_measurement_ =
+      has_fraction_ && (clues_ & kSettlesPoints) != 0 && !holds_ids_ && !fractions_can_be_missing_;
   return status;
 }
 
 absl::Status ColumnBuilder::Add(double number) {
-  if (keeps_labels_ || holds_ids_ || !IsFractional(number) || !options_->missing().empty())
-    return Add(std::isnan(number) ? "" : FormatNumber(number));
-  encoded_.numbers.push_back(number);
-  NoteFinite(number);
-  return absl::OkStatus();
+  if (is_measurement_ && AddFraction(number)) return absl::OkStatus();
+  return AddAnyCell(std::isnan(number) ? "" : FormatNumber(number));
 }
 
 void ColumnBuilder::PadTo(int64_t count) {

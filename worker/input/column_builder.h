@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "worker/data/cell_text.h"
 #include "worker/data/encoded.h"
 #include "worker/data/schema_info.pb.h"
 #include "worker/input/clues.h"
@@ -25,7 +26,9 @@ class ColumnBuilder {
   const v1::Column& column() const { return info_.column(); }
   int64_t cells() const { return std::ssize(encoded_.numbers); }
 
-  absl::Status Add(absl::string_view cell);
+  absl::Status Add(absl::string_view cell) {
+    return is_measurement_ && AddFraction(ParseNumber(cell)) ? absl::OkStatus() : AddAnyCell(cell);
+  }
   // The same as adding its shortest spelling. NaN is missing.
   absl::Status Add(double number);
   void NoteString() { info_.set_has_strings(true); }
@@ -52,6 +55,14 @@ class ColumnBuilder {
     int64_t cells = 0;
   };
 
+  // Says whether the number was one.
+  bool AddFraction(double number) {
+    if (!IsFractional(number)) return false;
+    encoded_.numbers.push_back(number);
+    if (number < least_.value || number > greatest_.value) NoteFinite(number);
+    return true;
+  }
+  absl::Status AddAnyCell(absl::string_view cell);
   void AddMissing();
   absl::Status AddLabel(absl::string_view cell);
   // For a cell that no label on record vouches for.
@@ -78,8 +89,11 @@ class ColumnBuilder {
   int fractional_labels_ = 0;
   bool keeps_labels_ = true;
   bool has_fraction_ = false;
+  // Whether one more fraction can tell nothing but its value.
+  bool is_measurement_ = false;
   bool holds_ids_;
   bool holds_times_;
+  bool fractions_can_be_missing_;
 };
 
 }  // namespace emfold

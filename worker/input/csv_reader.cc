@@ -1,7 +1,6 @@
 #include "worker/input/csv_reader.h"
 
-#include <bit>
-#include <cstring>
+#include <experimental/simd>
 #include <utility>
 
 #include "proto/support/status.h"
@@ -12,17 +11,17 @@
 namespace emfold {
 namespace {
 
-// The first of eight bytes that is the separator or an early control character, as tabs and line
-// ends are. It is 8 if none is. A subtraction sets the top bit of each byte that was too small.
-size_t FindCandidate(const char* bytes, char separator) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
-  uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof(word));
-  const uint64_t differences = word ^ (kOnes * static_cast<unsigned char>(separator));
-  const uint64_t small =
-      ((differences - kOnes) & ~differences) | ((word - (kOnes * ('\r' + 1))) & ~word);
-  return std::countr_zero(small & (kOnes << 7U)) / 8;
+// The first byte that is the separator or an early control character, as tabs and line ends are.
+// Cells are short, so the vectors that every CPU has will do.
+inline const char* FindCandidate(const char* bytes, char separator) {
+  namespace simd = std::experimental;
+  using Bytes = simd::simd<unsigned char>;
+  constexpr unsigned char kLastControl = '\r';
+  for (;; bytes += Bytes::size()) {
+    const Bytes next(reinterpret_cast<const unsigned char*>(bytes), simd::element_aligned);
+    const auto found = next == static_cast<unsigned char>(separator) || next <= kLastControl;
+    if (simd::any_of(found)) return bytes + simd::find_first_set(found);
+  }
 }
 
 }  // namespace
@@ -91,19 +90,10 @@ absl::Status CsvReader::ReadCells(std::vector<absl::string_view>& cells) {
                   " columns; where columns are data, such as words, write a JSON list of them");
 }
 
-absl::string_view CsvReader::ReadPlainCell() {
+inline absl::string_view CsvReader::ReadPlainCell() {
   const char* const begin = text_.data() + at_;
-  const char* end = begin;
-  while (true) {
-    const size_t skipped = FindCandidate(end, separator_.character);
-    if (skipped == 8) {
-      end += 8;
-    } else if (end += skipped; EndsCell(*end)) {
-      break;
-    } else {
-      ++end;
-    }
-  }
+  const char* end = FindCandidate(begin, separator_.character);
+  while (!EndsCell(*end)) end = FindCandidate(end + 1, separator_.character);
   at_ += end - begin;
   while (end != begin && separator_.IsPadding(end[-1])) --end;
   return {begin, static_cast<size_t>(end - begin)};

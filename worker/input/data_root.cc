@@ -114,9 +114,8 @@ absl::StatusOr<std::unique_ptr<SharedFileReader>> SharedFileReader::Open(const S
 
 SharedFileReader::~SharedFileReader() { close(descriptor_); }
 
-absl::StatusOr<std::string> SharedFileReader::Read(int64_t begin, int64_t end) const {
+absl::Status SharedFileReader::Read(int64_t begin, int64_t end, std::string& bytes) const {
   const auto wanted = static_cast<size_t>(std::min(end, size_) - begin);
-  std::string bytes;
   bytes.reserve(wanted + kSpareBytes);
   bytes.resize(wanted);
   for (size_t done = 0; done < wanted;) {
@@ -127,7 +126,7 @@ absl::StatusOr<std::string> SharedFileReader::Read(int64_t begin, int64_t end) c
       return absl::DataLossError("a rank cannot read it: " + LastError());
     done += std::max<ssize_t>(count, 0);
   }
-  return bytes;
+  return absl::OkStatus();
 }
 
 }  // namespace emfold

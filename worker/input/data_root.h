@@ -30,9 +30,8 @@ class SharedFileReader {
   SharedFileReader& operator=(const SharedFileReader&) = delete;
   ~SharedFileReader();
 
-  int64_t size() const { return size_; }
-  // Stops at the end of the file.
-  absl::StatusOr<std::string> Read(int64_t begin, int64_t end) const;
+  // Replaces `bytes`, and stops at the end of the file.
+  absl::Status Read(int64_t begin, int64_t end, std::string& bytes) const;
 
  private:
   SharedFileReader(int descriptor, int64_t size) : descriptor_(descriptor), size_(size) {}

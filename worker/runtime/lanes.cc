@@ -1,6 +1,8 @@
 #include "worker/runtime/lanes.h"
 
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <utility>
 
 #include "proto/support/job_state.h"
@@ -12,9 +14,30 @@
 namespace emfold {
 namespace {
 
-absl::StatusOr<std::string> ReadRange(const Command::Deal::Piece& piece) {
-  EMFOLD_ASSIGN_OR_RETURN(const auto reader, SharedFileReader::Open(piece.file()));
-  return reader->Read(piece.begin(), piece.end());
+// It reads a little at a time, so that the four scans of each part find it in the cache.
+absl::Status ScanRange(const Command::Deal::Piece& range, const FileLayout& layout,
+                       Reply::Piece& result) {
+  constexpr int64_t kPartBytes = int64_t{128} << 10U;
+  EMFOLD_ASSIGN_OR_RETURN(const auto reader, SharedFileReader::Open(range.file()));
+  for (int state = 0; state < kScanStates; ++state) {
+    result.add_record_ends(0);
+    result.add_end_states(state);
+  }
+  std::string text;
+  for (int64_t begin = range.begin(); begin < range.end(); begin += kPartBytes) {
+    EMFOLD_RETURN_IF_ERROR(reader->Read(begin, std::min(begin + kPartBytes, range.end()), text));
+    // From different starts, the scans soon come to the same state, and then share their work.
+    std::array<std::optional<Scan>, kScanStates> scan_from;
+    for (int start = 0; start < kScanStates; ++start) {
+      const int state = result.end_states(start);
+      std::optional<Scan>& scan = scan_from[state];
+      if (!scan) scan = ScanRecords(text, layout, static_cast<ScanState>(state));
+      if (scan->record_end > 0)
+        result.set_record_ends(start, begin + static_cast<int64_t>(scan->record_end));
+      result.set_end_states(start, static_cast<int>(scan->state));
+    }
+  }
+  return absl::OkStatus();
 }
 
 // Cells that lie together in a lane.
@@ -103,7 +126,8 @@ absl::Status Lanes::Lane::Parse(const Command::Deal::Piece& piece, const FileLay
                                 std::string text) {
   if (piece.is_whole_file()) return Advance(piece.file());
   if (piece.has_file()) {
-    EMFOLD_ASSIGN_OR_RETURN(text, ReadRange(piece));
+    EMFOLD_ASSIGN_OR_RETURN(const auto reader, SharedFileReader::Open(piece.file()));
+    EMFOLD_RETURN_IF_ERROR(reader->Read(piece.begin(), piece.end(), text));
   }
   bytes_read += std::ssize(text);
   return parser.Add(std::move(text), layout);
@@ -118,9 +142,9 @@ absl::Status Lanes::Lane::Advance(const SharedFile& file) {
   const auto parse = [this](std::string text) {
     return parser.Add(std::move(text), stream->splitter.layout());
   };
-  EMFOLD_ASSIGN_OR_RETURN(
-      const std::string bytes,
-      stream->reader->Read(stream->position, stream->position + int64_t{Splitter::kPieceBytes}));
+  std::string bytes;
+  EMFOLD_RETURN_IF_ERROR(stream->reader->Read(
+      stream->position, stream->position + int64_t{Splitter::kPieceBytes}, bytes));
   stream->position += std::ssize(bytes);
   bytes_read += std::ssize(bytes);
   EMFOLD_RETURN_IF_ERROR(stream->splitter.Add(bytes, parse));
@@ -188,15 +212,8 @@ void ScanPieces(const Command::Deal& deal, int rank, ThreadPool& pool, Reply& re
   pool.ParallelFor(reply.pieces_size(), [&](int i, int /*thread*/) {
     Reply::Piece& result = *reply.mutable_pieces(i);
     const Command::Deal::Piece& piece = deal.pieces(result.index());
-    const absl::StatusOr<std::string> text = ReadRange(piece);
-    if (!text.ok()) *result.mutable_error() = ToError(text.status());
-    for (int state = 0; text.ok() && state < kScanStates; ++state) {
-      const Scan scan =
-          ScanRecords(*text, deal.layouts(piece.layout()), static_cast<ScanState>(state));
-      result.add_record_ends(
-          scan.record_end == 0 ? 0 : piece.begin() + static_cast<int64_t>(scan.record_end));
-      result.add_end_states(static_cast<int>(scan.state));
-    }
+    const absl::Status status = ScanRange(piece, deal.layouts(piece.layout()), result);
+    if (!status.ok()) *result.mutable_error() = ToError(status);
   });
 }
 

@@ -21,7 +21,8 @@ absl::Status ReadUntilLayoutIsKnown(const SharedFile& file, Splitter& splitter) 
     if (begin >= file.size()) {
       status = splitter.Finish(ignore);
     } else {
-      EMFOLD_ASSIGN_OR_RETURN(const std::string bytes, reader->Read(begin, begin + kStep));
+      std::string bytes;
+      EMFOLD_RETURN_IF_ERROR(reader->Read(begin, begin + kStep, bytes));
       status = splitter.Add(bytes, ignore);
     }
   }
