@@ -130,6 +130,8 @@ absl::StatusOr<std::string> Connection::ProvideData(const Arguments& arguments) 
   if (IsResident(arguments.data[0])) return arguments.data[0].substr(1);
   v1::LoadDatasetRequest request;
   *request.mutable_read_options() = arguments.read_options;
+  *request.mutable_read_options()->mutable_keep_spellings() =
+      arguments.score_options.keep_columns();
   EMFOLD_ASSIGN_OR_RETURN(const v1::Dataset dataset,
                           Load(request, arguments.data, arguments.remote));
   return spare_datasets_.emplace_back(dataset.id());

@@ -33,6 +33,9 @@ inline void AddFormFlags(CLI::App& command, v1::ReadOptions& options) {
                                    {"comma", Options::DECIMAL_MARK_COMMA},
                                    {",", Options::DECIMAL_MARK_COMMA}},
                                   [&options](auto mark) { options.set_decimal_mark(mark); });
+  command.add_flag_callback(
+      "--no-quotes", [&options] { options.set_no_quotes(true); },
+      "A quote is an ordinary character");
   AddText(command, "--encoding", *options.mutable_encoding(), "NAME",
           "Such as utf-8, latin2 or shift_jis");
   command.add_flag_callback(

@@ -64,9 +64,13 @@ std::string ValuesOf(const v1::Column& column) {
                         column.has_first_infinite() ? ", and infinity" : "");
   }
   // A few stray words say more than the commonest of the numbers.
-  if (column.type() == v1::Column::TYPE_TEXT && column.has_least()) {
-    return absl::StrCat("numbers, but ", Quoted(column.first_text().text()), " in row ",
-                        column.first_text().row());
+  double number = 0;
+  if (column.type() == v1::Column::TYPE_TEXT && column.has_least() &&
+      (column.commonest().empty() || absl::SimpleAtod(column.commonest(0).value(), &number))) {
+    return absl::StrCat(
+        "numbers, but ", Quoted(column.first_text().text()), " in row ", column.first_text().row(),
+        column.first_text().line() > 0 ? absl::StrCat(" (line ", column.first_text().line(), ")")
+                                       : "");
   }
   constexpr size_t kShown = 3;
   constexpr size_t kValueBytes = 24;

@@ -19,9 +19,10 @@ namespace {
 
 // A number with a sign is none, and neither is a sign alone.
 bool IsFormula(const std::string& text) {
+  const absl::string_view trimmed = absl::StripAsciiWhitespace(text);
   double number = 0;
-  return text.size() > 1 && absl::StrContains("=+-@\t\r", text[0]) &&
-         !absl::SimpleAtod(text, &number);
+  if (trimmed.size() < 2 || absl::SimpleAtod(trimmed, &number)) return false;
+  return absl::StrContains("=+-@", trimmed[0]) || absl::StrContains("\t\r", text[0]);
 }
 
 // The group's id leads each line already.

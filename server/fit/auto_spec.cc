@@ -50,8 +50,11 @@ Verdict JudgeText(const v1::Column& column) {
   const bool repeats =
       distinct < PresentCells(column) && (distinct <= 20 || 4 * distinct <= PresentCells(column));
   if (repeats && distinct <= kMostLabels) return {.family = "categorical"};
-  return {.reason = column.has_least() ? "numbers mixed with text, which --missing may mend"
-                                       : "identifiers or free text"};
+  if (!column.has_least() || !column.has_first_text())
+    return {.reason = "identifiers or free text"};
+  return {.reason = absl::StrCat("numbers mixed with text, which --missing may mend; the first is ",
+                                 Quoted(column.first_text().text()), " in row ",
+                                 column.first_text().row())};
 }
 
 bool IsEvenlySpread(const ColumnSummary& summary, double least, double range) {
@@ -116,6 +119,8 @@ Verdict Judge(const ColumnInfo& info, const ColumnSummary* summary, bool is_weig
   const v1::Column& column = info.column();
   if (PresentCells(column) == 0) return {.reason = "empty"};
   if (DistinctCells(column) == 1) return {.reason = "constant"};
+  if (!info.doubt().empty())
+    return {.reason = "numbers whose decimal mark is in doubt (--decimal)"};
   if (column.has_first_text()) return JudgeText(column);
   if (summary == nullptr) return {.reason = "infinite somewhere, which --missing may mend"};
   return JudgeNumbers(info, *summary, is_weighted);

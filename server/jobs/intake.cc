@@ -4,12 +4,14 @@
 #include <numeric>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "proto/support/ids.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "server/store/memory_catalog.h"
 #include "server/store/stamps.h"
 #include "spdlog/spdlog.h"
+#include "worker/data/cell_text.h"
 #include "worker/input/read_options.h"
 
 namespace emfold {
@@ -34,6 +36,22 @@ v1::Column Describe(const ColumnInfo& info) {
   return column;
 }
 
+// For the first column that has any. Lists of words are expected to.
+void NoteLookalikeLabels(const Schema& schema, v1::Dataset& dataset) {
+  for (const ColumnInfo& info : schema.info().columns()) {
+    if (!info.column().has_first_text() || info.column().has_list()) continue;
+    absl::flat_hash_map<std::string, const std::string*> label_like;
+    for (const std::string& label : info.labels()) {
+      const auto [earlier, is_new] = label_like.try_emplace(LooseName(label), &label);
+      if (is_new) continue;
+      dataset.add_notes(absl::StrCat(Quoted(*earlier->second), " and ", Quoted(label),
+                                     " are two labels in column ", Quoted(info.column().name()),
+                                     ", although they differ only in case, spaces or encoding"));
+      return;
+    }
+  }
+}
+
 v1::Dataset Describe(const std::string& name, const ResidentDataset& resident,
                      const std::vector<std::string>& notes) {
   v1::Dataset dataset;
@@ -49,6 +67,7 @@ v1::Dataset Describe(const std::string& name, const ResidentDataset& resident,
     dataset.set_bytes(dataset.bytes() + shard.bytes());
   }
   dataset.mutable_notes()->Add(notes.begin(), notes.end());
+  NoteLookalikeLabels(*resident.schema, dataset);
   *dataset.mutable_create_time() = Now();
   return dataset;
 }

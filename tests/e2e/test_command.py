@@ -153,7 +153,7 @@ def test_a_session_with_a_running_service(service, monkeypatch):
             "record(mixture(gaussian(x), gamma(x)), poisson(n))",
             '"n": 2.5',
         ),
-        ("x;y\n1;2\n", "gaussian(x)", "commas between its cells"),
+        ("x:y\n1:2\n", "gaussian(x)", "--separator"),
         ("x\n1\n", "gaussian(x", "at character 11"),
     ],
 )

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import PATIENCE, command_line, emfold, read_csv, write_csv
 
-FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1"]
+FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", " =1"]
 
 
 def test_describe_shows_types_missing_shares_and_values():
@@ -25,7 +25,7 @@ def test_describe_shows_types_missing_shares_and_values():
         "age number 25.0% 3 18.5 to 70",
         "town text 25.0% 2 Oslo (2), Bergen (1)",
         "paid boolean 0 2 no (3), yes (1)",
-        'stray text 0 4 numbers, but "?" in row 3',
+        'stray text 0 4 numbers, but "?" in row 3 (line 4)',
     ]
     age, town, *_ = json.loads(emfold("describe", "data.csv", "--json").stdout)["columns"]
     assert (age["least"], age["greatest"], age["missing_share"]) == (18.5, 70, 0.25)
@@ -72,6 +72,12 @@ def test_keep_copies_ids_exactly(three_ranks):
     assert [row["id"] for row in rows] == ids
     score = ["score", "data.csv", "--model-file", "model.json", "--output", "rows.csv"]
     assert '--keep: the data has no column "di"' in three_ranks.refusal(*score, "--keep", "di")
+
+
+def test_keep_copies_fractions_as_they_are_written(service):
+    ids = [f"{i / 100:.2f}" for i in range(6000)]
+    service.fit(write_csv(id=ids, x=range(6000)), "gaussian(x)")
+    assert [row["id"] for row in service.score("data.csv", "--keep", "id")[1]] == ids
 
 
 def test_keep_follows_steps_and_sequences(service):

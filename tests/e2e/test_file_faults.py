@@ -56,6 +56,26 @@ def test_as_typed_keeps_labels_that_look_like_numbers(sharing):
     assert set(fit["model"]["categories"]) == {"1,2", "3"}
 
 
+def test_other_columns_and_files_turn_nothing_into_thousands(sharing):
+    answers = write("answers\tx\n1,2\t1.125\n2\t3.375\n")
+    assert "1.125 or 1125" in sharing.refusal("fit", answers, *FIT)
+    files = write("x,y\n1.5,a\n", "a.csv"), write("x;y\n1,250;a\n", "b.csv")
+    for ordered in (files, files[::-1]):
+        assert "b.csv, line 2" in sharing.refusal("fit", *ordered, *FIT).splitlines()[-1]
+
+
+def test_stray_quotes_are_noted_and_can_be_turned_off(sharing):
+    path = write('x\tnote\n1\t"\n' + "2\ta\n" * 900_000 + '3\t"\n')
+    assert "line 2 seems to hold whole rows" in sharing.run("describe", path).stderr
+    for way in ([], ["--remote"]):
+        assert sharing.json("describe", path, "--no-quotes", *way)["rows"] == 900_002
+
+
+def test_auto_names_the_word_among_numbers(sharing):
+    write("x,y\n" + "".join(f"{'n.a.' if i == 70 else i / 7},{i % 3}\n" for i in range(1, 99)))
+    assert '"n.a." in row 70' in sharing.run("fit", "data.csv").stderr
+
+
 def test_day_or_month_first(sharing):
     write("when,x\n01/02/2024,1\n02/01/2024,2\n")
     ordered = ["fit", "data.csv", "--one-sequence", "--order-by", "when", "--model", "markov(x)"]
@@ -115,7 +135,7 @@ def test_a_late_fault_is_named_alike_on_any_ranks(sharing, one_rank):
         ),
         (",".join(f"c{j}" for j in range(100_001)), "limit of 100000 columns"),
         ('{"a":' * 40 + "1" + "}" * 40, "limit of 32"),
-        (lambda: gzip.compress((b"0" * 999 + b"\n") * 100_000), "limit of 200"),
+        (lambda: gzip.compress(b"0" * 60_000_000), "limit of 500"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )

@@ -163,10 +163,44 @@ def test_no_header(sharing, clean):
     assert result(sharing, path, "--columns", ",".join(HEADER))[0] == clean
 
 
+ROWS_OF_TWO = "1.5,2\n2.5,4\n0.5,3\n" * 3
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "rows", "note"),
+    [
+        ("# x y\n1.5 2\n2.5 4\n", ["x", "y"], 2, "spaces"),
+        ("# measured today\n1.5 2 3\n2.5 4 1\n", ["c1", "c2", "c3"], 2, "no header"),
+        ("# one, of many\n" * 250 + "x;y\n1;2\n", ["x", "y"], 1, "line 251"),
+        ("Model,ABC\nSerial,123\nRate,100\n\nx,y\n" + ROWS_OF_TWO, ["x", "y"], 9, "line 5"),
+        ("Sales report, 2024\nx,y\n" + ROWS_OF_TWO, ["x", "y"], 9, "line 2"),
+        ("Who,,What,\na,b,c,d\n1,2,3,5\n", ["a", "b", "c", "d"], 1, "line 2"),
+        ('"Survey"\n"name","town"\n"Ann","Oslo"\n', ["name", "town"], 1, "line 2"),
+        ("?,7\n" + ROWS_OF_TWO, ["c1", "c2"], 10, "no header"),
+        ("nan,inf\n" + ROWS_OF_TWO, ["c1", "c2"], 10, "no header"),
+        ("true,false\nfalse,true\n", ["c1", "c2"], 2, "no header"),
+        (",0\n0,1.5\n1,2.5\n", ["row_name", "0"], 2, "although it has numbers"),
+        ("id,400,410,420\na,1,5,2\n", ["id", "400", "410", "420"], 1, "although it has numbers"),
+        ("land,2020-01-01\nNO,1.5\nSE,2\n", ["land", "2020-01-01"], 2, "although it has numbers"),
+        ("x,y\r\n1,2\r\n\x1a", ["x", "y"], 1, ""),
+        ("x,y\n1,Oslo\n2,oslo\n", ["x", "y"], 2, "differ only in case"),
+        ("x,y\n1,2\nTotal,2\n", ["x", "y"], 2, "row of totals"),
+        ('// saved today\n{"x": 1}\n', ["x"], 1, "line 2"),
+        ('{"x": {"0": 1, "1": 2}}', ["x.0", "x.1"], 1, "orient"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_where_the_table_starts(sharing, content, names, rows, note):
+    dataset = sharing.json("describe", write("data", content))
+    assert [column["name"] for column in dataset["columns"]] == names
+    assert dataset["rows"] == rows
+    assert note in " ".join(dataset["notes"])
+
+
 def test_flags_override_every_guess(sharing, clean):
     rows = table(numbers_with("", ","), ["1", "2", "3", "3"], delimiter="~")
     path = write("data", ("{a,b\n1,2\n" + rows + "~~~\n").encode("mac_roman"))
-    flags = ["--format", "csv", "--separator", "~", "--decimal", "comma", "--encoding", "macintosh"]
+    flags = ["--format", "csv", "--separator", "~", "--decimal", "comma", "--encoding", "mac_roman"]
     flags += ["--skip-lines", 2, "--header", "--columns", ",".join(HEADER), "--skip-empty-rows"]
     for way in ([], ["--remote"]):
         found, said = result(sharing, path, *flags, *way)
@@ -186,7 +220,7 @@ def test_several_files_are_one_dataset(sharing, clean):
     parts = [
         write("part-1", gzip.compress(table(ROWS[:2999]).encode())),
         write("part-2", table([])),
-        write("part-3", table(ROWS[2999:3000], delimiter=";")),
+        write("part-3", table(ROWS[2999:3000], delimiter="\t")),
         write("part-4", backwards),
         write("part-5", table(ROWS[5000:]).encode("utf-16")),
     ]

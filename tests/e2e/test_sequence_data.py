@@ -195,7 +195,7 @@ LISTS = json.dumps({"x": [1, 2], "y": [3], "z": 1})
             TABLE,
             "markov(x)",
             "--group-by id --order-by t",
-            'row 3 (line 4): --order-by cannot sort "late"',
+            'line 4, row 3, column "t": --order-by cannot sort "late"',
         ),
         (TABLE, "markov(x)", "--group-by id --weights w", 'row 3, column "w": the weight differs'),
         (
@@ -210,7 +210,7 @@ LISTS = json.dumps({"x": [1, 2], "y": [3], "z": 1})
         (LISTS, "sequence(poisson(x), length=poisson(z))", "", "write it as in length=poisson"),
         (LISTS, "sequence(poisson(x), length=bernoulli)", "", "the length 2 is impossible"),
         (LISTS, "sequence(poisson(x), length=categorical)", "", "its length is a count"),
-        ('[{"x": 1}]', "poisson(x)", "", "one JSON array"),
+        ("[[1], [2]]", "poisson(x)", "", "a row needs an object"),
         (LISTS, "lda(x)", "", "a whole number of topics"),
         (LISTS, "hmm(9000, poisson(x))", "", "use fewer states"),
         ('{"x": []}', "markov(x)", "", 'every cell of column "x" is missing'),

@@ -46,7 +46,8 @@ absl::string_view GroupSeparator(absl::string_view text, char decimal_mark) {
 bool IsMissing(absl::string_view cell, const v1::ReadOptions& options) {
   if (cell.empty()) return true;
   if (cell.size() <= 4 && !absl::ascii_isdigit(cell.back()) && !options.no_default_missing() &&
-      (cell == "\\N" || IsAmong(cell, {"NA", "N/A", "NaN", "null", "#N/A", "<NA>", "-nan"}))) {
+      (cell == "\\N" || cell == "NaT" ||
+       IsAmong(cell, {"NA", "N/A", "NaN", "null", "#N/A", "<NA>", "-nan"}))) {
     return true;
   }
   return std::find(options.missing().begin(), options.missing().end(), cell) !=
@@ -72,6 +73,7 @@ double ParseBoolean(absl::string_view cell) {
 }
 
 std::string PlainNumber(absl::string_view cell, char decimal_mark) {
+  cell = absl::StripAsciiWhitespace(cell);
   while (absl::ConsumePrefix(&cell, kNoBreakSpace) || absl::ConsumeSuffix(&cell, kNoBreakSpace)) {
   }
   std::string plain;

@@ -102,10 +102,14 @@ absl::StatusOr<int> Schema::FindNumbers(absl::string_view name, absl::string_vie
   if (const std::string& doubt = (*this)[index].doubt(); !doubt.empty())
     return BadInput(CellName(column.first_text(), name), ": ", doubt);
   if (column.has_first_text() && !IsBoolean((*this)[index])) {
-    return BadInput(CellName(column.first_text(), name), ": ", Quoted(column.first_text().text()),
-                    " is not a number, which ", user,
-                    " needs; correct the cell, declare it with --missing, or model the column "
-                    "with categorical");
+    return BadInput(
+        CellName(column.first_text(), name), ": ", Quoted(column.first_text().text()),
+        " is not a number, which ", user,
+        " needs; correct the cell, declare it with --missing, or model the column "
+        "with categorical",
+        column.first_text().row() == 1 && column.first_text().line() > 0 && column.has_least()
+            ? ". If this line is the header, pass --skip-lines"
+            : "");
   }
   if (column.has_first_infinite()) {
     return BadInput(CellName(column.first_infinite(), name), ": ",

@@ -14,7 +14,7 @@ namespace emfold {
 namespace {
 
 Clues CluesOfNotation(absl::string_view cell) {
-  if (cell == "None") return Bit(CLUE_NONE);
+  if (absl::EqualsIgnoreCase(cell, "none")) return Bit(CLUE_NONE);
   const std::string with_point = PlainNumber(cell, '.');
   const std::string with_comma = PlainNumber(cell, ',');
   if (with_point.empty()) return Bit(with_comma.empty() ? CLUE_WORD : CLUE_DECIMAL_COMMA);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "proto/support/status.h"
@@ -30,9 +31,15 @@ bool IsCalled(const v1::Column& column, const std::string& name) {
   return !name.empty() && LooseName(column.name()) == LooseName(name);
 }
 
+bool KeepsSpellings(const v1::Column& column, const v1::ReadOptions& options) {
+  const auto is_this = [&](const std::string& name) { return IsCalled(column, name); };
+  return is_this(options.group_by()) || std::ranges::any_of(options.as_typed(), is_this) ||
+         std::ranges::any_of(options.keep_spellings(), is_this);
+}
+
 std::string Respell(absl::string_view cell, Respelling::Kind kind) {
   if (kind == Respelling::TO_LOWER_CASE) return absl::AsciiStrToLower(cell);
-  if (cell == "None") return "";
+  if (absl::EqualsIgnoreCase(cell, "none")) return "";
   const std::string plain = PlainNumber(cell, kind == Respelling::FROM_DECIMAL_COMMA ? ',' : '.');
   return plain.empty() ? std::string(cell) : plain;
 }
@@ -41,7 +48,7 @@ std::string Respell(absl::string_view cell, Respelling::Kind kind) {
 
 ColumnBuilder::ColumnBuilder(const v1::Column& column, const v1::ReadOptions& options)
     : options_(&options),
-      holds_ids_(IsCalled(column, options.group_by())),
+      keeps_spellings_(KeepsSpellings(column, options)),
       holds_times_(IsCalled(column, options.order_by())),
       fractions_can_be_missing_(std::ranges::any_of(options.missing(), IsMeasurement)) {
   v1::Column& own = *info_.mutable_column();
@@ -59,8 +66,8 @@ absl::Status ColumnBuilder::AddAnyCell(absl::string_view cell) {
   if (keeps_labels_) return AddLabel(cell);
   absl::Status status = Examine(cell);
   KeepSpelling(cells() - 1, cell);
-  is_measurement_ =
-      has_fraction_ && (clues_ & kSettlesPoints) != 0 && !holds_ids_ && !fractions_can_be_missing_;
+  is_measurement_ = has_fraction_ && (clues_ & kSettlesPoints) != 0 && !keeps_spellings_ &&
+                    !fractions_can_be_missing_;
   return status;
 }
 
@@ -140,12 +147,13 @@ void ColumnBuilder::NoteClues(Clues clues, absl::string_view cell) {
   clues_ |= clues;
 }
 
-// Text, and digits that serve as a name: too many for a double, with a leading zero, or
+// Text, and digits that serve as a name: too many for a double, with a leading zero or plus, or
 // hexadecimal.
 bool ColumnBuilder::NeedsSpelling(absl::string_view cell, double number) const {
   constexpr size_t kExactDigits = 15;
-  if (holds_ids_ || !std::isfinite(number)) return true;
+  if (keeps_spellings_ || !std::isfinite(number)) return true;
   if (IsFractional(number)) return false;
+  if (cell[0] == '+') return true;
   absl::ConsumePrefix(&cell, "-");
   return std::ranges::all_of(cell, absl::ascii_isxdigit) &&
          (cell.size() > kExactDigits || (cell.size() > 1 && cell[0] == '0') ||

@@ -91,7 +91,7 @@ class ColumnBuilder {
   bool has_fraction_ = false;
   // Whether one more fraction can tell nothing but its value.
   bool is_measurement_ = false;
-  bool holds_ids_;
+  bool keeps_spellings_;
   bool holds_times_;
   bool fractions_can_be_missing_;
 };

@@ -30,20 +30,42 @@ bool IsValue(const std::string& cell) {
   return has_digit && (LooksLikeNumber(cell) || WrittenTime::Parse(cell));
 }
 
-// Years, or the 0, 1, 2 that pandas writes for columns without names.
-bool CountsUp(const Record& record, Records below) {
+// No value, but no likely name either.
+bool IsWordOfData(const std::string& cell) {
+  const std::string word = absl::AsciiStrToLower(cell);
+  return IsMissing(cell, {}) || std::isinf(ParseNumber(cell)) || word == "none" || word == "true" ||
+         word == "false" || word == "?";
+}
+
+std::vector<double> ValuesIn(const Record& record) {
   std::vector<double> numbers;
   for (const std::string& cell : record.cells) {
     if (IsValue(cell)) numbers.push_back(ParseNumber(cell));
   }
-  for (size_t j = 0; j < numbers.size(); ++j) {
-    if (numbers[j] != numbers[0] + static_cast<double>(j)) return false;
+  return numbers;
+}
+
+// By how much each exceeds the one before, if that is always the same. Otherwise 0.
+double StepOf(const std::vector<double>& numbers) {
+  for (size_t j = 2; j < numbers.size(); ++j) {
+    if (numbers[j] - numbers[j - 1] != numbers[1] - numbers[0]) return 0;
   }
+  return numbers.size() < 2 ? 0 : numbers[1] - numbers[0];
+}
+
+// Years, wavelengths, or the 0, 1, 2 that pandas writes for columns without names.
+bool CountsUp(const Record& record, Records below) {
+  const std::vector<double> numbers = ValuesIn(record);
+  const double step = StepOf(numbers);
+  const bool has_index = record.cells[0].empty() && !below.empty() && below[0].cells[0] == "0";
+  if (numbers[0] == 0 && has_index) return step == 1 || record.cells.size() == 2;
+  if (step > 0 && numbers.size() > 2 && !IsValue(record.cells[0]) && !below.empty() &&
+      StepOf(ValuesIn(below[0])) == 0)
+    return true;
   const bool has_fractions = std::ranges::any_of(
       below, [](const Record& row) { return std::ranges::any_of(row.cells, IsMeasurement); });
   const bool are_years = numbers[0] >= 1900 && numbers[0] <= 2100;
-  return numbers.size() > 1 &&
-         (are_years || (numbers[0] == 0 && (has_fractions || numbers.size() > 3)));
+  return step == 1 && (are_years || (numbers[0] == 0 && (has_fractions || numbers.size() > 3)));
 }
 
 // Reads a sample's records as a title, a header and rows.
@@ -68,7 +90,10 @@ class Detector {
                                      Quoted(records()[0].text), " (--skip-lines)"));
     }
     const bool has_header = options_.has_header() ? options_.header() : IsHeader(top);
+    if (has_header && !options_.has_header() && std::ranges::any_of(first.cells, IsValue))
+      layout_.add_notes(place + " is the header, although it has numbers (--no-header)");
     layout_.set_separator(sample_.separator.character);
+    layout_.set_no_quotes(options_.no_quotes());
     layout_.set_first_byte((has_header ? first.text.end() : first.text.begin()) - head.begin());
     layout_.set_first_line(first_line_ + (has_header ? first.last_line : first.first_line));
     EMFOLD_RETURN_IF_ERROR(InContext(place, NameColumns(top, has_header)));
@@ -91,11 +116,16 @@ class Detector {
   // A header has words where the rows have numbers, or else has no numbers at all.
   bool IsHeader(size_t position) const {
     const Record& record = records()[position];
-    if (std::ranges::none_of(record.cells, IsValue) || CountsUp(record, Below(position)))
-      return true;
+    if (std::ranges::none_of(record.cells, IsValue))
+      return !std::ranges::all_of(record.cells, IsWordOfData);
+    if (CountsUp(record, Below(position))) return true;
     for (size_t j = 0; j < record.cells.size(); ++j) {
       const std::string& cell = record.cells[j];
-      if (!IsMissing(cell, options_) && !IsValue(cell) && HoldsValues(Below(position), j))
+      if (IsMissing(cell, options_) || IsWordOfData(cell) || !HoldsValues(Below(position), j))
+        continue;
+      // A date above numbers names them too.
+      const std::vector<std::string>& next = Below(position)[0].cells;
+      if (!IsValue(cell) || (!LooksLikeNumber(cell) && j < next.size() && LooksLikeNumber(next[j])))
         return true;
     }
     return false;
@@ -118,16 +148,34 @@ class Detector {
     const Record& record = records()[position];
     const Record& next = records()[position + 1];
     if (!record.status.ok()) return false;
-    if ((IsComment(record) || next.follows_blank) && IsClearlyHeader(position + 1)) return true;
+    // Words that span several columns, or a title with a number in it, stand above the true names.
+    const bool is_above_names =
+        next.CountFilled() == next.cells.size() &&
+        (record.CountFilled() + 1 < next.CountFilled() || (position == 0 && !IsHeader(position)) ||
+         (record.cells.size() == 2 && IsValue(record.cells[1]) && !IsValue(record.cells[0])));
+    if ((IsComment(record) || next.follows_blank || is_above_names) &&
+        IsClearlyHeader(position + 1))
+      return true;
     if (IsComment(record) && IsComment(next) && !IsClearlyHeader(position)) return true;
     // A first row may lack its last cells.
     const bool is_row = record.cells.size() == sample_.usual_cells && !IsHeader(position);
     return !is_row && IsNarrow(position);
   }
 
+  // Instruments write their settings as a short table, and a blank line, above the real one.
+  size_t PassPreamble() const {
+    constexpr size_t kLongest = 50;
+    for (size_t top = std::min(kLongest, records().size() / 3); top > 0; --top) {
+      if (records()[top].follows_blank && records()[top].cells != records()[0].cells &&
+          IsClearlyHeader(top))
+        return top;
+    }
+    return 0;
+  }
+
   // The first record of the table.
   size_t FindTop() const {
-    size_t top = 0;
+    size_t top = PassPreamble();
     while (top + 1 < records().size() && IsTitle(top)) ++top;
     if (top == 0 || options_.has_header() || IsHeader(top)) return top;
     // Rather than drop a header that has too few names, let the rows be refused.
@@ -142,7 +190,9 @@ class Detector {
     const Record& record = records()[position];
     if (std::ranges::any_of(record.cells, IsValue)) return false;
     for (size_t j = 0; j < record.cells.size(); ++j) {
-      if (!IsMissing(record.cells[j], options_) && HoldsValues(Below(position), j)) return true;
+      if (!IsMissing(record.cells[j], options_) && !IsWordOfData(record.cells[j]) &&
+          HoldsValues(Below(position), j))
+        return true;
     }
     return false;
   }
@@ -152,7 +202,9 @@ class Detector {
     const Record& header = records()[position];
     if (Below(position).empty() || header.width() != header.cells.size()) return false;
     const bool is_quoted = absl::StartsWith(header.text, "\"");
-    if (header.cells.size() == 1 && (!is_quoted || IsClearlyHeader(position + 1))) return false;
+    // One name is more often a title.
+    const bool has_values = HoldsValues(Below(position), 0) || HoldsValues(Below(position), 1);
+    if (header.cells.size() == 1 && (!is_quoted || !has_values)) return false;
     absl::flat_hash_set<absl::string_view> names;
     bool has_last_cell = false;
     for (const Record& row : Below(position)) {
@@ -255,7 +307,9 @@ absl::StatusOr<FileLayout> DetectCsvLayout(absl::string_view head, int64_t first
     ++first_line;
   }
   CsvSample sample =
-      separator.empty() ? SampleWithBestSeparator(table) : CsvSample(table, {separator[0]});
+      separator.empty()
+          ? SampleWithBestSeparator(table, options)
+          : CsvSample(table, {.character = separator[0], .has_quotes = !options.no_quotes()});
   return Detector(std::move(sample), first_line, options).Detect(head);
 }
 

@@ -70,13 +70,14 @@ absl::Status CsvReader::ReadCells(std::vector<absl::string_view>& cells) {
   cells.clear();
   SkipPadding();
   while (cells.size() < kMaxColumns) {
-    if (text_[at_] == '"') {
+    if (text_[at_] == '"' && separator_.has_quotes) {
       EMFOLD_ASSIGN_OR_RETURN(const absl::string_view cell, ReadQuotedCell());
       cells.push_back(cell);
       if (separator_.character != ' ') SkipPadding();
       if (!EndsCell(text_[at_])) {
         return BadInput("cell ", cells.size(),
-                        " goes on after its closing quote; inside quotes, write a quote twice");
+                        " goes on after its closing quote; inside quotes, write a quote twice, or "
+                        "pass --no-quotes");
       }
     } else {
       cells.push_back(ReadPlainCell());
@@ -113,7 +114,7 @@ absl::StatusOr<absl::string_view> CsvReader::ReadQuotedCell() {
     }
     text_[kept++] = character;
   }
-  return BadInput("a quote opens here and never closes; close it, or remove it");
+  return BadInput("a quote opens here and never closes; close it, or pass --no-quotes");
 }
 
 bool CsvReader::EndsCell(char character) const {

@@ -13,6 +13,8 @@ namespace emfold {
 // What parts the cells of a record. A space stands for any run of spaces and tabs.
 struct Separator {
   char character = ',';
+  // Whether it yields to quotes.
+  bool has_quotes = true;
 
   bool Is(char other) const { return other == character || (character == ' ' && other == '\t'); }
   bool IsPadding(char other) const { return other == ' ' || (other == '\t' && character != '\t'); }

@@ -23,16 +23,32 @@ bool StartsTotals(absl::string_view cell) {
   return word == "total" || word == "totals" || word == "sum" || word == "grand total";
 }
 
-absl::Status AddRow(Cells cells, std::span<ColumnBuilder* const> columns, Separator separator) {
-  if (cells.size() < columns.size() || !AreEmpty(cells.subspan(columns.size()))) {
-    return BadInput("it has ", Counted(std::ssize(cells), "cell"), ", but the header has ",
-                    columns.size(),
-                    cells.size() < columns.size()
-                        ? absl::StrCat("; keep the ", separator.Name(),
-                                       " of cells that are missing, or remove the line")
-                        : absl::StrCat("; cells are separated by ", separator.Name(),
-                                       " (--separator), and one that holds any needs quotes"));
-  }
+// Two stray quotes make one cell of all the rows between them.
+bool SeemsToHoldRows(Cells cells, Separator separator) {
+  return cells.size() > 1 && std::ranges::any_of(cells, [&](absl::string_view cell) {
+           const int64_t lines = CountLineEnds(cell);
+           return lines > 0 &&
+                  std::ranges::count(cell, separator.character) == lines * (std::ssize(cells) - 1);
+         });
+}
+
+absl::Status Ragged(Cells cells, size_t columns, Separator separator,
+                    const v1::ReadOptions& options) {
+  const std::string counts = absl::StrCat(
+      "it has ", Counted(std::ssize(cells), "cell"),
+      options.column_names().empty() ? ", but the header has " : ", but --columns names ", columns);
+  if (cells.size() > columns)
+    return BadInput(counts, "; cells are separated by ", separator.Name(),
+                    " (--separator), and one that holds any needs quotes");
+  return BadInput(counts, "; keep the ", separator.Name(),
+                  " of cells that are missing, or remove the line if ", Quoted(cells[0]),
+                  " starts no row");
+}
+
+absl::Status AddRow(Cells cells, std::span<ColumnBuilder* const> columns, Separator separator,
+                    const v1::ReadOptions& options) {
+  if (cells.size() < columns.size() || !AreEmpty(cells.subspan(columns.size())))
+    return Ragged(cells, columns.size(), separator, options);
   for (size_t j = 0; j < columns.size(); ++j) EMFOLD_RETURN_IF_ERROR(columns[j]->Add(cells[j]));
   return absl::OkStatus();
 }
@@ -46,10 +62,12 @@ absl::Status AddCsvRows(std::string text, const FileLayout& layout, TableBuilder
   // Such a row has no group and no time.
   const bool skips_empty =
       options.skip_empty_rows() || !options.group_by().empty() || !options.order_by().empty();
-  // Only the last piece of a file can end in blank lines, and they are no rows.
-  while (!text.empty() && IsLineEnd(text.back())) text.pop_back();
+  // Only the last piece of a file can end in blank lines, and they are no rows. Nor is DOS's
+  // Ctrl-Z.
+  while (!text.empty() && (IsLineEnd(text.back()) || text.ends_with("\n\x1A"))) text.pop_back();
   const bool starts_with_record = !text.empty() && !IsLineEnd(text[0]);
-  const Separator separator = {static_cast<char>(layout.separator())};
+  const Separator separator = {.character = static_cast<char>(layout.separator()),
+                               .has_quotes = !layout.no_quotes()};
   CsvReader reader(std::move(text), separator);
   const int64_t lines_before = report.lines();
   std::vector<absl::string_view> cells;
@@ -62,11 +80,14 @@ absl::Status AddCsvRows(std::string text, const FileLayout& layout, TableBuilder
       if (!report.has_empty_line()) report.set_empty_line(report.lines());
     }
     report.set_rows(report.rows() + 1);
-    if (status.ok()) status = AddRow(cells, columns, separator);
+    if (status.ok()) status = AddRow(cells, columns, separator, options);
     if (!status.ok()) {
       report.set_stops_at_row(true);
       return status;
     }
+    const bool spans_lines = lines_before + reader.lines() > report.lines();
+    if (spans_lines && !report.has_swallowing_line() && SeemsToHoldRows(cells, separator))
+      report.set_swallowing_line(report.lines());
     table.EndRows(1, report.lines());
     start_of_last_row = cells[0];
   }

@@ -6,7 +6,6 @@
 #include <span>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "worker/data/cell_text.h"
 
@@ -19,15 +18,21 @@ constexpr size_t kMostCells = 1'000'000;
 using Record = CsvSample::Record;
 
 // Lines such as 1,5 or 1 234 that have a name of one cell above them are a column of numbers.
-bool IsOneColumnOfNumbers(const CsvSample& sample) {
+// Where decimal commas are declared, any name will do.
+bool IsOneColumnOfNumbers(const CsvSample& sample, bool has_decimal_commas) {
   const auto first = std::ranges::find_if(
       sample.records, [](const Record& record) { return LooksLikeNumber(record.text); });
-  if (first == sample.records.begin() || first == sample.records.end() ||
-      first[-1].cells.size() > 1)
+  if (first == sample.records.end()) return false;
+  if (!has_decimal_commas && (first == sample.records.begin() || first[-1].cells.size() > 1))
     return false;
   return std::all_of(first, sample.records.end(), [](const Record& record) {
     return record.cells.size() == 1 || LooksLikeNumber(record.text);
   });
+}
+
+// Other text that starts with # may be data, such as a colour.
+bool IsSurelyComment(absl::string_view line) {
+  return line == "#" || absl::StartsWith(line, "# ") || absl::StartsWith(line, "##");
 }
 
 // Text is full of spaces, so they part columns only if that yields numbers, or the names are
@@ -65,7 +70,9 @@ CsvSample::CsvSample(absl::string_view head, Separator parted_by) : separator(pa
   std::vector<absl::string_view> cells;
   std::map<size_t, int> records_with;
   bool follows_blank = false;
-  for (size_t all_cells = 0; records.size() < kMostRecords && all_cells < kMostCells;) {
+  size_t leading_comments = 0;
+  for (size_t all_cells = 0;
+       records.size() < leading_comments + kMostRecords && all_cells < kMostCells;) {
     const size_t begin = reader.position();
     Record record = {.first_line = reader.lines(), .follows_blank = follows_blank};
     record.status = reader.ReadRecord(cells);
@@ -73,10 +80,15 @@ CsvSample::CsvSample(absl::string_view head, Separator parted_by) : separator(pa
     record.text = head.substr(begin, reader.position() - begin);
     record.last_line = reader.lines();
     all_cells += cells.size();
+    const bool is_comment = records.size() == leading_comments && IsSurelyComment(record.text);
+    leading_comments += is_comment ? 1 : 0;
+    // NumPy starts a header so.
+    if (separator.character == ' ' && cells.size() > 1 && cells[0] == "#" && is_comment)
+      record.cells.erase(record.cells.begin());
     follows_blank = record.status.ok() && record.width() == 0;
     const bool is_broken = !record.status.ok();
     if (!follows_blank) records.push_back(std::move(record));
-    if (!follows_blank && !is_broken && cells.size() > 1 &&
+    if (!follows_blank && !is_broken && !is_comment && cells.size() > 1 &&
         ++records_with[cells.size()] > usual_records) {
       usual_cells = cells.size();
       ++usual_records;
@@ -86,27 +98,31 @@ CsvSample::CsvSample(absl::string_view head, Separator parted_by) : separator(pa
 }
 
 bool LooksLikeNumber(absl::string_view cell) {
-  cell = absl::StripAsciiWhitespace(cell);
   return !PlainNumber(cell, '.').empty() || !PlainNumber(cell, ',').empty();
 }
 
-CsvSample SampleWithBestSeparator(absl::string_view head) {
+CsvSample SampleWithBestSeparator(absl::string_view head, const v1::ReadOptions& options) {
+  const auto sample_with = [&](char character) {
+    return CsvSample(head, {.character = character, .has_quotes = !options.no_quotes()});
+  };
   // Of equals, the one that is rarer inside cells wins.
-  CsvSample best(head, {'\t'});
+  CsvSample best = sample_with('\t');
   for (const char character : {';', '|', ',', ' '}) {
-    CsvSample sample(head, {character});
+    CsvSample sample = sample_with(character);
     if (sample.usual_records > best.usual_records && (character != ' ' || CanBeSpaced(sample)))
       best = std::move(sample);
   }
   // One column is read with a separator that its cells lack.
-  if (best.usual_records == 0) return {head, {','}};
+  if (best.usual_records == 0) return sample_with(',');
   const bool is_in_numbers = best.separator.character == ',' || best.separator.character == ' ';
-  if (is_in_numbers && IsOneColumnOfNumbers(best)) return {head, {';'}};
+  if (is_in_numbers &&
+      IsOneColumnOfNumbers(best, options.decimal_mark() == v1::ReadOptions::DECIMAL_MARK_COMMA))
+    return sample_with(';');
   // A stray bar or semicolon in a column of text.
   const bool is_rare =
       2 * best.usual_records < std::ssize(best.records) && best.records[0].cells.size() == 1;
-  if (is_rare && CsvSample(head, {','}).usual_records == 0 && best.records.back().cells.size() == 1)
-    return {head, {','}};
+  if (is_rare && sample_with(',').usual_records == 0 && best.records.back().cells.size() == 1)
+    return sample_with(',');
   return best;
 }
 

@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "emfold/v1/dataset.pb.h"
 #include "worker/input/csv_reader.h"
 
 namespace emfold {
@@ -41,7 +42,7 @@ struct CsvSample {
 bool LooksLikeNumber(absl::string_view cell);
 
 // With the separator that makes the most records alike.
-CsvSample SampleWithBestSeparator(absl::string_view head);
+CsvSample SampleWithBestSeparator(absl::string_view head, const v1::ReadOptions& options);
 
 }  // namespace emfold
 

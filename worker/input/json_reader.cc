@@ -34,6 +34,8 @@ absl::string_view View(std::string_view text) { return {text.data(), text.size()
 class JsonReader::Walk {
  public:
   absl::Status Read(absl::string_view line, Handler& handler) {
+    if (absl::StartsWith(line, "["))
+      return BadInput("it is an array, but a row needs an object, whose keys name the columns");
     handler_ = &handler;
     path_.clear();
     item_ = -1;

@@ -22,6 +22,14 @@ Options::Format FormatOf(absl::string_view text) {
   return text.find_first_of("{[]") == 0 ? Options::FORMAT_JSON_ARRAY : Options::FORMAT_CSV;
 }
 
+// JSON has no comments, but people put them above it all the same.
+int CountCommentsAboveJson(absl::string_view text) {
+  int lines = 0;
+  for (; absl::StartsWith(text, "#") || absl::StartsWith(text, "//"); ++lines)
+    text.remove_prefix(LengthOfLineAndEnd(text));
+  return FormatOf(text) == Options::FORMAT_CSV ? 0 : lines;
+}
+
 // Enough whole lines to judge by, or nothing if the text is too short to hold them.
 std::optional<absl::string_view> HeadOf(absl::string_view text, bool is_whole) {
   constexpr int kEnoughLines = 20;
@@ -52,6 +60,12 @@ absl::StatusOr<std::optional<FileLayout>> DetectLayout(absl::string_view text, b
   if (!is_whole && text.size() < kLeastHeadBytes) return std::nullopt;
 
   FileLayout layout;
+  if (!options.has_skip_lines() && options.format() != Options::FORMAT_CSV) {
+    const int comments = CountCommentsAboveJson(text.substr(0, kLeastHeadBytes));
+    for (; line <= comments; ++line) text.remove_prefix(LengthOfLineAndEnd(text));
+    if (comments > 0)
+      layout.add_notes(absl::StrCat("the JSON starts on line ", line, " (--skip-lines)"));
+  }
   const Options::Format format = options.format() == Options::FORMAT_UNSPECIFIED
                                      ? FormatOf(text.substr(0, kLeastHeadBytes))
                                      : options.format();

@@ -2,6 +2,7 @@
 #ifndef EMFOLD_WORKER_INPUT_LIMITS_H_
 #define EMFOLD_WORKER_INPUT_LIMITS_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -18,10 +19,15 @@ inline constexpr size_t kSpareBytes = 64;
 
 inline constexpr size_t kMaxColumns = 100'000;
 
-// A compressed file may grow to kFreeBytes, and beyond that to kMaxExpansion times what has been
-// read of it. Tables seldom shrink to less than a twentieth.
-inline constexpr int64_t kFreeBytes = int64_t{32} << 20U;
-inline constexpr int64_t kMaxExpansion = 200;
+// Past so many bytes, a compressed file may have grown to so many times what has been read of it.
+// Tables seldom shrink to less than a twentieth, but one of mostly zeros can.
+struct Expansion {
+  int64_t past_bytes;
+  int64_t most_times;
+};
+inline constexpr std::array<Expansion, 2> kMaxExpansions = {
+    {{.past_bytes = int64_t{32} << 20U, .most_times = 500},
+     {.past_bytes = int64_t{256} << 20U, .most_times = 200}}};
 
 }  // namespace emfold
 

@@ -1,10 +1,12 @@
 #include "worker/input/notation.h"
 
+#include <algorithm>
 #include <optional>
 #include <set>
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "worker/data/cell_text.h"
@@ -36,8 +38,10 @@ void LeaveAsText(const v1::Cell& cause, ColumnInfo& info) {
 
 class Judge {
  public:
-  Judge(char separator, const SchemaInfo& schema, const std::set<int>& as_typed)
-      : separator_(separator), options_(schema.options()) {
+  Judge(const std::set<char>& separators, const SchemaInfo& schema, const std::set<int>& as_typed)
+      : has_semicolons_(separators.contains(';')),
+        files_differ_(separators.size() > 1),
+        options_(schema.options()) {
     bool has_point = false;
     bool has_comma = false;
     for (int j = 0; j < schema.columns_size(); ++j) {
@@ -45,7 +49,7 @@ class Judge {
       has_point = has_point || Has(schema.columns(j), CLUE_DECIMAL_POINT);
       has_comma = has_comma || Has(schema.columns(j), CLUE_DECIMAL_COMMA);
     }
-    if (has_point != has_comma) mark_of_file_ = has_point ? kPoint : kComma;
+    if (has_point != has_comma && !files_differ_) mark_of_file_ = has_point ? kPoint : kComma;
   }
 
   std::optional<Respelling::Kind> Settle(ColumnInfo& info) {
@@ -100,10 +104,14 @@ class Judge {
       }
       return kUnknown;
     }
-    if (point != nullptr || comma != nullptr) return point != nullptr ? kPoint : kComma;
-    if (options_.decimal_mark() != kUnknown) return options_.decimal_mark();
-    const v1::Cell* doubtful = DoubtfulCell(info);
-    if (doubtful == nullptr) return mark_of_file_ == kComma ? kComma : kPoint;
+    const bool is_proven = point != nullptr || comma != nullptr;
+    const v1::Cell* doubtful =
+        is_proven ? ContraryCell(info, point != nullptr) : DoubtfulCell(info);
+    if (doubtful == nullptr || options_.decimal_mark() != kUnknown) {
+      if (is_proven) return point != nullptr ? kPoint : kComma;
+      if (options_.decimal_mark() != kUnknown) return options_.decimal_mark();
+      return mark_of_file_ == kComma ? kComma : kPoint;
+    }
     LeaveAsText(*doubtful, info);
     info.set_doubt(absl::StrCat(
         Quoted(doubtful->text()), " could be ", PlainNumber(doubtful->text(), '.'), " or ",
@@ -111,30 +119,38 @@ class Judge {
     return kUnknown;
   }
 
-  // A cell that the other columns do not settle. Semicolons hint at decimal commas, and commas
-  // between the cells speak against them.
+  // What one file proves says little of another that was saved in a different way.
+  const v1::Cell* ContraryCell(const ColumnInfo& info, bool proves_point) const {
+    if (!files_differ_ || !has_semicolons_) return nullptr;
+    return FindClue(info, proves_point ? CLUE_DOUBTFUL_COMMA : CLUE_DOUBTFUL_POINT);
+  }
+
+  // A cell that the other columns do not settle. Semicolons hint at decimal commas. Without them,
+  // another column's 1,2 may be two answers, and is too little to turn 1.234 into thousands.
   const v1::Cell* DoubtfulCell(const ColumnInfo& info) const {
     if (mark_of_file_ == kUnknown && Has(info, CLUE_DOUBTFUL_COMMA))
       return FindClue(info, CLUE_DOUBTFUL_COMMA);
-    const bool doubts_points = (mark_of_file_ == kUnknown && separator_ == ';') ||
-                               (mark_of_file_ == kComma && separator_ == ',');
-    return doubts_points ? FindClue(info, CLUE_DOUBTFUL_POINT) : nullptr;
+    return mark_of_file_ == (has_semicolons_ ? kUnknown : kComma)
+               ? FindClue(info, CLUE_DOUBTFUL_POINT)
+               : nullptr;
   }
 
   void Note(const ColumnInfo& info, Mark mark) {
     const std::string& name = info.column().name();
     if (Has(info, CLUE_NONE))
       columns_with_[{"None for a missing number", "--as-typed"}].push_back(name);
-    if (options_.decimal_mark() == mark ||
-        (mark == kPoint && info.column().first_text().text() == "None"))
-      return;
-    columns_with_[{mark == kComma ? "numbers with a decimal comma"
-                                  : "numbers with separators of thousands or typographic signs",
-                   "--decimal, --as-typed"}]
-        .push_back(name);
+    const bool has_only_none =
+        mark == kPoint && absl::EqualsIgnoreCase(info.column().first_text().text(), "none");
+    if (options_.decimal_mark() == mark || has_only_none) return;
+    const char* const what =
+        mark == kComma && (Has(info, CLUE_DECIMAL_COMMA) || Has(info, CLUE_DOUBTFUL_COMMA))
+            ? "numbers with a decimal comma"
+            : "numbers with separators of thousands, spaces or typographic signs";
+    columns_with_[{what, "--decimal, --as-typed"}].push_back(name);
   }
 
-  char separator_;
+  bool has_semicolons_;
+  bool files_differ_;
   const Options& options_;
   Mark mark_of_file_ = kUnknown;
   // By what was found, and the flags that override it.
@@ -156,9 +172,9 @@ absl::StatusOr<std::set<int>> ColumnsAsTyped(const Schema& schema) {
 
 }  // namespace
 
-absl::StatusOr<Notation> SettleNotation(char separator, SchemaInfo& schema) {
+absl::StatusOr<Notation> SettleNotation(const std::set<char>& separators, SchemaInfo& schema) {
   EMFOLD_ASSIGN_OR_RETURN(const std::set<int> as_typed, ColumnsAsTyped(Schema(schema)));
-  Judge judge(separator, schema, as_typed);
+  Judge judge(separators, schema, as_typed);
   Notation notation;
   for (int j = 0; j < schema.columns_size(); ++j) {
     if (as_typed.contains(j)) continue;

@@ -3,6 +3,7 @@
 #define EMFOLD_WORKER_INPUT_NOTATION_H_
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,8 +18,9 @@ struct Notation {
   std::vector<std::string> notes;
 };
 
-// A column that can be read in two ways becomes text, with its doubt on record.
-absl::StatusOr<Notation> SettleNotation(char separator, SchemaInfo& schema);
+// A column that can be read in two ways becomes text, with its doubt on record. The
+// separators are those of all the files.
+absl::StatusOr<Notation> SettleNotation(const std::set<char>& separators, SchemaInfo& schema);
 
 }  // namespace emfold
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
+#include "worker/data/cell_text.h"
 #include "worker/data/schema.h"
 
 namespace emfold {
@@ -34,6 +35,13 @@ absl::Status CheckSortable(const ColumnInfo& times) {
   return BadInput(CellName(*cell, name), ": --order-by cannot sort ", Quoted(cell->text()),
                   "; use numbers, or times such as 2024-01-31 or 2024-01-31T09:30:00Z, or leave it "
                   "out to keep the file's order");
+}
+
+bool IsMonthAndYear(const std::string& label) {
+  const size_t point = label.find('.');
+  const double number = ParseNumber(label);
+  return point <= 2 && label.size() == point + 5 && number > 1 && number < 13 &&
+         (label.substr(point + 1, 2) == "19" || label.substr(point + 1, 2) == "20");
 }
 
 // Names the cell that ruled the last of these orders out.
@@ -91,6 +99,10 @@ absl::StatusOr<std::string> SettleOrdering(SchemaInfo& schema) {
   if (options.order_by().empty()) return "";
   const ColumnInfo& times = draft[draft.IndexOf(options.order_by())];
   options.set_order_by(times.column().name());
+  if (!times.labels().empty() && std::ranges::all_of(times.labels(), IsMonthAndYear)) {
+    return absl::StrCat(Quoted(times.column().name()), " is sorted as numbers; if ",
+                        Quoted(times.labels(0)), " is a month, write it as in 2024-01");
+  }
   return SettleDates(times, options);
 }
 

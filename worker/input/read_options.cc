@@ -76,6 +76,7 @@ absl::StatusOr<Options> OptionsForAppending(const Options& given, const v1::Data
   // Merging would join the lists.
   if (!given.missing().empty()) options.clear_missing();
   if (!given.as_typed().empty()) options.clear_as_typed();
+  if (!given.keep_spellings().empty()) options.clear_keep_spellings();
   if (!given.column_names().empty()) options.clear_column_names();
   options.MergeFrom(given);
   options.set_format(given.format());

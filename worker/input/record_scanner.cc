@@ -29,7 +29,7 @@ ScanState StateAfter(absl::string_view text, Separator separator, ScanState befo
 }  // namespace
 
 Scan ScanRecords(absl::string_view text, const FileLayout& layout, ScanState state) {
-  if (layout.format() != v1::ReadOptions::FORMAT_CSV)
+  if (layout.format() != v1::ReadOptions::FORMAT_CSV || layout.no_quotes())
     return {.record_end = LastRecordEnd(text), .state = state};
   const Separator separator = {static_cast<char>(layout.separator())};
   size_t record_end = 0;

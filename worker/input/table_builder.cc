@@ -24,21 +24,24 @@ absl::StatusOr<std::vector<ColumnBuilder*>> TableBuilder::Match(const ColumnList
     }
     ++j;
   }
-  constexpr absl::string_view kFix = "; give them all the same columns";
-  const char* const first = options_.format() == v1::ReadOptions::FORMAT_BATCHES ? "batch" : "file";
+  const bool are_batches = options_.format() == v1::ReadOptions::FORMAT_BATCHES;
+  const char* const first = are_batches ? "batch" : "file";
+  const char* const fix = are_batches
+                              ? "; give them all the same columns"
+                              : "; give them all the same columns, or name those with --columns";
   for (int j = 0; j < columns.size(); ++j) {
     if (matched[j] != nullptr) continue;
     const auto found = moved.extract(LooseName(columns[j].name()));
     if (found.empty())
       return BadInput("it has a column ", Quoted(columns[j].name()), " that the first ", first,
-                      " lacks", kFix);
+                      " lacks", fix);
     matched[j] = found.mapped();
   }
   if (matched.size() == columns_.size()) return matched;
   const auto lacking = std::ranges::find_if(
       columns_, [&](const ColumnBuilder& own) { return std::ranges::count(matched, &own) == 0; });
   return BadInput("it lacks the first ", first, "'s column ", Quoted(lacking->column().name()),
-                  kFix);
+                  fix);
 }
 
 Nesting& TableBuilder::List(absl::string_view name) {

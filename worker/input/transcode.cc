@@ -7,7 +7,9 @@
 #include <cerrno>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "worker/input/lines.h"
@@ -57,7 +59,15 @@ class Transcoder final : public Filter {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Filter>> MakeTranscoder(const std::string& encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  // Python writes latin-1 and mac_roman.
+  const std::string name =
+      NamesUtf8(encoding)
+          ? "UTF-8"
+          : absl::StrReplaceAll(absl::AsciiStrToLower(encoding), {{"latin-", "latin"},
+                                                                  {"latin_", "latin"},
+                                                                  {"mac_roman", "macintosh"},
+                                                                  {"-16-", "-16"}});
+  iconv_t converter = iconv_open("UTF-8", name.c_str());
   if (reinterpret_cast<intptr_t>(converter) == -1) {
     return BadInput("--encoding ", Quoted(encoding), " is unknown; `iconv --list` has the names");
   }
@@ -65,7 +75,8 @@ absl::StatusOr<std::unique_ptr<Filter>> MakeTranscoder(const std::string& encodi
 }
 
 bool NamesUtf8(absl::string_view encoding) {
-  return absl::EqualsIgnoreCase(encoding, "utf-8") || absl::EqualsIgnoreCase(encoding, "utf8");
+  const std::string name = absl::AsciiStrToLower(encoding);
+  return name == "utf-8" || name == "utf8" || name == "utf-8-sig";
 }
 
 std::optional<int64_t> RepairLegacyLines(std::string& text) {

@@ -29,6 +29,7 @@ std::vector<Load::Lane> Load::SpareLanes() const {
 }
 
 void Load::Add(LoadPiece piece) {
+  separators_.insert(static_cast<char>(piece.file->layout.separator()));
   entries_.push_back({.piece = std::move(piece)});
   ++waiting_;
 }
@@ -36,7 +37,7 @@ void Load::Add(LoadPiece piece) {
 absl::Status Load::Open(const FileLayout& first) {
   is_open_ = true;
   options_.set_format(first.format());
-  separator_ = static_cast<char>(first.separator());
+
   Command command = NewCommand();
   *command.mutable_open_load()->mutable_columns() = first.columns();
   *command.mutable_open_load()->mutable_options() = options_;
@@ -114,7 +115,7 @@ absl::StatusOr<SchemaInfo> Load::Describe() {
   *schema.mutable_options() = options_;
   if (options_.format() != v1::ReadOptions::FORMAT_CSV) return schema;
 
-  EMFOLD_ASSIGN_OR_RETURN(const Notation notation, SettleNotation(separator_, schema));
+  EMFOLD_ASSIGN_OR_RETURN(const Notation notation, SettleNotation(separators_, schema));
   for (const std::string& note : notation.notes) ledger_.Note(note);
   if (notation.respellings.empty()) return schema;
   describe.mutable_respellings()->insert(notation.respellings.begin(), notation.respellings.end());

@@ -7,6 +7,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -70,8 +71,7 @@ class Load {
   Cluster& cluster_;
   uint64_t handle_;
   v1::ReadOptions options_;
-  // Of the first file.
-  char separator_ = ',';
+  std::set<char> separators_;
   bool is_open_ = false;
   bool has_failed_ = false;
   bool finished_ = false;

@@ -1,5 +1,6 @@
 #include "worker/runtime/load_ledger.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "proto/support/job_state.h"
@@ -45,6 +46,13 @@ absl::Status LoadLedger::Add(int rank, int lane, const Reply::Piece& result) {
                absl::StrCat("line ", line_ + report.empty_line(),
                             " has only empty cells; such lines count as rows (--skip-empty-rows)"));
   }
+  if (report.has_swallowing_line()) {
+    NoteOfFile(
+        "quotes",
+        absl::StrCat(
+            "a quoted cell on line ", line_ + report.swallowing_line(),
+            " seems to hold whole rows; a stray quote may have swallowed them (--no-quotes)"));
+  }
   return file_.Blame(Count(result));
 }
 
@@ -73,6 +81,11 @@ void LoadLedger::EndFile() {
 
 absl::Status LoadLedger::Close() {
   EndFile();
+  const auto is_first_item = [](const v1::Column& column) { return column.name().ends_with(".0"); };
+  if (rows_ == 1 && std::ranges::any_of(json_columns_.Columns(), is_first_item))
+    Note(
+        "the JSON is one object, and so one row; pandas writes one for each row with "
+        "orient=\"records\"");
   if (rows_ > 0) return absl::OkStatus();
   if (pieces_.files_size() != 1) return BadInput("there are no rows; add at least one");
   const bool has_header = file_.layout.format() == v1::ReadOptions::FORMAT_CSV;
