@@ -21,11 +21,10 @@ size_t LengthOfControl(absl::string_view text) {
   };
   if (absl::ascii_iscntrl(text[0])) return 1;
   if (starts_between("\xC2\x80", "\xC2\x9F")) return 2;
-  // NOLINTNEXTLINE(misc-misleading-bidirectional): these are the very characters to escape.
-  return starts_between("\xE2\x80\xAA", "\xE2\x80\xAE") ||
-                 starts_between("\xE2\x81\xA6", "\xE2\x81\xA9")
-             ? 3
-             : 0;
+  // NOLINTBEGIN(misc-misleading-bidirectional): these are the very characters to escape.
+  if (starts_between("\xE2\x80\xAA", "\xE2\x80\xAE")) return 3;
+  return starts_between("\xE2\x81\xA6", "\xE2\x81\xA9") ? 3 : 0;
+  // NOLINTEND(misc-misleading-bidirectional)
 }
 
 }  // namespace

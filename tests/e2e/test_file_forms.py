@@ -182,7 +182,7 @@ ROWS_OF_TWO = "1.5,2\n2.5,4\n0.5,3\n" * 3
         (",0\n0,1.5\n1,2.5\n", ["row_name", "0"], 2, "although it has numbers"),
         ("id,400,410,420\na,1,5,2\n", ["id", "400", "410", "420"], 1, "although it has numbers"),
         ("land,2020-01-01\nNO,1.5\nSE,2\n", ["land", "2020-01-01"], 2, "although it has numbers"),
-        ("x,y\r\n1,2\r\n\x1a", ["x", "y"], 1, ""),
+        ("x,y\r\n1,2\r\n\x1a\r\n3,4\r\n\x1a", ["x", "y"], 2, ""),
         ("x,y\n1,Oslo\n2,oslo\n", ["x", "y"], 2, "differ only in case"),
         ("x,y\n1,2\nTotal,2\n", ["x", "y"], 2, "row of totals"),
         ('// saved today\n{"x": 1}\n', ["x"], 1, "line 2"),

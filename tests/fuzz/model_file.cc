@@ -1,4 +1,5 @@
 #include "server/store/model_file.h"
+
 #include "tests/fuzz/fuzz.h"
 #include "worker/model/distribution.h"
 
@@ -11,7 +12,10 @@ void Fuzz(const std::string& input) {
   const std::string saved = WriteModelFile((*distribution)->spec(), file->running);
   const absl::StatusOr<ModelFile> again = ReadModelFile(saved);
   Require(again.ok(), again.status().ToString());
-  Require(WriteModelFile(again->spec, again->running) == saved, "a saved model reads back as another");
+  const auto rebuilt = Distribution::Build(again->spec);
+  Require(rebuilt.ok(), rebuilt.status().ToString());
+  Require(WriteModelFile((*rebuilt)->spec(), again->running) == saved,
+          "a saved model reads back as another");
 }
 
 }  // namespace emfold

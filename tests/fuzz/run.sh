@@ -12,7 +12,7 @@ if "$build/bin/fuzz_$target" "$build/corpus/$target" "$(dirname "$0")/seeds/$tar
   -artifact_prefix="$build/$target-" 2>"$log"; then
   echo "$target: $(tail -n 1 "$log")"
 else
-  grep -v '^#[0-9]' "$log" | tail -n 60
+  grep -av '^#[0-9]\|NEW_FUNC' "$log" | tail -n 60
   echo "$target: failed; the whole log is $log"
   exit 1
 fi

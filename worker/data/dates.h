@@ -31,7 +31,8 @@ class WrittenTime {
   class Parser;
 
   // As written if the order is needed, and otherwise year, month and day.
-  std::array<Field, 3> date_ = {{{1970, 4}, {1, 1}, {1, 1}}};
+  std::array<Field, 3> date_ = {
+      {{.value = 1970, .digits = 4}, {.value = 1, .digits = 1}, {.value = 1, .digits = 1}}};
   bool needs_order_ = false;
   absl::Duration since_midnight_;
 };

@@ -32,6 +32,14 @@ bool SeemsToHoldRows(Cells cells, Separator separator) {
          });
 }
 
+bool IsNoRow(Cells cells, size_t columns, const v1::ReadOptions& options) {
+  // DOS ends a file with Ctrl-Z, and joined files have several.
+  if (cells.size() == 1 && cells[0] == "\x1A") return true;
+  // An empty row has no group and no time.
+  return AreEmpty(cells) && (cells.size() < columns || options.skip_empty_rows() ||
+                             !options.group_by().empty() || !options.order_by().empty());
+}
+
 absl::Status Ragged(Cells cells, size_t columns, Separator separator,
                     const v1::ReadOptions& options) {
   const std::string counts = absl::StrCat(
@@ -59,12 +67,9 @@ absl::Status AddCsvRows(std::string text, const FileLayout& layout, TableBuilder
                         PieceReport& report) {
   EMFOLD_ASSIGN_OR_RETURN(const std::vector<ColumnBuilder*> columns, table.Match(layout.columns()));
   const v1::ReadOptions& options = table.options();
-  // Such a row has no group and no time.
-  const bool skips_empty =
-      options.skip_empty_rows() || !options.group_by().empty() || !options.order_by().empty();
-  // Only the last piece of a file can end in blank lines, and they are no rows. Nor is DOS's
-  // Ctrl-Z.
-  while (!text.empty() && (IsLineEnd(text.back()) || text.ends_with("\n\x1A"))) text.pop_back();
+
+  // Only the last piece of a file can end in blank lines, and they are no rows.
+  while (!text.empty() && IsLineEnd(text.back())) text.pop_back();
   const bool starts_with_record = !text.empty() && !IsLineEnd(text[0]);
   const Separator separator = {.character = static_cast<char>(layout.separator()),
                                .has_quotes = !layout.no_quotes()};
@@ -75,10 +80,9 @@ absl::Status AddCsvRows(std::string text, const FileLayout& layout, TableBuilder
   for (bool more = starts_with_record || reader.NextLine(); more; more = reader.NextLine()) {
     report.set_lines(lines_before + reader.lines());
     absl::Status status = reader.ReadRecord(cells);
-    if (status.ok() && AreEmpty(cells)) {
-      if (skips_empty || cells.size() < columns.size()) continue;
-      if (!report.has_empty_line()) report.set_empty_line(report.lines());
-    }
+    if (status.ok() && IsNoRow(cells, columns.size(), options)) continue;
+    if (status.ok() && AreEmpty(cells) && !report.has_empty_line())
+      report.set_empty_line(report.lines());
     report.set_rows(report.rows() + 1);
     if (status.ok()) status = AddRow(cells, columns, separator, options);
     if (!status.ok()) {

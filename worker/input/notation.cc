@@ -74,6 +74,7 @@ class Judge {
 
   std::vector<std::string> Notes() const {
     std::vector<std::string> notes;
+    notes.reserve(columns_with_.size() + doubts_.size());
     for (const auto& [what, columns] : columns_with_)
       notes.push_back(
           absl::StrCat(what.first, " in ", QuotedList(columns), " (", what.second, ")"));

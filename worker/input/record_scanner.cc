@@ -31,7 +31,7 @@ ScanState StateAfter(absl::string_view text, Separator separator, ScanState befo
 Scan ScanRecords(absl::string_view text, const FileLayout& layout, ScanState state) {
   if (layout.format() != v1::ReadOptions::FORMAT_CSV || layout.no_quotes())
     return {.record_end = LastRecordEnd(text), .state = state};
-  const Separator separator = {static_cast<char>(layout.separator())};
+  const Separator separator = {.character = static_cast<char>(layout.separator())};
   size_t record_end = 0;
   for (size_t at = 0; at < text.size();) {
     const size_t quote = text.find('"', at);

@@ -16,7 +16,7 @@ absl::Status Splitter::Finish(Sink sink) {
   EMFOLD_RETURN_IF_ERROR(decoder_.Finish(
       [&](absl::string_view text) { return AddText(text, /*is_last=*/false, sink); }));
   EMFOLD_RETURN_IF_ERROR(AddText("", /*is_last=*/true, sink));
-  const absl::Status ending =
+  absl::Status ending =
       layout_.format() == v1::ReadOptions::FORMAT_JSON_ARRAY ? marker_.Finish() : absl::OkStatus();
   // What follows a broken array's last whole element would only give a vaguer error.
   if (!ending.ok()) pending_.resize(record_end_);

@@ -95,7 +95,8 @@ std::optional<int64_t> RepairLegacyLines(std::string& text) {
     rest.remove_prefix(line.size());
     const size_t before = repaired.size();
     if (IsUtf8(line) || !(*legacy)->Add(line, append).ok()) {
-      repaired.replace(before, std::string::npos, line.data(), line.size());
+      repaired.resize(before);
+      repaired.append(line.data(), line.size());
     } else if (!first) {
       first = number;
     }

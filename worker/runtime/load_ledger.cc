@@ -36,23 +36,16 @@ absl::Status LoadLedger::Add(int rank, int lane, const Reply::Piece& result) {
     piece.set_first_line(line_);
     ends_with_total_ = report.ends_with_total();
   }
-  if (report.has_legacy_line()) {
-    NoteOfFile("legacy",
-               absl::StrCat("line ", line_ + report.legacy_line(),
-                            " is not UTF-8; such lines were read as Windows-1252 (--encoding)"));
-  }
-  if (report.has_empty_line()) {
-    NoteOfFile("empty",
-               absl::StrCat("line ", line_ + report.empty_line(),
-                            " has only empty cells; such lines count as rows (--skip-empty-rows)"));
-  }
-  if (report.has_swallowing_line()) {
-    NoteOfFile(
-        "quotes",
-        absl::StrCat(
-            "a quoted cell on line ", line_ + report.swallowing_line(),
-            " seems to hold whole rows; a stray quote may have swallowed them (--no-quotes)"));
-  }
+  if (report.has_legacy_line())
+    NoteLine(report.legacy_line(),
+             "is not UTF-8; such lines were read as Windows-1252 (--encoding)");
+  if (report.has_empty_line())
+    NoteLine(report.empty_line(),
+             "has only empty cells; such lines count as rows (--skip-empty-rows)");
+  if (report.has_swallowing_line())
+    NoteLine(report.swallowing_line(),
+             "seems to hold whole rows in one cell; a stray quote may have swallowed them "
+             "(--no-quotes)");
   return file_.Blame(Count(result));
 }
 
@@ -72,7 +65,13 @@ absl::Status LoadLedger::Count(const Reply::Piece& result) {
              : status;
 }
 
+void LoadLedger::NoteLine(int64_t line, std::string remark) {
+  line_with_.try_emplace(std::move(remark), line_ + line);
+}
+
 void LoadLedger::EndFile() {
+  for (const auto& [remark, line] : std::exchange(line_with_, {}))
+    NoteOfFile(remark, absl::StrCat("line ", line, " ", remark));
   if (std::exchange(ends_with_total_, false))
     NoteOfFile(
         "total",

@@ -2,6 +2,7 @@
 #define EMFOLD_WORKER_RUNTIME_LOAD_LEDGER_H_
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -39,12 +40,15 @@ class LoadLedger {
  private:
   absl::Status Count(const Reply::Piece& result);
   void EndFile();
+  void NoteLine(int64_t line, std::string remark);
   // Says each kind of thing only for the first file that has it.
   void NoteOfFile(const std::string& kind, const std::string& note);
 
   LoadFile file_;
   int64_t line_ = 0;
   bool ends_with_total_ = false;
+  // The file's first line to earn each remark.
+  std::map<std::string, int64_t> line_with_;
   Command::Pieces pieces_;
   int64_t rows_ = 0;
   JsonColumns json_columns_;

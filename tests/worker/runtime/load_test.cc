@@ -10,6 +10,7 @@
 #include "tests/support/fitting.h"
 #include "tests/support/ok.h"
 #include "worker/base/random.h"
+#include "worker/runtime/piece_cutter.h"
 #include "worker/runtime/shared_load.h"
 
 namespace emfold {
@@ -104,6 +105,28 @@ TEST(SharedLoad, GivesWhatAnUploadToOneLaneGives) {
         EXPECT_EQ(OutcomeOf(LoadInRanges(cluster, csv, range_bytes)), expected) << "seed " << seed;
     });
   }
+}
+
+TEST(Load, NotesDoNotDependOnWhereTheFileIsCut) {
+  const auto notes_with = [](size_t piece_bytes) {
+    std::vector<std::string> notes;
+    WithCluster(1, 2, [&](Cluster& cluster) {
+      Load load(cluster, {});
+      const auto add = [&load](LoadPiece piece) {
+        load.Add(std::move(piece));
+        return absl::OkStatus();
+      };
+      v1::UploadDatasetRequest message;
+      message.set_content("x,y\n1,a\n,\n2,bbbbbbbb\n3,caf\xE9\n");
+      PieceCutter cutter({}, piece_bytes);
+      ASSERT_TRUE(cutter.Add(message, add).ok() && cutter.Finish(add).ok() && load.Finish().ok());
+      notes = load.Notes();
+    });
+    return notes;
+  };
+  EXPECT_THAT(notes_with(1000),
+              testing::ElementsAre(testing::StartsWith("line 3 "), testing::StartsWith("line 5 ")));
+  EXPECT_EQ(notes_with(6), notes_with(1000));
 }
 
 TEST(SharedLoad, RefusesAFileThatHasChangedSinceItWasFound) {
