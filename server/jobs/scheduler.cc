@@ -105,7 +105,9 @@ void Scheduler::Post(std::function<void()> errand) {
 std::future<absl::Status> Scheduler::Start(std::function<absl::Status()> errand) {
   const auto outcome = std::make_shared<std::promise<absl::Status>>();
   std::future<absl::Status> future = outcome->get_future();
-  Post([outcome, errand = std::move(errand)] { outcome->set_value(CatchOutOfMemory(errand)); });
+  Post([outcome, errand = std::move(errand)] {
+    outcome->set_value(CatchOutOfMemory(std::cref(errand)));
+  });
   return future;
 }
 

@@ -136,8 +136,8 @@ absl::Status Lanes::Lane::Parse(const Command::Deal::Piece& piece, const FileLay
 absl::Status Lanes::Lane::Advance(const SharedFile& file) {
   if (stream == nullptr) {
     EMFOLD_ASSIGN_OR_RETURN(auto reader, SharedFileReader::Open(file));
-    stream.reset(
-        new Stream{.reader = std::move(reader), .splitter = Splitter(parser.table().options())});
+    stream = std::make_unique<Stream>(
+        Stream{.reader = std::move(reader), .splitter = Splitter(parser.table().options())});
   }
   const auto parse = [this](std::string text) {
     return parser.Add(std::move(text), stream->splitter.layout());

@@ -75,8 +75,8 @@ std::string OutcomeOf(const absl::StatusOr<ResidentDataset>& dataset) {
 // Quotes and line ends in every position that could mislead a rank that starts among them.
 std::string AwkwardRows(uint64_t seed) {
   const std::vector<std::string> cells = {
-      "1",        "2.5",       "",     "NA",       "\"3,5\"", "\"a\n1,\"\"b\"\"\r\n\"",
-      "5\" nail", "  \"\n\" ", "\"\"", "\"\"\"\"", "\",\"",   "caf\xE9"};
+      "1",        "2.5",       "",     "NA",      "\"3,5\"", "\"a\n1,\"\"b\"\"\r\n\"",
+      "5\" nail", "  \"\n\" ", "\"\"", R"("""")", "\",\"",   "caf\xE9"};
   const std::vector<std::string> ends = {"\n", "\r\n", "\r", "\n\n", ",\n"};
   KeyedRandom random(seed);
   const auto any_of = [&](const std::vector<std::string>& choices) {
