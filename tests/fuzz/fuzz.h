@@ -8,9 +8,9 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "proto/support/text.h"
-#include "absl/strings/str_split.h"
 
 namespace emfold {
 // Each target defines it.
@@ -24,10 +24,12 @@ inline void Require(bool holds, absl::string_view what) {
 
 // Whatever the input, a refusal is the user's to mend, and safe to print.
 inline bool IsAccepted(const absl::Status& status) {
-  Require(status.ok() || absl::IsInvalidArgument(status) || absl::IsResourceExhausted(status), status.ToString());
+  Require(status.ok() || absl::IsInvalidArgument(status) || absl::IsResourceExhausted(status),
+          status.ToString());
   const std::string message(status.message());
   // The model language points at a mistake on a line of its own.
-  for (const absl::string_view line : absl::StrSplit(message, '\n')) Require(Printable(line) == line, Printable(message));
+  for (const absl::string_view line : absl::StrSplit(message, '\n'))
+    Require(Printable(line) == line, Printable(message));
   return status.ok();
 }
 

@@ -4,7 +4,8 @@
 namespace emfold {
 void Fuzz(const std::string& input) {
   v1::ReadOptions options;
-  options.set_format(input.starts_with('[') ? v1::ReadOptions::FORMAT_JSON_ARRAY : v1::ReadOptions::FORMAT_JSON_LINES);
+  options.set_format(input.starts_with('[') ? v1::ReadOptions::FORMAT_JSON_ARRAY
+                                            : v1::ReadOptions::FORMAT_JSON_LINES);
   if (input.size() % 4 == 0) options.set_group_by("id");
   LoadTwice(input, options);
 }

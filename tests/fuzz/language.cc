@@ -15,7 +15,8 @@ void Fuzz(const std::string& input) {
   spec = Expand(*std::move(spec), columns);
   if (!IsAccepted(spec.status())) return;
   Require(!Summarise(*spec).empty(), "a model has no summary");
-  if (IsAccepted(Model::Build(*spec).status())) IsAccepted(Distribution::Build(*std::move(spec)).status());
+  if (IsAccepted(Model::Build(*spec).status()))
+    IsAccepted(Distribution::Build(*std::move(spec)).status());
 }
 
 }  // namespace emfold

@@ -5,13 +5,14 @@
 #include "proto/support/status.h"
 #include "tests/fuzz/fuzz.h"
 #include "worker/comm/alone.h"
-#include "worker/runtime/piece_cutter.h"
 #include "worker/input/file_kind.h"
+#include "worker/runtime/piece_cutter.h"
 
 namespace emfold {
 namespace {
 
-absl::StatusOr<std::string> SchemaAfter(Cluster& cluster, const std::string& bytes, const v1::ReadOptions& options, size_t piece_bytes) {
+absl::StatusOr<std::string> SchemaAfter(Cluster& cluster, const std::string& bytes,
+                                        const v1::ReadOptions& options, size_t piece_bytes) {
   PieceCutter cutter(options, piece_bytes);
   Load load(cluster, options);
   const auto add = [&load](LoadPiece piece) {
@@ -38,11 +39,13 @@ void LoadTwice(const std::string& bytes, const v1::ReadOptions& options) {
   static Alone alone;
   static Cluster one_lane(alone, /*threads=*/1, [](const CommandReport&) {});
   static Cluster two_lanes(alone, /*threads=*/2, [](const CommandReport&) {});
-  const absl::StatusOr<std::string> whole = SchemaAfter(one_lane, bytes, options, Splitter::kPieceBytes);
+  const absl::StatusOr<std::string> whole =
+      SchemaAfter(one_lane, bytes, options, Splitter::kPieceBytes);
   // Compressed files may grow a thousandfold, so their pieces stay large.
   const size_t piece_bytes = IsGzip(bytes) || IsZstd(bytes) ? 100'000 : 4 + (bytes.size() / 5);
   const absl::StatusOr<std::string> cut = SchemaAfter(two_lanes, bytes, options, piece_bytes);
-  Require(IsAccepted(whole.status()) == IsAccepted(cut.status()), whole.status().ToString() + cut.status().ToString());
+  Require(IsAccepted(whole.status()) == IsAccepted(cut.status()),
+          whole.status().ToString() + cut.status().ToString());
   Require(!whole.ok() || *whole == *cut, "the dataset depends on where the file is cut");
 }
 

@@ -20,7 +20,8 @@ absl::Status ByteDecoder::Decode(absl::string_view bytes, bool is_last, Filter::
   return Pass(transcoding_, "", is_last, sink);
 }
 
-absl::Status ByteDecoder::Pass(Stage& stage, absl::string_view bytes, bool is_last, Filter::Sink sink) {
+absl::Status ByteDecoder::Pass(Stage& stage, absl::string_view bytes, bool is_last,
+                               Filter::Sink sink) {
   std::string held;
   if (!stage.has_chosen) {
     stage.start.append(bytes.begin(), bytes.end());

@@ -101,8 +101,9 @@ absl::Status CheckIsText(absl::string_view start) {
     return byte == 0 || (byte > 1 && byte < 0x1B && !absl::ascii_isspace(byte));
   });
   // The start may end inside a character.
-const bool is_utf8 = !absl::StrContains(start, '\0') && IsUtf8(StartOf(start, kSignatureBytes - 1));
-if (is_utf8 || controls < 2 || 32 * controls < std::ssize(start)) return absl::OkStatus();
+  const bool is_utf8 =
+      !absl::StrContains(start, '\0') && IsUtf8(StartOf(start, kSignatureBytes - 1));
+  if (is_utf8 || controls < 2 || 32 * controls < std::ssize(start)) return absl::OkStatus();
   return BadInput("it is a binary file, not text; save the table as CSV or JSON Lines");
 }
 

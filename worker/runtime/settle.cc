@@ -6,13 +6,13 @@
 #include <utility>
 
 #include "proto/support/status.h"
+#include "worker/comm/alone.h"
 #include "worker/input/batch_rows.h"
 #include "worker/input/ordering.h"
 #include "worker/input/read_options.h"
 #include "worker/runtime/grouping.h"
 #include "worker/runtime/mover.h"
 #include "worker/runtime/piece_places.h"
-#include "worker/comm/alone.h"
 
 namespace emfold {
 namespace {
@@ -126,8 +126,6 @@ Shard Assemble(Transport& transport, const Schema& draft, EncodedRows rows,
   return {std::make_shared<Schema>(std::move(schema)), std::move(arrangement.chunks),
           std::move(rows), std::move(arrangement.groups)};
 }
-
-
 
 }  // namespace
 
