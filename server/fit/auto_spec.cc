@@ -52,9 +52,10 @@ Verdict JudgeText(const v1::Column& column) {
   if (repeats && distinct <= kMostLabels) return {.family = "categorical"};
   if (!column.has_least() || !column.has_first_text())
     return {.reason = "identifiers or free text"};
+  const v1::Cell& word = column.first_text();
   return {.reason = absl::StrCat("numbers mixed with text, which --missing may mend; the first is ",
-                                 Quoted(column.first_text().text()), " in row ",
-                                 column.first_text().row())};
+                                 Quoted(word.text()), " in row ", word.row(),
+                                 word.line() > 0 ? absl::StrCat(" (line ", word.line(), ")") : "")};
 }
 
 bool IsEvenlySpread(const ColumnSummary& summary, double least, double range) {

@@ -228,3 +228,11 @@ def test_bad_requests_get_the_right_code(api, stubs, upload, dataset, normal):
     ]
     assert [code_of(*call) for call in unknown] == [Code.NOT_FOUND] * len(unknown)
     assert code_of(lambda: upload(name="shared")) == Code.ALREADY_EXISTS
+
+
+def test_a_models_text_has_a_limit(api, stubs, dataset):
+    text = "gaussian(x)" + " " * (2 << 20)
+    with pytest.raises(grpc.RpcError) as caught:
+        api.jobs.SubmitFit(stubs.job.SubmitFitRequest(dataset="shared", spec_text=text))
+    assert caught.value.code() == Code.INVALID_ARGUMENT
+    assert "limit of 2 MiB" in caught.value.details()

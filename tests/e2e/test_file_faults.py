@@ -73,7 +73,7 @@ def test_stray_quotes_are_noted_and_can_be_turned_off(sharing):
 
 def test_auto_names_the_word_among_numbers(sharing):
     write("x,y\n" + "".join(f"{'n.a.' if i == 70 else i / 7},{i % 3}\n" for i in range(1, 99)))
-    assert '"n.a." in row 70' in sharing.run("fit", "data.csv").stderr
+    assert '"n.a." in row 70 (line 71)' in sharing.run("fit", "data.csv").stderr
 
 
 def test_day_or_month_first(sharing):
