@@ -11,6 +11,7 @@
 
 #include "client/cli/terminal.h"
 #include "proto/support/file_pattern.h"
+#include "proto/support/last_error.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 
@@ -20,8 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr absl::string_view kStandardStream = "-";
-
-std::string LastError() { return std::generic_category().message(errno); }
 
 // Replacing such a path would cut it off from whatever reads it.
 bool IsPipeOrDevice(const std::string& path) {

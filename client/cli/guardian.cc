@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <system_error>
 
+#include "proto/support/last_error.h"
 #include "proto/support/temporary_directory.h"
 
 namespace emfold {
@@ -34,7 +34,7 @@ constexpr int kGraceMilliseconds = 2500;
   for (std::string& word : command) words.push_back(word.data());
   words.push_back(nullptr);
   execvp(words[0], words.data());
-  std::cerr << "emfold: cannot run " << command[0] << ": " << std::generic_category().message(errno)
+  std::cerr << "emfold: cannot run " << command[0] << ": " << LastError()
             << "; install it, or put it on the PATH\n";
   std::_Exit(1);
 }

@@ -78,10 +78,8 @@ absl::Status RunUpdate(const Arguments& arguments) {
   if (!arguments.name.empty())
     EMFOLD_RETURN_IF_ERROR(Connection::RequireServer(arguments, "--name"));
   // The new version may take the place of the old one's file.
-  EMFOLD_RETURN_IF_ERROR(CheckOutput({.data = arguments.data,
-                                      .remote = arguments.remote,
-                                      .output = arguments.output,
-                                      .json = arguments.json}));
+  EMFOLD_RETURN_IF_ERROR(
+      CheckOutput({.data = arguments.data, .output = arguments.output, .json = arguments.json}));
   EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(arguments));
   v1::SubmitUpdateRequest request;
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), connection->ProvideChosenModel(arguments));

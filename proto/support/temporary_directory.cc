@@ -1,10 +1,10 @@
 #include "proto/support/temporary_directory.h"
 
-#include <cerrno>
 #include <cstdlib>
 #include <string>
 #include <system_error>
 
+#include "proto/support/last_error.h"
 #include "proto/support/status.h"
 
 namespace emfold {
@@ -17,8 +17,8 @@ absl::StatusOr<std::unique_ptr<TemporaryDirectory>> TemporaryDirectory::Create(
   std::filesystem::create_directories(parent, error);
   std::string path = std::filesystem::absolute(parent, error) / "emfold-XXXXXX";
   if (mkdtemp(path.data()) == nullptr) {
-    return absl::UnavailableError(absl::StrCat("cannot make a folder in ", parent.string(), ": ",
-                                               std::generic_category().message(errno)));
+    return absl::UnavailableError(
+        absl::StrCat("cannot make a folder in ", parent.string(), ": ", LastError()));
   }
   return std::unique_ptr<TemporaryDirectory>(new TemporaryDirectory(path));
 }

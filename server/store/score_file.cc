@@ -1,13 +1,13 @@
 #include "server/store/score_file.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <fstream>
 #include <span>
 #include <system_error>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "proto/support/last_error.h"
 
 namespace emfold {
 namespace {
@@ -53,9 +53,9 @@ absl::Status ScoreFile::Write(const ResultLines& results) {
         index.write(reinterpret_cast<const char*>(&entries[run.begin]), run.size() * kEntryBytes);
       });
   if (file.flush() && index.flush()) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrCat(
-      "the service cannot write the scores to ", path_.string(), ": ",
-      std::generic_category().message(errno), "; make room, or give it another --state-dir"));
+  return absl::ResourceExhaustedError(absl::StrCat("the service cannot write the scores to ",
+                                                   path_.string(), ": ", LastError(),
+                                                   "; make room, or give it another --state-dir"));
 }
 
 absl::StatusOr<v1::ScoredRows> ScoreFile::Read(int64_t& next) const {

@@ -17,8 +17,6 @@ class WrittenTime {
  public:
   static std::optional<WrittenTime> Parse(absl::string_view cell);
 
-  // False if a name of a month, or a year that comes first in full, leaves no choice.
-  bool needs_order() const { return needs_order_; }
   // Nothing if there is no such day.
   std::optional<absl::Time> In(DateOrder order) const;
 
@@ -33,6 +31,7 @@ class WrittenTime {
   // As written if the order is needed, and otherwise year, month and day.
   std::array<Field, 3> date_ = {
       {{.value = 1970, .digits = 4}, {.value = 1, .digits = 1}, {.value = 1, .digits = 1}}};
+  // False if a name of a month, or a year that comes first in full, leaves no choice.
   bool needs_order_ = false;
   absl::Duration since_midnight_;
 };

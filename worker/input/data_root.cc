@@ -10,6 +10,7 @@
 
 #include "absl/strings/match.h"
 #include "proto/support/file_pattern.h"
+#include "proto/support/last_error.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "worker/input/limits.h"
@@ -18,8 +19,6 @@ namespace emfold {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string LastError() { return std::generic_category().message(errno); }
 
 int64_t ModifiedAt(const struct stat& facts) {
   return (facts.st_mtim.tv_sec * 1'000'000'000) + facts.st_mtim.tv_nsec;
