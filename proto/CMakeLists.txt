@@ -28,7 +28,7 @@ endfunction()
 
 emfold_proto_library(emfold_messages
   ROOT ${CMAKE_CURRENT_SOURCE_DIR}
-  PROTOS emfold/v1/dataset.proto emfold/v1/job.proto emfold/v1/model.proto)
+  PROTOS emfold/v1/dataset.proto emfold/v1/job.proto emfold/v1/model.proto emfold/v1/status.proto)
 
 emfold_proto_library(emfold_service GRPC
   ROOT ${CMAKE_CURRENT_SOURCE_DIR}
@@ -36,7 +36,13 @@ emfold_proto_library(emfold_service GRPC
   USES emfold_messages gRPC::grpc++)
 
 emfold_library(emfold_support
-  SOURCES support/file_pattern.cc support/job_state.cc support/stop_signals.cc
+  SOURCES support/file_pattern.cc support/job_state.cc support/loopback.cc support/tokens.cc support/stop_signals.cc
           support/suggestion.cc support/temporary_directory.cc support/text.cc
   USES emfold_messages absl::statusor absl::str_format absl::strings
   PRIVATE simdjson::simdjson)
+
+# What `emfold-server` and `emfold serve` share.
+emfold_library(emfold_serving
+  SOURCES serving/log.cc serving/quantities.cc serving/service_flags.cc
+  USES emfold_support absl::time
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)

@@ -1,115 +1,116 @@
 // emfold-server: one binary for every rank. Rank 0 answers clients and leads the others.
+
 #include <malloc.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <iostream>
-#include <sstream>
-#include <string>
-#include <thread>
 
-#include "proto/support/service_flags.h"
-#include "proto/support/status.h"
+#include "CLI/CLI.hpp"
+#include "proto/serving/log.h"
+#include "proto/serving/service_flags.h"
 #include "proto/support/stop_signals.h"
-#include "proto/support/temporary_directory.h"
 #include "proto/support/text.h"
-#include "server/rpc/front_end.h"
-#include "server/stop_request.h"
-#include "server/store/memory_catalog.h"
-#include "spdlog/sinks/stdout_sinks.h"
-#include "spdlog/spdlog.h"
+#include "server/service.h"
 #include "worker/base/cores.h"
-#include "worker/comm/mpi_transport.h"
+#include "worker/base/memory.h"
+#include "worker/comm/collectives.h"
+#include "worker/comm/watchdog.h"
 
 namespace emfold {
 namespace {
 
-struct Flags : ServiceOptions {
-  bool quiet = false;
+struct Flags : ServerOptions {
   bool stop_with_stdin = false;
+  bool supervised = false;
+
+  Lifeline::Input input() const {
+    if (supervised) return Lifeline::Input::kSupervisor;
+    return stop_with_stdin ? Lifeline::Input::kStopsAtEnd : Lifeline::Input::kNothing;
+  }
 };
 
-std::string WithPort(const std::string& address, int port) {
-  if (absl::StartsWith(address, "unix:")) return address;
-  return absl::StrCat(address.substr(0, address.rfind(':') + 1), port);
+// For rank 0.
+RankSettings ReadFlags(int argc, char** argv, Flags& flags) {
+  CLI::App app("The emfold service. Run it alone, or on every rank under mpirun.", "emfold-server");
+  app.get_formatter()->column_width(32);
+  AddServiceFlags(app, flags, /*launches=*/false);
+  app.add_flag("--stop-with-stdin", flags.stop_with_stdin, "Stop when standard input closes");
+  // These two are between this program and `emfold`.
+  app.add_flag("--supervised", flags.supervised)->group("");
+  app.add_option("--scratch-dir", flags.scratch_dir)->group("");
+  app.set_version_flag("--version", "emfold-server " EMFOLD_VERSION);
+  app.footer("Example:\n  mpirun --hostfile hosts --bind-to none emfold-server --state-dir state");
+  RankSettings settings;
+  try {
+    app.parse(argc, argv);
+    if (const absl::Status status = CompleteServiceFlags(app, flags); !status.ok()) {
+      std::cerr << "emfold-server: " << status.message() << '\n';
+      settings.set_exit_status(2);
+    }
+  } catch (const CLI::ParseError& error) {
+    settings.set_exit_status(app.exit(error) == 0 ? 0 : 2);
+  }
+  settings.set_threads(flags.threads);
+  settings.set_memory_limit(flags.memory_limit);
+  settings.set_timeout_seconds(absl::ToDoubleSeconds(flags.rank_timeout));
+  settings.set_logs_json(flags.log_format == "json");
+  return settings;
 }
 
-absl::Status Lead(Transport& transport, const Flags& flags) {
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("emfold"));
-  spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %v");
-  spdlog::set_level(flags.quiet ? spdlog::level::warn : spdlog::level::info);
-
-  Metrics metrics(transport.ranks());
-  Cluster cluster(transport, flags.threads,
-                  [&metrics](const CommandReport& report) { metrics.ObserveCommand(report); });
-  EMFOLD_ASSIGN_OR_RETURN(const auto spool, TemporaryDirectory::Create(flags.state_dir));
-  const auto catalog = MakeMemoryCatalog(
-      [&metrics](v1::JobState from, v1::JobState to) { metrics.MoveJob(from, to); });
-  const Backend backend = {.cluster = cluster,
-                           .catalog = *catalog,
-                           .metrics = metrics,
-                           .scheduler = std::make_shared<Scheduler>(*catalog),
-                           .spool = spool->path(),
-                           .data_root = flags.data_root};
-  int metrics_port = 0;
-  if (flags.metrics_listen != "off") {
-    EMFOLD_ASSIGN_OR_RETURN(metrics_port, metrics.Serve(flags.metrics_listen));
-  }
-  EMFOLD_ASSIGN_OR_RETURN(const auto front_end, FrontEnd::Start(backend, flags.listen));
-
-  spdlog::info("emfold {} started: {}, {} on rank 0, {}", EMFOLD_VERSION,
-               Counted(cluster.ranks(), "rank"), Counted(flags.threads, "thread"),
-               cluster.instruction_set());
-  // Scripts wait for these lines, and read the ports from them.
-  if (metrics_port != 0) {
-    std::cout << "metrics on http://" << WithPort(flags.metrics_listen, metrics_port)
-              << "/metrics\n";
-  }
-  std::cout << "listening on " << WithPort(flags.listen, front_end->port()) << '\n' << std::flush;
-
-  const std::jthread stopper([&] {
-    AwaitStopRequest(flags.stop_with_stdin);
-    spdlog::info("stopping");
-    backend.scheduler->Drain();
-    front_end->Stop();
-    backend.scheduler->Stop();
-  });
-  backend.scheduler->Run();
-  return absl::OkStatus();
+// The last quarter of the memory is for the program itself, its calls and its cache of models.
+RankLimits LimitsOf(const RankSettings& settings, int ranks_on_host) {
+  return {.threads = settings.threads() > 0 ? settings.threads()
+                                            : std::max(1, UsableCores() / ranks_on_host),
+          .memory_bytes = settings.memory_limit() > 0 ? settings.memory_limit()
+                                                      : UsableMemory() / ranks_on_host / 4 * 3};
 }
 
 int Main(int argc, char** argv) {
   // Otherwise each of gRPC's threads would keep a heap as large as the largest call that it served.
   // The threads that compute allocate too seldom to queue for the one heap.
   mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): no other thread exists yet.
+  // For a Unix socket, which has no other guard.
+  umask(S_IRWXG | S_IRWXO);
   BlockStopSignals();
   MpiTransport transport;
 
   Flags flags;
-  CLI::App app("The emfold service. Run it alone, or on every rank under mpirun.", "emfold-server");
-  AddServiceFlags(app, flags);
-  app.add_flag("--quiet", flags.quiet, "Log no progress");
-  app.add_flag("--stop-with-stdin", flags.stop_with_stdin, "Stop when standard input closes");
-  app.set_version_flag("--version", "emfold-server " EMFOLD_VERSION);
-  app.footer("Example:\n  mpirun --hostfile hosts --bind-to none emfold-server");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    if (transport.rank() == 0) app.exit(error);
-    return error.get_exit_code() == 0 ? 0 : 2;
-  }
-  if (flags.threads == 0)
-    flags.threads = std::max(1, UsableCores() / transport.ranks_on_this_host());
+  std::string message =
+      transport.rank() == 0 ? ReadFlags(argc, argv, flags).SerializeAsString() : "";
+  Broadcast(transport, message);
+  RankSettings settings;
+  settings.ParseFromString(message);
+  if (settings.has_exit_status()) return settings.exit_status();
+  ConfigureLog(settings.logs_json(), flags.quiet);
 
+  const auto watchdog =
+      Watchdog::Start(transport, settings.timeout_seconds(), [&](int rank, double seconds) {
+        LogError(absl::StrCat("rank ", rank, " on ", transport.hosts()[rank],
+                              " has not answered rank ", transport.rank(), " for ",
+                              FormatNumber(seconds),
+                              " s, so it is stopped or cut off; ending the world"));
+        if (flags.supervised) Announce(kLostLine);
+        std::_Exit(1);
+      });
+  const RankLimits limits = LimitsOf(settings, transport.ranks_on_this_host());
   if (transport.rank() != 0) {
-    ServeRankZero(transport, flags.threads);
+    ServeRankZero(transport, limits);
     return 0;
   }
-  const absl::Status status = Lead(transport, flags);
-  if (!status.ok()) std::cerr << "emfold-server: " << status.message() << '\n';
+  if (watchdog == nullptr && transport.ranks() > 1)
+    LogWarning("this MPI allows only one thread, so a rank that hangs will not be noticed");
+
+  const Lifeline lifeline(flags.input());
+  const absl::Status status = RunService(transport, transport.hosts(), limits, flags, lifeline);
+  if (!status.ok()) LogError(status.message());
+  if (status.ok() && flags.supervised) Announce(kStoppedLine);
   return status.ok() ? 0 : 1;
 }
 
 }  // namespace
+
 }  // namespace emfold
 
 // NOLINTNEXTLINE(bugprone-exception-escape): what is left to throw is fatal.

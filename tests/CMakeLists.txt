@@ -2,10 +2,15 @@ find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
 add_executable(emfold_tests
+  proto/serving_test.cc
+  server/fit/checkpoint_test.cc
   server/fit/climb_test.cc
   server/fit/driver_test.cc
+  server/jobs/sharing_test.cc
   server/store/catalog_test.cc
+  server/store/durability_test.cc
   server/store/model_file_test.cc
+  support/faulty_disk.cc
   support/fitting.cc
   support/thread_world.cc
   worker/base/base_test.cc
@@ -20,9 +25,10 @@ add_executable(emfold_tests
   worker/model/conformance_sequences.cc
   worker/model/language_test.cc
   worker/model/special_functions_test.cc
-  worker/runtime/load_test.cc)
+  worker/runtime/load_test.cc
+  worker/runtime/resources_test.cc)
 target_link_libraries(emfold_tests PRIVATE
-  emfold_fit emfold_row_text emfold_store GTest::gmock GTest::gtest_main)
+  emfold_jobs emfold_row_text emfold_serving GTest::gmock GTest::gtest_main)
 set_target_properties(emfold_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 gtest_discover_tests(emfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 

@@ -1,4 +1,4 @@
-// serve, and the commands that list and delete what a service keeps.
+// The commands that list and delete what a service keeps.
 #include <algorithm>
 #include <iostream>
 #include <string>
@@ -26,6 +26,9 @@ Json AsJson(const v1::Job& job) {
           {"dataset", job.dataset()},
           {"summary", job.summary()},
           {"create_time", InUtc(job.create_time())},
+          {"priority", job.priority()},
+          {"deadline", job.has_deadline() ? Json(InUtc(job.deadline())) : Json()},
+          {"resumes", job.resumes()},
           {"model_id", job.has_fit() ? Json(job.fit().model()) : Json()},
           {"error", job.has_error() ? Json(job.error().message()) : Json()}};
 }
@@ -41,8 +44,12 @@ Json AsJson(const v1::Model& model) {
 }
 
 std::vector<std::string> AsRow(const v1::Dataset& dataset) {
-  return {HandleOf(dataset), absl::StrCat(dataset.rows()), absl::StrCat(dataset.columns_size()),
-          FormatBytes(static_cast<double>(dataset.bytes())), InUtc(dataset.create_time())};
+  return {HandleOf(dataset),
+          absl::StrCat(dataset.rows()),
+          absl::StrCat(dataset.columns_size()),
+          FormatBytes(static_cast<double>(dataset.bytes())),
+          dataset.shards().empty() ? "no" : "yes",
+          InUtc(dataset.create_time())};
 }
 
 std::vector<std::string> AsRow(const v1::Job& job) {
@@ -90,17 +97,10 @@ absl::Status Delete(Client& client, const std::string& what) {
 
 }  // namespace
 
-absl::Status RunServe(const Arguments& arguments) {
-  EMFOLD_ASSIGN_OR_RETURN(const auto service, LocalService::StartPublic(
-                                                  std::max(arguments.ranks, 1), arguments.service));
-  const InterruptWatcher watcher([&service] { service->AskToStop(); });
-  return service->AwaitEnd() ? absl::OkStatus() : absl::UnavailableError("");
-}
-
 absl::Status RunDatasets(const Arguments& arguments) {
   if (arguments.subject.empty()) {
     return List(arguments, "datasets", &Client::ListDatasets,
-                {"DATASET", "ROWS", "COLUMNS", "SIZE", "LOADED"});
+                {"DATASET", "ROWS", "COLUMNS", "SIZE", "RESIDENT", "LOADED"});
   }
   EMFOLD_ASSIGN_OR_RETURN(const auto connection,
                           Connection::OpenRunning(arguments, "showing a dataset"));
@@ -109,9 +109,8 @@ absl::Status RunDatasets(const Arguments& arguments) {
   if (arguments.json) {
     PrintJson(AsJson(dataset));
   } else {
-    std::cout << Headline(dataset) << '\n'
-              << TableOfColumns(dataset) << '\n'
-              << TableOfShards(dataset);
+    std::cout << Headline(dataset) << '\n' << TableOfColumns(dataset);
+    if (!dataset.shards().empty()) std::cout << '\n' << TableOfShards(dataset);
   }
   return absl::OkStatus();
 }

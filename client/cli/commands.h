@@ -3,15 +3,27 @@
 #define EMFOLD_CLIENT_CLI_COMMANDS_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "emfold/v1/dataset.pb.h"
 #include "emfold/v1/job.pb.h"
-#include "proto/support/service_options.h"
+#include "proto/serving/service_options.h"
 
 namespace emfold {
+
+// How to reach a running service.
+struct Access {
+  bool tls = false;
+  std::string ca_file;
+  std::string client_cert;
+  std::string client_key;
+  std::string token_file;
+  bool insecure = false;
+  std::optional<absl::Duration> wait;
+};
 
 // Each subcommand declares, and reads, only the ones that apply to it.
 struct Arguments {
@@ -23,9 +35,11 @@ struct Arguments {
   bool json = false;
 
   std::string server;
-  // 0 when not given.
-  int ranks = 0;
+  Access access;
+  // For a service that the command starts: its settings, and the same as the server takes them.
   ServiceOptions service;
+  std::vector<std::string> server_flags;
+  v1::Scheduling scheduling;
 
   v1::ReadOptions read_options;
   std::string name;
@@ -65,6 +79,7 @@ absl::Status RunLoad(const Arguments& arguments);
 absl::Status RunDescribe(const Arguments& arguments);
 
 absl::Status RunServe(const Arguments& arguments);
+absl::Status RunStatus(const Arguments& arguments);
 absl::Status RunDatasets(const Arguments& arguments);
 absl::Status RunJobs(const Arguments& arguments);
 absl::Status RunModels(const Arguments& arguments);

@@ -1,6 +1,7 @@
 #include "client/cli/connection.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "proto/support/job_state.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
+#include "proto/support/tokens.h"
 
 namespace emfold {
 namespace {
@@ -39,24 +41,79 @@ absl::Status Blame(const std::string& path, const absl::Status& status) {
   return absl::IsInvalidArgument(status) ? InContext(Printable(path), status) : status;
 }
 
+// Whether reading it again would give the same bytes.
+bool IsRereadable(const std::string& pattern) {
+  std::error_code error;
+  return pattern != "-" && !pattern.starts_with("/dev/") &&
+         !std::filesystem::is_other(pattern, error);
+}
+
+absl::StatusOr<ClientOptions> OptionsFor(const Access& access, const std::string& address) {
+  ClientOptions options = {.insecure = access.insecure, .expects_service = access.wait.has_value()};
+  options.patience = access.wait.value_or(options.patience);
+  options.on_outage = [address] { Note(absl::StrCat("waiting for the service at ", address)); };
+  if (!access.token_file.empty()) {
+    EMFOLD_ASSIGN_OR_RETURN(const std::vector<std::string> tokens, ReadTokens(access.token_file));
+    options.token = tokens[0];
+  }
+  if (access.client_cert.empty() != access.client_key.empty())
+    return BadInput("--client-cert and --client-key belong together; give both");
+  if (!access.tls && access.ca_file.empty() && access.client_cert.empty()) return options;
+  const auto read = [](const char* flag, const std::string& path) -> absl::StatusOr<std::string> {
+    if (path.empty()) return "";
+    EMFOLD_ASSIGN_OR_RETURN(std::string text, ReadCredential(flag, path));
+    if (text.find("-----BEGIN ") == std::string::npos)
+      return BadInput(flag, ": ", Printable(path), " is not PEM");
+    return text;
+  };
+  ClientOptions::Tls& tls = options.tls.emplace();
+  EMFOLD_ASSIGN_OR_RETURN(tls.authorities, read("--ca-file", access.ca_file));
+  EMFOLD_ASSIGN_OR_RETURN(tls.certificate, read("--client-cert", access.client_cert));
+  EMFOLD_ASSIGN_OR_RETURN(tls.key, read("--client-key", access.client_key));
+  return options;
+}
+
 }  // namespace
 
+template <typename Result>
+absl::StatusOr<Result> Connection::Persist(bool can_repeat,
+                                           absl::FunctionRef<absl::StatusOr<Result>()> load) {
+  constexpr int kMostAttempts = 3;
+  for (int attempt = 1;; ++attempt) {
+    EMFOLD_RETURN_IF_ERROR(client_->GetStatus().status());
+    absl::StatusOr<Result> result = load();
+    if (!absl::IsUnavailable(result.status()) || is_private()) return result;
+    if (!can_repeat || attempt == kMostAttempts) {
+      return absl::UnavailableError(
+          "the service went down during the load; when it is back, `emfold datasets` shows whether "
+          "the rows arrived");
+    }
+  }
+}
+
 absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const Arguments& arguments) {
+  // A private service does not come back.
+  ClientOptions options = {.patience = absl::ZeroDuration()};
   std::unique_ptr<Connection> connection(new Connection());
   std::string address = arguments.server;
   if (address.empty()) {
     EMFOLD_ASSIGN_OR_RETURN(
         connection->service_,
-        LocalService::StartPrivate(std::max(arguments.ranks, 1), arguments.service.threads));
+        LocalService::Start(
+            {.options = arguments.service, .flags = arguments.server_flags, .is_private = true}));
     LocalService& service = *connection->service_;
     const InterruptWatcher while_starting([&service] { service.AskToStop(); });
     const absl::StatusOr<std::string> announced = service.AwaitAddress();
     if (while_starting.interrupted()) return absl::CancelledError("interrupted");
     EMFOLD_ASSIGN_OR_RETURN(address, announced);
-  } else if (arguments.ranks > 0 || arguments.service.threads > 0) {
-    Warn(absl::StrCat("--ranks and --threads do not apply to the running service at ", address));
+  } else {
+    EMFOLD_ASSIGN_OR_RETURN(options, OptionsFor(arguments.access, address));
+    if (arguments.service.ranks > 0 || !arguments.server_flags.empty())
+      Warn(absl::StrCat(
+          "--ranks, --threads and --memory-limit do not apply to the running service at ",
+          address));
   }
-  connection->client_ = std::make_unique<Client>(address);
+  connection->client_ = std::make_unique<Client>(address, std::move(options));
   connection->watcher_ =
       std::make_unique<InterruptWatcher>([&client = *connection->client_] { client.Interrupt(); });
   return connection;
@@ -76,7 +133,9 @@ absl::Status Connection::RequireServer(const Arguments& arguments, absl::string_
 }
 
 Connection::~Connection() {
-  if (is_private()) return;
+  if (is_private() || client_ == nullptr) return;
+  // These would expire anyway, so they are not worth waiting for a restart.
+  client_->Interrupt();
   for (const std::string& dataset : spare_datasets_) client_->DeleteDataset(dataset).IgnoreError();
   for (const std::string& model : spare_models_) client_->DeleteModel(model).IgnoreError();
 }
@@ -91,8 +150,9 @@ absl::StatusOr<v1::Dataset> Connection::Load(v1::LoadDatasetRequest request,
       request.add_paths(pattern);
     }
   }
-  absl::StatusOr<v1::Dataset> dataset =
-      remote ? client_->LoadDataset(request) : Upload(request, patterns);
+  absl::StatusOr<v1::Dataset> dataset = Persist<v1::Dataset>(
+      !request.append() && (remote || std::ranges::all_of(patterns, IsRereadable)),
+      [&] { return remote ? client_->LoadDataset(request) : Upload(request, patterns); });
   EMFOLD_RETURN_IF_ERROR(Explain(dataset.status()));
   for (const std::string& note : dataset->notes()) Note(note);
   return dataset;
@@ -138,10 +198,16 @@ absl::StatusOr<std::string> Connection::ProvideData(const Arguments& arguments) 
 }
 
 absl::StatusOr<std::string> Connection::ProvideModel(const std::string& path) {
-  EMFOLD_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
+  EMFOLD_RETURN_IF_ERROR(InputFile::Check(path));
   const absl::StatusOr<v1::Model> model =
-      client_->ImportModel("", [&] { return ReadUnlessInterrupted(*file); });
-  EMFOLD_RETURN_IF_ERROR(Blame(path, Explain(model.status())));
+      Persist<v1::Model>(IsRereadable(path), [&]() -> absl::StatusOr<v1::Model> {
+        EMFOLD_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
+        absl::StatusOr<v1::Model> imported =
+            client_->ImportModel("", [&] { return ReadUnlessInterrupted(*file); });
+        EMFOLD_RETURN_IF_ERROR(Blame(path, imported.status()));
+        return imported;
+      });
+  EMFOLD_RETURN_IF_ERROR(Explain(model.status()));
   return spare_models_.emplace_back(model->id());
 }
 

@@ -59,6 +59,9 @@ class Connection {
 
   absl::StatusOr<v1::Dataset> Upload(const v1::LoadDatasetRequest& request,
                                      const std::vector<std::string>& patterns);
+  // Makes a load again if the service restarted under it.
+  template <typename Result>
+  absl::StatusOr<Result> Persist(bool can_repeat, absl::FunctionRef<absl::StatusOr<Result>()> load);
   absl::StatusOr<std::string> ReadUnlessInterrupted(InputFile& file) const;
 
   std::unique_ptr<LocalService> service_;

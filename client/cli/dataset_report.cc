@@ -125,8 +125,10 @@ std::string ShapeOf(const v1::Dataset& dataset) {
 }
 
 std::string Headline(const v1::Dataset& dataset) {
-  return absl::StrFormat("%s: %s, %s on %s\n", HandleOf(dataset), ShapeOf(dataset),
-                         SizeOf(dataset.bytes()), Counted(dataset.shards_size(), "rank"));
+  return absl::StrFormat("%s: %s, %s %s\n", HandleOf(dataset), ShapeOf(dataset),
+                         SizeOf(dataset.bytes()),
+                         dataset.shards().empty() ? "when a job reloads it"
+                                                  : "on " + Counted(dataset.shards_size(), "rank"));
 }
 
 std::string TableOfColumns(const v1::Dataset& dataset) {

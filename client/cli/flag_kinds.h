@@ -11,6 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/repeated_field.h"
+#include "proto/serving/quantities.h"
 #include "proto/support/text.h"
 
 namespace emfold {
@@ -47,6 +48,16 @@ CLI::Option* AddChoice(CLI::App& app, const char* name, const char* help,
 template <typename Store>
 CLI::Option* AddNumber(CLI::App& app, const char* name, const char* help, Store store) {
   return app.add_option_function<double>(name, store, help)->type_name("X");
+}
+
+template <typename Store>
+CLI::Option* AddTimeSpan(CLI::App& app, const char* name, const char* help, Store store) {
+  const auto parse = [name, store](const std::string& text) {
+    const absl::StatusOr<absl::Duration> time = ParseTimeSpan(text);
+    if (!time.ok()) throw CLI::ValidationError(name, std::string(time.status().message()));
+    store(*time);
+  };
+  return app.add_option_function<std::string>(name, parse, help)->type_name("TIME");
 }
 
 inline CLI::Option* AddText(CLI::App& command, const char* name, std::string& text,

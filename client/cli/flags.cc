@@ -1,20 +1,18 @@
 #include "client/cli/flags.h"
 
-#include <cstdlib>
 #include <string>
 #include <vector>
 
+#include "client/cli/access_flags.h"
 #include "client/cli/data_flags.h"
 #include "client/cli/flag_kinds.h"
-#include "proto/support/service_flags.h"
+#include "proto/serving/service_flags.h"
 #include "proto/support/status.h"
 #include "proto/support/suggestion.h"
 #include "proto/support/text.h"
 
 namespace emfold {
 namespace {
-
-constexpr int kMostRanks = 4096;
 
 class CommandLine {
  public:
@@ -53,13 +51,10 @@ class CommandLine {
                       chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help`");
     }
     if (chosen_ == nullptr) return BadInput("choose a subcommand\n\n", app_.help());
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread exists yet.
-    const char* const server = std::getenv("EMFOLD_SERVER");
-    if (arguments_.server.empty() && server != nullptr && *server != '\0' && chosen_ != RunServe) {
-      arguments_.server = server;
-      const std::string complaint = CheckServiceAddress(server);
-      if (!complaint.empty()) return BadInput("EMFOLD_SERVER: ", Printable(complaint));
-    }
+    CLI::App& command = *app_.get_subcommands()[0];
+    EMFOLD_RETURN_IF_ERROR(chosen_ == RunServe ? CompleteServiceFlags(command, arguments_.service)
+                                               : CompleteAccessFlags(command));
+    arguments_.server_flags = ServerFlagsOf(command);
     return chosen_;
   }
 
@@ -78,10 +73,7 @@ class CommandLine {
 
   CLI::App& AddClient(const char* name, Subcommand run, const char* summary, const char* examples) {
     CLI::App& command = Add(name, run, summary, examples);
-    // CLI11's envname() would let every other subcommand overwrite this one's flag.
-    command.add_option("--server", arguments_.server, "A running service [$EMFOLD_SERVER]")
-        ->check(CheckServiceAddress)
-        ->type_name("HOST:PORT");
+    AddAccessFlags(command, arguments_);
     command.add_flag("--json", arguments_.json, "Print one JSON object");
     return command;
   }
@@ -96,15 +88,21 @@ class CommandLine {
                      "Put no apostrophe before text that looks like a formula");
   }
 
-  void AddRanks(CLI::App& command, const char* help) {
-    command.add_option("--ranks", arguments_.ranks, help)
-        ->check(CLI::Range(1, kMostRanks).description(""))
-        ->type_name("N");
-  }
+  void AddPrivateService(CLI::App& command) { AddPrivateServiceFlags(command, arguments_.service); }
 
-  void AddPrivateService(CLI::App& command) {
-    AddRanks(command, "Ranks of the private service, without --server [1]");
-    AddThreadsFlag(command, arguments_.service.threads);
+  void AddScheduling(CLI::App& command) {
+    v1::Scheduling& scheduling = arguments_.scheduling;
+    command
+        .add_option_function<int>(
+            "--priority", [&scheduling](int priority) { scheduling.set_priority(priority); },
+            "From -5 to 5; each step doubles its share of a service [0]")
+        ->type_name("N");
+    AddTimeSpan(command, "--deadline", "Fail the job if it takes longer, as in 90s or 2h",
+                [&scheduling](absl::Duration time) {
+                  const timespec parts = absl::ToTimespec(time);
+                  scheduling.mutable_deadline()->set_seconds(parts.tv_sec);
+                  scheduling.mutable_deadline()->set_nanos(static_cast<int32_t>(parts.tv_nsec));
+                });
   }
 
   void AddData(CLI::App& command) {
@@ -201,6 +199,7 @@ class CommandLine {
         ->excludes("--output");
     AddSearch(command);
     AddSelection(command);
+    AddScheduling(command);
     AddPrivateService(command);
   }
 
@@ -219,6 +218,7 @@ class CommandLine {
               [&schedule](double decay) { schedule.set_decay(decay); });
     AddNumber(command, "--offset", "For --decay [1]",
               [&schedule](double offset) { schedule.set_offset(offset); });
+    AddScheduling(command);
     AddPrivateService(command);
   }
 
@@ -242,6 +242,7 @@ class CommandLine {
                       options.set_filtered(true);
                       options.set_steps_ahead(steps);
                     });
+    AddScheduling(command);
     AddPrivateService(command);
   }
 
@@ -251,6 +252,7 @@ class CommandLine {
     AddDataFlags(command, arguments_);
     AddModelChoice(command);
     AddOutputOfRows(command, "Where to write the rows, as CSV or .jsonl [standard output]");
+    AddScheduling(command);
     AddPrivateService(command);
   }
 
@@ -271,11 +273,13 @@ class CommandLine {
   }
 
   void DeclareServe() {
-    CLI::App& command = Add("serve", RunServe, "Run a service on this machine until Ctrl-C", R"text(
-  emfold serve --ranks 4
+    CLI::App& command =
+        Add("serve", RunServe, "Run a service until Ctrl-C, restarting it if it dies", R"text(
+  emfold serve --ranks 4 --state-dir state
   export EMFOLD_SERVER=127.0.0.1:50051    # in the shells that use it)text");
-    AddRanks(command, "Processes that share the rows [1]");
-    AddServiceFlags(command, arguments_.service);
+    AddServiceFlags(command, arguments_.service, /*launches=*/true);
+    AddClient("status", RunStatus, "Show a service's ranks, memory and queue",
+              "\n  emfold status --server localhost:50051");
   }
 
   void DeclareLoad() {
@@ -291,7 +295,7 @@ class CommandLine {
   }
 
   void DeclareLists() {
-    CLI::App& datasets = AddClient("datasets", RunDatasets, "List the resident datasets",
+    CLI::App& datasets = AddClient("datasets", RunDatasets, "List the datasets",
                                    "\n  emfold datasets\n  emfold datasets @sales");
     AddText(datasets, "@NAME", arguments_.subject, "", "Show this one's columns and shards");
     AddClient("jobs", RunJobs, "List the jobs", "\n  emfold jobs --server localhost:50051");

@@ -1,69 +1,176 @@
 #include "client/cli/guardian.h"
 
 #include <poll.h>
-#include <sys/signalfd.h>
-#include <sys/wait.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
-#include <system_error>
 
-#include "proto/support/last_error.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+#include "client/cli/world.h"
+#include "proto/serving/log.h"
 #include "proto/support/temporary_directory.h"
 
 namespace emfold {
 namespace {
 
-// What the program gets to stop by itself, and then after SIGTERM.
-constexpr int kGraceMilliseconds = 2500;
+// The wait before a restart doubles while worlds fail to serve for kSteadyTime.
+constexpr absl::Duration kShortestWait = absl::Milliseconds(100);
+constexpr absl::Duration kLongestWait = absl::Seconds(30);
+constexpr absl::Duration kSteadyTime = absl::Seconds(2);
 
-[[noreturn]] void Become(std::vector<std::string> command, const GuardedProgram& program,
-                         const std::filesystem::path& folder) {
-  sigset_t none;
-  sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  dup2(program.lifeline, STDIN_FILENO);
-  if (program.output != -1) dup2(program.output, STDOUT_FILENO);
-  // Open MPI keeps its session files there.
-  setenv("TMPDIR", folder.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): there is one thread.
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  execvp(words[0], words.data());
-  std::cerr << "emfold: cannot run " << command[0] << ": " << LastError()
-            << "; install it, or put it on the PATH\n";
-  std::_Exit(1);
+std::string ServerProgram() {
+  std::error_code error;
+  const auto beside =
+      std::filesystem::read_symlink("/proc/self/exe", error).replace_filename("emfold-server");
+  return std::filesystem::exists(beside, error) ? beside.string() : "emfold-server";
 }
 
-int Outlive(pid_t child, int child_signals, int lifeline) {
-  // With no events asked for, poll reports only the hang-up, and leaves the input to the child.
-  std::array<pollfd, 2> sources = {{{.fd = child_signals, .events = POLLIN}, {.fd = lifeline}}};
-  bool asked_to_stop = false;
-  int status = 0;
-  for (int next_signal = SIGTERM; waitpid(child, &status, WNOHANG) == 0;) {
-    const int ready =
-        poll(sources.data(), asked_to_stop ? 1 : 2, asked_to_stop ? kGraceMilliseconds : -1);
-    if (ready == 0) kill(child, std::exchange(next_signal, SIGKILL));
-    signalfd_siginfo signal = {};
-    while (read(child_signals, &signal, sizeof(signal)) > 0) continue;
-    asked_to_stop = asked_to_stop || sources[1].revents != 0;
+bool NeedsMpirun(const ServiceOptions& options) {
+  return options.ranks > 1 || !options.hostfile.empty();
+}
+
+// NOLINTBEGIN(concurrency-mt-unsafe): the guardian has one thread.
+// The flags already have all that these said, and a private service must not hear them.
+void ForgetSettingsInEnvironment() {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (text.starts_with("EMFOLD_")) names.push_back(text.substr(0, text.find('=')));
   }
-  if (asked_to_stop) return 0;
-  if (WIFSIGNALED(status))
-    std::cerr << "emfold: the service died of signal " << WTERMSIG(status) << '\n';
-  return status == 0 ? 0 : 1;
+  for (const std::string& name : names) unsetenv(name.c_str());
 }
+
+// Defaults, which the user's own environment overrides.
+void ConfigureOpenMpi(const ServiceOptions& options) {
+  // Containers forbid the system call behind the default.
+  setenv("OMPI_MCA_btl_vader_single_copy_mechanism", "none", 0);
+  // With more ranks than cores, spinning makes a round 400 times slower.
+  setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
+  if (geteuid() == 0) {
+    setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
+    setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
+  }
+  if (!options.hostfile.empty()) return;
+  // Shared memory only: it starts fastest, and the ranks open no ports.
+  setenv("OMPI_MCA_pml", "ob1", 0);
+  setenv("OMPI_MCA_btl", "self,vader", 0);
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
+std::vector<std::string> CommandFor(const GuardedService& service) {
+  const ServiceOptions& options = service.options;
+  std::vector<std::string> command;
+  if (NeedsMpirun(options)) {
+    // Left to itself, mpirun would bind each of two ranks to one core.
+    command = {"mpirun", "--bind-to", "none"};
+    if (options.hostfile.empty()) {
+      command.insert(command.end(),
+                     {"--quiet", "--host", absl::StrCat("localhost:", options.ranks)});
+    } else {
+      command.insert(command.end(), {"--hostfile", options.hostfile});
+    }
+    if (options.ranks > 0) command.insert(command.end(), {"-n", absl::StrCat(options.ranks)});
+  }
+  command.insert(command.end(), {ServerProgram(), "--supervised"});
+  command.insert(command.end(), service.flags.begin(), service.flags.end());
+  return command;
+}
+
+class Guardian {
+ public:
+  Guardian(GuardedService service, std::filesystem::path folder)
+      : service_(std::move(service)), folder_(std::move(folder)) {
+    if (service_.is_private) {
+      service_.flags.insert(service_.flags.end(), {"--listen=unix:" + (folder_ / "socket").string(),
+                                                   "--metrics-listen=off", "--quiet"});
+    } else {
+      service_.flags.push_back("--scratch-dir=" + (folder_ / "state").string());
+    }
+  }
+
+  int Run() {
+    for (absl::Duration wait = kShortestWait;; wait = std::min(2 * wait, kLongestWait)) {
+      ready_at_ = absl::InfiniteFuture();
+      const WorldEnd end = RunOneWorld();
+      if (end.was_stopped) return 0;
+      // One that has never served has a fault in its settings, which no restart will mend.
+      if (service_.is_private || !has_served_) {
+        if (!end.has_complained) std::cerr << "emfold: the service " << end.fate << '\n';
+        return 1;
+      }
+      if (absl::Now() - ready_at_ > kSteadyTime) wait = kShortestWait;
+      LogWarning(
+          absl::StrCat("the service ", end.fate, "; restarting in ", absl::FormatDuration(wait)));
+      pollfd lifeline = {.fd = service_.lifeline};
+      if (poll(&lifeline, 1, static_cast<int>(absl::ToInt64Milliseconds(wait))) > 0) return 0;
+    }
+  }
+
+ private:
+  WorldEnd RunOneWorld() {
+    // What a killed world leaves goes with these. Its shared memory must not lie on a disk.
+    const auto session = TemporaryDirectory::Create(folder_);
+    const bool shares_memory = service_.options.ranks > 1 && service_.options.hostfile.empty() &&
+                               access("/dev/shm", W_OK) == 0;
+    const auto memory =
+        shares_memory ? TemporaryDirectory::Create("/dev/shm") : absl::NotFoundError("");
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): the guardian has one thread.
+    if (memory.ok()) setenv("OMPI_MCA_btl_vader_backing_directory", (*memory)->path().c_str(), 1);
+    return RunWorld({.command = CommandFor(service_),
+                     .folder = session.ok() ? (*session)->path() : folder_,
+                     .lifeline = service_.lifeline,
+                     // The other ranks name a silent rank 0 after one and a half times the timeout.
+                     .silence = 2 * service_.options.rank_timeout,
+                     .grace = service_.is_private ? absl::Milliseconds(2500) : absl::Seconds(20),
+                     .relay = [this](const std::string& line) { Relay(line); }});
+  }
+
+  // Later worlds take the ports that the first was given, and so have nothing new to announce.
+  void Relay(const std::string& line) {
+    if (line.starts_with(kListenAnnouncement)) ready_at_ = absl::Now();
+    if (has_served_) return;
+    for (const auto& [announcement, flag] : {std::pair(kMetricsAnnouncement, "--metrics-listen="),
+                                             {kHealthAnnouncement, "--health-listen="},
+                                             {kListenAnnouncement, "--listen="}}) {
+      absl::string_view address = line;
+      if (!absl::ConsumePrefix(&address, announcement)) continue;
+      if (absl::ConsumePrefix(&address, "http://")) absl::ConsumeSuffix(&address, "/metrics");
+      service_.flags.push_back(absl::StrCat(flag, address));
+    }
+    has_served_ = line.starts_with(kListenAnnouncement);
+    const std::string text = line + "\n";
+    [[maybe_unused]] const ssize_t written = write(service_.output, text.data(), text.size());
+  }
+
+  GuardedService service_;
+  std::filesystem::path folder_;
+  bool has_served_ = false;
+  absl::Time ready_at_;
+};
 
 }  // namespace
 
-int Guard(const GuardedProgram& program) {
+int Guard(GuardedService service) {
   // Out of the terminal's reach, so that Ctrl-C and a kill of the process group hit the command
   // only.
   setsid();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  sigset_t child_ended;
+  sigemptyset(&child_ended);
+  sigaddset(&child_ended, SIGCHLD);
+  std::signal(SIGCHLD, SIG_DFL);
+  pthread_sigmask(SIG_BLOCK, &child_ended, nullptr);
+  ConfigureLog(service.options.log_format == "json", service.options.quiet);
+  ForgetSettingsInEnvironment();
+  if (NeedsMpirun(service.options)) ConfigureOpenMpi(service.options);
+
   // A socket's path, which lies in the folder, holds only about 100 bytes.
   std::error_code error;
   const bool too_long = std::filesystem::temp_directory_path(error).native().size() > 70;
@@ -72,18 +179,7 @@ int Guard(const GuardedProgram& program) {
     std::cerr << "emfold: " << folder.status().message() << "; set TMPDIR to a writable folder\n";
     return 1;
   }
-  sigset_t child_ended;
-  sigemptyset(&child_ended);
-  sigaddset(&child_ended, SIGCHLD);
-  std::signal(SIGCHLD, SIG_DFL);
-  pthread_sigmask(SIG_BLOCK, &child_ended, nullptr);
-  const int child_signals = signalfd(-1, &child_ended, SFD_CLOEXEC | SFD_NONBLOCK);
-
-  const std::filesystem::path& path = (*folder)->path();
-  const pid_t child = fork();
-  if (child == 0) Become(program.command(path), program, path);
-  if (program.output != -1) close(program.output);
-  return child < 0 ? 1 : Outlive(child, child_signals, program.lifeline);
+  return Guardian(std::move(service), (*folder)->path()).Run();
 }
 
 }  // namespace emfold

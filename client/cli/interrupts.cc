@@ -12,15 +12,9 @@
 #include "proto/support/stop_signals.h"
 
 namespace emfold {
-namespace {
-
-// Longer than a local service may take to stop.
-constexpr int kMillisecondsToWindUp = 6000;
-
-}  // namespace
-
-InterruptWatcher::InterruptWatcher(std::function<void()> on_interrupt)
-    : signals_(OpenStopSignals()),
+InterruptWatcher::InterruptWatcher(std::function<void()> on_interrupt, int seconds_to_wind_up)
+    : seconds_to_wind_up_(seconds_to_wind_up),
+      signals_(OpenStopSignals()),
       farewell_(eventfd(0, EFD_CLOEXEC)),
       thread_(&InterruptWatcher::Watch, this, std::move(on_interrupt)) {}
 
@@ -42,7 +36,7 @@ void InterruptWatcher::Watch(const std::function<void()>& on_interrupt) {
   if (said_farewell(-1) || read(signals_, &signal, sizeof(signal)) < 0) return;
   interrupted_ = true;
   on_interrupt();
-  if (!said_farewell(kMillisecondsToWindUp)) std::_Exit(1);
+  if (!said_farewell(1000 * seconds_to_wind_up_)) std::_Exit(1);
 }
 
 }  // namespace emfold

@@ -13,7 +13,8 @@ namespace emfold {
 // command wind up. If a second one comes, or the command takes too long, the process ends at once.
 class InterruptWatcher {
  public:
-  explicit InterruptWatcher(std::function<void()> on_interrupt);
+  // The default is longer than a private service may take to stop.
+  explicit InterruptWatcher(std::function<void()> on_interrupt, int seconds_to_wind_up = 6);
   InterruptWatcher(const InterruptWatcher&) = delete;
   InterruptWatcher& operator=(const InterruptWatcher&) = delete;
   ~InterruptWatcher();
@@ -24,6 +25,7 @@ class InterruptWatcher {
   void Watch(const std::function<void()>& on_interrupt);
 
   std::atomic<bool> interrupted_ = false;
+  int seconds_to_wind_up_;
   int signals_;
   int farewell_;
   std::thread thread_;

@@ -51,6 +51,7 @@ absl::StatusOr<v1::Job> SubmitFit(Connection& connection, const Arguments& argum
   request.set_label_column(arguments.labels);
   request.set_model_name(arguments.name);
   *request.mutable_options() = arguments.fit_options;
+  *request.mutable_scheduling() = arguments.scheduling;
   return connection.Submitted(connection.client().SubmitFit(request));
 }
 
@@ -88,6 +89,7 @@ absl::Status RunUpdate(const Arguments& arguments) {
   request.set_label_column(arguments.labels);
   request.set_model_name(arguments.name);
   *request.mutable_schedule() = arguments.schedule;
+  *request.mutable_scheduling() = arguments.scheduling;
   EMFOLD_ASSIGN_OR_RETURN(v1::Job job,
                           connection->Submitted(connection->client().SubmitUpdate(request)));
   EMFOLD_ASSIGN_OR_RETURN(job, connection->Follow(job.id(), /*owned=*/true));

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "proto/support/service_options.h"
+#include "client/cli/guardian.h"
 
 namespace emfold {
 
@@ -16,12 +16,8 @@ namespace emfold {
 // forks, so it must come before any thread.
 class LocalService {
  public:
-  // For `emfold serve`. It logs, and prints its addresses.
-  static absl::StatusOr<std::unique_ptr<LocalService>> StartPublic(int ranks,
-                                                                   ServiceOptions options);
-
-  // A quiet one, on a socket that only this user can reach.
-  static absl::StatusOr<std::unique_ptr<LocalService>> StartPrivate(int ranks, int threads);
+  // It fills in the descriptors. A public one logs, and prints its addresses.
+  static absl::StatusOr<std::unique_ptr<LocalService>> Start(GuardedService guarded);
 
   LocalService(const LocalService&) = delete;
   LocalService& operator=(const LocalService&) = delete;
@@ -38,9 +34,6 @@ class LocalService {
 
  private:
   LocalService() = default;
-
-  static absl::StatusOr<std::unique_ptr<LocalService>> Start(int ranks, ServiceOptions options,
-                                                             bool is_private);
 
   pid_t guardian_ = -1;
   std::atomic<int> lifeline_ = -1;

@@ -78,6 +78,7 @@ absl::Status RunScore(const Arguments& arguments) {
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_dataset(), connection->ProvideData(arguments));
   request.set_weight_column(arguments.weights);
   *request.mutable_options() = arguments.score_options;
+  *request.mutable_scheduling() = arguments.scheduling;
   request.set_keep_rows(!arguments.output.empty());
   EMFOLD_ASSIGN_OR_RETURN(v1::Job job,
                           connection->Submitted(connection->client().SubmitScore(request)));

@@ -1,4 +1,4 @@
 emfold_library(emfold_client
-  SOURCES client.cc
-  USES emfold_support
+  SOURCES client.cc retry.cc transport.cc
+  USES emfold_support absl::time
   PRIVATE emfold_service absl::synchronization)

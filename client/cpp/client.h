@@ -4,18 +4,47 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "emfold/v1/dataset.pb.h"
 #include "emfold/v1/job.pb.h"
 #include "emfold/v1/model.pb.h"
+#include "emfold/v1/status.pb.h"
 
 namespace emfold {
 
+struct ClientOptions {
+  // Each is PEM text.
+  struct Tls {
+    // Empty to trust the system's.
+    std::string authorities;
+    // For a service that asks for a client certificate.
+    std::string certificate;
+    std::string key;
+  };
+
+  std::optional<Tls> tls;
+  std::string token;
+  // Lets the token go to another machine without TLS.
+  bool insecure = false;
+
+  // How long a call waits for a service that is restarting. One that has never answered is taken
+  // not to exist, unless it is expected.
+  absl::Duration patience = absl::Minutes(5);
+  bool expects_service = false;
+  // Called, on the thread of the call, when such a wait has begun.
+  std::function<void()> on_outage;
+};
+
 // Safe for any thread. Errors carry the service's code and message.
+//
+// Calls carry on across a restart of the service: a submission makes one job, and a stream loses
+// and repeats nothing. Only a load or an import that is under way fails, with UNAVAILABLE.
 class Client {
  public:
   // Gives the next bytes of a file, at most a few megabytes, and nothing at its end.
@@ -29,10 +58,12 @@ class Client {
   using Sink = absl::FunctionRef<absl::Status(const Message&)>;
 
   // HOST:PORT or unix:PATH. It connects on the first call.
-  explicit Client(const std::string& address);
+  explicit Client(std::string address, ClientOptions options = {});
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
   ~Client();
+
+  absl::StatusOr<v1::ServiceStatus> GetStatus();
 
   // `options` is the first message. The rest carry the files, or the batches.
   absl::StatusOr<v1::Dataset> UploadDataset(v1::UploadDatasetRequest options, Messages rest);
@@ -67,9 +98,9 @@ class Client {
   void Interrupt();
 
  private:
-  class Connection;
+  class Transport;
 
-  std::unique_ptr<Connection> connection_;
+  std::unique_ptr<Transport> transport_;
 };
 
 }  // namespace emfold

@@ -40,10 +40,10 @@ absl::StatusOr<v1::AccumulateResponse> Accumulate(Cluster& cluster, const Reside
                                                   const std::string& weights) {
   const Model& model = *distribution.model();
   const std::vector<double>& parameters = distribution.parameters();
-  EMFOLD_RETURN_IF_ERROR(CheckColumns(model, *dataset.schema));
-  EMFOLD_RETURN_IF_ERROR(RowWeights::Check(*dataset.schema, weights));
+  EMFOLD_RETURN_IF_ERROR(CheckColumns(model, *dataset.schema()));
+  EMFOLD_RETURN_IF_ERROR(RowWeights::Check(*dataset.schema(), weights));
   EMFOLD_ASSIGN_OR_RETURN(const auto session,
-                          ModelSession::Open(cluster, dataset.handle, model, {.weights = weights}));
+                          ModelSession::Open(cluster, dataset, model, {.weights = weights}));
   v1::AccumulateResponse response;
   Round round;
   session->Expect(round, {{.parameters = parameters}}, [&](const auto& expectations) {

@@ -9,7 +9,7 @@
 
 namespace emfold {
 
-// One E-step with no M-step, on the cluster's thread.
+// One E-step with no M-step.
 absl::StatusOr<v1::AccumulateResponse> Accumulate(Cluster& cluster, const ResidentDataset& dataset,
                                                   const Distribution& distribution,
                                                   const std::string& weights);

@@ -173,8 +173,9 @@ ColumnUse UseOf(const std::string& name, const Schema& schema) {
 absl::StatusOr<ColumnProfiles> ProfileNumbers(Cluster& cluster, const ResidentDataset& dataset,
                                               const JobColumns& columns) {
   FitPlan plan = {.columns = {.weights = columns.weights}};
-  for (const std::string& name : ModelledColumns(*dataset.schema, columns)) {
-    if (HasNumbers(dataset.schema->Column(name))) plan.uses.insert(UseOf(name, *dataset.schema));
+  for (const std::string& name : ModelledColumns(*dataset.schema(), columns)) {
+    if (HasNumbers(dataset.schema()->Column(name)))
+      plan.uses.insert(UseOf(name, *dataset.schema()));
   }
   constexpr int kMostSampled = 2000;
   ColumnProfiles profiles;
@@ -192,7 +193,7 @@ bool VariesInGroups(const v1::Column& column) {
 
 absl::StatusOr<AutoSpec> ChooseSpec(Cluster& cluster, const ResidentDataset& dataset,
                                     const JobColumns& columns) {
-  const Schema& schema = *dataset.schema;
+  const Schema& schema = *dataset.schema();
   EMFOLD_ASSIGN_OR_RETURN(const ColumnProfiles profiles, ProfileNumbers(cluster, dataset, columns));
   Fields fields;
   std::map<std::string, std::vector<std::string>> skipped;

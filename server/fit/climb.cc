@@ -48,7 +48,7 @@ void Climb::Hear(const ModelSession::Expectation& expectation, std::optional<dou
     return;
   }
   Estimate plain = estimator.Step(expectation.statistics, next_.parameters);
-  if (phase_ == Phase::kLeap && plain.floored != nullptr) {
+  if (phase_ == Phase::kLeap && plain.floored) {
     Retreat();
     return;
   }
@@ -116,8 +116,7 @@ void Climb::Judge(const Terrain& terrain) {
 void Climb::MoveOn(const Terrain& terrain) {
   const Estimator& estimator = *terrain.estimator;
   const bool leaps = terrain.accelerates && iterations_ >= kPlainIterations &&
-                     !estimator.model().HasRidge() && plain_.floored == nullptr &&
-                     !IsNearTop(terrain);
+                     !estimator.model().HasRidge() && !plain_.floored && !IsNearTop(terrain);
   ++iterations_;
   phase_ = leaps ? Phase::kLeap : Phase::kStep;
   worth_ = leaps ? extrapolation_.Worth(horizon_) : 1;

@@ -19,16 +19,22 @@ namespace emfold {
 
 // What a climb works with, and when it stops.
 struct Terrain {
-  const Estimator* estimator;
+  const Estimator* estimator = nullptr;
   // Of the data that it runs on.
   DataSummary data;
   // With every component alike, if that is worth comparing with.
   std::optional<double> pooled_log_likelihood;
-  double tolerance;
-  int max_iterations;
-  bool accelerates;
+  double tolerance = 0;
+  int max_iterations = 0;
+  bool accelerates = false;
   // After so many iterations it stops as if it had converged, until it is resumed.
   int patience = std::numeric_limits<int>::max();
+
+  // What a search changes.
+  void Transfer(auto& archive) {
+    archive(data.observations, data.weight, data.weight_of_rows, pooled_log_likelihood, tolerance,
+            max_iterations, patience);
+  }
 };
 
 // An estimate that a pass has been made under.
@@ -40,6 +46,10 @@ struct Point {
   std::optional<double> held_out;
   // The M-steps behind it.
   int iterations = 0;
+
+  void Transfer(auto& archive) {
+    archive(estimate, statistics, log_likelihood, objective, held_out, iterations);
+  }
 };
 
 // One start's way up the objective, a pass at a time.
@@ -48,6 +58,7 @@ struct Point {
 // step after all, so the objective never falls.
 class Climb {
  public:
+  Climb() = default;
   Climb(int number, Estimate start) : number_(number), next_(std::move(start)) {}
   // Its first pass drives two components apart, and its start is the M-step after that.
   Climb(int number, std::vector<double> parameters, Split split)
@@ -84,6 +95,12 @@ class Climb {
   // A collapsed start loses to any sound one. Of two equals the earlier wins.
   bool Beats(const Climb& other) const;
 
+  void Transfer(auto& archive) {
+    archive(number_, next_, split_.node, split_.copy, split_.first, split_.second, phase_,
+            iterations_, last_, favourite_, plain_, extrapolation_, horizon_, gain_, resolution_,
+            worth_, slowness_, stop_reason_, collapse_);
+  }
+
  private:
   // What the rider is.
   enum class Phase : uint8_t { kSplitting, kStep, kLeap };
@@ -96,7 +113,7 @@ class Climb {
   void Judge(const Terrain& terrain);
   void MoveOn(const Terrain& terrain);
 
-  int number_;
+  int number_ = 0;
   Estimate next_;
   Split split_;
   Phase phase_ = Phase::kStep;

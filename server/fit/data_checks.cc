@@ -80,7 +80,7 @@ absl::StatusOr<CheckedFit> Build(const CountChoice& choice, const ResidentDatase
                                  const FitPlan& plan, const Profile& profile,
                                  const ColumnProfiles& columns) {
   const auto labels_of = [&](const std::string& name) {
-    const ColumnInfo& info = (*dataset.schema)[dataset.schema->IndexOf(name)];
+    const ColumnInfo& info = (*dataset.schema())[dataset.schema()->IndexOf(name)];
     std::vector<std::string> labels;
     for (auto each = columns.lower_bound({.column = name});
          each != columns.end() && each->first.column == name; ++each) {
@@ -103,11 +103,11 @@ absl::StatusOr<CheckedFit> Build(const CountChoice& choice, const ResidentDatase
   for (const Input& input : fit.model->inputs()) {
     ColumnSummary& summary = fit.data.inputs.emplace_back(columns.at(input.use).summary);
     summary.is_empty = columns.at(input.use).weight == 0;
-    summary.has_missing = dataset.schema->Column(input.use.column).missing_cells() > 0;
+    summary.has_missing = dataset.schema()->Column(input.use.column).missing_cells() > 0;
   }
   fit.warnings = WarnOfConstants(*fit.model, fit.data);
-  WarnOfSpec(*fit.model, *dataset.schema, fit.warnings);
-  std::ranges::move(WarnOfMissingPredictors(*fit.model, *dataset.schema),
+  WarnOfSpec(*fit.model, *dataset.schema(), fit.warnings);
+  std::ranges::move(WarnOfMissingPredictors(*fit.model, *dataset.schema()),
                     std::back_inserter(fit.warnings));
   return fit;
 }
@@ -118,7 +118,7 @@ absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& data
                                    const FitPlan& plan, int distinct_rows, int sampled,
                                    ColumnProfiles& columns) {
   Command command;
-  command.set_dataset(dataset.handle);
+  command.set_dataset(dataset.handle());
   Command::Profile& request = *command.mutable_profile();
   request.set_weights(plan.columns.weights);
   request.set_step_column(plan.step_column);
@@ -137,7 +137,7 @@ absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& data
     column.set_is_sampled(!use.as_labels && j++ * sampled % numeric < sampled);
   }
   EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, cluster.Run(command));
-  Profile profile = ProfileLayout(*dataset.schema, request).Read(result.totals[0]);
+  Profile profile = ProfileLayout(*dataset.schema(), request).Read(result.totals[0]);
   for (int j = 0; auto& [use, column] : columns) column = std::move(profile.columns[j++]);
   EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(profile.weight, plan.columns.weights));
   return profile;
@@ -160,7 +160,7 @@ absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const Reside
   if (!fits.empty()) return fits;
   return BadInput("the data has ",
                   Counted(profile.distinct_rows,
-                          dataset.schema->is_grouped() ? "distinct sequence" : "distinct row"),
+                          dataset.schema()->is_grouped() ? "distinct sequence" : "distinct row"),
                   ", fewer than the mixture's ", RowsNeeded(plan.choices[0].spec),
                   " components; use at most ", profile.distinct_rows);
 }

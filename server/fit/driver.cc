@@ -26,6 +26,7 @@ FitDriver::FitDriver(Cluster& cluster, Metrics& metrics, FitData data, FitPlan p
 }
 
 absl::Status FitDriver::Advance() {
+  ++steps_;
   if (data_.training == nullptr) return HoldOut();
   if (plan_.choices.empty()) return ChooseModel();
   if (searches_.empty()) return BeginSearches();
@@ -44,25 +45,25 @@ absl::Status FitDriver::HoldOut() {
   which.set_from(fraction);
   which.set_to(1);
   EMFOLD_ASSIGN_OR_RETURN(data_.training, MakeSubset(cluster_, *data_.whole, which));
-  if (data_.held_out->schema->rows() > 0 && data_.training->schema->rows() > 0)
+  if (data_.held_out->schema()->rows() > 0 && data_.training->schema()->rows() > 0)
     return absl::OkStatus();
   return BadInput("--validation-fraction ", FormatNumber(fraction), " held out ",
-                  data_.held_out->schema->rows() > 0 ? "all" : "none", " of the ",
-                  Counted(data_.whole->schema->observations(), "observation"),
+                  data_.held_out->schema()->rows() > 0 ? "all" : "none", " of the ",
+                  Counted(data_.whole->schema()->observations(), "observation"),
                   "; change it, or give --validation a file");
 }
 
 absl::Status FitDriver::ChooseModel() {
   EMFOLD_ASSIGN_OR_RETURN(auto_spec_, ChooseSpec(cluster_, *data_.whole, plan_.columns));
   EMFOLD_ASSIGN_OR_RETURN(const v1::ModelSpec spec, ParseSpec(auto_spec_->WithRange()));
-  return PlanModels(spec, *data_.whole->schema, nullptr,
-                    data_.held_out == nullptr ? nullptr : data_.held_out->schema.get(), plan_);
+  return PlanModels(spec, *data_.whole->schema(), nullptr,
+                    data_.held_out == nullptr ? nullptr : data_.held_out->schema().get(), plan_);
 }
 
 absl::Status FitDriver::BeginSearches() {
   EMFOLD_ASSIGN_OR_RETURN(std::vector<CheckedFit> fits,
                           CheckData(cluster_, *data_.training, plan_));
-  if (const int64_t observations = data_.training->schema->observations();
+  if (const int64_t observations = data_.training->schema()->observations();
       plan_.options.batch_size >= observations) {
     plan_.options.batch_size = 0;
     result_.add_warnings(absl::StrCat("--batch-size covers the data's ",
@@ -76,11 +77,11 @@ absl::Status FitDriver::BeginSearches() {
                         "%.3g observations; scale them to average 1",
                         data.weight));
   }
-  const Command::Subset which = ChooseSubsample(fits.back(), *data_.training->schema, plan_.options,
-                                                static_cast<int>(fits.size()));
+  const Command::Subset which = ChooseSubsample(fits.back(), *data_.training->schema(),
+                                                plan_.options, static_cast<int>(fits.size()));
   if (which.stride() > 0) {
     EMFOLD_ASSIGN_OR_RETURN(data_.subsample, MakeSubset(cluster_, *data_.training, which));
-    if (data_.subsample->schema->rows() == 0) data_.subsample = nullptr;
+    if (data_.subsample->schema()->rows() == 0) data_.subsample = nullptr;
   }
   for (CheckedFit& fit : fits)
     searches_.push_back(
@@ -158,7 +159,7 @@ absl::Status FitDriver::Finish() {
   // The last pass takes the statistics that updates build on.
   const Distribution& fitted = *chosen.distribution;
   const CheckedFit& fit = searches_[position]->fit();
-  EMFOLD_ASSIGN_OR_RETURN(const auto session, ModelSession::Open(cluster_, data_.training->handle,
+  EMFOLD_ASSIGN_OR_RETURN(const auto session, ModelSession::Open(cluster_, *data_.training,
                                                                  *fitted.model(), plan_.columns));
   Round round;
   session->Expect(round, {{.parameters = fitted.parameters()}}, [&](const auto& expectations) {

@@ -26,8 +26,17 @@ class FitDriver {
   // The data has only `whole`, and `held_out` if there is a validation dataset.
   FitDriver(Cluster& cluster, Metrics& metrics, FitData data, FitPlan plan);
 
-  // Runs one round, on the cluster's thread.
+  // Runs one round.
   absl::Status Advance();
+
+  // How often it has advanced, before any checkpoint too.
+  int64_t steps() const { return steps_; }
+
+  // Its whole state, after Advance has succeeded. Empty until the searches have begun.
+  std::string Checkpoint();
+  // In place of the first steps. It then carries on to the same bits, on any cluster. It is
+  // DATA_LOSS if the checkpoint is not of this fit, or not of this version of the search.
+  absl::Status Resume(absl::string_view checkpoint);
 
   // Absent unless the last round moved some start.
   const std::optional<v1::FitProgress>& progress() const { return progress_; }
@@ -38,6 +47,7 @@ class FitDriver {
   const RunningStatistics& running() const { return running_; }
 
  private:
+  absl::Status Transfer(Archive& archive);
   absl::Status HoldOut();
   absl::Status ChooseModel();
   absl::Status BeginSearches();
@@ -51,6 +61,7 @@ class FitDriver {
   Metrics& metrics_;
   FitData data_;
   FitPlan plan_;
+  int64_t steps_ = 0;
   std::optional<AutoSpec> auto_spec_;
   std::vector<std::unique_ptr<Search>> searches_;
   std::optional<v1::FitProgress> progress_;

@@ -27,6 +27,8 @@ struct Effort {
   // The passes that it may spend, unless the user chose the starts. It may then stop early, or go
   // on.
   std::optional<double> budget;
+
+  void Transfer(auto& archive) { archive(starts, starts_in_heat, budget); }
 };
 
 // For one of `choices` models, when the starts race on this share of the data.

@@ -16,22 +16,25 @@ constexpr double kRowsForParameter = 10;
 }  // namespace
 
 MiniBatches::MiniBatches(Cluster& cluster, const ResidentDataset& dataset, const FitPlan& plan,
-                         const Terrain& terrain, const Point& start, double start_share)
+                         const Terrain& terrain)
     : cluster_(cluster),
       dataset_(dataset),
       plan_(plan),
       estimator_(*terrain.estimator),
-      batches_((dataset.schema->observations() + plan.options.batch_size - 1) /
+      batches_((dataset.schema()->observations() + plan.options.batch_size - 1) /
                plan.options.batch_size),
       last_step_(std::min<int64_t>(batches_ * plan.options.epochs, plan.options.max_batches)),
-      state_{.parameters = start.estimate.parameters},
-      log_likelihood_(start.log_likelihood / start_share) {
-  const double rows = terrain.data.weight_of_rows;
-  state_.Blend(start.statistics, start_share * rows, /*rho=*/1, rows);
-  const double batch_rows = share() * static_cast<double>(dataset.schema->steps());
+      state_{.rows = terrain.data.weight_of_rows} {
+  const double batch_rows = share() * static_cast<double>(dataset.schema()->steps());
   const auto parameters = static_cast<double>(estimator_.model().CountFreeParameters());
   schedule_.set_decay(kDecay);
   schedule_.set_offset(std::pow(1 + (kRowsForParameter * parameters / batch_rows), 1 / kDecay));
+}
+
+void MiniBatches::StartFrom(const Point& start, double start_share) {
+  state_.parameters = start.estimate.parameters;
+  state_.Blend(start.statistics, start_share * state_.rows, /*rho=*/1, state_.rows);
+  log_likelihood_ = start.log_likelihood / start_share;
 }
 
 double MiniBatches::NextRho() const {
@@ -46,8 +49,8 @@ absl::Status MiniBatches::Ask(Round& round) {
   which.set_stride(batches_);
   which.set_phase(steps_ % batches_);
   EMFOLD_ASSIGN_OR_RETURN(batch_, MakeSubset(cluster_, dataset_, which));
-  EMFOLD_ASSIGN_OR_RETURN(
-      session_, ModelSession::Open(cluster_, batch_->handle, estimator_.model(), plan_.columns));
+  EMFOLD_ASSIGN_OR_RETURN(session_,
+                          ModelSession::Open(cluster_, *batch_, estimator_.model(), plan_.columns));
   const double rho = NextRho();
   state_.Soften(estimator_, rho);
   session_->Expect(

@@ -16,9 +16,13 @@ namespace emfold {
 // out afresh. The steps shrink slowly until the last epoch, whose batches all count alike.
 class MiniBatches {
  public:
-  // The start's statistics are of `start_share` of the data. All the rest must outlive it.
+  // All must outlive it.
   MiniBatches(Cluster& cluster, const ResidentDataset& dataset, const FitPlan& plan,
-              const Terrain& terrain, const Point& start, double start_share);
+              const Terrain& terrain);
+
+  // The start's statistics are of this share of the data. Reading an archive takes its place.
+  void StartFrom(const Point& start, double start_share);
+  void Transfer(auto& archive) { archive(steps_, state_, floored_, log_likelihood_); }
 
   bool is_over() const { return steps_ >= last_step_; }
   bool was_cut_short() const { return last_step_ < batches_ * plan_.options.epochs; }
@@ -27,7 +31,7 @@ class MiniBatches {
   double share() const { return 1 / static_cast<double>(batches_); }
   const std::vector<double>& parameters() const { return state_.parameters; }
   // As in Estimate.
-  const Unit* floored() const { return floored_; }
+  std::optional<int> floored() const { return floored_; }
   // Of all the data, estimated from the recent batches.
   double log_likelihood() const { return log_likelihood_; }
 
@@ -47,9 +51,9 @@ class MiniBatches {
   v1::Schedule schedule_;
   // The statistics estimate those of one pass over all the data.
   OnlineState state_;
-  const Unit* floored_ = nullptr;
-  double log_likelihood_;
-  std::shared_ptr<const ResidentDataset> batch_;
+  std::optional<int> floored_;
+  double log_likelihood_ = 0;
+  Resident batch_;
   std::unique_ptr<ModelSession> session_;
 };
 

@@ -30,7 +30,9 @@ struct OnlineState {
   // Mixes in statistics that add up to `batch_rows`. The result adds up to `new_rows`.
   void Blend(std::span<const double> batch, double batch_rows, double rho, double new_rows);
   // Returns a unit whose variance reached the floor, if any did.
-  const Unit* Step(const Estimator& estimator);
+  std::optional<int> Step(const Estimator& estimator);
+
+  void Transfer(auto& archive) { archive(parameters, statistics, rows); }
 };
 
 }  // namespace emfold

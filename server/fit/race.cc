@@ -10,8 +10,6 @@
 namespace emfold {
 namespace {
 
-constexpr size_t kMostLeaders = 4;
-
 bool IsBetter(const Entrant& a, const Entrant& b) { return a.climb.Beats(b.climb); }
 
 }  // namespace

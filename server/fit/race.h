@@ -28,13 +28,19 @@ struct Entrant {
   int starts = 1;
   // For a move: the objective that it set out from. Coming back there confirms nothing.
   std::optional<double> origin;
+
+  void Transfer(auto& archive) { archive(climb, starts, origin); }
 };
 
 // The best few distinct optima that starts have stopped at, best first.
 class Standings {
  public:
+  static constexpr size_t kMostLeaders = 4;
+
   void Add(Entrant entrant);
   const std::vector<Entrant>& leaders() const { return leaders_; }
+
+  void Transfer(auto& archive) { archive(leaders_); }
 
  private:
   std::vector<Entrant> leaders_;
@@ -53,8 +59,11 @@ class Race {
     int finished = 0;
     int collapsed = 0;
     int dropped = 0;
+
+    void Transfer(auto& archive) { archive(finished, collapsed, dropped); }
   };
 
+  Race() = default;
   Race(std::vector<Entrant> entrants, Rules rules)
       : runners_(std::move(entrants)), rules_(rules), next_cut_(rules.first_cut) {}
 
@@ -68,6 +77,10 @@ class Race {
   // Ends the race if no runner seems able to reach this log-likelihood.
   void ConcedeUnder(double log_likelihood, const Track& track, Standings& standings);
 
+  void Transfer(auto& archive) {
+    archive(runners_, rules_.first_cut, rules_.fewest_runners, next_cut_, passes_);
+  }
+
  private:
   // What a climb would gain at its present pace, in many times its age.
   double Prospect(const Climb& climb, const Track& track) const;
@@ -75,8 +88,8 @@ class Race {
   void Cut(const Track& track, const Standings& standings, Tally& tally);
 
   std::vector<Entrant> runners_;
-  Rules rules_;
-  int64_t next_cut_;
+  Rules rules_ = {};
+  int64_t next_cut_ = 0;
   int64_t passes_ = 0;
   std::vector<std::optional<double>> held_out_;
 };

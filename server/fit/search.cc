@@ -49,7 +49,8 @@ Search::Search(Cluster& cluster, const FitPlan& plan, const FitData& data, Check
       choices_(choices),
       free_parameters_(fit_.model->CountFreeParameters()),
       estimator_(fit_.model, fit_.data, &cluster.pool()),
-      moves_(*fit_.model) {
+      moves_(*fit_.model),
+      memory_(cluster.memory()) {
   full_.terrain = {.estimator = &estimator_,
                    .data = fit_.data,
                    .tolerance = plan.options.tolerance,
@@ -64,6 +65,7 @@ absl::StatusOr<double> Search::Ask(Round& round) {
   if (stage_ == Stage::kHeats && is_idle() && !BeginHeat()) EndHeats();
   if (stage_ == Stage::kBatches && batches_->is_over()) EndBatches();
   if (stage_ == Stage::kFinal && is_idle()) stage_ = Stage::kScoring;
+  EMFOLD_RETURN_IF_ERROR(MakeRoomForClimbs());
   if (stage_ == Stage::kSurvey) {
     AskForSurvey(round);
   } else if (stage_ == Stage::kWeighing) {
@@ -87,20 +89,34 @@ void Search::ConcedeUnder(double log_likelihood) {
 
 absl::Status Search::OpenTracks() {
   const Model& model = *fit_.model;
-  EMFOLD_ASSIGN_OR_RETURN(
-      full_.session, ModelSession::Open(cluster_, data_.training->handle, model, plan_.columns));
+  EMFOLD_ASSIGN_OR_RETURN(full_.session,
+                          ModelSession::Open(cluster_, *data_.training, model, plan_.columns));
   if (data_.held_out != nullptr) {
-    EMFOLD_ASSIGN_OR_RETURN(full_.held_out,
-                            ModelSession::Open(cluster_, data_.held_out->handle, model,
-                                               {.weights = plan_.columns.weights}));
+    EMFOLD_ASSIGN_OR_RETURN(full_.held_out, ModelSession::Open(cluster_, *data_.held_out, model,
+                                                               {.weights = plan_.columns.weights}));
   }
   if (data_.subsample != nullptr && IsLeftToChance(model)) {
-    EMFOLD_ASSIGN_OR_RETURN(sample_.session, ModelSession::Open(cluster_, data_.subsample->handle,
-                                                                model, plan_.columns));
-    sample_.share = static_cast<double>(data_.subsample->schema->steps()) /
-                    static_cast<double>(data_.training->schema->steps());
+    EMFOLD_ASSIGN_OR_RETURN(sample_.session,
+                            ModelSession::Open(cluster_, *data_.subsample, model, plan_.columns));
+    sample_.share = static_cast<double>(data_.subsample->schema()->steps()) /
+                    static_cast<double>(data_.training->schema()->steps());
   }
   return absl::OkStatus();
+}
+
+// A climb has three estimates and one set of statistics. Acceleration remembers some steps, and
+// held-out data a favourite point. The estimator and the finding take about as much as one more.
+absl::Status Search::MakeRoomForClimbs() {
+  const int64_t climbs =
+      1 + std::min(starts(), effort_.starts_in_heat + int{Standings::kMostLeaders});
+  if (climbs <= room_) return absl::OkStatus();
+  room_ = climbs;
+  const Model::Sizes& sizes = fit_.model->sizes();
+  const int64_t points = data_.held_out != nullptr ? 2 : 1;
+  const int64_t steps = plan_.options.accelerates ? Extrapolation::kEarlierPoints + 1 : 0;
+  const int64_t values =
+      ((2 + points + (2 * steps)) * sizes.parameters) + (points * sizes.statistics);
+  return memory_.GrowTo({climbs * values * int64_t{sizeof(double)}}, "the search for this model");
 }
 
 void Search::AskForSurvey(Round& round) {
@@ -230,8 +246,8 @@ void Search::EndHeats() {
     BeginFinal();
     return;
   }
-  batches_ = std::make_unique<MiniBatches>(cluster_, *data_.training, plan_, full_.terrain,
-                                           standings_.leaders()[0].climb.last(), track().share);
+  batches_ = std::make_unique<MiniBatches>(cluster_, *data_.training, plan_, full_.terrain);
+  batches_->StartFrom(standings_.leaders()[0].climb.last(), track().share);
   stage_ = Stage::kBatches;
 }
 
@@ -300,7 +316,7 @@ absl::Status Search::AskForScore(Round& round) {
   EMFOLD_ASSIGN_OR_RETURN(auto fitted, Distribution::Build(std::move(spec)));
   // The new order rounds differently, and scoring the saved model must give the reported bits.
   EMFOLD_ASSIGN_OR_RETURN(full_.session,
-                          ModelSession::Open(cluster_, data_.whole->handle, *fitted->model(),
+                          ModelSession::Open(cluster_, *data_.whole, *fitted->model(),
                                              {.weights = plan_.columns.weights}));
   Count(1, 1);
   full_.session->Score(round, {fitted->parameters()}, /*with_entropy=*/!fit_.counts.empty(),

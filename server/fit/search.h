@@ -14,6 +14,7 @@
 #include "server/fit/mini_batches.h"
 #include "server/fit/race.h"
 #include "server/fit/starter.h"
+#include "worker/base/archive.h"
 #include "worker/model/distribution.h"
 #include "worker/model/split_merge.h"
 
@@ -24,15 +25,17 @@ struct Finding {
   std::vector<int> counts;
   std::shared_ptr<const Distribution> distribution;
   Climb climb;
-  int iterations;
-  v1::FitResult::StopReason stop_reason;
+  int iterations = 0;
+  v1::FitResult::StopReason stop_reason = {};
   // Of the whole data.
-  ModelSession::ScoreTotals totals;
-  int64_t free_parameters;
+  ModelSession::ScoreTotals totals = {};
+  int64_t free_parameters = 0;
   std::vector<std::string> warnings;
-  int starts;
-  int starts_at_best;
+  int starts = 0;
+  int starts_at_best = 0;
   Race::Tally tally;
+
+  void Transfer(Archive& archive);
 };
 
 // The search for the best parameters of one model, as a state machine:
@@ -62,10 +65,14 @@ class Search {
   bool DescribeLeader(v1::FitProgress& progress) const;
   const std::optional<Finding>& finding() const { return finding_; }
 
+  // Between rounds: writes all that its rounds have changed, or reads that into a new search.
+  absl::Status Transfer(Archive& archive);
+
  private:
   enum class Stage : uint8_t { kSurvey, kWeighing, kHeats, kBatches, kFinal, kScoring };
 
   absl::Status OpenTracks();
+  absl::Status MakeRoomForClimbs();
   void AskForSurvey(Round& round);
   void AskForWeights(Round& round);
   void PlanStarts();
@@ -113,6 +120,9 @@ class Search {
   double passes_ = 0;
   double cost_of_round_ = 0;
   std::optional<Finding> finding_;
+  MemoryBudget::Claim memory_;
+  // How many climbs that is for.
+  int64_t room_ = 0;
 };
 
 }  // namespace emfold

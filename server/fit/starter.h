@@ -23,6 +23,18 @@ class Starter {
   // Empty until the last round.
   std::vector<Entrant>& entrants() { return entrants_; }
 
+  Range starts() const {
+    return {.begin = first_number_, .end = first_number_ + request_.starts_size()};
+  }
+  // What its rounds have changed.
+  void Transfer(auto& archive) {
+    archive(next_step_, entrants_);
+    for (Command::Assign::Start& start : *request_.mutable_starts()) {
+      std::span<double> seeds(start.mutable_seeds()->mutable_data(), start.seeds_size());
+      archive(seeds);
+    }
+  }
+
  private:
   int AskForSeeds(Round& round);
   absl::Status Finish(const std::vector<std::span<const double>>& statistics);

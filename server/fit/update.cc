@@ -140,7 +140,7 @@ class Updater {
 
   absl::Status Fold(Estimator& estimator) {
     EMFOLD_ASSIGN_OR_RETURN(const auto session,
-                            ModelSession::Open(cluster_, batch_.handle, model_, plan_.columns));
+                            ModelSession::Open(cluster_, batch_, model_, plan_.columns));
     double log_likelihood = kImpossible;
     for (int approach = 0;; ++approach) {
       const double earlier = log_likelihood;
@@ -155,12 +155,11 @@ class Updater {
       if (approach == 0) result_.set_log_likelihood_before(log_likelihood);
       const std::vector<std::string> warnings =
           estimator.SurveyStatistics(state_.statistics, state_.parameters);
-      const Unit* floored = state_.Step(estimator);
+      const std::optional<int> floored = state_.Step(estimator);
       const bool is_precise =
           result_.rho() < 1 || log_likelihood > kHopelessLogDensity * fit_.data.weight_of_rows;
       if (!is_precise && approach < kMostApproaches) continue;
-      if (starts_afresh_ &&
-          (floored != nullptr || fit_.data.observations * batch_.schema->steps() == 1)) {
+      if (starts_afresh_ && (floored || fit_.data.observations * batch_.schema()->steps() == 1)) {
         return BadInput(
             "the model has no running statistics, and this batch alone is too small to fit it; "
             "start with a larger one");
@@ -173,12 +172,13 @@ class Updater {
     }
   }
 
-  void Warn(const std::vector<std::string>& of_survey, const Unit* floored, int further_steps) {
+  void Warn(const std::vector<std::string>& of_survey, std::optional<int> floored,
+            int further_steps) {
     for (const std::string& warning : of_survey) result_.add_warnings(warning);
     if (model_.ScoresABound()) result_.add_warnings(kWarningOfBound);
-    if (floored != nullptr) {
+    if (floored) {
       result_.add_warnings(
-          absl::StrCat("a variance of ", Summarise(*floored->spec),
+          absl::StrCat("a variance of ", Summarise(*model_.units()[*floored].spec),
                        " reached its floor; use larger batches, a smaller --rho, or ridge="));
     }
     if (const auto empty = FindEmptyComponent(model_, state_.parameters.data(),
@@ -193,9 +193,9 @@ class Updater {
   }
 
   absl::Status Score(const Distribution& updated) {
-    EMFOLD_ASSIGN_OR_RETURN(const auto session,
-                            ModelSession::Open(cluster_, batch_.handle, *updated.model(),
-                                               {.weights = plan_.columns.weights}));
+    EMFOLD_ASSIGN_OR_RETURN(
+        const auto session,
+        ModelSession::Open(cluster_, batch_, *updated.model(), {.weights = plan_.columns.weights}));
     Round round;
     session->Score(round, {updated.parameters()}, /*with_entropy=*/false,
                    [this](const auto& scores) {
@@ -241,7 +241,7 @@ absl::StatusOr<Updated> UpdateModel(Cluster& cluster, const ResidentDataset& bat
                                     const v1::SubmitUpdateRequest& request,
                                     const Distribution& distribution,
                                     const RunningStatistics& running) {
-  EMFOLD_ASSIGN_OR_RETURN(const FitPlan plan, PlanUpdate(request, *batch.schema, distribution));
+  EMFOLD_ASSIGN_OR_RETURN(const FitPlan plan, PlanUpdate(request, *batch.schema(), distribution));
   EMFOLD_ASSIGN_OR_RETURN(CheckedFit fit, CheckBatch(cluster, batch, plan, distribution.spec()));
   return Updater(cluster, batch, plan, std::move(fit), running)
       .Run(request.schedule(), distribution);

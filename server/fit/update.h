@@ -24,7 +24,7 @@ struct Updated {
   v1::UpdateResult result;
 };
 
-// Runs three rounds, on the cluster's thread.
+// Runs three rounds.
 absl::StatusOr<Updated> UpdateModel(Cluster& cluster, const ResidentDataset& batch,
                                     const v1::SubmitUpdateRequest& request,
                                     const Distribution& distribution,

@@ -1,27 +1,43 @@
 #ifndef EMFOLD_SERVER_JOBS_BACKEND_H_
 #define EMFOLD_SERVER_JOBS_BACKEND_H_
 
-#include <filesystem>
-#include <memory>
+#include <cstdint>
 
-#include "server/jobs/scheduler.h"
+#include "server/jobs/residency.h"
+#include "server/jobs/turns.h"
 #include "server/metrics/metrics.h"
 #include "server/store/catalog.h"
 #include "worker/runtime/cluster.h"
 
 namespace emfold {
 
-// The parts of the service that stand behind every call. They outlive all calls and tasks.
+// What the service's state outlives.
+enum class Durability : uint8_t {
+  // Uploads and checkpoints are not even written.
+  kNothing,
+  // A crash of the ranks, but not the end of their supervisor.
+  kCrashes,
+  kEverything,
+};
+
+// The parts of the service that stand behind every call and job. They outlive them all.
 struct Backend {
   Cluster& cluster;
+  Turns& turns;
+  Residency& residency;
+  const StateDirectory& directory;
   Catalog& catalog;
   Metrics& metrics;
-  std::shared_ptr<Scheduler> scheduler;
-  // Where score jobs keep their rows.
-  std::filesystem::path spool;
-  // Empty if callers may not name files.
-  std::filesystem::path data_root;
+  Durability durability;
 };
+
+// Takes a turn, if the ranks hold a dataset that has left the catalog.
+inline void FreeRemovedDatasets(const Backend& backend) {
+  if (!backend.residency.NeedsSweep()) return;
+  Share share(backend.turns, {});
+  const Turn turn(share);
+  backend.residency.Sweep();
+}
 
 }  // namespace emfold
 

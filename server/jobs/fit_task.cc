@@ -3,27 +3,39 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/time/clock.h"
+#include "proto/serving/log.h"
 #include "proto/support/status.h"
 #include "server/fit/driver.h"
 #include "server/jobs/models.h"
+#include "server/store/record_file.h"
+#include "server/store/stamps.h"
 #include "worker/base/stopwatch.h"
 
 namespace emfold {
 namespace {
 
-// The history has every early round. Later ones are kept at gaps that grow with the job's age.
-constexpr int kRoundsAlwaysRecorded = 100;
-constexpr double kShortestGapSeconds = 0.1;
-constexpr double kLongestGapSeconds = 2;
+// The history has every early round. Later ones are kept at gaps that grow with the job's age: up
+// to two seconds within minutes, and after some hours just enough to keep the history short.
+constexpr int kStepsAlwaysRecorded = 200;
+
+double GapAt(double age_seconds) {
+  return std::max(std::clamp(age_seconds / 100, 0.1, 2.0), age_seconds / 10'000);
+}
 
 class FitTask final : public Task {
  public:
-  FitTask(const Backend& backend, std::string job, FitData data, FitPlan plan,
-          std::string model_name)
-      : backend_(backend),
-        job_(std::move(job)),
-        model_name_(std::move(model_name)),
-        driver_(backend.cluster, backend.metrics, std::move(data), std::move(plan)) {}
+  FitTask(const Assignment& assignment, FitData data, const FitPlan& plan)
+      : backend_(assignment.backend),
+        job_(assignment.job.id()),
+        model_name_(assignment.order.fit().model_name()),
+        tolerance_(plan.options.tolerance),
+        start_(assignment.job.has_start_time() ? TimeOf(assignment.job.start_time()) : absl::Now()),
+        driver_(backend_.cluster, backend_.metrics, std::move(data), plan) {}
+
+  absl::Status Resume(const std::string& checkpoint) { return driver_.Resume(checkpoint); }
+  int64_t steps() const override { return driver_.steps(); }
+  std::string Checkpoint() override { return driver_.Checkpoint(); }
 
   absl::StatusOr<std::optional<JobEnd>> Step() override {
     EMFOLD_RETURN_IF_ERROR(driver_.Advance());
@@ -39,12 +51,10 @@ class FitTask final : public Task {
 
  private:
   void Report(const v1::FitProgress& progress) {
-    backend_.metrics.ReportFit(job_, progress);
-    const double gap = std::clamp(age_.Seconds() / 100, kShortestGapSeconds, kLongestGapSeconds);
-    if (recorded_ < kRoundsAlwaysRecorded || since_recorded_.Seconds() >= gap ||
-        progress.starts_finished() == progress.starts()) {
-      backend_.catalog.RecordProgress(job_, progress);
-      ++recorded_;
+    backend_.metrics.ReportFit(job_, progress, tolerance_);
+    if (steps() <= kStepsAlwaysRecorded || progress.starts_finished() == progress.starts() ||
+        since_recorded_.Seconds() >= GapAt(absl::ToDoubleSeconds(absl::Now() - start_))) {
+      backend_.catalog.jobs().NoteProgress(job_, steps(), progress);
       since_recorded_.Lap();
     }
   }
@@ -52,19 +62,45 @@ class FitTask final : public Task {
   const Backend& backend_;
   std::string job_;
   std::string model_name_;
+  double tolerance_;
+  absl::Time start_;
   FitDriver driver_;
-
-  int64_t recorded_ = 0;
-  Stopwatch age_;
   Stopwatch since_recorded_;
 };
 
 }  // namespace
 
-std::unique_ptr<Task> MakeFitTask(const Backend& backend, std::string job, FitData data,
-                                  FitPlan plan, std::string model_name) {
-  return std::make_unique<FitTask>(backend, std::move(job), std::move(data), std::move(plan),
-                                   std::move(model_name));
+absl::StatusOr<std::unique_ptr<Task>> MakeFitTask(const Assignment& assignment) {
+  const auto& [backend, job, order, turn, dataset] = assignment;
+  FitData data = {.whole = dataset};
+  if (!job.validation_dataset().empty()) {
+    EMFOLD_ASSIGN_OR_RETURN(data.held_out,
+                            backend.residency.Acquire(job.validation_dataset(), turn));
+  }
+  StoredModel init_from;
+  if (!order.model().empty()) {
+    EMFOLD_ASSIGN_OR_RETURN(init_from, backend.catalog.models().FindUsed(order.model()));
+  }
+  EMFOLD_ASSIGN_OR_RETURN(
+      const FitPlan plan,
+      PlanFit(order.fit(), *dataset->schema(),
+              init_from.distribution ? &init_from.distribution->spec() : nullptr,
+              data.held_out ? data.held_out->schema().get() : nullptr));
+
+  if (std::error_code error;
+      std::filesystem::exists(backend.directory.PathOf(CheckpointOf(job.id())), error)) {
+    auto task = std::make_unique<FitTask>(assignment, data, plan);
+    const absl::StatusOr<std::string> checkpoint =
+        ReadRecord(backend.directory, CheckpointOf(job.id()));
+    const absl::Status status = checkpoint.ok() ? task->Resume(*checkpoint) : checkpoint.status();
+    if (status.ok()) {
+      LogInfo(absl::StrCat("resumed from step ", task->steps()), job.id());
+      return task;
+    }
+    if (checkpoint.ok() && !absl::IsDataLoss(status)) return status;
+    LogWarning(absl::StrCat("starts again from the beginning: ", status.message()), job.id());
+  }
+  return std::make_unique<FitTask>(assignment, std::move(data), plan);
 }
 
 }  // namespace emfold

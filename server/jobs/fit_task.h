@@ -2,16 +2,13 @@
 #define EMFOLD_SERVER_JOBS_FIT_TASK_H_
 
 #include <memory>
-#include <string>
 
-#include "server/fit/fit_data.h"
-#include "server/fit/plan.h"
-#include "server/jobs/backend.h"
+#include "server/jobs/task.h"
 
 namespace emfold {
 
-std::unique_ptr<Task> MakeFitTask(const Backend& backend, std::string job, FitData data,
-                                  FitPlan plan, std::string model_name);
+// It carries on from the job's checkpoint, if there is one.
+absl::StatusOr<std::unique_ptr<Task>> MakeFitTask(const Assignment& assignment);
 
 }  // namespace emfold
 

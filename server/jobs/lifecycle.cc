@@ -2,118 +2,130 @@
 
 #include <utility>
 
-#include "proto/support/ids.h"
+#include "proto/serving/log.h"
 #include "proto/support/job_state.h"
 #include "proto/support/status.h"
-#include "server/fit/update.h"
-#include "server/jobs/fit_task.h"
-#include "server/jobs/score_task.h"
-#include "server/jobs/update_task.h"
+#include "server/jobs/job_runner.h"
+#include "server/jobs/orders.h"
+#include "server/jobs/recovery.h"
 #include "server/store/stamps.h"
-#include "spdlog/spdlog.h"
-#include "worker/model/language/summary.h"
-#include "worker/model/suitability.h"
 
 namespace emfold {
 namespace {
 
-constexpr size_t kLongestRequestId = 256;
+// A job whose round takes longer has a checkpoint from just before it.
+constexpr absl::Duration kTimeToEndRounds = absl::Milliseconds(700);
 
-absl::StatusOr<v1::Job> Queue(const Backend& backend, v1::Job job, std::unique_ptr<Task> task) {
-  if (job.request_id().size() > kLongestRequestId) {
-    return BadInput("request_id is longer than ", kLongestRequestId, " bytes; a UUID will do");
+}  // namespace
+
+Lifecycle::Lifecycle(const Backend& backend, Limits limits)
+    : backend_(backend),
+      jobs_(backend.catalog.jobs()),
+      most_waiting_(limits.waiting),
+      scheduler_(backend.turns, limits.running, std::bind_front(RunJob, std::cref(backend))) {}
+
+absl::Status Lifecycle::Recover() {
+  EMFOLD_ASSIGN_OR_RETURN(std::vector<v1::Job> unfinished, jobs_.Survey());
+  std::vector<OrderedJob> resumed;
+  for (v1::Job& job : unfinished) {
+    absl::StatusOr<JobOrder> order = jobs_.OrderOf(job.id());
+    const std::string before =
+        job.SerializeAsString() + order.value_or(JobOrder()).SerializeAsString();
+    const absl::Status verdict = order.ok()
+                                     ? NoteRestart(backend_.directory.crash(),
+                                                   backend_.cluster.instruction_set(), job, *order)
+                                     : order.status();
+    // On a full disk neither can be recorded. The job then simply runs again.
+    if (!verdict.ok() && FailJob(jobs_, job.id(), verdict).ok()) continue;
+    if (order.ok() && job.SerializeAsString() + order->SerializeAsString() != before)
+      jobs_.Amend(job, *order).IgnoreError();
+    OrderedJob& kept = resumed.emplace_back(OrderedJob{.job = std::move(job)});
+    if (order.ok()) *kept.order.mutable_chains() = order->chains();
   }
-  job.set_instruction_set(backend.cluster.instruction_set());
-  EMFOLD_ASSIGN_OR_RETURN(v1::Job added, backend.catalog.AddJob(job));
+  // None may run, and perhaps crash the world, before the last crash has been recorded.
+  for (const auto& [job, order] : resumed) Schedule(job, order);
+  return absl::OkStatus();
+}
+
+void Lifecycle::Schedule(const v1::Job& job, const JobOrder& order) {
+  scheduler_.Submit(
+      {.job = job.id(),
+       .priority = job.priority(),
+       .deadline = job.has_deadline() ? TimeOf(job.deadline()) : absl::InfiniteFuture(),
+       .chains = {order.chains().begin(), order.chains().end()}});
+}
+
+absl::StatusOr<v1::Job> Lifecycle::Queue(const v1::Job& job, const JobOrder& order) {
+  const absl::MutexLock lock(&queueing_);
+  if (const int waiting = scheduler_.counts().waiting; waiting >= most_waiting_) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the queue is full, with ", waiting,
+                     " jobs waiting; submit it again later, or raise --max-queued"));
+  }
+  EMFOLD_ASSIGN_OR_RETURN(v1::Job added, jobs_.Add(job, order));
   // Another call with the same request id may have come first.
   if (added.id() == job.id()) {
-    spdlog::info("{} queued: {} {} on {}", job.id(), NameOf(job.kind()), job.summary(),
-                 job.dataset());
-    backend.scheduler->Submit(job.id(), std::move(task));
+    LogInfo(absl::StrCat("queued: ", NameOf(job.kind()), " ", job.summary(), " on ", job.dataset()),
+            job.id());
+    Schedule(added, order);
   }
   return added;
 }
 
-v1::Job NewJob(v1::Job::Kind kind, const std::string& request_id, const StoredDataset& dataset,
-               const std::string& summary) {
-  v1::Job job;
-  job.set_id(NewId(kJobId));
-  job.set_kind(kind);
-  job.set_request_id(request_id);
-  job.set_dataset(dataset.info.id());
-  job.set_summary(summary);
-  return job;
-}
-
-}  // namespace
-
-absl::StatusOr<v1::Job> SubmitFit(const Backend& backend, const v1::SubmitFitRequest& request) {
-  // A retry must find its job even when the dataset has since gone.
-  if (auto first = backend.catalog.FindRequest(request.request_id())) return *std::move(first);
-  EMFOLD_RETURN_IF_ERROR(CheckName(request.model_name()));
-  EMFOLD_ASSIGN_OR_RETURN(const StoredDataset dataset,
-                          backend.catalog.FindDataset(request.dataset()));
-  StoredModel init_from;
-  if (!request.init_from().empty()) {
-    EMFOLD_ASSIGN_OR_RETURN(init_from, backend.catalog.FindModel(request.init_from()));
+template <typename Request>
+absl::StatusOr<v1::Job> Lifecycle::Accept(const Request& request) {
+  // A name can pass to another dataset or model while the request is being checked.
+  constexpr int kMostAttempts = 5;
+  for (int attempt = 1;; ++attempt) {
+    const absl::StatusOr<OrderedJob> ordered = OrderJob(backend_, request);
+    absl::StatusOr<v1::Job> job =
+        ordered.ok() ? Queue(ordered->job, ordered->order) : ordered.status();
+    if (job.ok()) return job;
+    // A retry must find its job even when the dataset has since gone, or the queue is full.
+    EMFOLD_ASSIGN_OR_RETURN(std::optional<v1::Job> first, jobs_.FindRequest(request.request_id()));
+    if (first) return *std::move(first);
+    if (!absl::IsAborted(job.status()) || attempt == kMostAttempts) return job;
   }
-  StoredDataset validation;
-  if (!request.validation_dataset().empty()) {
-    EMFOLD_ASSIGN_OR_RETURN(validation, backend.catalog.FindDataset(request.validation_dataset()));
-  }
-  EMFOLD_ASSIGN_OR_RETURN(
-      FitPlan plan, PlanFit(request, *dataset.resident->schema,
-                            init_from.distribution ? &init_from.distribution->spec() : nullptr,
-                            validation.resident ? validation.resident->schema.get() : nullptr));
-  v1::Job job = NewJob(v1::Job::KIND_FIT, request.request_id(), dataset, plan.summary);
-  job.set_validation_dataset(validation.info.id());
-  return Queue(
-      backend, job,
-      MakeFitTask(backend, job.id(), {.whole = dataset.resident, .held_out = validation.resident},
-                  std::move(plan), request.model_name()));
 }
 
-absl::StatusOr<v1::Job> SubmitUpdate(const Backend& backend,
-                                     const v1::SubmitUpdateRequest& request) {
-  if (auto first = backend.catalog.FindRequest(request.request_id())) return *std::move(first);
-  EMFOLD_RETURN_IF_ERROR(CheckName(request.model_name()));
-  EMFOLD_ASSIGN_OR_RETURN(const StoredDataset batch,
-                          backend.catalog.FindDataset(request.dataset()));
-  EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, backend.catalog.FindModel(request.model()));
-  EMFOLD_RETURN_IF_ERROR(
-      PlanUpdate(request, *batch.resident->schema, *model.distribution).status());
-  const v1::Job job =
-      NewJob(v1::Job::KIND_UPDATE, request.request_id(), batch, model.info.summary());
-  return Queue(backend, job, MakeUpdateTask(backend, job.id(), request, batch.resident, model));
+absl::StatusOr<v1::Job> Lifecycle::Submit(const v1::SubmitFitRequest& request) {
+  return Accept(request);
+}
+absl::StatusOr<v1::Job> Lifecycle::Submit(const v1::SubmitUpdateRequest& request) {
+  return Accept(request);
+}
+absl::StatusOr<v1::Job> Lifecycle::Submit(const v1::SubmitScoreRequest& request) {
+  return Accept(request);
 }
 
-absl::StatusOr<v1::Job> SubmitScore(const Backend& backend, const v1::SubmitScoreRequest& request) {
-  if (auto first = backend.catalog.FindRequest(request.request_id())) return *std::move(first);
-  EMFOLD_ASSIGN_OR_RETURN(const StoredDataset dataset,
-                          backend.catalog.FindDataset(request.dataset()));
-  EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, backend.catalog.FindModel(request.model()));
-  EMFOLD_RETURN_IF_ERROR(CheckColumns(*model.distribution->model(), *dataset.resident->schema));
-  EMFOLD_ASSIGN_OR_RETURN(
-      ResultFormat format,
-      ResultFormat::Of(*model.distribution->model(), *dataset.resident->schema, request.options()));
-  EMFOLD_RETURN_IF_ERROR(RowWeights::Check(*dataset.resident->schema, request.weight_column()));
-  const v1::Job job =
-      NewJob(v1::Job::KIND_SCORE, request.request_id(), dataset, model.info.summary());
-  ScorePlan plan = {.dataset = dataset.resident,
-                    .distribution = model.distribution,
-                    .weights = request.weight_column(),
-                    .options = request.options()};
-  if (request.keep_rows() || request.options().impute()) plan.format = std::move(format);
-  return Queue(backend, job, MakeScoreTask(backend, job.id(), std::move(plan)));
-}
-
-absl::StatusOr<v1::Job> CancelJob(const Backend& backend, const std::string& job) {
+absl::StatusOr<v1::Job> Lifecycle::Cancel(const std::string& job) {
   JobEnd end;
   end.job.set_state(v1::JOB_STATE_CANCELLED);
-  EMFOLD_ASSIGN_OR_RETURN(v1::Job finished, backend.catalog.FinishJob(job, std::move(end)));
-  backend.scheduler->Withdraw(job);
-  if (finished.state() == v1::JOB_STATE_CANCELLED) spdlog::info("{} cancelled", job);
+  EMFOLD_ASSIGN_OR_RETURN(v1::Job finished, jobs_.Finish(job, end));
+  scheduler_.Withdraw(job);
+  if (finished.state() == v1::JOB_STATE_CANCELLED) LogInfo("cancelled", job);
   return finished;
+}
+
+void Lifecycle::Poll() {
+  const absl::Status late = absl::DeadlineExceededError(
+      "the job had not finished by its deadline; give it a later one, or a higher priority");
+  for (const std::string& job : scheduler_.Overdue()) {
+    const absl::Status status = FailJob(jobs_, job, late).status();
+    if (status.ok() || absl::IsNotFound(status)) scheduler_.Withdraw(job);
+  }
+  scheduler_.Poll();
+}
+
+void Lifecycle::Drain(bool state_lives_on) {
+  const absl::Status lost = absl::UnavailableError(
+      "the service stopped before the job finished; submit it again, and give the service a "
+      "--state-dir to keep its jobs");
+  for (const std::string& job :
+       scheduler_.Drain(state_lives_on ? kTimeToEndRounds : absl::ZeroDuration())) {
+    if (!state_lives_on) FailJob(jobs_, job, lost).IgnoreError();
+  }
+  jobs_.Flush().IgnoreError();
 }
 
 }  // namespace emfold

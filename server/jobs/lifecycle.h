@@ -1,20 +1,52 @@
-// Accepts and cancels jobs, on the thread of the call.
 #ifndef EMFOLD_SERVER_JOBS_LIFECYCLE_H_
 #define EMFOLD_SERVER_JOBS_LIFECYCLE_H_
 
 #include <string>
 
+#include "absl/status/statusor.h"
 #include "server/jobs/backend.h"
+#include "server/jobs/scheduler.h"
 
 namespace emfold {
 
-absl::StatusOr<v1::Job> SubmitFit(const Backend& backend, const v1::SubmitFitRequest& request);
-absl::StatusOr<v1::Job> SubmitUpdate(const Backend& backend,
-                                     const v1::SubmitUpdateRequest& request);
-absl::StatusOr<v1::Job> SubmitScore(const Backend& backend, const v1::SubmitScoreRequest& request);
+// Takes jobs in, and ends those that do not end by themselves. Safe for any thread.
+class Lifecycle {
+ public:
+  struct Limits {
+    int running;
+    int waiting;
+  };
 
-// The job is cancelled on return. Its task stops at the end of the step under way.
-absl::StatusOr<v1::Job> CancelJob(const Backend& backend, const std::string& job);
+  Lifecycle(const Backend& backend, Limits limits);
+
+  // Carries on with what an earlier service left unfinished.
+  absl::Status Recover();
+
+  absl::StatusOr<v1::Job> Submit(const v1::SubmitFitRequest& request);
+  absl::StatusOr<v1::Job> Submit(const v1::SubmitUpdateRequest& request);
+  absl::StatusOr<v1::Job> Submit(const v1::SubmitScoreRequest& request);
+  // The job is cancelled on return. Its work stops within a slice.
+  absl::StatusOr<v1::Job> Cancel(const std::string& job);
+
+  // For several times a second: enforces the deadlines, and retries the jobs that wait for memory.
+  void Poll();
+  // Stops the jobs at a checkpoint. They fail, unless the state will outlive the service.
+  void Drain(bool state_lives_on);
+  Scheduler::Counts counts() const { return scheduler_.counts(); }
+
+ private:
+  template <typename Request>
+  absl::StatusOr<v1::Job> Accept(const Request& request);
+  absl::StatusOr<v1::Job> Queue(const v1::Job& job, const JobOrder& order);
+  void Schedule(const v1::Job& job, const JobOrder& order);
+
+  const Backend& backend_;
+  JobCatalog& jobs_;
+  const int most_waiting_;
+  // Keeps the scheduler's order the same as the catalog's.
+  absl::Mutex queueing_;
+  Scheduler scheduler_;
+};
 
 }  // namespace emfold
 

@@ -24,13 +24,13 @@ StoredModel NewModel(std::shared_ptr<const Distribution> distribution, RunningSt
           .running = std::make_shared<RunningStatistics>(std::move(running))};
 }
 
-absl::StatusOr<v1::Model> ImportModel(Catalog& catalog, const std::string& name,
+absl::StatusOr<v1::Model> ImportModel(ModelCatalog& catalog, const std::string& name,
                                       const std::string& text) {
   EMFOLD_RETURN_IF_ERROR(CheckName(name));
   EMFOLD_ASSIGN_OR_RETURN(ModelFile file, ReadModelFile(text));
   EMFOLD_ASSIGN_OR_RETURN(auto distribution, Distribution::Build(std::move(file.spec)));
   const StoredModel model = NewModel(std::move(distribution), std::move(file.running), name, "");
-  EMFOLD_RETURN_IF_ERROR(catalog.AddModel(model));
+  EMFOLD_RETURN_IF_ERROR(catalog.Add(model));
   return model.info;
 }
 

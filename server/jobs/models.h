@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "server/store/catalog.h"
+#include "server/store/model_catalog.h"
 
 namespace emfold {
 
@@ -13,7 +13,7 @@ StoredModel NewModel(std::shared_ptr<const Distribution> distribution, RunningSt
                      const std::string& name, const std::string& job);
 
 // Checks the text of a model.json, and keeps the model.
-absl::StatusOr<v1::Model> ImportModel(Catalog& catalog, const std::string& name,
+absl::StatusOr<v1::Model> ImportModel(ModelCatalog& catalog, const std::string& name,
                                       const std::string& text);
 
 }  // namespace emfold

@@ -3,126 +3,114 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/time/clock.h"
-#include "proto/support/job_state.h"
-#include "spdlog/spdlog.h"
-#include "worker/base/out_of_memory.h"
 
 namespace emfold {
 namespace {
 
-// Each running job keeps a model and working memory on every rank.
-constexpr size_t kMostRunning = 8;
-
-constexpr absl::Duration kUnusedUploadLife = absl::Minutes(10);
-constexpr absl::Duration kSweepInterval = absl::Minutes(1);
+constexpr absl::Duration kShortestWait = absl::Milliseconds(250);
+constexpr absl::Duration kLongestWait = absl::Seconds(15);
 
 }  // namespace
 
-void Scheduler::Run() {
-  while (RunErrandsAndAdmit()) {
-    if (absl::Now() >= next_sweep_) {
-      catalog_.RemoveUnusedUploads(absl::Now() - kUnusedUploadLife);
-      next_sweep_ = absl::Now() + kSweepInterval;
-    }
-    if (running_.empty()) continue;
-    Entry entry = std::move(running_.front());
-    running_.pop_front();
-    if (Step(entry)) running_.push_back(std::move(entry));
-  }
-}
-
-bool Scheduler::RunErrandsAndAdmit() {
-  std::deque<std::function<void()>> errands;
-  bool draining = false;
-  bool stopping = false;
-  {
-    const absl::MutexLock lock(&mutex_);
-    if (running_.empty()) {
-      mutex_.AwaitWithTimeout(absl::Condition(this, &Scheduler::HasWork), kSweepInterval);
-    }
-    errands.swap(errands_);
-    stopping = stopping_;
-    draining = draining_ || stopping_;
-    for (; !queued_.empty() && (draining || running_.size() < kMostRunning); queued_.pop_front()) {
-      running_.push_back(std::move(queued_.front()));
-    }
-  }
-  for (const std::function<void()>& errand : errands) errand();
-  for (; draining && !running_.empty(); running_.pop_front()) {
-    Fail(running_.front().job,
-         absl::UnavailableError("the service stopped before the job finished; submit it again"));
-  }
-  return !stopping;
-}
-
-bool Scheduler::HasWork() const { return stopping_ || !errands_.empty() || !queued_.empty(); }
-
-bool Scheduler::Step(Entry& entry) {
-  if (!catalog_.KeepRunning(entry.job)) return false;
-  absl::StatusOr<std::optional<JobEnd>> stepped =
-      CatchOutOfMemory([&entry] { return entry.task->Step(); });
-  if (!stepped.ok()) {
-    Fail(entry.job, stepped.status());
-    return false;
-  }
-  std::optional<JobEnd>& end = *stepped;
-  if (!end) return true;
-  end->job.set_state(v1::JOB_STATE_SUCCEEDED);
-  const absl::StatusOr<v1::Job> job = catalog_.FinishJob(entry.job, *std::move(end));
-  if (job.ok()) spdlog::info("{} {}", entry.job, NameOf(job->state()));
-  return false;
-}
-
-void Scheduler::Fail(const std::string& job, const absl::Status& status) {
-  JobEnd end;
-  end.job.set_state(v1::JOB_STATE_FAILED);
-  *end.job.mutable_error() = ToError(status);
-  spdlog::info("{} failed: {}", job, end.job.error().message());
-  catalog_.FinishJob(job, std::move(end)).IgnoreError();
-}
-
-void Scheduler::Submit(std::string job, std::unique_ptr<Task> task) {
+void Scheduler::Submit(Ticket ticket) {
   const absl::MutexLock lock(&mutex_);
-  queued_.push_back({.job = std::move(job), .task = std::move(task)});
+  entries_.push_back({.ticket = std::move(ticket)});
+  Admit();
+}
+
+void Scheduler::Poll() {
+  const absl::MutexLock lock(&mutex_);
+  Admit();
+}
+
+Scheduler::Entry* Scheduler::NextToRun() {
+  const absl::Time now = absl::Now();
+  absl::flat_hash_set<absl::string_view> taken_chains;
+  Entry* next = nullptr;
+  for (Entry& entry : entries_) {
+    const std::vector<std::string>& chains = entry.ticket.chains;
+    const bool is_free = std::ranges::none_of(
+        chains, [&](const std::string& chain) { return taken_chains.contains(chain); });
+    taken_chains.insert(chains.begin(), chains.end());
+    if (is_free && entry.share == nullptr && entry.not_before <= now &&
+        (next == nullptr || entry.ticket.priority > next->ticket.priority))
+      next = &entry;
+  }
+  return next;
+}
+
+void Scheduler::Admit() {
+  while (!draining_ && running_ < most_running_) {
+    Entry* const entry = NextToRun();
+    if (entry == nullptr) return;
+    ++running_;
+    entry->share = std::make_unique<Share>(
+        turns_, Share::Options{.name = entry->ticket.job, .priority = entry->ticket.priority});
+    entry->thread = std::jthread([this, entry, &share = *entry->share] { Run(*entry, share); });
+  }
+}
+
+void Scheduler::Run(Entry& entry, Share& share) {
+  const bool had_room = runner_(entry.ticket.job, share, draining_);
+  std::jthread earlier;
+  const absl::MutexLock lock(&mutex_);
+  earlier = std::exchange(spent_, std::move(entry.thread));
+  const bool was_withdrawn = absl::IsCancelled(share.interruption());
+  entry.share = nullptr;
+  --running_;
+  if (was_withdrawn || (had_room && !draining_)) {
+    entries_.remove_if([&entry](const Entry& each) { return &each == &entry; });
+  } else {
+    entry.wait_for_memory = std::clamp(2 * entry.wait_for_memory, kShortestWait, kLongestWait);
+    entry.not_before = absl::Now() + entry.wait_for_memory;
+  }
+  Admit();
 }
 
 void Scheduler::Withdraw(const std::string& job) {
-  // Outlives the lock, because letting a dataset go posts an errand.
-  std::unique_ptr<Task> task;
   const absl::MutexLock lock(&mutex_);
-  if (const auto found = std::ranges::find(queued_, job, &Entry::job); found != queued_.end()) {
-    task = std::move(found->task);
-    queued_.erase(found);
+  const auto found = std::ranges::find_if(
+      entries_, [&job](const Entry& entry) { return entry.ticket.job == job; });
+  if (found == entries_.end()) return;
+  if (found->share != nullptr) {
+    found->share->Interrupt(absl::CancelledError());
+  } else {
+    entries_.erase(found);
+    Admit();
   }
 }
 
-void Scheduler::Post(std::function<void()> errand) {
+std::vector<std::string> Scheduler::Overdue() const {
+  const absl::Time now = absl::Now();
+  std::vector<std::string> jobs;
   const absl::MutexLock lock(&mutex_);
-  errands_.push_back(std::move(errand));
+  for (const Entry& entry : entries_) {
+    if (entry.ticket.deadline < now) jobs.push_back(entry.ticket.job);
+  }
+  return jobs;
 }
 
-std::future<absl::Status> Scheduler::Start(std::function<absl::Status()> errand) {
-  const auto outcome = std::make_shared<std::promise<absl::Status>>();
-  std::future<absl::Status> future = outcome->get_future();
-  Post([outcome, errand = std::move(errand)] {
-    outcome->set_value(CatchOutOfMemory(std::cref(errand)));
-  });
-  return future;
-}
-
-absl::Status Scheduler::Call(absl::FunctionRef<absl::Status()> errand) {
-  return Start(errand).get();
-}
-
-void Scheduler::Drain() {
+Scheduler::Counts Scheduler::counts() const {
   const absl::MutexLock lock(&mutex_);
+  return {.waiting = static_cast<int>(entries_.size()) - running_, .running = running_};
+}
+
+std::vector<std::string> Scheduler::Drain(absl::Duration grace) {
   draining_ = true;
-}
-
-void Scheduler::Stop() {
+  std::jthread last;
   const absl::MutexLock lock(&mutex_);
-  stopping_ = true;
+  const absl::Condition is_idle(this, &Scheduler::IsIdle);
+  mutex_.AwaitWithTimeout(is_idle, grace);
+  for (const Entry& entry : entries_) {
+    if (entry.share != nullptr) entry.share->Interrupt(Stopping());
+  }
+  mutex_.Await(is_idle);
+  last = std::move(spent_);
+  std::vector<std::string> jobs;
+  for (const Entry& entry : entries_) jobs.push_back(entry.ticket.job);
+  return jobs;
 }
 
 }  // namespace emfold

@@ -1,75 +1,90 @@
 #ifndef EMFOLD_SERVER_JOBS_SCHEDULER_H_
 #define EMFOLD_SERVER_JOBS_SCHEDULER_H_
 
-#include <deque>
+#include <atomic>
 #include <functional>
-#include <future>
+#include <list>
 #include <memory>
-#include <optional>
 #include <string>
+#include <thread>
+#include <vector>
 
-#include "absl/functional/function_ref.h"
-#include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
-#include "server/store/catalog.h"
+#include "server/jobs/turns.h"
 
 namespace emfold {
 
-// A job's work, in steps short enough to take turns.
-class Task {
- public:
-  virtual ~Task() = default;
-
-  // Runs on the cluster's thread. Returns the outcome after the last step.
-  virtual absl::StatusOr<std::optional<JobEnd>> Step() = 0;
-};
-
-// Shares out the one thread that may talk to the ranks: jobs take turns, a step each, and errands
-// from other threads run between the steps.
+// Decides which of the unfinished jobs run, and gives each of those a thread on which to take its
+// turns. The rest wait, by priority and then by age.
 class Scheduler {
  public:
-  explicit Scheduler(Catalog& catalog) : catalog_(catalog) {}
+  struct Ticket {
+    std::string job;
+    int priority = 0;
+    absl::Time deadline = absl::InfiniteFuture();
+    // As in JobOrder.
+    std::vector<std::string> chains;
+  };
 
-  // For the cluster's thread. Returns after Stop, when the errands are done.
-  void Run();
+  // Runs a job until it ends or is interrupted, or until `draining` is set and it has reached a
+  // good place to stop. Returns false if the job has to wait for memory.
+  using Runner =
+      std::function<bool(const std::string& job, Share& share, const std::atomic<bool>& draining)>;
 
-  // The rest are for any thread.
-  void Submit(std::string job, std::unique_ptr<Task> task);
-  // Lets go of a job that is still queued, and so of its dataset.
+  struct Counts {
+    int waiting = 0;
+    int running = 0;
+  };
+
+  Scheduler(Turns& turns, int most_running, Runner runner)
+      : turns_(turns), most_running_(most_running), runner_(std::move(runner)) {}
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  ~Scheduler() { Drain(absl::ZeroDuration()); }
+
+  // All are for any thread. The first ticket of a chain must be the first to be submitted.
+  void Submit(Ticket ticket);
+  // For a job that has been ended from outside.
   void Withdraw(const std::string& job);
-  void Post(std::function<void()> errand);
-  // Posts an errand, and gives its outcome. Not after Stop.
-  std::future<absl::Status> Start(std::function<absl::Status()> errand);
-  // The same, but waits for it.
-  absl::Status Call(absl::FunctionRef<absl::Status()> errand);
-  // Fails the unfinished jobs, and any that come later. Errands go on.
-  void Drain();
-  void Stop();
+  // Starts the jobs that have waited long enough for memory.
+  void Poll();
+  std::vector<std::string> Overdue() const;
+  Counts counts() const;
+
+  // Starts no more jobs, gives the running ones this long to stop by themselves, and interrupts the
+  // rest. Returns the jobs that have not ended.
+  std::vector<std::string> Drain(absl::Duration grace);
 
  private:
   struct Entry {
-    std::string job;
-    std::unique_ptr<Task> task;
+    Ticket ticket;
+    absl::Time not_before = absl::InfinitePast();
+    absl::Duration wait_for_memory;
+    // Null unless it is running.
+    std::unique_ptr<Share> share;
+    std::jthread thread;
   };
 
-  // Returns whether to carry on.
-  bool RunErrandsAndAdmit();
-  bool HasWork() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
-  // Returns whether the job has more steps.
-  bool Step(Entry& entry);
-  void Fail(const std::string& job, const absl::Status& status);
+  void Admit() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Entry* NextToRun() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Run(Entry& entry, Share& share);
+  bool IsIdle() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) { return running_ == 0; }
 
-  Catalog& catalog_;
-  // Only the cluster's thread touches these.
-  std::deque<Entry> running_;
-  absl::Time next_sweep_;
-
-  absl::Mutex mutex_;
-  std::deque<Entry> queued_ ABSL_GUARDED_BY(mutex_);
-  std::deque<std::function<void()>> errands_ ABSL_GUARDED_BY(mutex_);
-  bool draining_ ABSL_GUARDED_BY(mutex_) = false;
-  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  Turns& turns_;
+  const int most_running_;
+  const Runner runner_;
+  std::atomic<bool> draining_ = false;
+  mutable absl::Mutex mutex_;
+  // Oldest first.
+  std::list<Entry> entries_ ABSL_GUARDED_BY(mutex_);
+  int running_ ABSL_GUARDED_BY(mutex_) = 0;
+  // The thread that ended last. Each joins the one before it.
+  std::jthread spent_ ABSL_GUARDED_BY(mutex_);
 };
+
+// What a call or a job is told when the service is about to stop.
+inline absl::Status Stopping() {
+  return absl::UnavailableError("the service is stopping; try again when it is back");
+}
 
 }  // namespace emfold
 

@@ -7,6 +7,7 @@
 
 #include "proto/support/status.h"
 #include "proto/support/text.h"
+#include "server/store/score_file.h"
 #include "worker/data/cell_text.h"
 #include "worker/model/row_weights.h"
 #include "worker/model/suitability.h"
@@ -49,15 +50,22 @@ std::optional<std::string> WarnOfLabelReadAsMissing(const Model& model, const Sc
 // One round for the totals. Then, if the rows are wanted, each step takes a window of every shard.
 class ScoreTask final : public Task {
  public:
-  ScoreTask(const Backend& backend, const std::string& job, ScorePlan plan)
-      : cluster_(backend.cluster), plan_(std::move(plan)) {
-    if (plan_.format) file_ = std::make_shared<ScoreFile>(backend.spool / job, *plan_.format);
-  }
+  // Without a writer, only the totals are wanted.
+  ScoreTask(const Assignment& assignment, std::shared_ptr<const Distribution> distribution,
+            std::unique_ptr<ScoreWriter> writer)
+      : cluster_(assignment.backend.cluster),
+        turn_(assignment.turn),
+        request_(assignment.order.score()),
+        dataset_(assignment.dataset),
+        distribution_(std::move(distribution)),
+        writer_(std::move(writer)) {}
+
+  int64_t steps() const override { return steps_; }
 
   absl::StatusOr<std::optional<JobEnd>> Step() override {
-    if (session_ == nullptr) {
+    if (++steps_ == 1) {
       EMFOLD_RETURN_IF_ERROR(ScoreTotals());
-      if (file_ != nullptr) return std::nullopt;
+      if (writer_ != nullptr) return std::nullopt;
     } else {
       EMFOLD_ASSIGN_OR_RETURN(const bool found_rows, SpoolNextWindow());
       if (found_rows) return std::nullopt;
@@ -67,31 +75,31 @@ class ScoreTask final : public Task {
           Counted(cells_left_missing_, "cell"),
           " stayed missing, in rows that are impossible or lack a predictor, or in a set"));
     }
-    JobEnd end = {.scores = file_};
+    JobEnd end = {.has_scores = writer_ != nullptr};
     *end.job.mutable_score() = result_;
     return end;
   }
 
  private:
-  const Model& model() const { return *plan_.distribution->model(); }
+  const Model& model() const { return *distribution_->model(); }
 
   absl::Status ScoreTotals() {
-    EMFOLD_ASSIGN_OR_RETURN(session_, ModelSession::Open(cluster_, plan_.dataset->handle, model(),
-                                                         {.weights = plan_.weights}));
+    EMFOLD_ASSIGN_OR_RETURN(session_, ModelSession::Open(cluster_, *dataset_, model(),
+                                                         {.weights = request_.weight_column()}));
     ModelSession::ScoreTotals totals = {};
     Round round;
-    session_->Score(round, {plan_.distribution->parameters()}, /*with_entropy=*/false,
+    session_->Score(round, {distribution_->parameters()}, /*with_entropy=*/false,
                     [&totals](const auto& scores) {
                       totals = scores[0];
                       return absl::OkStatus();
                     });
     EMFOLD_RETURN_IF_ERROR(round.Run(cluster_));
-    EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(totals.weight, plan_.weights));
+    EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(totals.weight, request_.weight_column()));
     result_.set_observations(totals.weight);
     result_.set_rows(totals.weight_of_rows);
-    const char* const noun = plan_.dataset->schema->is_grouped() ? "sequence" : "row";
+    const char* const noun = dataset_->schema()->is_grouped() ? "sequence" : "row";
     if (model().ScoresABound()) result_.add_warnings(kWarningOfBound);
-    for (const std::string& warning : WarnOfMissingPredictors(model(), *plan_.dataset->schema))
+    for (const std::string& warning : WarnOfMissingPredictors(model(), *dataset_->schema()))
       result_.add_warnings(warning);
     result_.set_impossible(totals.impossible_rows);
     if (totals.impossible_rows == 0) {
@@ -101,13 +109,13 @@ class ScoreTask final : public Task {
                                         Counted(totals.impossible_rows, noun),
                                         ", so there is no log-likelihood"));
     }
-    if (const auto warning = WarnOfLabelReadAsMissing(model(), *plan_.dataset->schema)) {
+    if (const auto warning = WarnOfLabelReadAsMissing(model(), *dataset_->schema())) {
       result_.add_warnings(*warning);
     }
     if (totals.unseen_rows > 0) {
       result_.add_warnings(
           absl::StrCat("in ", Counted(totals.unseen_rows, noun), ", a category of ",
-                       QuotedList(ColumnsWithUnseenLabels(model(), *plan_.dataset->schema)),
+                       QuotedList(ColumnsWithUnseenLabels(model(), *dataset_->schema())),
                        " is unknown to the model, and was treated as missing"));
     }
     return absl::OkStatus();
@@ -115,17 +123,24 @@ class ScoreTask final : public Task {
 
   absl::StatusOr<bool> SpoolNextWindow() {
     EMFOLD_ASSIGN_OR_RETURN(const auto parts,
-                            session_->ScoreRows(plan_.distribution->parameters(), plan_.options));
+                            session_->ScoreRows(distribution_->parameters(), request_.options()));
+    absl::Status status;
     for (const ResultLines& part : parts) {
-      EMFOLD_RETURN_IF_ERROR(file_->Write(part));
+      status.Update(writer_->Write(part));
       cells_left_missing_ += part.cells_left_missing;
     }
+    if (parts.empty()) turn_.StandAside([&] { status = writer_->Publish(); });
+    EMFOLD_RETURN_IF_ERROR(status);
     return !parts.empty();
   }
 
   Cluster& cluster_;
-  ScorePlan plan_;
-  std::shared_ptr<ScoreFile> file_;
+  Turn& turn_;
+  const v1::SubmitScoreRequest& request_;
+  Resident dataset_;
+  std::shared_ptr<const Distribution> distribution_;
+  std::unique_ptr<ScoreWriter> writer_;
+  int64_t steps_ = 0;
   std::unique_ptr<ModelSession> session_;
   v1::ScoreResult result_;
   int64_t cells_left_missing_ = 0;
@@ -133,9 +148,27 @@ class ScoreTask final : public Task {
 
 }  // namespace
 
-std::unique_ptr<Task> MakeScoreTask(const Backend& backend, const std::string& job,
-                                    ScorePlan plan) {
-  return std::make_unique<ScoreTask>(backend, job, std::move(plan));
+absl::StatusOr<ResultFormat> PlanScore(const v1::SubmitScoreRequest& request, const Schema& schema,
+                                       const Model& model) {
+  EMFOLD_RETURN_IF_ERROR(CheckColumns(model, schema));
+  EMFOLD_ASSIGN_OR_RETURN(ResultFormat format, ResultFormat::Of(model, schema, request.options()));
+  EMFOLD_RETURN_IF_ERROR(RowWeights::Check(schema, request.weight_column()));
+  return format;
+}
+
+absl::StatusOr<std::unique_ptr<Task>> MakeScoreTask(const Assignment& assignment) {
+  const auto& [backend, job, order, turn, dataset] = assignment;
+  EMFOLD_ASSIGN_OR_RETURN(const StoredModel model,
+                          backend.catalog.models().FindUsed(order.model()));
+  EMFOLD_ASSIGN_OR_RETURN(const ResultFormat format, PlanScore(order.score(), *dataset->schema(),
+                                                               *model.distribution->model()));
+  std::unique_ptr<ScoreWriter> writer;
+  if (order.score().keep_rows() || order.score().options().impute()) {
+    EMFOLD_ASSIGN_OR_RETURN(ScoreWriter created,
+                            ScoreWriter::Create(backend.directory, job.id(), format));
+    writer = std::make_unique<ScoreWriter>(std::move(created));
+  }
+  return std::make_unique<ScoreTask>(assignment, model.distribution, std::move(writer));
 }
 
 }  // namespace emfold

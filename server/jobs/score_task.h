@@ -2,23 +2,17 @@
 #define EMFOLD_SERVER_JOBS_SCORE_TASK_H_
 
 #include <memory>
-#include <optional>
-#include <string>
 
-#include "server/jobs/backend.h"
+#include "server/jobs/task.h"
+#include "worker/model/results/result_lines.h"
 
 namespace emfold {
 
-struct ScorePlan {
-  std::shared_ptr<const ResidentDataset> dataset;
-  std::shared_ptr<const Distribution> distribution;
-  std::string weights;
-  // Absent unless each row's result is wanted.
-  std::optional<ResultFormat> format;
-  v1::ScoreOptions options;
-};
+// Refuses all that can be refused without a pass over the rows.
+absl::StatusOr<ResultFormat> PlanScore(const v1::SubmitScoreRequest& request, const Schema& schema,
+                                       const Model& model);
 
-std::unique_ptr<Task> MakeScoreTask(const Backend& backend, const std::string& job, ScorePlan plan);
+absl::StatusOr<std::unique_ptr<Task>> MakeScoreTask(const Assignment& assignment);
 
 }  // namespace emfold
 

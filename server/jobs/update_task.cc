@@ -9,49 +9,43 @@
 namespace emfold {
 namespace {
 
-// It takes one step, so the updates of one name form a chain in the order of their submission.
 class UpdateTask final : public Task {
  public:
-  UpdateTask(const Backend& backend, std::string job, v1::SubmitUpdateRequest request,
-             std::shared_ptr<const ResidentDataset> batch, StoredModel model)
-      : backend_(backend),
-        job_(std::move(job)),
-        request_(std::move(request)),
-        batch_(std::move(batch)),
-        submitted_with_(std::move(model)) {}
+  UpdateTask(Assignment assignment, StoredModel parent)
+      : assignment_(std::move(assignment)), parent_(std::move(parent)) {}
+
+  int64_t steps() const override { return 0; }
 
   absl::StatusOr<std::optional<JobEnd>> Step() override {
-    const StoredModel parent =
-        backend_.catalog.FindModel(request_.model()).value_or(submitted_with_);
-    EMFOLD_ASSIGN_OR_RETURN(Updated updated, UpdateModel(backend_.cluster, *batch_, request_,
-                                                         *parent.distribution, *parent.running));
+    const v1::SubmitUpdateRequest& request = assignment_.order.update();
+    EMFOLD_ASSIGN_OR_RETURN(Updated updated,
+                            UpdateModel(assignment_.backend.cluster, *assignment_.dataset, request,
+                                        *parent_.distribution, *parent_.running));
     const std::string& name =
-        request_.model_name().empty() ? parent.info.name() : request_.model_name();
+        request.model_name().empty() ? parent_.info.name() : request.model_name();
     JobEnd end;
-    StoredModel& model = end.model.emplace(
-        NewModel(std::move(updated.distribution), std::move(updated.running), name, job_));
-    model.info.set_parent(parent.info.id());
+    StoredModel& model = end.model.emplace(NewModel(
+        std::move(updated.distribution), std::move(updated.running), name, assignment_.job.id()));
+    model.info.set_parent(parent_.info.id());
     updated.result.set_model(model.info.id());
     *end.job.mutable_update() = std::move(updated.result);
     return end;
   }
 
  private:
-  const Backend& backend_;
-  std::string job_;
-  v1::SubmitUpdateRequest request_;
-  std::shared_ptr<const ResidentDataset> batch_;
-  StoredModel submitted_with_;
+  Assignment assignment_;
+  StoredModel parent_;
 };
 
 }  // namespace
 
-std::unique_ptr<Task> MakeUpdateTask(const Backend& backend, std::string job,
-                                     v1::SubmitUpdateRequest request,
-                                     std::shared_ptr<const ResidentDataset> batch,
-                                     StoredModel model) {
-  return std::make_unique<UpdateTask>(backend, std::move(job), std::move(request), std::move(batch),
-                                      std::move(model));
+absl::StatusOr<std::unique_ptr<Task>> MakeUpdateTask(const Assignment& assignment) {
+  // A name is looked up now, so that it finds what the updates before this one made.
+  ModelCatalog& models = assignment.backend.catalog.models();
+  absl::StatusOr<StoredModel> parent = models.Find(assignment.order.update().model());
+  if (absl::IsNotFound(parent.status())) parent = models.FindUsed(assignment.order.model());
+  EMFOLD_RETURN_IF_ERROR(parent.status());
+  return std::make_unique<UpdateTask>(assignment, *std::move(parent));
 }
 
 }  // namespace emfold

@@ -2,17 +2,12 @@
 #define EMFOLD_SERVER_JOBS_UPDATE_TASK_H_
 
 #include <memory>
-#include <string>
 
-#include "server/jobs/backend.h"
+#include "server/jobs/task.h"
 
 namespace emfold {
 
-// `model` is what the request named when it was submitted.
-std::unique_ptr<Task> MakeUpdateTask(const Backend& backend, std::string job,
-                                     v1::SubmitUpdateRequest request,
-                                     std::shared_ptr<const ResidentDataset> batch,
-                                     StoredModel model);
+absl::StatusOr<std::unique_ptr<Task>> MakeUpdateTask(const Assignment& assignment);
 
 }  // namespace emfold
 

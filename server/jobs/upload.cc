@@ -6,16 +6,31 @@
 #include "proto/support/status.h"
 
 namespace emfold {
-Upload::~Upload() { AwaitDeal().IgnoreError(); }
 
 absl::Status Upload::Add(const v1::UploadDatasetRequest& message) {
   const absl::Status status =
       cutter_.Add(message, [this](LoadPiece piece) { return Take(std::move(piece)); });
-  return status.ok() ? status : Conclude(status);
+  return status.ok() ? Keep(message) : Conclude(status);
 }
 
-absl::Status Upload::Finish() {
-  return Conclude(cutter_.Finish([this](LoadPiece piece) { return Take(std::move(piece)); }));
+absl::Status Upload::Keep(const v1::UploadDatasetRequest& message) {
+  if (backend_.durability == Durability::kNothing) return absl::OkStatus();
+  if (!file_) {
+    EMFOLD_ASSIGN_OR_RETURN(RecordWriter file,
+                            RecordWriter::Create(backend_.directory, intake_.id() + ".upload",
+                                                 DraftFile::Size::kBulky));
+    file_.emplace(std::move(file));
+  }
+  message.SerializeToString(&record_);
+  return file_->Add(record_);
+}
+
+absl::StatusOr<v1::Dataset> Upload::Finish() {
+  EMFOLD_RETURN_IF_ERROR(
+      Conclude(cutter_.Finish([this](LoadPiece piece) { return Take(std::move(piece)); })));
+  if (!file_) return intake_.FinishUpload("");
+  EMFOLD_RETURN_IF_ERROR(file_->Publish());
+  return intake_.FinishUpload(file_->name());
 }
 
 absl::Status Upload::Take(LoadPiece piece) {
@@ -29,11 +44,9 @@ absl::Status Upload::Take(LoadPiece piece) {
 
 absl::Status Upload::Deal() {
   EMFOLD_RETURN_IF_ERROR(AwaitDeal());
-  current_deal_ = std::exchange(next_deal_, {});
-  dealing_ = backend_.scheduler->Start([this] {
-    for (LoadPiece& piece : current_deal_) intake_.load().Add(std::move(piece));
-    return intake_.load().CatchUp();
-  });
+  dealing_ =
+      std::async(std::launch::async, &Intake::Parse, &intake_, std::exchange(next_deal_, {}));
+
   return absl::OkStatus();
 }
 

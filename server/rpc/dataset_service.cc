@@ -2,7 +2,6 @@
 #include "grpc/grpc.h"
 #include "server/jobs/upload.h"
 #include "server/rpc/handlers.h"
-#include "worker/runtime/shared_load.h"
 
 namespace emfold {
 namespace {
@@ -14,11 +13,11 @@ bool StreamBroke(grpc::ServerContext& context) {
 }
 
 template <typename Request>
-absl::StatusOr<std::unique_ptr<Intake>> BeginIntake(const Backend& backend,
-                                                    const Request& request) {
+absl::StatusOr<std::unique_ptr<Intake>> BeginIntake(const Backend& backend, const Request& request,
+                                                    const grpc::ServerContext* context) {
   return Intake::Begin(
       backend, {.name = request.name(), .replace = request.replace(), .append = request.append()},
-      request.read_options());
+      request.read_options(), WhileCallerWaits(context));
 }
 
 absl::StatusOr<std::vector<NamedFile>> FindFiles(const std::filesystem::path& root,
@@ -40,15 +39,16 @@ absl::StatusOr<std::vector<NamedFile>> FindFiles(const std::filesystem::path& ro
 
 class DatasetService final : public v1::DatasetService::Service {
  public:
-  explicit DatasetService(const Backend& backend) : backend_(backend) {}
+  DatasetService(const Backend& backend, Doorman& doorman)
+      : backend_(backend), datasets_(backend.catalog.datasets()), doorman_(doorman) {}
 
   grpc::Status UploadDataset(grpc::ServerContext* context,
                              grpc::ServerReader<v1::UploadDatasetRequest>* reader,
                              v1::Dataset* response) override {
-    return Respond(response, [&]() -> absl::StatusOr<v1::Dataset> {
+    const auto receive = [&]() -> absl::StatusOr<v1::Dataset> {
       v1::UploadDatasetRequest request;
       bool more = reader->Read(&request);
-      EMFOLD_ASSIGN_OR_RETURN(const auto intake, BeginIntake(backend_, request));
+      EMFOLD_ASSIGN_OR_RETURN(const auto intake, BeginIntake(backend_, request, context));
       Upload upload(backend_, *intake);
       for (bool first = true; more; more = reader->Read(&request), first = false) {
         if (!first && (!request.name().empty() || request.replace() || request.append() ||
@@ -58,57 +58,61 @@ class DatasetService final : public v1::DatasetService::Service {
         EMFOLD_RETURN_IF_ERROR(upload.Add(request));
       }
       if (StreamBroke(*context)) return CallerLeft();
-      EMFOLD_RETURN_IF_ERROR(upload.Finish());
-      return intake->Finish();
-    });
+      return upload.Finish();
+    };
+    return doorman_.Respond(context, response, receive, Doorman::Kind::kLoad);
   }
 
   grpc::Status LoadDataset(grpc::ServerContext* context, const v1::LoadDatasetRequest* request,
                            v1::Dataset* response) override {
-    return Respond(response, [&]() -> absl::StatusOr<v1::Dataset> {
+    const auto load = [&]() -> absl::StatusOr<v1::Dataset> {
       EMFOLD_ASSIGN_OR_RETURN(std::vector<NamedFile> files,
-                              FindFiles(backend_.data_root, *request));
-      EMFOLD_ASSIGN_OR_RETURN(const auto intake, BeginIntake(backend_, *request));
-      SharedLoad shared(std::move(files), intake->options());
-      while (!shared.is_done()) {
-        EMFOLD_RETURN_IF_ERROR(
-            backend_.scheduler->Call([&] { return shared.Step(intake->load()); }));
-        if (context->IsCancelled()) return CallerLeft();
-      }
-      return intake->Finish();
-    });
+                              FindFiles(backend_.residency.sources().data_root, *request));
+      EMFOLD_ASSIGN_OR_RETURN(const auto intake, BeginIntake(backend_, *request, context));
+      return intake->LoadRemote(std::move(files));
+    };
+    return doorman_.Respond(context, response, load, Doorman::Kind::kLoad);
   }
 
-  grpc::Status GetDataset(grpc::ServerContext* /*context*/, const v1::GetDatasetRequest* request,
+  grpc::Status GetDataset(grpc::ServerContext* context, const v1::GetDatasetRequest* request,
                           v1::Dataset* response) override {
-    return Respond(response, [&]() -> absl::StatusOr<v1::Dataset> {
-      EMFOLD_ASSIGN_OR_RETURN(const StoredDataset dataset,
-                              backend_.catalog.FindDataset(request->dataset()));
-      return dataset.info;
+    return doorman_.Respond(context, response, [&]() -> absl::StatusOr<v1::Dataset> {
+      EMFOLD_ASSIGN_OR_RETURN(v1::Dataset dataset, datasets_.Find(request->dataset()));
+      backend_.residency.FillInShards(dataset);
+      return dataset;
     });
   }
 
-  grpc::Status ListDatasets(grpc::ServerContext* /*context*/,
-                            const v1::ListDatasetsRequest* request,
+  grpc::Status ListDatasets(grpc::ServerContext* context, const v1::ListDatasetsRequest* request,
                             v1::ListDatasetsResponse* response) override {
-    return RespondWithPage(backend_.catalog, &Catalog::ListDatasets, *request, *response,
-                           *response->mutable_datasets());
+    return doorman_.Handle(context, Doorman::Kind::kBrief, [&] {
+      EMFOLD_RETURN_IF_ERROR(
+          FillPage(datasets_, *request, *response, *response->mutable_datasets()));
+      for (v1::Dataset& dataset : *response->mutable_datasets())
+        backend_.residency.FillInShards(dataset);
+      return absl::OkStatus();
+    });
   }
 
-  grpc::Status DeleteDataset(grpc::ServerContext* /*context*/,
-                             const v1::DeleteDatasetRequest* request,
+  grpc::Status DeleteDataset(grpc::ServerContext* context, const v1::DeleteDatasetRequest* request,
                              google::protobuf::Empty* /*response*/) override {
-    return Handle([&] { return backend_.catalog.RemoveDataset(request->dataset()); });
+    return doorman_.Handle(context, Doorman::Kind::kBrief, [&] {
+      EMFOLD_RETURN_IF_ERROR(datasets_.Remove(request->dataset()));
+      FreeRemovedDatasets(backend_);
+      return absl::OkStatus();
+    });
   }
 
  private:
   const Backend& backend_;
+  DatasetCatalog& datasets_;
+  Doorman& doorman_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeDatasetService(const Backend& backend) {
-  return std::make_unique<DatasetService>(backend);
+std::unique_ptr<grpc::Service> MakeDatasetService(const Backend& backend, Doorman& doorman) {
+  return std::make_unique<DatasetService>(backend, doorman);
 }
 
 }  // namespace emfold

@@ -8,16 +8,21 @@
 #include <map>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "emfold/v1/service.grpc.pb.h"
 #include "grpc/support/log.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
+#include "grpcpp/generic/async_generic_service.h"
 #include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/resource_quota.h"
+#include "grpcpp/security/server_credentials.h"
+#include "grpcpp/security/tls_credentials_options.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
 #include "grpcpp/support/server_interceptor.h"
 #include "server/rpc/handlers.h"
-#include "spdlog/spdlog.h"
+#include "worker/base/stopwatch.h"
 
 namespace emfold {
 namespace {
@@ -27,8 +32,23 @@ using grpc::experimental::Interceptor;
 
 std::vector<std::string> ServiceNames() {
   return {v1::DatasetService::service_full_name(), v1::JobService::service_full_name(),
-          v1::ModelService::service_full_name()};
+          v1::ModelService::service_full_name(), v1::StatusService::service_full_name()};
 }
+
+class StatusService final : public v1::StatusService::Service {
+ public:
+  StatusService(Doorman& doorman, std::function<v1::ServiceStatus()> status)
+      : doorman_(doorman), status_(std::move(status)) {}
+
+  grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* /*request*/,
+                         v1::ServiceStatus* response) override {
+    return doorman_.Respond(context, response, status_);
+  }
+
+ private:
+  Doorman& doorman_;
+  std::function<v1::ServiceStatus()> status_;
+};
 
 class CallCounter final : public Interceptor {
  public:
@@ -36,8 +56,9 @@ class CallCounter final : public Interceptor {
 
   void Intercept(grpc::experimental::InterceptorBatchMethods* batch) override {
     if (batch->QueryInterceptionHookPoint(InterceptionHookPoints::PRE_SEND_STATUS)) {
-      metrics_.CountRpc(method_,
-                        static_cast<absl::StatusCode>(batch->GetSendStatus().error_code()));
+      metrics_.ObserveRpc(method_,
+                          static_cast<absl::StatusCode>(batch->GetSendStatus().error_code()),
+                          age_.Seconds());
     }
     batch->Proceed();
   }
@@ -45,12 +66,33 @@ class CallCounter final : public Interceptor {
  private:
   Metrics& metrics_;
   const std::string& method_;
+  Stopwatch age_;
+};
+
+// For reflection, whose handler is not ours. An interceptor can refuse a call only by cancelling
+// it.
+class TokenGuard final : public Interceptor {
+ public:
+  TokenGuard(const Doorman& doorman, grpc::ServerContextBase& context)
+      : doorman_(doorman), context_(context) {}
+
+  void Intercept(grpc::experimental::InterceptorBatchMethods* batch) override {
+    if (batch->QueryInterceptionHookPoint(InterceptionHookPoints::POST_RECV_INITIAL_METADATA) &&
+        !doorman_.CheckToken(context_).ok())
+      context_.TryCancel();
+    batch->Proceed();
+  }
+
+ private:
+  const Doorman& doorman_;
+  grpc::ServerContextBase& context_;
 };
 
 // Counts only emfold's own methods, so that no caller can invent a label.
-class CallCounterFactory final : public grpc::experimental::ServerInterceptorFactoryInterface {
+class InterceptorFactory final : public grpc::experimental::ServerInterceptorFactoryInterface {
  public:
-  explicit CallCounterFactory(Metrics& metrics) : metrics_(metrics) {
+  InterceptorFactory(Metrics& metrics, const Doorman& doorman)
+      : metrics_(metrics), doorman_(doorman) {
     for (const std::string& name : ServiceNames()) {
       const auto& service =
           *google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(name);
@@ -63,13 +105,26 @@ class CallCounterFactory final : public grpc::experimental::ServerInterceptorFac
   }
 
   Interceptor* CreateServerInterceptor(grpc::experimental::ServerRpcInfo* info) override {
-    const auto found = method_of_path_.find(info->method() == nullptr ? "" : info->method());
+    const std::string path = info->method() == nullptr ? "" : info->method();
+    if (absl::StartsWith(path, "/grpc.reflection."))
+      return new TokenGuard(doorman_, *info->server_context());
+    const auto found = method_of_path_.find(path);
     return found == method_of_path_.end() ? nullptr : new CallCounter(metrics_, found->second);
   }
 
  private:
   Metrics& metrics_;
+  const Doorman& doorman_;
   std::map<std::string, std::string> method_of_path_;
+};
+
+// Linking reflection adds it to every server.
+class NoPlugins final : public grpc::ServerBuilderOption {
+ public:
+  void UpdateArguments(grpc::ChannelArguments* /*arguments*/) override {}
+  void UpdatePlugins(std::vector<std::unique_ptr<grpc::ServerBuilderPlugin>>* plugins) override {
+    plugins->clear();
+  }
 };
 
 // gRPC would unlink another service's socket, and take its place.
@@ -83,7 +138,40 @@ bool IsSocketInUse(absl::string_view address) {
   return answers;
 }
 
-void Configure(grpc::ServerBuilder& builder, Metrics& metrics) {
+std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const ServiceOptions& options) {
+  constexpr unsigned kSecondsBetweenReads = 1;
+  if (options.tls_cert.empty()) return grpc::InsecureServerCredentials();
+  grpc::experimental::TlsServerCredentialsOptions tls(
+      std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(
+          options.tls_key, options.tls_cert, options.client_ca, kSecondsBetweenReads));
+  tls.watch_identity_key_cert_pairs();
+  if (!options.client_ca.empty()) {
+    tls.watch_root_certs();
+    tls.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  }
+  return grpc::experimental::TlsServerCredentials(tls);
+}
+
+absl::Status CannotListen(const std::string& address, absl::string_view flag) {
+  return absl::UnavailableError(absl::StrCat(
+      "cannot listen on ", address,
+      ": the port is in use, or the address is not this machine's; choose another with ", flag));
+}
+
+void ShowHealth(grpc::Server* server, bool is_ready) {
+  if (server == nullptr) return;
+  grpc::HealthCheckServiceInterface& health = *server->GetHealthCheckService();
+  for (const std::string name : {"", "readiness"}) health.SetServingStatus(name, is_ready);
+  for (const std::string& name : ServiceNames()) health.SetServingStatus(name, is_ready);
+  health.SetServingStatus("liveness", true);
+}
+
+void Stop(std::unique_ptr<grpc::Server> server) {
+  if (server != nullptr)
+    server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(300));
+}
+
+void Configure(grpc::ServerBuilder& builder) {
   // Otherwise two services would silently share a port.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // Otherwise a client's keepalive pings would end a quiet watch.
@@ -92,48 +180,81 @@ void Configure(grpc::ServerBuilder& builder, Metrics& metrics) {
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
   // Ends the calls of a client that vanished, and so frees its half-done upload.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 120'000);
-  std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> factories;
-  factories.push_back(std::make_unique<CallCounterFactory>(metrics));
-  builder.experimental().SetInterceptorCreators(std::move(factories));
 }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<FrontEnd>> FrontEnd::Start(const Backend& backend,
-                                                          const std::string& address) {
+FrontEnd::FrontEnd(const ServiceOptions& options) : options_(options) {}
+
+FrontEnd::~FrontEnd() { Stop(std::move(probe_server_)); }
+
+absl::StatusOr<std::unique_ptr<FrontEnd>> FrontEnd::Start(const ServiceOptions& options) {
+  if (!options.tls_cert.empty()) EMFOLD_RETURN_IF_ERROR(CheckTlsFiles(options));
+  std::unique_ptr<TokenFile> tokens;
+  if (!options.token_file.empty()) {
+    tokens = std::make_unique<TokenFile>(options.token_file);
+    EMFOLD_RETURN_IF_ERROR(tokens->Read());
+  }
   // This is never undone. After sending a large message, gRPC's own shutdown waits for a poller for
   // up to ten seconds.
   grpc_init();
-  // What gRPC logs also comes back as a status, in plainer words.
-  gpr_set_log_function([](gpr_log_func_args* line) { spdlog::debug("grpc: {}", line->message); });
+  // What gRPC logs also comes back as a status, in plainer words, and its traces would hold tokens.
+  gpr_set_log_function([](gpr_log_func_args* /*line*/) {});
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
-  std::unique_ptr<FrontEnd> front_end(new FrontEnd());
-  grpc::ServerBuilder builder;
-  Configure(builder, backend.metrics);
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &front_end->port_);
-  for (const auto make : {MakeDatasetService, MakeJobService, MakeModelService}) {
-    builder.RegisterService(front_end->services_.emplace_back(make(backend)).get());
-  }
-  if (!IsSocketInUse(address)) front_end->server_ = builder.BuildAndStart();
-  if (front_end->server_ == nullptr) {
-    return absl::UnavailableError(absl::StrCat("cannot listen on ", address,
-                                               ": the port is in use, or the address is not this "
-                                               "machine's; choose another with --listen"));
-  }
-  for (const std::string& name : ServiceNames()) {
-    front_end->server_->GetHealthCheckService()->SetServingStatus(name, true);
-  }
+  std::unique_ptr<FrontEnd> front_end(new FrontEnd(options));
+  front_end->doorman_ = std::make_unique<Doorman>(std::move(tokens), options.max_streams);
+  if (options.health_listen != "off") EMFOLD_RETURN_IF_ERROR(front_end->ListenForProbes());
   return front_end;
 }
 
-FrontEnd::FrontEnd() = default;
-FrontEnd::~FrontEnd() = default;
-
-void FrontEnd::Stop() {
-  server_->GetHealthCheckService()->Shutdown();
-  server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(300));
+absl::Status FrontEnd::ListenForProbes() {
+  grpc::ServerBuilder builder;
+  Configure(builder);
+  builder.SetOption(std::make_unique<NoPlugins>());
+  builder.SetMaxReceiveMessageSize(1000);
+  // A server needs some service beside the health one. This answers UNIMPLEMENTED.
+  no_other_service_ = std::make_unique<grpc::CallbackGenericService>();
+  builder.RegisterCallbackGenericService(no_other_service_.get());
+  builder.AddListeningPort(options_.health_listen, grpc::InsecureServerCredentials(),
+                           &health_port_);
+  probe_server_ = builder.BuildAndStart();
+  if (probe_server_ == nullptr) return CannotListen(options_.health_listen, "--health-listen");
+  ShowHealth(probe_server_.get(), /*is_ready=*/false);
+  return absl::OkStatus();
 }
+
+absl::Status FrontEnd::Listen(const Backend& backend, Lifecycle& lifecycle,
+                              std::function<v1::ServiceStatus()> status) {
+  constexpr int kThreadsForBriefCalls = 512;
+  grpc::ServerBuilder builder;
+  Configure(builder);
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(
+      options_.max_streams + Doorman::kMostLoads + kThreadsForBriefCalls));
+  std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> factories;
+  factories.push_back(std::make_unique<InterceptorFactory>(backend.metrics, *doorman_));
+  builder.experimental().SetInterceptorCreators(std::move(factories));
+  builder.AddListeningPort(options_.listen, CredentialsOf(options_), &port_);
+  services_.push_back(MakeDatasetService(backend, *doorman_));
+  services_.push_back(MakeJobService(backend, *doorman_, lifecycle));
+  services_.push_back(MakeModelService(backend, *doorman_));
+  services_.push_back(std::make_unique<StatusService>(*doorman_, std::move(status)));
+  for (const auto& service : services_) builder.RegisterService(service.get());
+  if (!IsSocketInUse(options_.listen)) server_ = builder.BuildAndStart();
+  if (server_ == nullptr) return CannotListen(options_.listen, "--listen");
+  ShowHealth(server_.get(), /*is_ready=*/false);
+  return absl::OkStatus();
+}
+
+void FrontEnd::SetReady(bool is_ready) {
+  doorman_->set_phase(is_ready ? Doorman::Phase::kOpen : Doorman::Phase::kStopping);
+  ShowHealth(server_.get(), is_ready);
+  ShowHealth(probe_server_.get(), is_ready);
+}
+
+bool FrontEnd::is_ready() const { return doorman_->is_open(); }
+
+void FrontEnd::StopListening() { Stop(std::move(server_)); }
 
 }  // namespace emfold

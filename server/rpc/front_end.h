@@ -1,42 +1,61 @@
 #ifndef EMFOLD_SERVER_RPC_FRONT_END_H_
 #define EMFOLD_SERVER_RPC_FRONT_END_H_
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "server/jobs/backend.h"
-
+#include "emfold/v1/status.pb.h"
+#include "proto/serving/service_options.h"
+#include "server/jobs/lifecycle.h"
 namespace grpc {
+class CallbackGenericService;
 class Server;
 class Service;
 }  // namespace grpc
 
 namespace emfold {
 
-// The gRPC server: emfold's services, with the standard health and reflection ones.
+class Doorman;
+
+// The gRPC servers. One has emfold's services, with the standard health and reflection ones. The
+// other, if it is wanted, has only the health service, for probes that cannot use TLS.
+//
+// The health of "liveness" is always SERVING. That of any other name is the readiness.
 class FrontEnd {
  public:
-  // `address` is HOST:PORT or unix:PATH.
-  static absl::StatusOr<std::unique_ptr<FrontEnd>> Start(const Backend& backend,
-                                                         const std::string& address);
+  // Starts to answer probes, as alive but not ready.
+  static absl::StatusOr<std::unique_ptr<FrontEnd>> Start(const ServiceOptions& options);
   FrontEnd(const FrontEnd&) = delete;
   FrontEnd& operator=(const FrontEnd&) = delete;
   ~FrontEnd();
 
-  int port() const { return port_; }
+  // Calls are turned away until it is ready. All must last until StopListening.
+  absl::Status Listen(const Backend& backend, Lifecycle& lifecycle,
+                      std::function<v1::ServiceStatus()> status);
+  void SetReady(bool is_ready);
+  // Gives the calls under way a moment, cancels the rest, and returns when all have ended.
+  void StopListening();
 
-  // Gives the calls under way a moment, cancels the rest, and returns when all have ended. Their
-  // errands must still be running.
-  void Stop();
+  bool is_ready() const;
+  int port() const { return port_; }
+  int health_port() const { return health_port_; }
 
  private:
-  FrontEnd();
+  explicit FrontEnd(const ServiceOptions& options);
 
+  absl::Status ListenForProbes();
+
+  const ServiceOptions& options_;
+  std::unique_ptr<Doorman> doorman_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<grpc::CallbackGenericService> no_other_service_;
+  std::unique_ptr<grpc::Server> probe_server_;
   int port_ = 0;
+  int health_port_ = 0;
 };
 
 }  // namespace emfold

@@ -1,61 +1,40 @@
-// What the three services' handlers share.
+// What the services' handlers share.
 #ifndef EMFOLD_SERVER_RPC_HANDLERS_H_
 #define EMFOLD_SERVER_RPC_HANDLERS_H_
 
 #include <memory>
-#include <string>
 #include <utility>
 
-#include "absl/status/statusor.h"
 #include "grpcpp/impl/service_type.h"
-#include "grpcpp/support/status.h"
+#include "grpcpp/server_context.h"
 #include "proto/support/status.h"
-#include "proto/support/text.h"
-#include "server/jobs/backend.h"
-#include "worker/base/out_of_memory.h"
+#include "server/jobs/lifecycle.h"
+#include "server/rpc/doorman.h"
 
 namespace emfold {
 
-std::unique_ptr<grpc::Service> MakeDatasetService(const Backend& backend);
-std::unique_ptr<grpc::Service> MakeJobService(const Backend& backend);
-std::unique_ptr<grpc::Service> MakeModelService(const Backend& backend);
+std::unique_ptr<grpc::Service> MakeDatasetService(const Backend& backend, Doorman& doorman);
+std::unique_ptr<grpc::Service> MakeJobService(const Backend& backend, Doorman& doorman,
+                                              Lifecycle& lifecycle);
+std::unique_ptr<grpc::Service> MakeModelService(const Backend& backend, Doorman& doorman);
 
-// Runs a handler's body, which returns an absl::Status.
-template <typename Body>
-grpc::Status Handle(Body body) {
-  // A message travels escaped in a header, and clients drop the call if that passes 8 KiB.
-  constexpr size_t kLongestMessage = 2000;
-  const absl::Status status = CatchOutOfMemory([&body]() -> absl::Status { return body(); });
-  absl::string_view message = status.message().substr(0, kLongestMessage);
-  while (!IsUtf8(message)) message.remove_suffix(1);
-  return {static_cast<grpc::StatusCode>(status.code()), std::string(message)};
-}
-
-// The same for a body that returns the response or an error.
-template <typename Response, typename Body>
-grpc::Status Respond(Response* response, Body body) {
-  return Handle([&]() -> absl::Status {
-    EMFOLD_ASSIGN_OR_RETURN(*response, body());
-    return absl::OkStatus();
-  });
-}
-
-// `list` is one of the catalog's List functions.
-template <typename Request, typename Response, typename Item>
-grpc::Status RespondWithPage(Catalog& catalog,
-                             absl::StatusOr<Page<Item>> (Catalog::*list)(const PageRequest&),
-                             const Request& request, Response& response,
-                             google::protobuf::RepeatedPtrField<Item>& items) {
-  return Handle([&]() -> absl::Status {
-    EMFOLD_ASSIGN_OR_RETURN(Page<Item> page, (catalog.*list)({.size = request.page_size(),
-                                                              .token = request.page_token()}));
-    for (Item& item : page.items) items.Add(std::move(item));
-    response.set_next_page_token(page.next_token);
-    return absl::OkStatus();
-  });
+// `catalog` is that of the datasets, the jobs or the models.
+template <typename Part, typename Request, typename Response, typename Item>
+absl::Status FillPage(Part& catalog, const Request& request, Response& response,
+                      google::protobuf::RepeatedPtrField<Item>& items) {
+  EMFOLD_ASSIGN_OR_RETURN(
+      Page<Item> page, catalog.List({.size = request.page_size(), .token = request.page_token()}));
+  for (Item& item : page.items) items.Add(std::move(item));
+  response.set_next_page_token(page.next_token);
+  return absl::OkStatus();
 }
 
 inline absl::Status CallerLeft() { return absl::CancelledError("the call was cancelled"); }
+
+// For a Share that works for a call.
+inline std::function<absl::Status()> WhileCallerWaits(const grpc::ServerContext* context) {
+  return [context] { return context->IsCancelled() ? CallerLeft() : absl::OkStatus(); };
+}
 
 }  // namespace emfold
 

@@ -5,53 +5,60 @@
 #include "server/fit/accumulate.h"
 #include "server/jobs/lifecycle.h"
 #include "server/rpc/handlers.h"
+#include "server/store/score_file.h"
 
 namespace emfold {
 namespace {
 
 class JobService final : public v1::JobService::Service {
  public:
-  explicit JobService(const Backend& backend) : backend_(backend) {}
+  JobService(const Backend& backend, Doorman& doorman, Lifecycle& lifecycle)
+      : backend_(backend),
+        jobs_(backend.catalog.jobs()),
+        doorman_(doorman),
+        lifecycle_(lifecycle) {}
 
-  grpc::Status SubmitFit(grpc::ServerContext* /*context*/, const v1::SubmitFitRequest* request,
+  grpc::Status SubmitFit(grpc::ServerContext* context, const v1::SubmitFitRequest* request,
                          v1::Job* response) override {
-    return Respond(response, [&] { return emfold::SubmitFit(backend_, *request); });
+    return doorman_.Respond(context, response, [&] { return lifecycle_.Submit(*request); });
   }
 
-  grpc::Status SubmitUpdate(grpc::ServerContext* /*context*/,
-                            const v1::SubmitUpdateRequest* request, v1::Job* response) override {
-    return Respond(response, [&] { return emfold::SubmitUpdate(backend_, *request); });
+  grpc::Status SubmitUpdate(grpc::ServerContext* context, const v1::SubmitUpdateRequest* request,
+                            v1::Job* response) override {
+    return doorman_.Respond(context, response, [&] { return lifecycle_.Submit(*request); });
   }
 
-  grpc::Status SubmitScore(grpc::ServerContext* /*context*/, const v1::SubmitScoreRequest* request,
+  grpc::Status SubmitScore(grpc::ServerContext* context, const v1::SubmitScoreRequest* request,
                            v1::Job* response) override {
-    return Respond(response, [&] { return emfold::SubmitScore(backend_, *request); });
+    return doorman_.Respond(context, response, [&] { return lifecycle_.Submit(*request); });
   }
 
-  grpc::Status GetJob(grpc::ServerContext* /*context*/, const v1::GetJobRequest* request,
+  grpc::Status GetJob(grpc::ServerContext* context, const v1::GetJobRequest* request,
                       v1::Job* response) override {
-    return Respond(response, [&] { return backend_.catalog.FindJob(request->job()); });
+    return doorman_.Respond(context, response, [&] { return jobs_.Find(request->job()); });
   }
 
-  grpc::Status ListJobs(grpc::ServerContext* /*context*/, const v1::ListJobsRequest* request,
+  grpc::Status ListJobs(grpc::ServerContext* context, const v1::ListJobsRequest* request,
                         v1::ListJobsResponse* response) override {
-    return RespondWithPage(backend_.catalog, &Catalog::ListJobs, *request, *response,
-                           *response->mutable_jobs());
+    return doorman_.Handle(context, Doorman::Kind::kBrief, [&] {
+      return FillPage(jobs_, *request, *response, *response->mutable_jobs());
+    });
   }
 
-  grpc::Status CancelJob(grpc::ServerContext* /*context*/, const v1::CancelJobRequest* request,
+  grpc::Status CancelJob(grpc::ServerContext* context, const v1::CancelJobRequest* request,
                          v1::Job* response) override {
-    return Respond(response, [&] { return emfold::CancelJob(backend_, request->job()); });
+    return doorman_.Respond(context, response, [&] { return lifecycle_.Cancel(request->job()); });
   }
 
-  grpc::Status DeleteJob(grpc::ServerContext* /*context*/, const v1::DeleteJobRequest* request,
+  grpc::Status DeleteJob(grpc::ServerContext* context, const v1::DeleteJobRequest* request,
                          google::protobuf::Empty* /*response*/) override {
-    return Handle([&] { return backend_.catalog.RemoveJob(request->job()); });
+    return doorman_.Handle(context, Doorman::Kind::kBrief,
+                           [&] { return jobs_.Remove(request->job()); });
   }
 
   grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
                         grpc::ServerWriter<v1::JobEvent>* writer) override {
-    return Handle([&] {
+    return doorman_.Handle(context, Doorman::Kind::kStream, [&] {
       return Follow(*context, request->job(), request->after_sequence(),
                     [writer](const v1::JobEvent& event) { return writer->Write(event); });
     });
@@ -59,32 +66,34 @@ class JobService final : public v1::JobService::Service {
 
   grpc::Status StreamScores(grpc::ServerContext* context, const v1::StreamScoresRequest* request,
                             grpc::ServerWriter<v1::ScoredRows>* writer) override {
-    return Handle([&]() -> absl::Status {
-      EMFOLD_ASSIGN_OR_RETURN(const auto file, AwaitScores(*context, request->job()));
+    return doorman_.Handle(context, Doorman::Kind::kStream, [&]() -> absl::Status {
+      EMFOLD_ASSIGN_OR_RETURN(const ScoreReader file, AwaitScores(*context, request->job()));
+      int64_t next = request->offset();
+      if (next < 0 || next > file.lines())
+        return BadInput("offset must be from 0 to ", file.lines(), ", not ", next);
       // With no results there is still one message, which says what they would be.
-      int64_t next = 0;
       do {
-        EMFOLD_ASSIGN_OR_RETURN(const v1::ScoredRows rows, file->Read(next));
+        EMFOLD_ASSIGN_OR_RETURN(const v1::ScoredRows rows, file.Read(next));
         if (!writer->Write(rows)) return CallerLeft();
-      } while (next < file->lines());
+      } while (next < file.lines());
       return absl::OkStatus();
     });
   }
 
-  grpc::Status Accumulate(grpc::ServerContext* /*context*/, const v1::AccumulateRequest* request,
+  grpc::Status Accumulate(grpc::ServerContext* context, const v1::AccumulateRequest* request,
                           v1::AccumulateResponse* response) override {
-    return Handle([&]() -> absl::Status {
-      EMFOLD_ASSIGN_OR_RETURN(const StoredDataset dataset,
-                              backend_.catalog.FindDataset(request->dataset()));
+    const auto accumulate = [&]() -> absl::StatusOr<v1::AccumulateResponse> {
+      EMFOLD_ASSIGN_OR_RETURN(const v1::Dataset dataset,
+                              backend_.catalog.datasets().Find(request->dataset()));
       EMFOLD_ASSIGN_OR_RETURN(const StoredModel model,
-                              backend_.catalog.FindModel(request->model()));
-      return backend_.scheduler->Call([&]() -> absl::Status {
-        EMFOLD_ASSIGN_OR_RETURN(
-            *response, emfold::Accumulate(backend_.cluster, *dataset.resident, *model.distribution,
-                                          request->weight_column()));
-        return absl::OkStatus();
-      });
-    });
+                              backend_.catalog.models().Find(request->model()));
+      Share share(backend_.turns, {.check = WhileCallerWaits(context)});
+      Turn turn(share);
+      EMFOLD_ASSIGN_OR_RETURN(const Resident rows, backend_.residency.Acquire(dataset.id(), turn));
+      return emfold::Accumulate(backend_.cluster, *rows, *model.distribution,
+                                request->weight_column());
+    };
+    return doorman_.Respond(context, response, accumulate, Doorman::Kind::kLoad);
   }
 
  private:
@@ -93,8 +102,8 @@ class JobService final : public v1::JobService::Service {
                       absl::FunctionRef<bool(const v1::JobEvent&)> send) const {
     constexpr absl::Duration kTimeToNoticeCancel = absl::Milliseconds(250);
     while (!context.IsCancelled()) {
-      EMFOLD_ASSIGN_OR_RETURN(const Catalog::News news,
-                              backend_.catalog.EventsAfter(job, sequence, kTimeToNoticeCancel));
+      EMFOLD_ASSIGN_OR_RETURN(const JobCatalog::News news,
+                              jobs_.EventsAfter(job, sequence, kTimeToNoticeCancel));
       for (const v1::JobEvent& event : news.events) {
         if (!send(event)) return CallerLeft();
         sequence = event.sequence();
@@ -104,26 +113,29 @@ class JobService final : public v1::JobService::Service {
     return CallerLeft();
   }
 
-  absl::StatusOr<std::shared_ptr<const ScoreFile>> AwaitScores(grpc::ServerContext& context,
-                                                               const std::string& id) const {
-    EMFOLD_ASSIGN_OR_RETURN(v1::Job job, backend_.catalog.FindJob(id));
+  absl::StatusOr<ScoreReader> AwaitScores(grpc::ServerContext& context,
+                                          const std::string& id) const {
+    EMFOLD_ASSIGN_OR_RETURN(v1::Job job, jobs_.Find(id));
     if (job.kind() == v1::Job::KIND_SCORE) {
       EMFOLD_RETURN_IF_ERROR(Follow(context, id, 0, [](const v1::JobEvent&) { return true; }));
-      EMFOLD_ASSIGN_OR_RETURN(job, backend_.catalog.FindJob(id));
+      EMFOLD_ASSIGN_OR_RETURN(job, jobs_.Find(id));
       EMFOLD_RETURN_IF_ERROR(OutcomeOf(job));
-      if (auto file = backend_.catalog.ScoresOf(id)) return file;
     }
-    return absl::FailedPreconditionError(
-        absl::StrCat(id, " keeps no rows; submit a score job with keep_rows"));
+    EMFOLD_RETURN_IF_ERROR(jobs_.CheckHasScores(id));
+    return ScoreReader::Open(backend_.directory, id);
   }
 
   const Backend& backend_;
+  JobCatalog& jobs_;
+  Doorman& doorman_;
+  Lifecycle& lifecycle_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeJobService(const Backend& backend) {
-  return std::make_unique<JobService>(backend);
+std::unique_ptr<grpc::Service> MakeJobService(const Backend& backend, Doorman& doorman,
+                                              Lifecycle& lifecycle) {
+  return std::make_unique<JobService>(backend, doorman, lifecycle);
 }
 
 }  // namespace emfold

@@ -1,4 +1,10 @@
+emfold_proto_library(emfold_records
+  ROOT ${PROJECT_SOURCE_DIR}
+  PROTOS server/store/records.proto
+  USES emfold_data_messages)
+
 emfold_library(emfold_store
-  SOURCES memory_catalog.cc model_file.cc score_file.cc stamps.cc
-  USES emfold_runtime absl::time
-  PRIVATE nlohmann_json::nlohmann_json)
+  SOURCES catalog.cc database.cc dataset_catalog.cc file.cc job_catalog.cc model_catalog.cc
+          model_file.cc record_file.cc score_file.cc shelf.cc stamps.cc state_directory.cc
+  USES emfold_model emfold_records absl::time
+  PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3)

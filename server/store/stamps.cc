@@ -36,12 +36,18 @@ absl::Status CheckName(absl::string_view name) {
   return absl::OkStatus();
 }
 
-google::protobuf::Timestamp Now() {
-  const timespec now = absl::ToTimespec(absl::Now());
+google::protobuf::Timestamp StampOf(absl::Time time) {
+  const timespec parts = absl::ToTimespec(time);
   google::protobuf::Timestamp stamp;
-  stamp.set_seconds(now.tv_sec);
-  stamp.set_nanos(static_cast<int32_t>(now.tv_nsec));
+  stamp.set_seconds(parts.tv_sec);
+  stamp.set_nanos(static_cast<int32_t>(parts.tv_nsec));
   return stamp;
 }
+
+absl::Time TimeOf(const google::protobuf::Timestamp& stamp) {
+  return absl::FromUnixSeconds(stamp.seconds()) + absl::Nanoseconds(stamp.nanos());
+}
+
+google::protobuf::Timestamp Now() { return StampOf(absl::Now()); }
 
 }  // namespace emfold

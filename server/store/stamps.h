@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 #include "google/protobuf/timestamp.pb.h"
 
 namespace emfold {
@@ -16,6 +17,8 @@ std::string NewId(absl::string_view kind);
 // A user's name for a dataset or a model. It may be empty, but must not look like an id.
 absl::Status CheckName(absl::string_view name);
 
+google::protobuf::Timestamp StampOf(absl::Time time);
+absl::Time TimeOf(const google::protobuf::Timestamp& stamp);
 google::protobuf::Timestamp Now();
 
 }  // namespace emfold

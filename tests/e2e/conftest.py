@@ -67,6 +67,7 @@ def stubs(tmp_path_factory):
     subprocess.run([*protoc, *outputs, *protos], check=True)
     sys.path.insert(0, str(folder))
     modules = {name: f"emfold.v1.{name}_pb2" for name in ("dataset", "job", "model")}
+    modules["descriptors"] = "emfold.v1.service_pb2"
     modules["service"] = "emfold.v1.service_pb2_grpc"
     return SimpleNamespace(
         **{name: importlib.import_module(path) for name, path in modules.items()}

@@ -108,9 +108,13 @@ class Service:
             self.process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, text=True
             )
-        lines = [self.process.stdout.readline().split() for _ in range(2)]
-        assert all(lines), self.log.read_text()
-        self.metrics_url, self.address = lines[0][-1], lines[1][-1]
+        announced = {}
+        while "listening" not in announced:
+            words = self.process.stdout.readline().split()
+            assert words, self.log.read_text()
+            announced[words[0]] = words[-1]
+        self.address = announced["listening"]
+        self.metrics_url, self.health_address = announced.get("metrics"), announced.get("health")
 
     def __enter__(self):
         return self

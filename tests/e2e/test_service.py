@@ -29,7 +29,7 @@ MPIRUN = ["mpirun", *(["--allow-run-as-root"] if os.geteuid() == 0 else []), "--
 @pytest.fixture
 def service():
     """A new one for each test, because these count what it has done."""
-    with serve(2) as running:
+    with serve(2, "service.log", "--max-running", 8) as running:
         yield running
 
 
@@ -74,8 +74,11 @@ def test_a_busy_socket_is_not_taken_over():
         assert first.json("jobs") == {"jobs": []}
 
 
-def test_stopping_ends_the_ranks_and_fails_the_jobs():
-    with serve(2, "service.log", "--state-dir", "state") as service:
+def test_stopping_without_a_state_directory_fails_the_jobs_and_leaves_nothing(
+    outside_root, monkeypatch
+):
+    monkeypatch.setenv("TMPDIR", str(outside_root))
+    with serve(2) as service:
         job = service.json(
             "fit", write_csv(**two_clusters()), "--model", MODEL, *ENDLESS, "--detach"
         )
@@ -85,7 +88,7 @@ def test_stopping_ends_the_ranks_and_fails_the_jobs():
         assert len(ranks) == 2
         assert not any(map(is_alive, ranks))
         assert f"{job['job']} failed: the service stopped" in service.log.read_text()
-    assert list(Path("state").iterdir()) == []
+    assert list(outside_root.iterdir()) == []
 
 
 def test_an_idle_service_sleeps(service):

@@ -23,9 +23,8 @@ absl::StatusOr<std::string> SchemaAfter(Cluster& cluster, const std::string& byt
   message.set_content(bytes);
   EMFOLD_RETURN_IF_ERROR(cutter.Add(message, add));
   EMFOLD_RETURN_IF_ERROR(cutter.Finish(add));
-  EMFOLD_ASSIGN_OR_RETURN(const ResidentDataset dataset, load.Finish());
-  DropDataset(cluster, dataset.handle);
-  std::string outcome = dataset.schema->info().SerializeAsString();
+  EMFOLD_ASSIGN_OR_RETURN(const Resident dataset, load.Finish());
+  std::string outcome = dataset->schema()->info().SerializeAsString();
   for (const std::string& note : load.Notes()) {
     Require(Printable(note) == note, Printable(note));
     outcome += note;
@@ -37,8 +36,8 @@ absl::StatusOr<std::string> SchemaAfter(Cluster& cluster, const std::string& byt
 
 void LoadTwice(const std::string& bytes, const v1::ReadOptions& options) {
   static Alone alone;
-  static Cluster one_lane(alone, /*threads=*/1, [](const CommandReport&) {});
-  static Cluster two_lanes(alone, /*threads=*/2, [](const CommandReport&) {});
+  static Cluster one_lane(alone, {.threads = 1}, {});
+  static Cluster two_lanes(alone, {.threads = 2}, {});
   const absl::StatusOr<std::string> whole =
       SchemaAfter(one_lane, bytes, options, Splitter::kPieceBytes);
   // Compressed files may grow a thousandfold, so their pieces stay large.

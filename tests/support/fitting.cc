@@ -18,12 +18,10 @@ namespace {
 
 absl::StatusOr<Fitted> FitOn(Cluster& cluster, const std::string& csv,
                              const v1::SubmitFitRequest& request) {
-  EMFOLD_ASSIGN_OR_RETURN(ResidentDataset dataset, LoadText(cluster, csv));
-  EMFOLD_ASSIGN_OR_RETURN(FitPlan plan, PlanFit(request, *dataset.schema, nullptr, nullptr));
+  EMFOLD_ASSIGN_OR_RETURN(const Resident dataset, LoadText(cluster, csv));
+  EMFOLD_ASSIGN_OR_RETURN(FitPlan plan, PlanFit(request, *dataset->schema(), nullptr, nullptr));
   Metrics metrics(cluster.ranks());
-  FitDriver driver(cluster, metrics,
-                   {.whole = std::make_shared<ResidentDataset>(std::move(dataset))},
-                   std::move(plan));
+  FitDriver driver(cluster, metrics, {.whole = dataset}, std::move(plan));
   while (driver.fitted() == nullptr) EMFOLD_RETURN_IF_ERROR(driver.Advance());
   return Fitted{
       .result = driver.result(), .distribution = driver.fitted(), .running = driver.running()};
@@ -54,19 +52,20 @@ std::string AsFile(const v1::Table& table) {
                    : CsvWriter(/*is_raw=*/true).Table(table, /*with_header=*/true);
 }
 
-void WithCluster(int ranks, int threads, const std::function<void(Cluster&)>& use) {
+void WithCluster(int ranks, int threads, const std::function<void(Cluster&)>& use,
+                 const Cluster::Hooks& hooks) {
   RunWorld(ranks, [&](Transport& transport) {
     if (transport.rank() != 0) {
-      ServeRankZero(transport, threads);
+      ServeRankZero(transport, {.threads = threads});
       return;
     }
-    Cluster cluster(transport, threads, [](const CommandReport&) {});
+    Cluster cluster(transport, {.threads = threads}, hooks);
     use(cluster);
   });
 }
 
-absl::StatusOr<ResidentDataset> LoadText(Cluster& cluster, const std::string& text,
-                                         const v1::ReadOptions& options) {
+absl::StatusOr<Resident> LoadText(Cluster& cluster, const std::string& text,
+                                  const v1::ReadOptions& options) {
   constexpr size_t kPieceBytes = 500;
   PieceCutter cutter(options, kPieceBytes);
   Load load(cluster, options);
@@ -109,7 +108,7 @@ Fitted Update(Fitted model, const std::vector<std::string>& batches, const v1::S
   *request.mutable_schedule() = schedule;
   WithCluster(/*ranks=*/1, /*threads=*/1, [&](Cluster& cluster) {
     for (const std::string& batch : batches) {
-      Updated updated = Ok(UpdateModel(cluster, Ok(LoadText(cluster, batch)), request,
+      Updated updated = Ok(UpdateModel(cluster, *Ok(LoadText(cluster, batch)), request,
                                        *model.distribution, model.running));
       model = {.distribution = updated.distribution, .running = std::move(updated.running)};
     }

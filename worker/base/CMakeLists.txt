@@ -1,4 +1,5 @@
 emfold_library(emfold_base
-  SOURCES cores.cc thread_pool.cc
+  SOURCES checksum.cc cores.cc memory.cc strand.cc thread_pool.cc
   USES emfold_support absl::flat_hash_map absl::flat_hash_set absl::synchronization
-       Boost::headers Threads::Threads)
+       Boost::headers Threads::Threads
+  PRIVATE PkgConfig::xxhash)

@@ -1,10 +1,15 @@
 #include "worker/base/thread_pool.h"
 
+#include "worker/base/strand.h"
+
 namespace emfold {
 
 ThreadPool::ThreadPool(int threads) {
   for (int thread = 1; thread < threads; ++thread) {
-    helpers_.emplace_back([this, thread] { Help(thread); });
+    helpers_.emplace_back([this, thread, strand = Strand::Current()] {
+      Strand::Join(strand);
+      Help(thread);
+    });
   }
 }
 

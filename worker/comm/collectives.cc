@@ -40,6 +40,7 @@ void Reduce(Transport& transport, absl::FunctionRef<void(int child, const std::s
 
 void Exchange(Transport& transport, absl::FunctionRef<std::string(int to)> outgoing,
               absl::FunctionRef<void(int from, const std::string&)> incoming) {
+  transport.BeforeExchange();
   const int rank = transport.rank();
   incoming(rank, outgoing(rank));
   // Each step pairs the ranks off, and the lower of a pair speaks first, so none waits in a cycle.

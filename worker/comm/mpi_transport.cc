@@ -1,8 +1,10 @@
 #include "worker/comm/mpi_transport.h"
 
 #include <mpi.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <thread>
@@ -45,34 +47,57 @@ void Complete(MPI_Request& request) {
 }
 
 // NOLINTBEGIN(concurrency-mt-unsafe): no other thread exists yet.
-void PrepareToRunAlone() {
+bool PrepareToRunAlone() {
   for (const char* set_by_launcher : {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"}) {
-    if (std::getenv(set_by_launcher) != nullptr) return;
+    if (std::getenv(set_by_launcher) != nullptr) return false;
   }
   // With these, Open MPI starts no daemon, needs no ssh and opens no port.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   setenv("OMPI_MCA_pml", "ob1", 0);
   setenv("OMPI_MCA_btl", "self", 0);
+  return true;
 }
 // NOLINTEND(concurrency-mt-unsafe)
+
+std::vector<std::string> GatherHosts(int ranks) {
+  using Name = std::array<char, MPI_MAX_PROCESSOR_NAME>;
+  Name own = {};
+  int length = 0;
+  MPI_Get_processor_name(own.data(), &length);
+  std::vector<Name> names(ranks);
+  MPI_Allgather(own.data(), sizeof(Name), MPI_CHAR, names.data(), sizeof(Name), MPI_CHAR,
+                MPI_COMM_WORLD);
+  std::vector<std::string> hosts;
+  hosts.reserve(ranks);
+  for (const Name& name : names) hosts.emplace_back(name.data());
+  return hosts;
+}
 
 }  // namespace
 
 MpiTransport::MpiTransport() {
-  PrepareToRunAlone();
+  // The watchdog talks to the other ranks from a thread of its own.
+  const int wanted = PrepareToRunAlone() ? MPI_THREAD_SERIALIZED : MPI_THREAD_MULTIPLE;
   int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  MPI_Init_thread(nullptr, nullptr, wanted, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
   MPI_Comm host = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
   MPI_Comm_size(host, &ranks_on_this_host_);
   MPI_Comm_free(&host);
+  hosts_ = GatherHosts(ranks_);
 }
 
-MpiTransport::~MpiTransport() { MPI_Finalize(); }
+MpiTransport::~MpiTransport() {
+  // This waits for every rank, and the watchdog has gone.
+  constexpr unsigned kLongestSeconds = 30;
+  alarm(kLongestSeconds);
+  MPI_Finalize();
+}
 
 void MpiTransport::Send(int to, absl::string_view message) {
+  peer_ = to;
   bytes_sent_ += std::ssize(message);
   for (bool more = true; more;) {
     const size_t size = std::min(message.size(), kPieceBytes);
@@ -86,6 +111,7 @@ void MpiTransport::Send(int to, absl::string_view message) {
 }
 
 std::string MpiTransport::Receive(int from) {
+  peer_ = from;
   std::string message;
   for (bool more = true; more;) {
     MPI_Status envelope;

@@ -1,8 +1,10 @@
 #ifndef EMFOLD_WORKER_COMM_MPI_TRANSPORT_H_
 #define EMFOLD_WORKER_COMM_MPI_TRANSPORT_H_
 
+#include <atomic>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "worker/comm/transport.h"
 
@@ -20,6 +22,9 @@ class MpiTransport final : public Transport {
   int rank() const override { return rank_; }
   int ranks() const override { return ranks_; }
   int ranks_on_this_host() const { return ranks_on_this_host_; }
+  const std::vector<std::string>& hosts() const { return hosts_; }
+  // The rank that the latest send or receive was for. Any thread may ask.
+  int peer() const { return peer_; }
 
   void Send(int to, absl::string_view message) override;
   std::string Receive(int from) override;
@@ -29,6 +34,8 @@ class MpiTransport final : public Transport {
   int rank_ = 0;
   int ranks_ = 1;
   int ranks_on_this_host_ = 1;
+  std::vector<std::string> hosts_;
+  std::atomic<int> peer_ = 0;
   int64_t bytes_sent_ = 0;
 };
 

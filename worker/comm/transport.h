@@ -9,7 +9,7 @@
 namespace emfold {
 
 // Ordered messages of any size between ranks. No call reports failure: a lost rank ends the whole
-// world. Only one thread may use a transport.
+// world. One thread at a time may use a transport.
 class Transport {
  public:
   virtual ~Transport() = default;
@@ -21,6 +21,8 @@ class Transport {
   virtual void Send(int to, absl::string_view message) = 0;
   virtual std::string Receive(int from) = 0;
 
+  // Every rank calls it at the start of an exchange, when no message is on its way.
+  virtual void BeforeExchange() {}
   // Since start-up.
   virtual int64_t bytes_sent() const = 0;
 };

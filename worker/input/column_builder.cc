@@ -58,6 +58,16 @@ ColumnBuilder::ColumnBuilder(const v1::Column& column, const v1::ReadOptions& op
   own.set_type(v1::Column::TYPE_NUMBER);
 }
 
+int64_t ColumnBuilder::Bytes() const {
+  const size_t of_cells =
+      std::span(encoded_.numbers).size_bytes() + std::span(encoded_.codes).size_bytes();
+  const size_t of_spellings =
+      std::span(encoded_.spellings.starts).size_bytes() + encoded_.spellings.bytes.size();
+  const size_t of_labels = labels_.capacity() * sizeof(decltype(labels_)::value_type);
+  return static_cast<int64_t>(of_cells + of_spellings + of_labels) +
+         (keeps_labels_ ? label_bytes_ : 0);
+}
+
 absl::Status ColumnBuilder::AddAnyCell(absl::string_view cell) {
   if (IsMissing(cell, *options_)) {
     AddMissing();
@@ -96,6 +106,7 @@ absl::Status ColumnBuilder::AddLabel(absl::string_view cell) {
     label = {.code = static_cast<uint32_t>(labels_.size()), .number = encoded_.numbers.back()};
     if (NeedsSpelling(cell, label.number)) info_.set_has_spellings(true);
     if (IsMeasurement(cell)) ++fractional_labels_;
+    label_bytes_ += std::ssize(cell);
   } else {
     encoded_.numbers.push_back(label.number);
   }

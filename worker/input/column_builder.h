@@ -25,6 +25,7 @@ class ColumnBuilder {
 
   const v1::Column& column() const { return info_.column(); }
   int64_t cells() const { return std::ssize(encoded_.numbers); }
+  int64_t Bytes() const;
 
   absl::Status Add(absl::string_view cell) {
     return is_measurement_ && AddFraction(ParseNumber(cell)) ? absl::OkStatus() : AddAnyCell(cell);
@@ -87,6 +88,7 @@ class ColumnBuilder {
   Extreme greatest_ = {.value = -HUGE_VAL};
   Clues clues_ = 0;
   int fractional_labels_ = 0;
+  int64_t label_bytes_ = 0;
   bool keeps_labels_ = true;
   bool has_fraction_ = false;
   // Whether one more fraction can tell nothing but its value.

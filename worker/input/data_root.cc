@@ -13,6 +13,7 @@
 #include "proto/support/last_error.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
+#include "worker/base/checksum.h"
 #include "worker/input/limits.h"
 
 namespace emfold {
@@ -112,6 +113,24 @@ absl::StatusOr<std::unique_ptr<SharedFileReader>> SharedFileReader::Open(const S
 }
 
 SharedFileReader::~SharedFileReader() { close(descriptor_); }
+
+absl::StatusOr<uint64_t> SharedFileReader::Fingerprint(int64_t begin, absl::string_view bytes,
+                                                       uint64_t salt) const {
+  // Fingerprints are stored, so this cannot change.
+  constexpr int64_t kBlockBytes = int64_t{16} << 10U;
+  uint64_t sum = 0;
+  std::string last;
+  for (int64_t number = (begin + kBlockBytes - 1) / kBlockBytes;
+       number * kBlockBytes < begin + std::ssize(bytes); ++number) {
+    absl::string_view block = bytes.substr((number * kBlockBytes) - begin, kBlockBytes);
+    if (std::ssize(block) < kBlockBytes) {
+      EMFOLD_RETURN_IF_ERROR(Read(number * kBlockBytes, (number + 1) * kBlockBytes, last));
+      block = last;
+    }
+    sum += Checksum(block, (salt << 32U) + number);
+  }
+  return sum;
+}
 
 absl::Status SharedFileReader::Read(int64_t begin, int64_t end, std::string& bytes) const {
   const auto wanted = static_cast<size_t>(std::min(end, size_) - begin);

@@ -33,6 +33,10 @@ class SharedFileReader {
   // Replaces `bytes`, and stops at the end of the file.
   absl::Status Read(int64_t begin, int64_t end, std::string& bytes) const;
 
+  // The checksums of a file's blocks add up to its fingerprint, however it is cut. This gives those
+  // of the blocks that start in `bytes`, which were read at `begin`.
+  absl::StatusOr<uint64_t> Fingerprint(int64_t begin, absl::string_view bytes, uint64_t salt) const;
+
  private:
   SharedFileReader(int descriptor, int64_t size) : descriptor_(descriptor), size_(size) {}
 

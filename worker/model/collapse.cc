@@ -109,8 +109,9 @@ std::optional<std::string> FindCollapse(const Model& model, const Estimate& esti
   const double* parameters = estimate.parameters.data();
   if (auto empty = FindEmptyComponent(model, parameters, statistics.data(), data.least_weight))
     return empty;
-  if (estimate.floored != nullptr) {
-    return absl::StrCat("the variance of a component of ", Summarise(*estimate.floored->spec),
+  if (estimate.floored) {
+    return absl::StrCat("the variance of a component of ",
+                        Summarise(*model.units()[*estimate.floored].spec),
                         " has reached its floor");
   }
   // Weights that were normalised to a small sum must not make every component look like a few rows.

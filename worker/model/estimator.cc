@@ -137,7 +137,7 @@ Estimate Estimator::Step(std::span<const double> statistics,
           Update(groups[g], &Unit::fixed, statistics.data(), previous.data(), estimate) ? 1 : 0;
   });
   for (size_t g = 0; g < groups.size(); ++g) {
-    if (floored[g] != 0) estimate.floored = &model_->units()[groups[g].units[0]];
+    if (floored[g] != 0) estimate.floored = groups[g].units[0];
   }
   return estimate;
 }

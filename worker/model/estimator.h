@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,7 +32,9 @@ struct DataSummary {
 struct Estimate {
   std::vector<double> parameters;
   // A unit whose variance reached the floor in the last M-step, if any did.
-  const Unit* floored = nullptr;
+  std::optional<int> floored;
+
+  void Transfer(auto& archive) { archive(parameters, floored); }
 };
 
 // Turns folded statistics into parameters. Keys are pooled here, once, on rank 0.
@@ -42,6 +45,12 @@ class Estimator {
             ThreadPool* pool = nullptr);
 
   const Model& model() const { return *model_; }
+
+  // What it has learnt from passes, for an Archive.
+  void Transfer(auto& archive) {
+    archive(refinements_, guess_, pooled_statistics_, pooled_parameters_);
+    for (Background& background : backgrounds_) archive(background.survey);
+  }
 
   // The parameters under which Survey's and Start's statistics must be taken.
   const std::vector<double>& guess() const { return guess_; }

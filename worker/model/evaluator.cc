@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "worker/base/strand.h"
 #include "worker/kernels/products.h"
 #include "worker/kernels/softmax.h"
 
@@ -29,6 +30,7 @@ Evaluator::Evaluator(const BoundModel& bound)
           .pins = bound.pins()} {}
 
 void Evaluator::Seek(Range observations) {
+  Strand::PausePoint();
   frame_.block = {.inputs = bound_.inputs(),
                   .key = static_cast<uint64_t>(observations.begin),
                   .offset = observations.begin - bound_.shard().observations().begin,

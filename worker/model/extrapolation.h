@@ -31,11 +31,15 @@ class Extrapolation {
   // `to` must be the last that was noted.
   std::vector<double> Leap(const Model& model, std::span<const double> to, double horizon) const;
 
+  void Transfer(auto& archive) { archive(history_, axes_); }
+
  private:
   // In free coordinates.
   struct Step {
     std::vector<double> from;
     std::vector<double> to;
+
+    void Transfer(auto& archive) { archive(from, to); }
   };
 
   // An eigenvector of H, and the last step's part along it.
@@ -45,6 +49,7 @@ class Extrapolation {
     double part;
 
     double Reach(double horizon) const;
+    void Transfer(auto& archive) { archive(direction, slope, part); }
   };
 
   // Inner products of the points' differences: with each other, with the differences of the steps,

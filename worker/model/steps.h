@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "worker/base/random.h"
+#include "worker/base/strand.h"
 #include "worker/kernels/chain.h"
 #include "worker/model/block.h"
 
@@ -28,6 +29,8 @@ class Steps {
   int64_t pages() const { return (starts_.back() - starts_.front() + kBlockRows - 1) / kBlockRows; }
 
   Block Page(int64_t page) const {
+    // One sequence can take any time.
+    Strand::PausePoint();
     const Range steps = StepsIn(page);
     return {.inputs = outer_.inputs,
             .key = Scramble(outer_.key) + (page * kBlockRows),

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "proto/support/job_state.h"
+#include "proto/support/status.h"
 #include "worker/comm/collectives.h"
 #include "worker/data/schema.h"
 
@@ -14,10 +15,17 @@ void Answer::Note(const absl::Status& status) {
   if (!status.ok() && !reply_.has_error()) *reply_.mutable_error() = ToError(status);
 }
 
-TreeSum& Answer::StartSum(std::unique_ptr<Pass> pass) {
+void Answer::AddPass(std::unique_ptr<Pass> pass, const Shard& shard) {
   if (pass->adds() && pass->size() > PiecewiseSum::kPiece)
     long_sums_.try_emplace(static_cast<int>(sums_.size()), pass->size());
-  return sums_.emplace_back(passes_.emplace_back(std::move(pass))->NewSum());
+  shards_.push_back(&shard);
+  sums_.push_back(passes_.emplace_back(std::move(pass))->NewSum());
+}
+
+absl::Status Answer::RunPasses(ThreadPool& pool) {
+  for (size_t i = 0; i < sums_.size(); ++i)
+    EMFOLD_RETURN_IF_ERROR(RunPass(*passes_[i], *shards_[i], pool, sums_[i]));
+  return absl::OkStatus();
 }
 
 std::vector<AlignedVector<double>> Answer::Totals() {

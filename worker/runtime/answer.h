@@ -22,8 +22,9 @@ class Answer {
   // Keeps the first error.
   void Note(const absl::Status& status);
 
-  // Adds a sum of this pass's results to the answer.
-  TreeSum& StartSum(std::unique_ptr<Pass> pass);
+  // Adds a sum of this pass's results to the answer. The shard must outlive RunPasses.
+  void AddPass(std::unique_ptr<Pass> pass, const Shard& shard);
+  absl::Status RunPasses(ThreadPool& pool);
   bool is_sum() const { return !sums_.empty(); }
 
   // Folds in the answers of the ranks below this one, and passes the result up. The reply must have
@@ -40,6 +41,7 @@ class Answer {
 
   Reply reply_;
   std::vector<std::unique_ptr<Pass>> passes_;
+  std::vector<const Shard*> shards_;
   std::vector<TreeSum> sums_;
   // For the long ones among them, by position. After an error, a child may have one that this rank
   // lacks.

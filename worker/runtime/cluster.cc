@@ -14,16 +14,18 @@
 
 namespace emfold {
 
-Cluster::Cluster(Transport& transport, int threads, Observer observer)
+Cluster::Cluster(Transport& transport, RankLimits limits, Hooks hooks)
     : transport_(transport),
-      worker_(std::make_unique<Worker>(transport, threads)),
-      observer_(std::move(observer)) {
+      worker_(std::make_unique<Worker>(transport, limits)),
+      hooks_(std::move(hooks)) {
   Command command;
   command.mutable_greet();
   auto common = ~uint64_t{0};
   const Result greeted = Run(command).value();
   for (const uint64_t sets : greeted.reply.instruction_sets()) common &= sets;
   threads_of_ranks_.assign(greeted.reply.threads().begin(), greeted.reply.threads().end());
+  const auto& memory_limits = greeted.reply.memory_limits();
+  memory_ = std::make_unique<MemoryBudget>(RankBytes(memory_limits.begin(), memory_limits.end()));
   command.mutable_greet()->set_instruction_sets(static_cast<int64_t>(common));
   Run(command).IgnoreError();
   instruction_set_ = kernels::InstructionSetInUse();
@@ -39,8 +41,42 @@ ThreadPool& Cluster::pool() const { return worker_->pool(); }
 
 absl::StatusOr<Cluster::Result> Cluster::Run(const Command& command,
                                              std::vector<std::string> texts) {
+  const bool tidies_up =
+      command.has_drop_dataset() || command.has_close_model() || command.has_shut_down();
+  if (!tidies_up) EMFOLD_RETURN_IF_ERROR(hooks_.give_way());
+  CommandReport report;
+  EMFOLD_ASSIGN_OR_RETURN(Result result, command.is_long()
+                                             ? RunInSlices(command, report)
+                                             : RunOnce(command, std::move(texts), report));
+  report.ranks = &result.reply.ranks();
+  hooks_.observe(report);
+  result.seconds = report.broadcast_seconds + report.accumulate_seconds + report.reduce_seconds;
+  return result;
+}
+
+absl::StatusOr<Cluster::Result> Cluster::RunInSlices(const Command& command,
+                                                     CommandReport& report) {
+  EMFOLD_ASSIGN_OR_RETURN(Result slice, RunOnce(command, {}, report));
+  Command next;
+  next.set_ticket(slice.reply.ticket());
+  while (slice.reply.is_unfinished()) {
+    if (const absl::Status status = hooks_.give_way(); !status.ok()) {
+      next.mutable_abandon();
+      RunOnce(next, {}, report).IgnoreError();
+      return status;
+    }
+    next.mutable_proceed();
+    EMFOLD_ASSIGN_OR_RETURN(slice, RunOnce(next, {}, report));
+  }
+  next.mutable_collect();
+  return RunOnce(next, {}, report);
+}
+
+absl::StatusOr<Cluster::Result> Cluster::RunOnce(const Command& command,
+                                                 std::vector<std::string> texts,
+                                                 CommandReport& report) {
   try {
-    return RunOnAllRanks(command, std::move(texts));
+    return RunOnAllRanks(command, std::move(texts), report);
   } catch (const std::bad_alloc&) {
     if (ranks() == 1) throw;
     // The other ranks are part of the way through the command, and would misread the next one.
@@ -50,7 +86,8 @@ absl::StatusOr<Cluster::Result> Cluster::Run(const Command& command,
 }
 
 absl::StatusOr<Cluster::Result> Cluster::RunOnAllRanks(const Command& command,
-                                                       std::vector<std::string> texts) {
+                                                       std::vector<std::string> texts,
+                                                       CommandReport& report) {
   Stopwatch stopwatch;
   if (ranks() > 1) {
     if (command.ByteSizeLong() > std::numeric_limits<int>::max()) {
@@ -67,22 +104,19 @@ absl::StatusOr<Cluster::Result> Cluster::RunOnAllRanks(const Command& command,
       own_texts.push_back(std::move(texts[i]));
     }
   }
-  const double broadcast_seconds = stopwatch.Lap();
+  report.broadcast_seconds += stopwatch.Lap();
   Answer answer = worker_->Execute(command, std::move(own_texts));
-  const double accumulate_seconds = stopwatch.Lap();
+  report.accumulate_seconds += stopwatch.Lap();
   answer.Reduce(transport_);
   Result result;
   if (answer.is_sum() && answer.status().ok()) result.totals = answer.Totals();
-  observer_({.is_round = answer.is_sum(),
-             .broadcast_seconds = broadcast_seconds,
-             .accumulate_seconds = accumulate_seconds,
-             .reduce_seconds = stopwatch.Lap(),
-             .ranks = answer.reply().ranks()});
+  report.is_round = answer.is_sum();
+  report.reduce_seconds += stopwatch.Lap();
   EMFOLD_RETURN_IF_ERROR(answer.status());
   result.reply = std::move(answer.reply());
   return result;
 }
 
-void ServeRankZero(Transport& transport, int threads) { Worker(transport, threads).Serve(); }
+void ServeRankZero(Transport& transport, RankLimits limits) { Worker(transport, limits).Serve(); }
 
 }  // namespace emfold

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <numeric>
 #include <string>
@@ -12,35 +13,52 @@
 #include "worker/base/aligned_vector.h"
 #include "worker/comm/transport.h"
 #include "worker/runtime/commands.pb.h"
+#include "worker/runtime/memory_budget.h"
 
 namespace emfold {
 
 class ThreadPool;
 class Worker;
 
-// How one command went.
+// Work that may take longer than this is a long command, and stops this often for other work.
+inline constexpr double kSliceSeconds = 0.1;
+
+// What one rank may use.
+struct RankLimits {
+  int threads = 1;
+  int64_t memory_bytes = std::numeric_limits<int64_t>::max() / 2;
+};
+
+// How one command went, over all its slices.
 struct CommandReport {
   // Whether it was a pass over the data that ends in a sum.
   bool is_round = false;
   double broadcast_seconds = 0;
   double accumulate_seconds = 0;
   double reduce_seconds = 0;
-  const google::protobuf::RepeatedPtrField<RankReport>& ranks;
+  const google::protobuf::RepeatedPtrField<RankReport>* ranks = nullptr;
 };
 
-// Rank 0's hold on all the ranks. Only the thread that owns the transport may run commands.
+// Rank 0's hold on all the ranks. One thread at a time may run commands.
 class Cluster {
  public:
-  using Observer = std::function<void(const CommandReport&)>;
+  struct Hooks {
+    std::function<void(const CommandReport&)> observe = [](const CommandReport&) {};
+    // Called before each command and each slice, unless it only tidies up. It may let other
+    // threads run commands meanwhile, and its error is the command's.
+    std::function<absl::Status()> give_way = [] { return absl::OkStatus(); };
+  };
 
   struct Result {
     Reply reply;
     // One for each pass.
     std::vector<AlignedVector<double>> totals;
+    // Without what ran between its slices.
+    double seconds = 0;
   };
 
   // Agrees with the other ranks on the best instruction set that all of them have.
-  Cluster(Transport& transport, int threads, Observer observer);
+  Cluster(Transport& transport, RankLimits limits, Hooks hooks);
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
   // Lets the other ranks go.
@@ -51,9 +69,10 @@ class Cluster {
   // On all the ranks together.
   int threads() const { return std::reduce(threads_of_ranks_.begin(), threads_of_ranks_.end()); }
   const std::string& instruction_set() const { return instruction_set_; }
-
+  MemoryBudget& memory() const { return *memory_; }
   // Rank 0's, which are free between commands.
   ThreadPool& pool() const;
+
   // A number for a dataset or an open model.
   uint64_t NewHandle() { return ++last_handle_; }
 
@@ -62,18 +81,23 @@ class Cluster {
   absl::StatusOr<Result> Run(const Command& command, std::vector<std::string> texts = {});
 
  private:
-  absl::StatusOr<Result> RunOnAllRanks(const Command& command, std::vector<std::string> texts);
+  absl::StatusOr<Result> RunInSlices(const Command& command, CommandReport& report);
+  absl::StatusOr<Result> RunOnce(const Command& command, std::vector<std::string> texts,
+                                 CommandReport& report);
+  absl::StatusOr<Result> RunOnAllRanks(const Command& command, std::vector<std::string> texts,
+                                       CommandReport& report);
 
   Transport& transport_;
   std::unique_ptr<Worker> worker_;
-  Observer observer_;
+  Hooks hooks_;
   std::string instruction_set_;
   std::vector<int> threads_of_ranks_;
+  std::unique_ptr<MemoryBudget> memory_;
   uint64_t last_handle_ = 0;
 };
 
 // What every other rank does, until rank 0's Cluster is destroyed.
-void ServeRankZero(Transport& transport, int threads);
+void ServeRankZero(Transport& transport, RankLimits limits);
 
 }  // namespace emfold
 

@@ -117,23 +117,56 @@ int64_t Lanes::Parse(const Command::Deal& deal, std::vector<std::string> texts, 
     Reply::Piece& result = *reply.add_pieces();
     result.set_index(own[i]);
     *result.mutable_report() = lane.parser.EndPiece();
+    result.set_fingerprint(std::exchange(lane.fingerprint, 0));
     if (!statuses[i].ok()) *result.mutable_error() = ToError(statuses[i]);
   }
   return bytes;
 }
 
+// Joining the lanes copies a column on each thread, and moving one holds it about three times.
+int64_t Lanes::PeakBytes() {
+  constexpr int64_t kBytesToArrangeRow = 96;
+  int64_t bytes = 0;
+  int64_t widest = 0;
+  int64_t to_arrange = 0;
+  for (Lane& lane : lanes_) {
+    TableBuilder& table = lane.parser.table();
+    bool is_nested = table.options().one_sequence() || !table.options().group_by().empty();
+    int64_t own_widest = 0;
+    for (const ColumnBuilder& column : table.columns()) {
+      bytes += column.Bytes();
+      own_widest = std::max(own_widest, column.Bytes());
+      is_nested = is_nested || column.column().has_list();
+    }
+    widest += own_widest;
+    to_arrange += is_nested ? kBytesToArrangeRow * table.rows() : 0;
+  }
+  return bytes + to_arrange + std::max(3 * widest, std::min(bytes, pool_.threads() * widest));
+}
+
+absl::Status Lanes::Lane::Read(const SharedFileReader& reader, int file_number, Range range,
+                               std::string& bytes) {
+  EMFOLD_RETURN_IF_ERROR(reader.Read(range.begin, range.end, bytes));
+  EMFOLD_ASSIGN_OR_RETURN(const uint64_t share,
+                          reader.Fingerprint(range.begin, bytes, file_number));
+  fingerprint += share;
+  return absl::OkStatus();
+}
+
 absl::Status Lanes::Lane::Parse(const Command::Deal::Piece& piece, const FileLayout& layout,
                                 std::string text) {
-  if (piece.is_whole_file()) return Advance(piece.file());
+  if (piece.is_whole_file()) return Advance(piece);
   if (piece.has_file()) {
     EMFOLD_ASSIGN_OR_RETURN(const auto reader, SharedFileReader::Open(piece.file()));
-    EMFOLD_RETURN_IF_ERROR(reader->Read(piece.begin(), piece.end(), text));
+    EMFOLD_RETURN_IF_ERROR(
+        Read(*reader, piece.file_number(), {.begin = piece.begin(), .end = piece.end()}, text));
   }
   bytes_read += std::ssize(text);
   return parser.Add(std::move(text), layout);
 }
 
-absl::Status Lanes::Lane::Advance(const SharedFile& file) {
+absl::Status Lanes::Lane::Advance(const Command::Deal::Piece& piece) {
+  const SharedFile& file = piece.file();
   if (stream == nullptr) {
     EMFOLD_ASSIGN_OR_RETURN(auto reader, SharedFileReader::Open(file));
     stream = std::make_unique<Stream>(
@@ -143,15 +176,17 @@ absl::Status Lanes::Lane::Advance(const SharedFile& file) {
     return parser.Add(std::move(text), stream->splitter.layout());
   };
   std::string bytes;
-  EMFOLD_RETURN_IF_ERROR(stream->reader->Read(
-      stream->position, stream->position + int64_t{Splitter::kPieceBytes}, bytes));
+  EMFOLD_RETURN_IF_ERROR(
+      Read(*stream->reader, piece.file_number(),
+           Range{.begin = 0, .end = Splitter::kPieceBytes}.Shifted(stream->position), bytes));
   stream->position += std::ssize(bytes);
   bytes_read += std::ssize(bytes);
   EMFOLD_RETURN_IF_ERROR(stream->splitter.Add(bytes, parse));
   if (stream->position < file.size()) return absl::OkStatus();
   EMFOLD_RETURN_IF_ERROR(stream->splitter.Finish(parse));
   stream.reset();
-  return absl::OkStatus();
+  // It may have changed while it was being read.
+  return SharedFileReader::Open(file).status();
 }
 
 absl::StatusOr<std::vector<ColumnInfo>> Lanes::Lane::Describe(

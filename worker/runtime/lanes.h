@@ -22,6 +22,9 @@ class Lanes {
 
   // `texts` are those of this rank's pieces that name no file. Returns the bytes that it read.
   int64_t Parse(const Command::Deal& deal, std::vector<std::string> texts, Reply& reply);
+  // About the most memory that settling the rows so far would take.
+  int64_t PeakBytes();
+
   // Tells what this rank's pieces say of each column, with rows numbered as in the whole dataset.
   absl::Status Describe(const Command::DescribeLoad& command, Reply& reply);
   // The rows of this rank's pieces, in file order.
@@ -41,13 +44,17 @@ class Lanes {
 
     absl::Status Parse(const Command::Deal::Piece& piece, const FileLayout& layout,
                        std::string text);
-    absl::Status Advance(const SharedFile& file);
+    absl::Status Advance(const Command::Deal::Piece& piece);
+    absl::Status Read(const SharedFileReader& reader, int file_number, Range range,
+                      std::string& bytes);
     absl::StatusOr<std::vector<ColumnInfo>> Describe(const Command::DescribeLoad& command);
 
     PieceParser parser;
     // Null once the file is finished.
     std::unique_ptr<Stream> stream;
     int64_t bytes_read = 0;
+    // Of the piece that it is on.
+    uint64_t fingerprint = 0;
   };
 
   int rank_;

@@ -1,6 +1,7 @@
 #include "worker/runtime/load.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "proto/support/status.h"
@@ -9,7 +10,10 @@
 
 namespace emfold {
 Load::Load(Cluster& cluster, v1::ReadOptions options)
-    : cluster_(cluster), handle_(cluster.NewHandle()), options_(std::move(options)) {
+    : cluster_(cluster),
+      handle_(cluster.NewHandle()),
+      options_(std::move(options)),
+      memory_(cluster.memory()) {
   // Rank by rank, so that a few pieces do not all go to rank 0.
   const std::vector<int>& threads = cluster.threads_of_ranks();
   for (int number = 0, most = std::ranges::max(threads); number < most; ++number) {
@@ -76,13 +80,22 @@ absl::Status Load::Step() {
     dealt[piece.index()]->is_done = true;
     dealt[piece.index()]->result = piece;
     has_failed_ = has_failed_ || piece.has_error();
+    fingerprint_ += piece.fingerprint();
   }
   for (const Entry* entry : dealt) {
     if (entry->is_done)
       free_lanes_.push_back(
           {.rank = entry->piece.place.rank(), .number = entry->piece.place.lane()});
   }
-  return BookFinishedPieces();
+  EMFOLD_RETURN_IF_ERROR(BookFinishedPieces());
+  const auto& parsed = result.reply.load_bytes();
+  const int64_t total = std::reduce(parsed.begin(), parsed.end());
+  // The rows will be shared out evenly, or if they are one sequence go to rank 0.
+  RankBytes bytes(parsed.begin(), parsed.end());
+  for (int64_t& own : bytes)
+    own = std::max(own, options_.one_sequence() ? 0 : total / cluster_.ranks());
+  if (options_.one_sequence()) bytes[0] = total;
+  return memory_.GrowTo(bytes, "the dataset, as far as it has been read,");
 }
 
 absl::Status Load::BookFinishedPieces() {
@@ -125,7 +138,7 @@ absl::StatusOr<SchemaInfo> Load::Describe() {
   return schema;
 }
 
-absl::StatusOr<ResidentDataset> Load::Finish() {
+absl::StatusOr<Resident> Load::Finish() {
   EMFOLD_RETURN_IF_ERROR(CatchUp());
   EMFOLD_RETURN_IF_ERROR(ledger_.Close());
   Command command = NewCommand();
@@ -134,7 +147,7 @@ absl::StatusOr<ResidentDataset> Load::Finish() {
   EMFOLD_ASSIGN_OR_RETURN(*settle.mutable_schema(), Describe());
   EMFOLD_ASSIGN_OR_RETURN(const std::string note, SettleOrdering(*settle.mutable_schema()));
   ledger_.Note(note);
-  absl::StatusOr<ResidentDataset> settled = MakeResident(cluster_, command);
+  absl::StatusOr<Resident> settled = MakeResident(cluster_, std::move(command), std::move(memory_));
   finished_ = settled.ok();
   return settled;
 }

@@ -24,7 +24,7 @@ struct LoadPiece {
   Command::Deal::Piece place;
 };
 
-// Only for the cluster's thread. After an error it is of no further use.
+// Only for whoever has the cluster. After an error it is of no further use.
 class Load {
  public:
   struct Lane {
@@ -50,7 +50,9 @@ class Load {
   // Steps until no work is left.
   absl::Status CatchUp();
 
-  absl::StatusOr<ResidentDataset> Finish();
+  absl::StatusOr<Resident> Finish();
+  // Of the pieces that named files.
+  uint64_t fingerprint() const { return fingerprint_; }
   // What was detected that is not the default.
   std::vector<std::string> Notes() const { return ledger_.Notes(); }
 
@@ -81,6 +83,8 @@ class Load {
   size_t waiting_ = 0;
   std::shared_ptr<const LoadFile> file_in_ledger_;
   LoadLedger ledger_;
+  uint64_t fingerprint_ = 0;
+  MemoryBudget::Claim memory_;
 };
 
 }  // namespace emfold

@@ -1,5 +1,6 @@
 #include "worker/runtime/model_session.h"
 
+#include <bit>
 #include <iterator>
 #include <utility>
 
@@ -24,14 +25,52 @@ ModelSession::ScoreTotals ReadTotals(std::span<const double> sums) {
 
 std::span<const double> ReadAsItIs(std::span<const double> sums) { return sums; }
 
+// On the slow side, for want of a measurement.
+double GuessSeconds(const Schema& schema, const Model::Sizes& sizes) {
+  return 1e-8 * static_cast<double>(schema.steps()) *
+         static_cast<double>(sizes.parameters + sizes.statistics);
+}
+
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<ModelSession>> ModelSession::Open(Cluster& cluster, uint64_t dataset,
+ModelSession::ModelSession(Cluster& cluster, const Schema& schema, const Model& model)
+    : cluster_(cluster),
+      handle_(cluster.NewHandle()),
+      sizes_(model.sizes()),
+      spec_bytes_(static_cast<int64_t>(model.spec().SpaceUsedLong())),
+      steps_(schema.steps()),
+      assigning_{.seconds_for_rider = GuessSeconds(schema, sizes_)},
+      expecting_(assigning_),
+      scoring_(assigning_),
+      memory_(cluster.memory()) {}
+
+// A rank has the parameters as a message, parsed and prepared. Each thread has its working lines,
+// and a sum for each level of the tree over its chunks.
+absl::Status ModelSession::MakeRoom(size_t riders, int64_t sums_for_rider) {
+  RankBytes bytes;
+  for (const int threads : cluster_.threads_of_ranks()) {
+    const int64_t chunks = Chunking(steps_).ChunksOf(0, 1).size();
+    const int64_t busy = std::min<int64_t>(threads, chunks);
+    const int64_t levels = 1 + std::bit_width(static_cast<uint64_t>(chunks / cluster_.threads()));
+    const int64_t of_rider =
+        (2 * sizes_.parameters) + sizes_.coefficients + (busy * levels * sums_for_rider);
+    const int64_t of_thread = sizes_.scratch + (sizes_.temporary_lines * kLineStride);
+    bytes.push_back((2 * spec_bytes_) +
+                    (int64_t{sizeof(double)} *
+                     ((static_cast<int64_t>(riders) * of_rider) + (busy * of_thread))));
+  }
+  return memory_.GrowTo(bytes, "the model");
+}
+
+absl::StatusOr<std::unique_ptr<ModelSession>> ModelSession::Open(Cluster& cluster,
+                                                                 const ResidentDataset& dataset,
                                                                  const Model& model,
                                                                  const JobColumns& columns) {
-  std::unique_ptr<ModelSession> session(new ModelSession(cluster));
+  std::unique_ptr<ModelSession> session(new ModelSession(cluster, *dataset.schema(), model));
+  EMFOLD_RETURN_IF_ERROR(session->MakeRoom(/*riders=*/1, /*sums_for_rider=*/0));
+  EMFOLD_RETURN_IF_ERROR(dataset.MakeRoomForViews(model));
   Command command;
-  command.set_dataset(dataset);
+  command.set_dataset(dataset.handle());
   *command.mutable_open_model()->mutable_spec() = model.spec();
   command.mutable_open_model()->set_weights(columns.weights);
   command.mutable_open_model()->set_labels(columns.labels);
@@ -47,9 +86,15 @@ ModelSession::~ModelSession() {
 
 template <typename Result>
 void ModelSession::Add(Round& round, Command::Round::Part part, size_t riders,
-                       Result (*read)(std::span<const double>), Receiver<Result> receive) const {
+                       Result (*read)(std::span<const double>), Receiver<Result> receive) {
   part.set_model(handle_);
-  round.Add(std::move(part),
+  Habits& summing = part.has_assign() ? assigning_ : expecting_;
+  Habits& habits = part.has_score() ? scoring_ : summing;
+  if (riders > habits.most_riders) {
+    habits.most_riders = riders;
+    round.Require(MakeRoom(riders, part.has_score() ? 0 : sizes_.statistics));
+  }
+  round.Add(std::move(part), {.riders = riders, .seconds_for_rider = &habits.seconds_for_rider},
             [riders, read, receive = std::move(receive)](std::span<const double> total) {
               const size_t size = total.size() / riders;
               std::vector<Result> results;
@@ -61,7 +106,7 @@ void ModelSession::Add(Round& round, Command::Round::Part part, size_t riders,
 }
 
 void ModelSession::Expect(Round& round, const std::vector<Rider>& riders,
-                          Receiver<Expectation> receive) const {
+                          Receiver<Expectation> receive) {
   Command::Round::Part part;
   for (const auto& [parameters, is_tentative, split] : riders) {
     Command::Riders::Rider& sent = *part.mutable_expect()->add_riders();
@@ -74,7 +119,7 @@ void ModelSession::Expect(Round& round, const std::vector<Rider>& riders,
 }
 
 void ModelSession::Assign(Round& round, Command::Assign request,
-                          Receiver<std::span<const double>> receive) const {
+                          Receiver<std::span<const double>> receive) {
   const size_t starts = request.starts_size();
   Command::Round::Part part;
   *part.mutable_assign() = std::move(request);
@@ -82,7 +127,7 @@ void ModelSession::Assign(Round& round, Command::Assign request,
 }
 
 void ModelSession::Score(Round& round, const std::vector<std::vector<double>>& parameters,
-                         bool with_entropy, Receiver<ScoreTotals> receive) const {
+                         bool with_entropy, Receiver<ScoreTotals> receive) {
   Command::Round::Part part;
   part.mutable_score()->set_with_entropy(with_entropy);
   for (const std::vector<double>& values : parameters)
@@ -93,6 +138,7 @@ void ModelSession::Score(Round& round, const std::vector<std::vector<double>>& p
 absl::StatusOr<std::vector<ResultLines>> ModelSession::ScoreRows(std::span<const double> parameters,
                                                                  const v1::ScoreOptions& options) {
   Command command;
+  command.set_is_long(scoring_.seconds_for_rider > kSliceSeconds);
   Command::ScoreRows& request = *command.mutable_score_rows();
   if (!std::exchange(is_scoring_rows_, true)) {
     request.mutable_parameters()->Add(parameters.begin(), parameters.end());

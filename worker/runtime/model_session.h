@@ -12,6 +12,7 @@
 #include "worker/model/bound_model.h"
 #include "worker/model/results/result_lines.h"
 #include "worker/runtime/cluster.h"
+#include "worker/runtime/resident_dataset.h"
 #include "worker/runtime/round.h"
 
 namespace emfold {
@@ -43,7 +44,8 @@ class ModelSession {
   template <typename Result>
   using Receiver = std::function<absl::Status(const std::vector<Result>&)>;
 
-  static absl::StatusOr<std::unique_ptr<ModelSession>> Open(Cluster& cluster, uint64_t dataset,
+  static absl::StatusOr<std::unique_ptr<ModelSession>> Open(Cluster& cluster,
+                                                            const ResidentDataset& dataset,
                                                             const Model& model,
                                                             const JobColumns& columns);
   ModelSession(const ModelSession&) = delete;
@@ -51,26 +53,40 @@ class ModelSession {
   ~ModelSession();
 
   // Each of these adds one pass to a round, however many ride in it.
-  void Expect(Round& round, const std::vector<Rider>& riders, Receiver<Expectation> receive) const;
-  void Assign(Round& round, Command::Assign request,
-              Receiver<std::span<const double>> receive) const;
+  void Expect(Round& round, const std::vector<Rider>& riders, Receiver<Expectation> receive);
+  void Assign(Round& round, Command::Assign request, Receiver<std::span<const double>> receive);
   void Score(Round& round, const std::vector<std::vector<double>>& parameters, bool with_entropy,
-             Receiver<ScoreTotals> receive) const;
+             Receiver<ScoreTotals> receive);
 
   // Each call gives every shard's next results. Empty at the end.
   absl::StatusOr<std::vector<ResultLines>> ScoreRows(std::span<const double> parameters,
                                                      const v1::ScoreOptions& options);
 
  private:
-  explicit ModelSession(Cluster& cluster) : cluster_(cluster), handle_(cluster.NewHandle()) {}
+  // What each kind of pass has needed so far.
+  struct Habits {
+    double seconds_for_rider;
+    size_t most_riders = 0;
+  };
+
+  ModelSession(Cluster& cluster, const Schema& schema, const Model& model);
+
+  absl::Status MakeRoom(size_t riders, int64_t sums_for_rider);
 
   template <typename Result>
   void Add(Round& round, Command::Round::Part part, size_t riders,
-           Result (*read)(std::span<const double>), Receiver<Result> receive) const;
+           Result (*read)(std::span<const double>), Receiver<Result> receive);
   absl::StatusOr<Cluster::Result> Run(Command command);
 
   Cluster& cluster_;
   uint64_t handle_;
+  Model::Sizes sizes_;
+  int64_t spec_bytes_;
+  int64_t steps_;
+  Habits assigning_;
+  Habits expecting_;
+  Habits scoring_;
+  MemoryBudget::Claim memory_;
   bool is_scoring_rows_ = false;
 };
 

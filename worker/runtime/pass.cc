@@ -8,6 +8,7 @@
 
 #include "proto/support/status.h"
 #include "worker/base/stopwatch.h"
+#include "worker/base/strand.h"
 
 namespace emfold {
 namespace {
@@ -31,6 +32,7 @@ absl::Status RunChunks(const Pass& pass, const OwnChunks& chunking, Range chunks
       std::this_thread::yield();
       since_yield.Lap();
     }
+    Strand::PausePoint();
     AlignedVector<double> result = sum.Zeros(pass.size());
     EMFOLD_RETURN_IF_ERROR(pass.Run(chunking.ObservationsOf(chunk), thread, result));
     sum.Add({.chunks = {.begin = chunk, .end = chunk + 1}, .values = std::move(result)});

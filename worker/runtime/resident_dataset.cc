@@ -1,17 +1,85 @@
 #include "worker/runtime/resident_dataset.h"
 
-#include <utility>
+#include <algorithm>
 
 #include "proto/support/status.h"
+#include "worker/model/model.h"
 #include "worker/runtime/concatenate.h"
 
 namespace emfold {
+namespace {
 
-absl::StatusOr<ResidentDataset> MakeResident(Cluster& cluster, const Command& command) {
+// About what a rank moves in a slice.
+constexpr int64_t kBytesInSlice = 30'000'000;
+
+// Adds what it takes to copy a share of a dataset's rows, arrange them, and move each column.
+void AddBytesToCopy(const ResidentDataset& source, double share, RankBytes& bytes) {
+  constexpr int64_t kBytesToArrangeRow = 96;
+  for (const v1::ShardSize& shard : source.shards()) {
+    const int64_t moving = 3 * shard.bytes() / source.schema()->size();
+    bytes[shard.rank()] += static_cast<int64_t>(
+        share * static_cast<double>(shard.bytes() + moving + (kBytesToArrangeRow * shard.rows())));
+  }
+}
+
+absl::StatusOr<Resident> MakeCopy(Cluster& cluster, Command command, RankBytes bytes,
+                                  absl::string_view what) {
+  MemoryBudget::Claim memory(cluster.memory());
+  EMFOLD_RETURN_IF_ERROR(memory.GrowTo(std::move(bytes), what));
+  command.set_dataset(cluster.NewHandle());
+  return MakeResident(cluster, std::move(command), std::move(memory));
+}
+
+}  // namespace
+
+ResidentDataset::ResidentDataset(Cluster& cluster, uint64_t handle, const Reply& made,
+                                 MemoryBudget::Claim memory)
+    : cluster_(cluster),
+      handle_(handle),
+      schema_(std::make_shared<Schema>(made.schema())),
+      shards_(made.shards().begin(), made.shards().end()),
+      memory_(std::move(memory)) {}
+
+ResidentDataset::~ResidentDataset() { DropDataset(cluster_, handle_); }
+
+absl::Status ResidentDataset::MakeRoomForViews(const Model& model) const {
+  auto derived = derived_;
+  double cells = 0;
+  for (const Input& input : model.inputs()) {
+    std::vector<CellFunction> functions = input.family->derived;
+    if (input.family->steps == Family::Steps::kCounted) functions.push_back(nullptr);
+    for (const CellFunction function : functions) {
+      const absl::StatusOr<int> column = schema_->Find(input.use.column);
+      if (column.ok() && derived[input.use.column].insert(function).second)
+        cells += static_cast<double>((*schema_)[*column].column().cells());
+    }
+  }
+  if (cells == 0 || schema_->rows() == 0) return absl::OkStatus();
+  RankBytes bytes = memory_.bytes();
+  for (const v1::ShardSize& shard : shards_) {
+    const double share = static_cast<double>(shard.rows()) / static_cast<double>(schema_->rows());
+    bytes[shard.rank()] += static_cast<int64_t>(share * cells * sizeof(double));
+  }
+  EMFOLD_RETURN_IF_ERROR(
+      memory_.GrowTo(bytes, "the dataset, with the columns that the model derives,"));
+  derived_ = std::move(derived);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Resident> MakeResident(Cluster& cluster, Command command,
+                                      MemoryBudget::Claim memory) {
+  command.set_is_long(std::ranges::max(memory.bytes()) > kBytesInSlice);
   EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result made, cluster.Run(command));
-  return ResidentDataset{.handle = command.dataset(),
-                         .schema = std::make_shared<Schema>(made.reply.schema()),
-                         .shards = {made.reply.shards().begin(), made.reply.shards().end()}};
+  // Every rank has the schema, with all the labels.
+  const auto of_schema = static_cast<int64_t>(made.reply.schema().SpaceUsedLong());
+  RankBytes bytes;
+  for (const v1::ShardSize& shard : made.reply.shards()) bytes.push_back(shard.bytes() + of_schema);
+  memory.ShrinkTo(bytes);
+  const absl::Status fits = memory.GrowTo(bytes, "the dataset");
+  auto resident = std::make_shared<const ResidentDataset>(cluster, command.dataset(), made.reply,
+                                                          std::move(memory));
+  EMFOLD_RETURN_IF_ERROR(fits);
+  return resident;
 }
 
 void DropDataset(Cluster& cluster, uint64_t handle) {
@@ -21,30 +89,31 @@ void DropDataset(Cluster& cluster, uint64_t handle) {
   cluster.Run(command).IgnoreError();
 }
 
-absl::StatusOr<std::shared_ptr<const ResidentDataset>> MakeSubset(Cluster& cluster,
-                                                                  const ResidentDataset& source,
-                                                                  Command::Subset which) {
+absl::StatusOr<Resident> MakeSubset(Cluster& cluster, const ResidentDataset& source,
+                                    Command::Subset which) {
+  RankBytes bytes(cluster.ranks());
+  AddBytesToCopy(
+      source,
+      which.stride() > 0 ? 1 / static_cast<double>(which.stride()) : which.to() - which.from(),
+      bytes);
   Command command;
-  command.set_dataset(cluster.NewHandle());
-  which.set_source(source.handle);
+  which.set_source(source.handle());
   *command.mutable_subset() = std::move(which);
-  EMFOLD_ASSIGN_OR_RETURN(ResidentDataset made, MakeResident(cluster, command));
-  const auto drop = [&cluster](const ResidentDataset* subset) {
-    DropDataset(cluster, std::unique_ptr<const ResidentDataset>(subset)->handle);
-  };
-  return std::shared_ptr<const ResidentDataset>(new ResidentDataset(std::move(made)), drop);
+  return MakeCopy(cluster, std::move(command), std::move(bytes), "a sample of the dataset");
 }
 
-absl::StatusOr<ResidentDataset> ConcatenateDatasets(Cluster& cluster, const ResidentDataset& first,
-                                                    const ResidentDataset& second) {
+absl::StatusOr<Resident> ConcatenateDatasets(Cluster& cluster, const ResidentDataset& first,
+                                             const ResidentDataset& second) {
+  RankBytes bytes(cluster.ranks());
+  AddBytesToCopy(first, 1, bytes);
+  AddBytesToCopy(second, 1, bytes);
   Command command;
-  command.set_dataset(cluster.NewHandle());
   Command::Concatenate& parts = *command.mutable_concatenate();
-  parts.set_first(first.handle);
-  parts.set_second(second.handle);
+  parts.set_first(first.handle());
+  parts.set_second(second.handle());
   EMFOLD_ASSIGN_OR_RETURN(*parts.mutable_schema(),
-                          ConcatenateSchemas(*first.schema, *second.schema));
-  return MakeResident(cluster, command);
+                          ConcatenateSchemas(*first.schema(), *second.schema()));
+  return MakeCopy(cluster, std::move(command), std::move(bytes), "appending to the dataset");
 }
 
 }  // namespace emfold

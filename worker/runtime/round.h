@@ -17,7 +17,15 @@ class Round {
  public:
   using Receiver = std::function<absl::Status(std::span<const double> total)>;
 
-  void Add(Command::Round::Part part, Receiver receive);
+  // How long a pass may take, and where to note the most that one of its riders did take.
+  struct Pace {
+    size_t riders;
+    double* seconds_for_rider;
+  };
+
+  void Add(Command::Round::Part part, Pace pace, Receiver receive);
+  // Makes Run fail, unless the status is OK.
+  void Require(const absl::Status& status) { status_.Update(status); }
 
   // Hands the totals to their receivers in order, until one fails.
   absl::Status Run(Cluster& cluster);
@@ -26,6 +34,8 @@ class Round {
 
  private:
   Command command_;
+  absl::Status status_;
+  std::vector<Pace> paces_;
   std::vector<Receiver> receivers_;
   double seconds_receiving_ = 0;
 };

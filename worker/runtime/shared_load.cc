@@ -30,19 +30,35 @@ absl::Status ReadUntilLayoutIsKnown(const SharedFile& file, Splitter& splitter) 
   return splitter.has_layout() ? absl::OkStatus() : status;
 }
 
+absl::StatusOr<uint64_t> FingerprintOfHead(const SharedFile& file, int64_t end, uint64_t salt) {
+  EMFOLD_ASSIGN_OR_RETURN(const auto reader, SharedFileReader::Open(file));
+  std::string head;
+  EMFOLD_RETURN_IF_ERROR(reader->Read(0, end, head));
+  return reader->Fingerprint(0, head, salt);
+}
+
 }  // namespace
 
-absl::Status SharedLoad::Step(Load& load) {
-  const auto has_more = [this] {
-    return fault_.ok() && (file_ != nullptr || begun_ < files_.size());
-  };
-  while (has_more() && !load.SpareLanes().empty()) {
-    const absl::Status status = file_ == nullptr ? BeginFile(load) : DealRanges(load);
-    fault_ = InContext(source().name, status);
+absl::StatusOr<uint64_t> SharedLoad::Feed(Load& load) {
+  // It waits for the pieces before it, which may hold an earlier fault.
+  absl::Status fault;
+  const auto has_more = [&] { return fault.ok() && (file_ != nullptr || begun_ < files_.size()); };
+  while (has_more() || load.has_work()) {
+    while (has_more() && !load.SpareLanes().empty()) {
+      const absl::Status status = file_ == nullptr ? BeginFile(load) : DealRanges(load);
+      fault = InContext(source().name, status);
+    }
+    if (load.has_work()) EMFOLD_RETURN_IF_ERROR(load.Step());
   }
-  if (load.has_work()) EMFOLD_RETURN_IF_ERROR(load.Step());
-  is_done_ = !load.has_work() && !has_more();
-  return is_done_ ? fault_ : absl::OkStatus();
+  EMFOLD_RETURN_IF_ERROR(fault);
+  return fingerprint_ + load.fingerprint();
+}
+
+LoadPiece SharedLoad::NewPiece(std::shared_ptr<const LoadFile> file) const {
+  LoadPiece piece = {.file = std::move(file)};
+  *piece.place.mutable_file() = source().file;
+  piece.place.set_file_number(static_cast<int>(begun_));
+  return piece;
 }
 
 absl::Status SharedLoad::BeginFile(Load& load) {
@@ -52,14 +68,15 @@ absl::Status SharedLoad::BeginFile(Load& load) {
   auto file = std::make_shared<const LoadFile>(
       LoadFile{.name = source().name, .layout = splitter.layout()});
   if (!splitter.allows_ranges()) {
-    LoadPiece piece = {.file = std::move(file)};
-    *piece.place.mutable_file() = source().file;
+    LoadPiece piece = NewPiece(std::move(file));
     piece.place.set_is_whole_file(true);
     load.Add(std::move(piece));
     return absl::OkStatus();
   }
   file_ = std::move(file);
   dealt_ = scanned_ = file_->layout.first_byte();
+  EMFOLD_ASSIGN_OR_RETURN(const uint64_t of_head, FingerprintOfHead(source().file, dealt_, begun_));
+  fingerprint_ += of_head;
   state_ = ScanState::kBeforeCell;
   const int64_t share = (source().file.size() / load.cluster().threads()) + 1;
   range_bytes_ = std::clamp(share, most_range_bytes_ / 32, most_range_bytes_);
@@ -109,8 +126,7 @@ absl::Status SharedLoad::FollowScan(const Command::Deal::Piece& range, const Rep
 }
 
 void SharedLoad::AddRange(int64_t end, Load& load) {
-  LoadPiece piece = {.file = file_};
-  *piece.place.mutable_file() = source().file;
+  LoadPiece piece = NewPiece(file_);
   piece.place.set_begin(std::exchange(dealt_, end));
   piece.place.set_end(end);
   load.Add(std::move(piece));

@@ -22,12 +22,12 @@ class SharedLoad {
         options_(std::move(options)),
         most_range_bytes_(most_range_bytes) {}
 
-  bool is_done() const { return is_done_; }
-  // A short stretch of the work, so that other jobs can take their turns.
-  absl::Status Step(Load& load);
+  // Returns the fingerprint of all the files' bytes, once the load has parsed them.
+  absl::StatusOr<uint64_t> Feed(Load& load);
 
  private:
   absl::Status BeginFile(Load& load);
+  LoadPiece NewPiece(std::shared_ptr<const LoadFile> file) const;
   absl::Status DealRanges(Load& load);
   absl::Status FollowScan(const Command::Deal::Piece& range, const Reply::Piece& scan, Load& load);
   void AddRange(int64_t end, Load& load);
@@ -37,9 +37,8 @@ class SharedLoad {
   v1::ReadOptions options_;
   int64_t most_range_bytes_;
   size_t begun_ = 0;
-  bool is_done_ = false;
-  // It waits for the pieces before it, which may hold an earlier fault.
-  absl::Status fault_;
+  // Of what comes before the rows, which no lane reads.
+  uint64_t fingerprint_ = 0;
 
   // The file that is being cut into ranges, if any.
   std::shared_ptr<const LoadFile> file_;

@@ -3,11 +3,10 @@
 #include <malloc.h>
 
 #include <utility>
-#include <vector>
 
 #include "proto/support/status.h"
+#include "worker/base/memory.h"
 #include "worker/base/out_of_memory.h"
-#include "worker/base/stopwatch.h"
 #include "worker/comm/collectives.h"
 #include "worker/kernels/instruction_set.h"
 #include "worker/runtime/concatenate.h"
@@ -19,22 +18,24 @@
 namespace emfold {
 namespace {
 
-void Greet(const Command::Greet& greet, Reply& reply) {
-  if (greet.instruction_sets() != 0) kernels::UseInstructionSets(greet.instruction_sets());
-  reply.add_instruction_sets(kernels::AvailableInstructionSets());
+constexpr double kSecondsBetweenCounts = 0.5;
+
+// The other ranks wait on this one in their exchanges, so a failure in these has to end the world.
+bool MakesShard(const Command& command) {
+  return command.has_settle() || command.has_subset() || command.has_concatenate();
 }
 
-void ScoreNextRows(OpenModel& open, const Command::ScoreRows& command, Reply& reply) {
-  if (command.has_options())
-    open.BeginScoring({command.parameters().begin(), command.parameters().end()},
-                      command.options());
-  ResultLines results = open.NextResults();
+void AddLines(ResultLines results, Reply& reply) {
   if (results.positions.empty()) return;
   Reply::Lines& sent = *reply.add_lines();
   sent.mutable_positions()->Add(results.positions.begin(), results.positions.end());
   sent.mutable_starts()->Add(results.lines.starts.begin(), results.lines.starts.end());
   sent.set_text(std::move(results.lines.bytes));
   sent.set_cells_left_missing(results.cells_left_missing);
+}
+
+int RidersOf(const Command::Round::Part& part) {
+  return part.assign().starts_size() + part.expect().riders_size() + part.score().riders_size();
 }
 
 }  // namespace
@@ -55,25 +56,57 @@ void Worker::Serve() {
 Answer Worker::Execute(const Command& command, std::vector<std::string> texts) {
   const Stopwatch stopwatch;
   Answer answer;
-  if (command.has_settle() || command.has_subset() || command.has_concatenate()) {
-    // The other ranks wait on this one in the exchange, so a failure here has to end the world.
-    MakeShard(command, answer.reply());
+  collected_.reset();
+  if (command.is_long()) {
+    BeginLong(command, answer.reply());
+  } else if (command.has_collect()) {
+    collected_ = std::move(long_commands_.extract(command.ticket()).mapped());
+    answer = std::move(collected_->answer());
+  } else if (MakesShard(command)) {
+    MakeShard(command, transport_, answer.reply());
   } else {
     answer.Note(CatchOutOfMemory([&] { return Dispatch(command, std::move(texts), answer); }));
   }
-  if (!answer.is_sum()) CountResident();
-  report_.set_seconds(stopwatch.Seconds());
+  if (!answer.is_sum() || since_counted_.Seconds() > kSecondsBetweenCounts) CountMemory();
+  report_.set_seconds(collected_ != nullptr ? collected_->seconds() : stopwatch.Seconds());
   report_.set_sent_bytes(transport_.bytes_sent());
   *answer.reply().add_ranks() = report_;
   return answer;
+}
+
+void Worker::BeginLong(const Command& command, Reply& reply) {
+  LongCommand& own = *(long_commands_[++last_ticket_] = std::make_unique<LongCommand>(command));
+  if (MakesShard(command)) {
+    own.StartTogether(transport_, [this, &own](Transport& transport) {
+      MakeShard(own.command(), transport, own.answer().reply());
+    });
+  } else if (auto work = CatchOutOfMemory([&] { return Prepare(own.command(), own.answer()); });
+             work.ok()) {
+    own.StartAlone([&own, threads = pool_.threads(), work = *std::move(work)] {
+      // Its threads will wait in the middle of their tasks, so it cannot share them.
+      ThreadPool pool(threads);
+      own.answer().Note(CatchOutOfMemory([&] { return work(pool); }));
+    });
+  } else {
+    own.answer().Note(work.status());
+  }
+  Proceed(last_ticket_, reply);
+}
+
+void Worker::Proceed(uint64_t ticket, Reply& reply) {
+  reply.set_ticket(ticket);
+  reply.set_is_unfinished(!long_commands_.at(ticket)->RunSlice());
 }
 
 absl::Status Worker::Dispatch(const Command& command, std::vector<std::string> texts,
                               Answer& answer) {
   switch (command.action_case()) {
     case Command::kGreet:
-      Greet(command.greet(), answer.reply());
+      if (const int64_t sets = command.greet().instruction_sets(); sets != 0)
+        kernels::UseInstructionSets(sets);
+      answer.reply().add_instruction_sets(kernels::AvailableInstructionSets());
       answer.reply().add_threads(pool_.threads());
+      answer.reply().add_memory_limits(memory_limit_);
       break;
     case Command::kOpenLoad:
       loads_.try_emplace(command.dataset(), command.open_load(), transport_.rank(), pool_);
@@ -82,10 +115,7 @@ absl::Status Worker::Dispatch(const Command& command, std::vector<std::string> t
       ScanPieces(command.scan_pieces(), transport_.rank(), pool_, answer.reply());
       break;
     case Command::kParsePieces:
-      report_.set_parsed_bytes(report_.parsed_bytes() + loads_.at(command.dataset())
-                                                            .Parse(command.parse_pieces(),
-                                                                   std::move(texts),
-                                                                   answer.reply()));
+      Parse(command, std::move(texts), answer.reply());
       break;
     case Command::kDescribeLoad:
       return loads_.at(command.dataset()).Describe(command.describe_load(), answer.reply());
@@ -100,12 +130,18 @@ absl::Status Worker::Dispatch(const Command& command, std::vector<std::string> t
       models_.erase(command.model());
       break;
     case Command::kProfile:
-      return Profile(command, answer);
     case Command::kRound:
-      return RunRound(command.round(), answer);
-    case Command::kScoreRows:
-      ScoreNextRows(models_.at(command.model()), command.score_rows(), answer.reply());
+    case Command::kScoreRows: {
+      EMFOLD_ASSIGN_OR_RETURN(const Work work, Prepare(command, answer));
+      return work(pool_);
+    }
+    case Command::kProceed:
+      Proceed(command.ticket(), answer.reply());
       break;
+    case Command::kAbandon:
+      long_commands_.erase(command.ticket());
+      break;
+    case Command::kCollect:
     case Command::kSettle:
     case Command::kSubset:
     case Command::kConcatenate:
@@ -116,40 +152,67 @@ absl::Status Worker::Dispatch(const Command& command, std::vector<std::string> t
   return absl::OkStatus();
 }
 
-absl::Status Worker::RunRound(const Command::Round& round, Answer& answer) {
-  for (const Command::Round::Part& part : round.parts()) {
-    OpenModel& open = models_.at(part.model());
-    EMFOLD_RETURN_IF_ERROR(Run(MakePass(open, part), open.shard(), answer));
+absl::StatusOr<Worker::Work> Worker::Prepare(const Command& command, Answer& answer) {
+  if (command.has_score_rows()) {
+    OpenModel& open = models_.at(command.model());
+    if (const Command::ScoreRows& first = command.score_rows(); first.has_options())
+      open.BeginScoring({first.parameters().begin(), first.parameters().end()}, first.options());
+    return [&open, &answer](ThreadPool& /*pool*/) {
+      AddLines(open.NextResults(), answer.reply());
+      return absl::OkStatus();
+    };
   }
+  if (command.has_profile()) EMFOLD_RETURN_IF_ERROR(PrepareProfile(command, answer));
+  for (const Command::Round::Part& part : command.round().parts()) {
+    OpenModel& open = models_.at(part.model());
+    answer.AddPass(MakePass(open, part), open.shard());
+    report_.set_visited_rows(report_.visited_rows() + (RidersOf(part) * open.shard().rows()));
+  }
+  return [&answer](ThreadPool& pool) { return answer.RunPasses(pool); };
+}
+
+absl::Status Worker::PrepareProfile(const Command& command, Answer& answer) {
+  Shard& shard = *shards_.at(command.dataset());
+  EMFOLD_ASSIGN_OR_RETURN(RowWeights weights, RowWeights::Bind(shard, command.profile().weights(),
+                                                               command.profile().step_column()));
+  answer.AddPass(std::make_unique<ProfilePass>(shard, std::move(weights), command.profile()),
+                 shard);
   return absl::OkStatus();
 }
 
-Shard Worker::Gather(const Command& command) {
+void Worker::Parse(const Command& command, std::vector<std::string> texts, Reply& reply) {
+  Lanes& lanes = loads_.at(command.dataset());
+  report_.set_parsed_bytes(report_.parsed_bytes() +
+                           lanes.Parse(command.parse_pieces(), std::move(texts), reply));
+  reply.add_load_bytes(lanes.PeakBytes());
+}
+
+Shard Worker::Gather(const Command& command, Transport& transport) {
   if (command.has_subset())
-    return TakeSubset(transport_, *shards_.at(command.subset().source()), command.subset());
+    return TakeSubset(transport, *shards_.at(command.subset().source()), command.subset());
   if (command.has_settle()) {
     const Schema draft(command.settle().schema());
     EncodedRows rows = std::move(loads_.extract(command.dataset()).mapped())
                            .Finish(draft, command.settle().pieces());
-    return Settle(transport_, draft, std::move(rows), command.settle().pieces());
+    return Settle(transport, draft, std::move(rows), command.settle().pieces());
   }
   const Command::Concatenate& parts = command.concatenate();
-  return Concatenate(transport_, *shards_.at(parts.first()), *shards_.at(parts.second()),
+  return Concatenate(transport, *shards_.at(parts.first()), *shards_.at(parts.second()),
                      parts.schema());
 }
 
-void Worker::MakeShard(const Command& command, Reply& reply) {
-  const int64_t sent_before = transport_.bytes_sent();
-  const auto shard = std::make_shared<Shard>(Gather(command));
+void Worker::MakeShard(const Command& command, Transport& transport, Reply& reply) {
+  const int64_t sent_before = transport.bytes_sent();
+  const auto shard = std::make_shared<Shard>(Gather(command, transport));
   shards_[command.dataset()] = shard;
   if (!command.has_subset()) {
     // glibc would keep the load's freed buffers.
     malloc_trim(0);
-    report_.set_moved_bytes(report_.moved_bytes() + transport_.bytes_sent() - sent_before);
+    report_.set_moved_bytes(report_.moved_bytes() + transport.bytes_sent() - sent_before);
   }
   v1::ShardSize& size = *reply.add_shards();
-  size.set_rank(transport_.rank());
-  if (transport_.rank() == 0) *reply.mutable_schema() = shard->schema().info();
+  size.set_rank(transport.rank());
+  if (transport.rank() == 0) *reply.mutable_schema() = shard->schema().info();
   size.set_rows(shard->rows());
   size.set_bytes(shard->Bytes());
 }
@@ -165,20 +228,7 @@ absl::Status Worker::Open(const Command& command) {
   return absl::OkStatus();
 }
 
-absl::Status Worker::Profile(const Command& command, Answer& answer) {
-  Shard& shard = *shards_.at(command.dataset());
-  EMFOLD_ASSIGN_OR_RETURN(RowWeights weights, RowWeights::Bind(shard, command.profile().weights(),
-                                                               command.profile().step_column()));
-  return Run(std::make_unique<ProfilePass>(shard, std::move(weights), command.profile()), shard,
-             answer);
-}
-
-absl::Status Worker::Run(std::unique_ptr<Pass> pass, const Shard& shard, Answer& answer) {
-  const Pass& running = *pass;
-  return RunPass(running, shard, pool_, answer.StartSum(std::move(pass)));
-}
-
-void Worker::CountResident() {
+void Worker::CountMemory() {
   int64_t rows = 0;
   int64_t bytes = 0;
   for (const auto& [id, shard] : shards_) {
@@ -187,6 +237,8 @@ void Worker::CountResident() {
   }
   report_.set_resident_rows(rows);
   report_.set_resident_bytes(bytes);
+  report_.set_process_bytes(ProcessMemory());
+  since_counted_.Lap();
 }
 
 }  // namespace emfold

@@ -7,11 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "worker/base/stopwatch.h"
 #include "worker/base/thread_pool.h"
 #include "worker/comm/transport.h"
 #include "worker/runtime/answer.h"
-#include "worker/runtime/commands.pb.h"
+#include "worker/runtime/cluster.h"
 #include "worker/runtime/lanes.h"
+#include "worker/runtime/long_command.h"
 #include "worker/runtime/open_model.h"
 
 namespace emfold {
@@ -19,7 +21,8 @@ namespace emfold {
 // One rank's resident shards, and its part in each command. Rank 0 has one too.
 class Worker {
  public:
-  Worker(Transport& transport, int threads) : transport_(transport), pool_(threads) {}
+  Worker(Transport& transport, RankLimits limits)
+      : transport_(transport), memory_limit_(limits.memory_bytes), pool_(limits.threads) {}
 
   // For the ranks after 0: obeys commands until one says to shut down.
   void Serve();
@@ -30,21 +33,33 @@ class Worker {
   ThreadPool& pool() { return pool_; }
 
  private:
+  // What may take long of a command that each rank does alone.
+  using Work = std::function<absl::Status(ThreadPool&)>;
+
+  void BeginLong(const Command& command, Reply& reply);
+  void Proceed(uint64_t ticket, Reply& reply);
   absl::Status Dispatch(const Command& command, std::vector<std::string> texts, Answer& answer);
-  Shard Gather(const Command& command);
-  void MakeShard(const Command& command, Reply& reply);
-  absl::Status RunRound(const Command::Round& round, Answer& answer);
+  absl::StatusOr<Work> Prepare(const Command& command, Answer& answer);
+  absl::Status PrepareProfile(const Command& command, Answer& answer);
+  void Parse(const Command& command, std::vector<std::string> texts, Reply& reply);
+  Shard Gather(const Command& command, Transport& transport);
+  void MakeShard(const Command& command, Transport& transport, Reply& reply);
   absl::Status Open(const Command& command);
-  absl::Status Profile(const Command& command, Answer& answer);
-  absl::Status Run(std::unique_ptr<Pass> pass, const Shard& shard, Answer& answer);
-  void CountResident();
+  void CountMemory();
 
   Transport& transport_;
+  int64_t memory_limit_;
   ThreadPool pool_;
   std::map<uint64_t, Lanes> loads_;
   std::map<uint64_t, std::shared_ptr<Shard>> shards_;
   std::map<uint64_t, OpenModel> models_;
+  // By ticket. Every rank numbers them alike.
+  std::map<uint64_t, std::unique_ptr<LongCommand>> long_commands_;
+  uint64_t last_ticket_ = 0;
+  // The answer that was last collected refers to it.
+  std::unique_ptr<LongCommand> collected_;
   RankReport report_;
+  Stopwatch since_counted_;
 };
 
 }  // namespace emfold

@@ -30,15 +30,15 @@ class LoadOn : public testing::TestWithParam<int> {};
 
 TEST_P(LoadOn, TypesAndLabelsComeFromAllTheRows) {
   WithCluster(GetParam(), 1, [](Cluster& cluster) {
-    const ResidentDataset dataset = Ok(LoadText(cluster, NumberedRows(2000, 1900, "n.a.,")));
-    const Schema& schema = *dataset.schema;
+    const Resident dataset = Ok(LoadText(cluster, NumberedRows(2000, 1900, "n.a.,")));
+    const Schema& schema = *dataset->schema();
     EXPECT_EQ(schema.rows(), 2000);
     ExpectBadInput(schema.FindNumbers("number", "gaussian").status(),
                    R"(row 1900, column "number": "n.a." is not a number)");
     EXPECT_THAT(schema[1].labels(), testing::ElementsAre("one", "two\nlines"));
     EXPECT_EQ(schema[1].column().first_missing().row(), 1900);
     int64_t rows = 0;
-    for (const v1::ShardSize& shard : dataset.shards) rows += shard.rows();
+    for (const v1::ShardSize& shard : dataset->shards()) rows += shard.rows();
     EXPECT_EQ(rows, 2000);
   });
 }
@@ -47,26 +47,26 @@ TEST_P(LoadOn, ARaggedRowIsNamedAndTheRanksCarryOn) {
   WithCluster(GetParam(), 1, [](Cluster& cluster) {
     ExpectBadInput(LoadText(cluster, NumberedRows(2000, 1500, "1,2,3")).status(),
                    "row 1500 (line 1715): it has 3 cells, but the header has 2");
-    EXPECT_EQ(Ok(LoadText(cluster, NumberedRows(1, 0, ""))).schema->rows(), 1);
+    EXPECT_EQ(Ok(LoadText(cluster, NumberedRows(1, 0, "")))->schema()->rows(), 1);
   });
 }
 
 INSTANTIATE_TEST_SUITE_P(Ranks, LoadOn, testing::Values(1, 2, 5));
 
-absl::StatusOr<ResidentDataset> LoadInRanges(Cluster& cluster, const std::string& text,
-                                             int64_t range_bytes) {
+absl::StatusOr<Resident> LoadInRanges(Cluster& cluster, const std::string& text,
+                                      int64_t range_bytes) {
   const auto folder = Ok(TemporaryDirectory::Create(""));
   std::ofstream(folder->path() / "rows") << text;
   Load load(cluster, {});
   SharedLoad shared(Ok(FindUnderRoot(folder->path(), "rows")), {}, range_bytes);
-  while (!shared.is_done()) EMFOLD_RETURN_IF_ERROR(shared.Step(load));
+  EMFOLD_RETURN_IF_ERROR(shared.Feed(load).status());
   return load.Finish();
 }
 
 // The schema or the error, without the file's name.
-std::string OutcomeOf(const absl::StatusOr<ResidentDataset>& dataset) {
+std::string OutcomeOf(const absl::StatusOr<Resident>& dataset) {
   if (!dataset.ok()) return std::string(absl::StripPrefix(dataset.status().message(), "rows: "));
-  SchemaInfo info = dataset->schema->info();
+  SchemaInfo info = (*dataset)->schema()->info();
   for (ColumnInfo& column : *info.mutable_columns())
     ForEachCell(column, [](v1::Cell& cell) { cell.clear_file(); });
   return info.DebugString();
@@ -127,6 +127,26 @@ TEST(Load, NotesDoNotDependOnWhereTheFileIsCut) {
   EXPECT_THAT(notes_with(1000),
               testing::ElementsAre(testing::StartsWith("line 3 "), testing::StartsWith("line 5 ")));
   EXPECT_EQ(notes_with(6), notes_with(1000));
+}
+
+TEST(SharedLoad, TheFingerprintFollowsTheBytesAndNotTheCuts) {
+  const auto folder = Ok(TemporaryDirectory::Create(""));
+  const auto fingerprint = [&](const std::string& text, int ranks, int64_t range_bytes) {
+    std::ofstream(folder->path() / "rows") << text;
+    uint64_t found = 0;
+    WithCluster(ranks, 2, [&](Cluster& cluster) {
+      Load load(cluster, {});
+      found = Ok(SharedLoad(Ok(FindUnderRoot(folder->path(), "rows")), {}, range_bytes).Feed(load));
+    });
+    return found;
+  };
+  const std::string csv = NumberedRows(9000, 0, "");
+  const uint64_t expected = fingerprint(csv, 1, 1'000'000);
+  for (const int64_t range_bytes : {700, 16'384, 40'000})
+    EXPECT_EQ(fingerprint(csv, 3, range_bytes), expected);
+  for (const size_t place :
+       {csv.find('e'), csv.find('e', 16'384), csv.find('e', 50'000), csv.rfind('e')})
+    EXPECT_NE(fingerprint(std::string(csv).replace(place, 1, "a"), 3, 700), expected) << place;
 }
 
 TEST(SharedLoad, RefusesAFileThatHasChangedSinceItWasFound) {

@@ -45,12 +45,19 @@ class ResultFormat {
   static absl::StatusOr<ResultFormat> Of(const Model& model, const Schema& schema,
                                          const v1::ScoreOptions& options);
 
+  // `is_list` is for the header's imputed columns.
+  ResultFormat(v1::ScoredRows header, std::vector<bool> is_list, int64_t lines)
+      : header_(std::move(header)), is_list_(std::move(is_list)), lines_(lines) {}
+
+  const v1::ScoredRows& header() const { return header_; }
+  const std::vector<bool>& is_list() const { return is_list_; }
   int64_t lines() const { return lines_; }
 
   // Takes consecutive lines.
   v1::ScoredRows Decode(int64_t offset, const Texts& lines) const;
 
  private:
+  ResultFormat() = default;
   absl::Status Keep(const std::string& column, const Schema& schema);
   void DecodeScore(absl::string_view line, v1::ScoredRows& rows) const;
   void DecodeRow(absl::string_view line, v1::Table& table) const;

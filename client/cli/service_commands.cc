@@ -1,0 +1,76 @@
+// serve and status.
+
+#include <iostream>
+
+#include "client/cli/connection.h"
+#include "client/cli/json.h"
+#include "client/cli/terminal.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+
+namespace emfold {
+namespace {
+
+std::string Size(int64_t bytes) { return FormatBytes(static_cast<double>(bytes)); }
+
+Json AsJson(const v1::ServiceStatus& status) {
+  Json ranks = Json::array();
+  for (const v1::RankStatus& rank : status.ranks()) {
+    ranks.push_back({{"rank", rank.rank()},
+                     {"host", rank.host()},
+                     {"threads", rank.threads()},
+                     {"memory_limit_bytes", rank.memory_limit_bytes()},
+                     {"memory_claimed_bytes", rank.memory_claimed_bytes()},
+                     {"memory_process_bytes", rank.memory_process_bytes()},
+                     {"resident_rows", rank.resident_rows()}});
+  }
+  return {{"version", status.version()},
+          {"start_time", InUtc(status.start_time())},
+          {"restarts", status.restarts()},
+          {"instruction_set", status.instruction_set()},
+          {"running_jobs", status.running_jobs()},
+          {"waiting_jobs", status.waiting_jobs()},
+          {"is_durable", status.is_durable()},
+          {"free_disk_bytes", status.free_disk_bytes()},
+          {"ranks", ranks}};
+}
+
+std::string AsText(const v1::ServiceStatus& status) {
+  TextRows rows = {{"RANK", "HOST", "THREADS", "ROWS", "CLAIMED", "LIMIT", "PROCESS"}};
+  for (const v1::RankStatus& rank : status.ranks()) {
+    rows.push_back({absl::StrCat(rank.rank()), Printable(rank.host()), absl::StrCat(rank.threads()),
+                    absl::StrCat(rank.resident_rows()), Size(rank.memory_claimed_bytes()),
+                    Size(rank.memory_limit_bytes()), Size(rank.memory_process_bytes())});
+  }
+  return absl::StrCat(
+      "emfold ", Printable(status.version()), " on ", Printable(status.instruction_set()),
+      ", up since ", InUtc(status.start_time()), " after ", Counted(status.restarts(), "restart"),
+      "\n", Counted(status.running_jobs(), "job"), " running, ", status.waiting_jobs(),
+      " waiting\n", status.is_durable() ? "durable" : "temporary", " state, with ",
+      Size(status.free_disk_bytes()), " free on its disk\n\n", Tabulate(rows, 2));
+}
+
+}  // namespace
+
+absl::Status RunServe(const Arguments& arguments) {
+  // Longer than the guardian gives the service.
+  constexpr int kSecondsToDrain = 30;
+  EMFOLD_ASSIGN_OR_RETURN(
+      const auto service,
+      LocalService::Start({.options = arguments.service, .flags = arguments.server_flags}));
+  const InterruptWatcher watcher([&service] { service->AskToStop(); }, kSecondsToDrain);
+  return service->AwaitEnd() ? absl::OkStatus() : absl::UnavailableError("");
+}
+
+absl::Status RunStatus(const Arguments& arguments) {
+  EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::OpenRunning(arguments, "status"));
+  EMFOLD_ASSIGN_OR_RETURN(const v1::ServiceStatus status, connection->client().GetStatus());
+  if (arguments.json) {
+    PrintJson(AsJson(status));
+  } else {
+    std::cout << AsText(status);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace emfold

@@ -1,0 +1,257 @@
+#include "proto/serving/service_flags.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "CLI/CLI.hpp"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "proto/serving/quantities.h"
+#include "proto/support/loopback.h"
+#include "proto/support/status.h"
+#include "proto/support/suggestion.h"
+#include "proto/support/text.h"
+
+namespace emfold {
+namespace {
+
+constexpr const char* kGroup = "Settings";
+constexpr const char* kPrivateGroup = "The private service, without --server";
+constexpr int kMostThreads = 1024;
+constexpr int kMostRanks = 4096;
+constexpr int kMostOfAnything = 1'000'000;
+
+bool IsForLauncher(const std::string& name) { return name == "ranks" || name == "hostfile"; }
+
+std::string CheckHostAndPort(const std::string& address) {
+  const size_t colon = address.rfind(':');
+  int port = -1;
+  if (colon != std::string::npos && colon > 0 &&
+      absl::SimpleAtoi(address.substr(colon + 1), &port) && port >= 0 && port <= 65535) {
+    return "";
+  }
+  return address + " is not HOST:PORT; write it like 127.0.0.1:50051";
+}
+
+std::string CheckOptionalAddress(const std::string& address) {
+  return address == "off" ? "" : CheckHostAndPort(address);
+}
+
+CLI::Option* AddCount(CLI::App& app, const char* name, int& count, int most,
+                      const std::string& help) {
+  return app.add_option(name, count, help)
+      ->check(CLI::Range(1, most).description(""))
+      ->type_name("N");
+}
+
+template <typename Quantity>
+CLI::Option* AddQuantity(CLI::App& app, const char* name, Quantity& quantity,
+                         absl::StatusOr<Quantity> (*parse)(absl::string_view), Quantity least,
+                         const char* help) {
+  const auto store = [name, &quantity, parse, least](const std::string& text) {
+    const absl::StatusOr<Quantity> parsed = parse(text);
+    if (!parsed.ok()) throw CLI::ValidationError(name, std::string(parsed.status().message()));
+    if (*parsed < least) throw CLI::ValidationError(name, text + " is too little; check its unit");
+    quantity = *parsed;
+  };
+  return app.add_option_function<std::string>(name, store, help);
+}
+
+std::vector<CLI::Option*> AddRankLimits(CLI::App& app, ServiceOptions& options) {
+  return {AddCount(app, "--threads", options.threads, kMostThreads,
+                   "Threads for each rank [the cores, shared out]"),
+          AddQuantity(app, "--memory-limit", options.memory_limit, ParseBytes, int64_t{1'000'000},
+                      "For each rank's data and jobs [75% of the memory, shared out]")
+              ->type_name("SIZE")};
+}
+
+std::vector<CLI::Option*> AddPlaces(CLI::App& app, ServiceOptions& options) {
+  return {app.add_option("--listen", options.listen,
+                         "Where to answer gRPC; port 0 picks a free one [" + options.listen + "]")
+              ->check(CheckServiceAddress)
+              ->type_name("HOST:PORT"),
+          app.add_option("--metrics-listen", options.metrics_listen,
+                         "Where to serve /metrics, or \"off\" [" + options.metrics_listen + "]")
+              ->check(CheckOptionalAddress)
+              ->type_name("HOST:PORT"),
+          app.add_option("--health-listen", options.health_listen,
+                         "Where to answer gRPC health probes, with no TLS or token [off]")
+              ->check(CheckOptionalAddress)
+              ->type_name("HOST:PORT"),
+          app.add_option("--state-dir", options.state_dir,
+                         "Where rank 0 keeps datasets, jobs and models [they go when it stops]")
+              ->type_name("DIR"),
+          app.add_option("--data-root", options.data_root,
+                         "A folder that every rank sees, for `load --remote` [none]")
+              ->check(CLI::ExistingDirectory.description(""))
+              ->type_name("DIR")};
+}
+
+std::vector<CLI::Option*> AddBounds(CLI::App& app, ServiceOptions& options) {
+  return {
+      AddCount(app, "--max-running", options.max_running, kMostThreads,
+               absl::StrCat("Jobs that take turns at once [", options.max_running, "]")),
+      AddCount(app, "--max-queued", options.max_queued, kMostOfAnything,
+               absl::StrCat("Jobs that may wait [", options.max_queued, "]")),
+      AddCount(app, "--max-streams", options.max_streams, kMostOfAnything,
+               absl::StrCat("Watchers and other streams of results [", options.max_streams, "]")),
+      AddQuantity(app, "--retention", options.retention, ParseTimeSpan, absl::Seconds(1),
+                  "How long finished jobs and unnamed models stay [7d]")
+          ->type_name("TIME"),
+      AddQuantity(app, "--rank-timeout", options.rank_timeout, ParseTimeSpan, absl::Seconds(2),
+                  "How long a rank may be silent, from 2s [30s]")
+          ->type_name("TIME")};
+}
+
+std::vector<CLI::Option*> AddAccess(CLI::App& app, ServiceOptions& options) {
+  const auto file = [&app](const char* name, std::string& path, const char* help) {
+    return app.add_option(name, path, help)
+        ->check(CLI::ExistingFile.description(""))
+        ->type_name("FILE");
+  };
+  return {file("--tls-cert", options.tls_cert, "The service's certificate chain, as PEM"),
+          file("--tls-key", options.tls_key, "Its private key"),
+          file("--client-ca", options.client_ca, "Require client certificates from this authority"),
+          file("--token-file", options.token_file, "Require one of the tokens on its lines"),
+          app.add_flag("--insecure", options.insecure,
+                       "Listen beyond loopback without TLS, or without authentication")};
+}
+
+std::vector<CLI::Option*> AddLogging(CLI::App& app, ServiceOptions& options) {
+  return {app.add_option("--log-format", options.log_format, "text or json [text]")
+              ->check(CLI::IsMember({"text", "json"}).description(""))
+              ->type_name("KIND"),
+          app.add_flag("--quiet", options.quiet, "Log only warnings and errors")};
+}
+
+std::vector<CLI::Option*> AddLaunching(CLI::App& app, ServiceOptions& options) {
+  return {AddCount(app, "--ranks", options.ranks, kMostRanks,
+                   "Processes that share the rows [1, or the hostfile's slots]"),
+          app.add_option("--hostfile", options.hostfile, "Run on these hosts, in mpirun's format")
+              ->check(CLI::ExistingFile.description(""))
+              ->type_name("FILE")};
+}
+
+std::string VariableFor(const std::string& name) {
+  return "EMFOLD_" + absl::StrReplaceAll(absl::AsciiStrToUpper(name), {{"-", "_"}});
+}
+
+std::string FromEnvironment(const std::string& name) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment any more.
+  const char* const value = std::getenv(VariableFor(name).c_str());
+  return value == nullptr ? "" : value;
+}
+
+absl::Status SetIfUnset(CLI::Option& option, const std::string& value, const std::string& source) {
+  if (option.count() > 0 || value.empty()) return absl::OkStatus();
+  try {
+    option.add_result(value);
+    option.run_callback();
+  } catch (const CLI::Error& error) {
+    return BadInput(Printable(source), ": ", Printable(error.what()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadConfig(const std::string& path,
+                        const std::map<std::string, CLI::Option*>& settings) {
+  std::vector<CLI::ConfigItem> items;
+  try {
+    items = CLI::ConfigTOML().from_file(path);
+  } catch (const CLI::Error&) {
+    return BadInput("--config: cannot read ", Printable(path));
+  }
+  std::vector<std::string> names;
+  names.reserve(settings.size());
+  for (const auto& [name, option] : settings) names.push_back(name);
+  for (const CLI::ConfigItem& item : items) {
+    const std::string name =
+        absl::StrReplaceAll(item.fullname(), {{"_", "-"}, {"\xEF\xBB\xBF", ""}});
+    // One file serves both programs.
+    if (name.empty() || (IsForLauncher(name) && !settings.contains(name))) continue;
+    if (!settings.contains(name))
+      return BadInput(Printable(path), ": there is no setting ", Quoted(name), "; ",
+                      Suggestion(name, names));
+    if (item.inputs.size() != 1)
+      return BadInput(Printable(path), ": ", name,
+                      " takes one value; put it in quotes if it has spaces or commas");
+    EMFOLD_RETURN_IF_ERROR(SetIfUnset(*settings.at(name), item.inputs[0], path));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckAccess(const ServiceOptions& options) {
+  if (options.tls_cert.empty() != options.tls_key.empty())
+    return BadInput("--tls-cert and --tls-key belong together; give both");
+  if (!options.client_ca.empty() && options.tls_cert.empty())
+    return BadInput("--client-ca needs TLS; add --tls-cert and --tls-key");
+  const bool is_guarded =
+      !options.tls_cert.empty() && !(options.token_file.empty() && options.client_ca.empty());
+  if (is_guarded || options.insecure || IsLoopback(options.listen)) return absl::OkStatus();
+  return BadInput(
+      "other machines could reach ", Printable(options.listen),
+      "; give --tls-cert and --tls-key with either --token-file or --client-ca, or pass "
+      "--insecure if you trust the whole network");
+}
+
+}  // namespace
+
+std::string CheckServiceAddress(const std::string& address) {
+  return absl::StartsWith(address, "unix:") ? "" : CheckHostAndPort(address);
+}
+
+void AddPrivateServiceFlags(CLI::App& app, ServiceOptions& options) {
+  AddCount(app, "--ranks", options.ranks, kMostRanks, "Processes that share the rows [1]")
+      ->group(kPrivateGroup);
+  for (CLI::Option* option : AddRankLimits(app, options)) option->group(kPrivateGroup);
+}
+
+void AddServiceFlags(CLI::App& app, ServiceOptions& options, bool launches) {
+  app.add_option("--config",
+                 "A file of `name = value` lines, for the settings that neither a flag nor a "
+                 "variable such as EMFOLD_STATE_DIR gives")
+      ->type_name("FILE");
+  for (const auto add :
+       {AddLaunching, AddPlaces, AddRankLimits, AddBounds, AddAccess, AddLogging}) {
+    if (add == AddLaunching && !launches) continue;
+    for (CLI::Option* option : add(app, options)) option->group(kGroup)->take_last();
+  }
+}
+
+absl::Status ReadEnvironment(CLI::App& app, const std::string& group) {
+  for (CLI::Option* option : app.get_options()) {
+    const std::string& name = option->get_single_name();
+    if (option->get_group() == group)
+      EMFOLD_RETURN_IF_ERROR(SetIfUnset(*option, FromEnvironment(name), VariableFor(name)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CompleteServiceFlags(CLI::App& app, const ServiceOptions& options) {
+  std::map<std::string, CLI::Option*> settings;
+  for (CLI::Option* option : app.get_options()) {
+    if (option->get_group() == kGroup) settings[option->get_single_name()] = option;
+  }
+  EMFOLD_RETURN_IF_ERROR(ReadEnvironment(app, kGroup));
+  const CLI::Option& config = *app.get_option("--config");
+  const std::string path = config.count() > 0 ? config.results().back() : FromEnvironment("config");
+  if (!path.empty()) EMFOLD_RETURN_IF_ERROR(ReadConfig(path, settings));
+  return CheckAccess(options);
+}
+
+std::vector<std::string> ServerFlagsOf(const CLI::App& app) {
+  std::vector<std::string> words;
+  for (const CLI::Option* option : app.get_options()) {
+    const std::string& name = option->get_single_name();
+    const bool is_setting = option->get_group() == kGroup || option->get_group() == kPrivateGroup;
+    if (is_setting && option->count() > 0 && !IsForLauncher(name) &&
+        !option->results().back().empty())
+      words.push_back(absl::StrCat("--", name, "=", option->results().back()));
+  }
+  return words;
+}
+
+}  // namespace emfold

@@ -1,0 +1,14 @@
+#ifndef EMFOLD_PROTO_SUPPORT_LOOPBACK_H_
+#define EMFOLD_PROTO_SUPPORT_LOOPBACK_H_
+
+#include "absl/strings/string_view.h"
+
+namespace emfold {
+
+// Whether HOST:PORT or unix:PATH stays on this machine. It looks no name up, so of names only
+// "localhost" counts.
+bool IsLoopback(absl::string_view address);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_PROTO_SUPPORT_LOOPBACK_H_

@@ -1,0 +1,90 @@
+// A fit's state as bytes. What follows from the request and the data is worked out again, so a
+// checkpoint holds only what the searches' rounds have changed.
+
+#include "proto/support/status.h"
+#include "server/fit/driver.h"
+
+namespace emfold {
+namespace {
+
+// Raise it with any change to a Transfer, or to what the values mean. A job with an older
+// checkpoint then starts again, which loses only time.
+constexpr int32_t kFormat = 1;
+
+absl::Status CheckReading(const Archive& archive) {
+  return archive.has_failed()
+             ? absl::DataLossError("its checkpoint is from another version of the search")
+             : absl::OkStatus();
+}
+
+}  // namespace
+
+void Finding::Transfer(Archive& archive) {
+  archive(counts, climb, iterations, stop_reason, totals.log_likelihood, totals.weight,
+          totals.weight_of_rows, totals.entropy, totals.impossible_rows, totals.unseen_rows,
+          free_parameters, warnings, starts, starts_at_best, tally);
+  const std::string bytes =
+      archive.Pass(archive.is_reading() ? "" : distribution->spec().SerializeAsString());
+  if (!archive.is_reading()) return;
+  v1::ModelSpec spec;
+  spec.ParseFromString(bytes);
+  distribution = Distribution::Build(std::move(spec)).value_or(nullptr);
+  if (distribution == nullptr) archive.Fail();
+}
+
+absl::Status Search::Transfer(Archive& archive) {
+  archive.Expect(fit_.model->sizes().parameters);
+  archive.Expect(fit_.model->sizes().statistics);
+  if (archive.Pass(full_.session != nullptr) && archive.is_reading())
+    EMFOLD_RETURN_IF_ERROR(OpenTracks());
+  const bool has_sample = archive.Pass(sample_.session != nullptr);
+  if (archive.is_reading() && has_sample) sample_.terrain = full_.terrain;
+  if (archive.is_reading() && !has_sample) sample_ = {};
+  archive(fit_.warnings, estimator_, full_.terrain, sample_.terrain, stage_, effort_, fresh_starts_,
+          moves_in_heat_, origin_, idle_heats_, next_start_, waiting_, standings_, tally_,
+          tally_of_final_, passes_, finding_);
+
+  const Range none;
+  Range starts = starter_ ? starter_->starts() : none;
+  archive(starts.begin, starts.end);
+  EMFOLD_RETURN_IF_ERROR(CheckReading(archive));
+  if (archive.is_reading() && !starts.empty()) starter_.emplace(track(), plan_.options, starts);
+  if (starter_) archive(*starter_);
+  if (archive.Pass(race_ != nullptr)) {
+    if (archive.is_reading()) race_ = std::make_unique<Race>();
+    archive(*race_);
+  }
+  if (archive.Pass(batches_ != nullptr)) {
+    if (archive.is_reading())
+      batches_ = std::make_unique<MiniBatches>(cluster_, *data_.training, plan_, full_.terrain);
+    archive(*batches_);
+  }
+  return CheckReading(archive);
+}
+
+absl::Status FitDriver::Transfer(Archive& archive) {
+  archive.Expect(kFormat);
+  archive.Expect(searches_.size());
+  archive(steps_);
+  EMFOLD_RETURN_IF_ERROR(CheckReading(archive));
+  for (const auto& search : searches_) EMFOLD_RETURN_IF_ERROR(search->Transfer(archive));
+  return absl::OkStatus();
+}
+
+std::string FitDriver::Checkpoint() {
+  if (searches_.empty()) return "";
+  Archive archive;
+  // Only reading can fail.
+  Transfer(archive).IgnoreError();
+  return std::move(archive.written());
+}
+
+absl::Status FitDriver::Resume(absl::string_view checkpoint) {
+  while (searches_.empty()) EMFOLD_RETURN_IF_ERROR(Advance());
+  Archive archive(checkpoint);
+  EMFOLD_RETURN_IF_ERROR(Transfer(archive));
+  if (!archive.is_at_end()) archive.Fail();
+  return CheckReading(archive);
+}
+
+}  // namespace emfold

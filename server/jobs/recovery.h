@@ -1,0 +1,19 @@
+// What a restart means for an unfinished job.
+#ifndef EMFOLD_SERVER_JOBS_RECOVERY_H_
+#define EMFOLD_SERVER_JOBS_RECOVERY_H_
+
+#include <optional>
+#include <string>
+
+#include "server/store/records.pb.h"
+#include "server/store/state_directory.h"
+
+namespace emfold {
+
+// Brings the job and its order up to date. An error says that the job must fail, and why.
+absl::Status NoteRestart(const std::optional<StateDirectory::Crash>& crash,
+                         const std::string& instruction_set, v1::Job& job, JobOrder& order);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_SERVER_JOBS_RECOVERY_H_

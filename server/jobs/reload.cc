@@ -1,0 +1,112 @@
+#include "server/jobs/reload.h"
+
+#include <algorithm>
+
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "server/store/record_file.h"
+#include "worker/runtime/piece_cutter.h"
+#include "worker/runtime/shared_load.h"
+
+namespace emfold {
+namespace {
+
+absl::Status Changed(const std::string& subject) {
+  return absl::FailedPreconditionError(
+      absl::StrCat(subject,
+                   " has changed or gone since it was loaded from the service's --data-root; put "
+                   "it back, or load the "
+                   "dataset again with --replace"));
+}
+
+absl::StatusOr<NamedFile> FindAgain(const DatasetPart::RemoteFile& file, const Sources& sources) {
+  if (sources.data_root.empty())
+    return absl::FailedPreconditionError(absl::StrCat(
+        Printable(file.path()), " lies under a --data-root; start the service with that again"));
+  absl::StatusOr<std::vector<NamedFile>> found = FindUnderRoot(sources.data_root, file.path());
+  if (!found.ok() || found->size() != 1 || found->front().file.size() != file.size())
+    return Changed(Printable(file.path()));
+  return std::move(found->front());
+}
+
+absl::Status FeedRemote(const DatasetPart& part, const Sources& sources, Load& load) {
+  std::vector<NamedFile> files;
+  for (const DatasetPart::RemoteFile& file : part.files()) {
+    EMFOLD_ASSIGN_OR_RETURN(files.emplace_back(), FindAgain(file, sources));
+  }
+  const std::string subject =
+      files.size() == 1
+          ? files[0].name
+          : absl::StrCat(files[0].name, ", or another of the ", files.size(), " files,");
+  const absl::StatusOr<uint64_t> fingerprint =
+      SharedLoad(std::move(files), part.options()).Feed(load);
+  // The same bytes were read without fault before.
+  if (fingerprint.ok() ? *fingerprint != part.fingerprint()
+                       : absl::IsInvalidArgument(fingerprint.status()))
+    return Changed(subject);
+  return fingerprint.status();
+}
+
+absl::Status FeedUpload(const DatasetPart& part, const Sources& sources, Load& load) {
+  EMFOLD_ASSIGN_OR_RETURN(RecordReader reader,
+                          RecordReader::Open(sources.directory, part.upload()));
+  PieceCutter cutter(part.options());
+  const auto add = [&load](LoadPiece piece) {
+    load.Add(std::move(piece));
+    return load.SpareLanes().empty() ? load.CatchUp() : absl::OkStatus();
+  };
+  for (v1::UploadDatasetRequest message;;) {
+    EMFOLD_ASSIGN_OR_RETURN(const std::string record, reader.Next());
+    if (record.empty()) return cutter.Finish(add);
+    if (!message.ParseFromString(record)) return reader.file().Damaged();
+    EMFOLD_RETURN_IF_ERROR(cutter.Add(message, add));
+  }
+}
+
+absl::StatusOr<Resident> ReloadPart(Cluster& cluster, const DatasetPart& part,
+                                    const Sources& sources) {
+  Load load(cluster, part.options());
+  EMFOLD_RETURN_IF_ERROR(part.files().empty() ? FeedUpload(part, sources, load)
+                                              : FeedRemote(part, sources, load));
+  return load.Finish();
+}
+
+}  // namespace
+
+void NoteRemoteFiles(const std::vector<NamedFile>& files, const Sources& sources,
+                     DatasetPart& part) {
+  std::error_code error;
+  const std::filesystem::path root = std::filesystem::canonical(sources.data_root, error);
+  for (const NamedFile& file : files) {
+    DatasetPart::RemoteFile& noted = *part.add_files();
+    noted.set_path(std::filesystem::path(file.file.path()).lexically_relative(root));
+    noted.set_size(file.file.size());
+    noted.set_modified_nanoseconds(file.file.modified_nanoseconds());
+  }
+}
+
+bool CanReload(const DatasetRecord& record, const Sources& sources) {
+  const auto is_untouched = [&sources](const DatasetPart::RemoteFile& file) {
+    const absl::StatusOr<NamedFile> found = FindAgain(file, sources);
+    return found.ok() && found->file.modified_nanoseconds() == file.modified_nanoseconds();
+  };
+  return std::ranges::all_of(record.parts(), [&](const DatasetPart& part) {
+    return part.files().empty() ? !part.upload().empty()
+                                : std::ranges::all_of(part.files(), is_untouched);
+  });
+}
+
+absl::StatusOr<Resident> Reload(Cluster& cluster, const DatasetRecord& record,
+                                const Sources& sources) {
+  Resident whole;
+  for (const DatasetPart& part : record.parts()) {
+    EMFOLD_ASSIGN_OR_RETURN(Resident rows, ReloadPart(cluster, part, sources));
+    if (whole != nullptr) {
+      EMFOLD_ASSIGN_OR_RETURN(rows, ConcatenateDatasets(cluster, *whole, *rows));
+    }
+    whole = std::move(rows);
+  }
+  return whole;
+}
+
+}  // namespace emfold

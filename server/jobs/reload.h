@@ -1,0 +1,34 @@
+// Loads a dataset from its record, by the same steps that first made it.
+#ifndef EMFOLD_SERVER_JOBS_RELOAD_H_
+#define EMFOLD_SERVER_JOBS_RELOAD_H_
+
+#include <filesystem>
+#include <vector>
+
+#include "server/store/records.pb.h"
+#include "server/store/state_directory.h"
+#include "worker/input/data_root.h"
+#include "worker/runtime/resident_dataset.h"
+
+namespace emfold {
+
+// Where a dataset's rows are kept.
+struct Sources {
+  const StateDirectory& directory;
+  // Empty if callers may not name files.
+  std::filesystem::path data_root;
+};
+
+void NoteRemoteFiles(const std::vector<NamedFile>& files, const Sources& sources,
+                     DatasetPart& part);
+
+// As far as can be told without reading the rows.
+bool CanReload(const DatasetRecord& record, const Sources& sources);
+
+// FAILED_PRECONDITION if a remote file has changed.
+absl::StatusOr<Resident> Reload(Cluster& cluster, const DatasetRecord& record,
+                                const Sources& sources);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_SERVER_JOBS_RELOAD_H_

@@ -1,0 +1,140 @@
+#include "server/jobs/residency.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "proto/serving/log.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+
+namespace emfold {
+
+absl::Status Residency::Lock::Take(const std::string& key, Turn& turn) {
+  while (!locked_.insert(key).second) EMFOLD_RETURN_IF_ERROR(turn.Rest(absl::Milliseconds(20)));
+  key_ = key;
+  return absl::OkStatus();
+}
+
+Residency::Residency(Cluster& cluster, DatasetCatalog& catalog, Metrics& metrics, Sources sources)
+    : cluster_(cluster), catalog_(catalog), metrics_(metrics), sources_(std::move(sources)) {
+  cluster_.memory().set_cache(this);
+}
+
+Residency::~Residency() { cluster_.memory().set_cache(nullptr); }
+
+Resident Residency::Find(const std::string& id) {
+  const absl::MutexLock lock(&mutex_);
+  const auto found = entries_.find(id);
+  if (found == entries_.end()) return nullptr;
+  found->second.last_use = ++uses_;
+  return found->second.dataset;
+}
+
+absl::StatusOr<Resident> Residency::Acquire(const std::string& id, Turn& turn) {
+  Lock loading(*this);
+  EMFOLD_RETURN_IF_ERROR(loading.Take(id, turn));
+  if (Resident found = Find(id)) return found;
+  EMFOLD_ASSIGN_OR_RETURN(const DatasetRecord record, catalog_.RecordOf(id));
+  EMFOLD_ASSIGN_OR_RETURN(Resident dataset, Reload(cluster_, record, sources_));
+  metrics_.CountReload();
+  LogInfo(absl::StrCat(id, " reloaded: ", Counted(dataset->schema()->rows(), "row")));
+  Adopt(id, dataset);
+  return dataset;
+}
+
+absl::Status Residency::Warm(const v1::Dataset& dataset, Turn& turn) {
+  // A load takes up to four times the size of its result.
+  const int64_t needed =
+      4 * dataset.bytes() / (dataset.read_options().one_sequence() ? 1 : cluster_.ranks());
+  const RankBytes claimed = cluster_.memory().claimed();
+  for (int rank = 0; rank < cluster_.ranks(); ++rank) {
+    if (claimed[rank] + needed > cluster_.memory().limits()[rank]) return absl::OkStatus();
+  }
+  return Acquire(dataset.id(), turn).status();
+}
+
+void Residency::Adopt(const std::string& id, Resident dataset) {
+  const absl::MutexLock lock(&mutex_);
+  entries_[id] = {.dataset = std::move(dataset), .last_use = ++uses_};
+}
+
+void Residency::Drop(const std::string& id) {
+  irreplaceable_.erase(id);
+  // It outlives the lock, because letting it go runs a command.
+  Resident dataset;
+  const absl::MutexLock lock(&mutex_);
+  dataset = std::move(entries_.extract(id).mapped().dataset);
+}
+
+std::vector<std::string> Residency::Gone() const {
+  std::vector<std::string> held;
+  {
+    const absl::MutexLock lock(&mutex_);
+    for (const auto& [id, entry] : entries_) held.push_back(id);
+  }
+  std::vector<std::string> known = catalog_.Ids().value_or(held);
+  std::ranges::sort(known);
+  std::erase_if(held,
+                [&known](const std::string& id) { return std::ranges::binary_search(known, id); });
+  return held;
+}
+
+void Residency::Sweep() {
+  for (const std::string& id : Gone()) Drop(id);
+}
+
+int64_t Residency::IdleBytes(int rank) const {
+  const absl::MutexLock lock(&mutex_);
+  int64_t bytes = 0;
+  for (const auto& [id, entry] : entries_) {
+    if (entry.dataset.use_count() == 1 && !irreplaceable_.contains(id))
+      bytes += entry.dataset->claimed_bytes()[rank];
+  }
+  return bytes;
+}
+
+bool Residency::EvictOne() {
+  std::vector<std::pair<int64_t, std::string>> idle;
+  {
+    const absl::MutexLock lock(&mutex_);
+    for (const auto& [id, entry] : entries_) {
+      if (entry.dataset.use_count() == 1) idle.emplace_back(entry.last_use, id);
+    }
+  }
+  std::ranges::sort(idle);
+  for (const auto& [last_use, id] : idle) {
+    const absl::StatusOr<DatasetRecord> record = catalog_.RecordOf(id);
+    if (record.ok() ? !CanReload(*record, sources_) : !absl::IsNotFound(record.status())) {
+      irreplaceable_.insert(id);
+      continue;
+    }
+    Drop(id);
+    if (record.ok()) {
+      metrics_.CountEviction();
+      LogInfo(absl::StrCat(id, " evicted, to make room"));
+    }
+    return true;
+  }
+  return false;
+}
+
+absl::StatusOr<std::shared_ptr<const Schema>> Residency::SchemaOf(const std::string& id) const {
+  {
+    const absl::MutexLock lock(&mutex_);
+    if (const auto found = entries_.find(id); found != entries_.end())
+      return found->second.dataset->schema();
+  }
+  EMFOLD_ASSIGN_OR_RETURN(DatasetRecord record, catalog_.RecordOf(id));
+  return std::make_shared<const Schema>(std::move(*record.mutable_schema()));
+}
+
+void Residency::FillInShards(v1::Dataset& dataset) const {
+  const absl::MutexLock lock(&mutex_);
+  if (const auto found = entries_.find(dataset.id()); found != entries_.end()) {
+    const std::vector<v1::ShardSize>& shards = found->second.dataset->shards();
+    dataset.mutable_shards()->Assign(shards.begin(), shards.end());
+  }
+}
+
+}  // namespace emfold

@@ -1,0 +1,83 @@
+#ifndef EMFOLD_SERVER_JOBS_RESIDENCY_H_
+#define EMFOLD_SERVER_JOBS_RESIDENCY_H_
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "server/jobs/reload.h"
+#include "server/jobs/turns.h"
+#include "server/metrics/metrics.h"
+#include "server/store/dataset_catalog.h"
+
+namespace emfold {
+
+// Which of the catalog's datasets the ranks hold. One that nobody is using gives way to any claim
+// on memory, the least recently used first, and is loaded again when it is wanted.
+class Residency final : private MemoryBudget::Cache {
+ public:
+  // Keeps an id or a name to one holder, although other turns may come between its commands.
+  class Lock {
+   public:
+    explicit Lock(Residency& residency) : locked_(residency.locked_) {}
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock() { locked_.erase(key_); }
+
+    absl::Status Take(const std::string& key, Turn& turn);
+
+   private:
+    std::set<std::string>& locked_;
+    std::string key_;
+  };
+
+  Residency(Cluster& cluster, DatasetCatalog& catalog, Metrics& metrics, Sources sources);
+  Residency(const Residency&) = delete;
+  Residency& operator=(const Residency&) = delete;
+  ~Residency() override;
+
+  const Sources& sources() const { return sources_; }
+
+  // These four are for whoever has the turn, who must also have it to let a dataset go.
+  absl::StatusOr<Resident> Acquire(const std::string& id, Turn& turn);
+  // The same, unless it would have to evict another.
+  absl::Status Warm(const v1::Dataset& dataset, Turn& turn);
+  void Adopt(const std::string& id, Resident dataset);
+  // Lets go of those that have left the catalog.
+  void Sweep();
+
+  // The rest are for any thread.
+  absl::StatusOr<std::shared_ptr<const Schema>> SchemaOf(const std::string& id) const;
+  void FillInShards(v1::Dataset& dataset) const;
+  // Whether Sweep has anything to do.
+  bool NeedsSweep() const { return !Gone().empty(); }
+
+ private:
+  struct Entry {
+    Resident dataset;
+    int64_t last_use;
+  };
+
+  int64_t IdleBytes(int rank) const override;
+  bool EvictOne() override;
+  Resident Find(const std::string& id);
+  void Drop(const std::string& id);
+  std::vector<std::string> Gone() const;
+
+  Cluster& cluster_;
+  DatasetCatalog& catalog_;
+  Metrics& metrics_;
+  const Sources sources_;
+  mutable absl::Mutex mutex_;
+  std::map<std::string, Entry> entries_ ABSL_GUARDED_BY(mutex_);
+  int64_t uses_ ABSL_GUARDED_BY(mutex_) = 0;
+  // The turn guards these.
+  std::set<std::string> locked_;
+  // Memory has their only copy.
+  std::set<std::string> irreplaceable_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_SERVER_JOBS_RESIDENCY_H_

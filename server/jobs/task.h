@@ -1,0 +1,37 @@
+#ifndef EMFOLD_SERVER_JOBS_TASK_H_
+#define EMFOLD_SERVER_JOBS_TASK_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "server/jobs/backend.h"
+
+namespace emfold {
+
+// A job's work. It lives within a turn.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  // Returns the outcome after the last step.
+  virtual absl::StatusOr<std::optional<JobEnd>> Step() = 0;
+  // How far the job has come from its very start.
+  virtual int64_t steps() const = 0;
+  // Between steps: what to resume from. Empty if it would simply start again.
+  virtual std::string Checkpoint() { return ""; }
+};
+
+// What a task is made from.
+struct Assignment {
+  const Backend& backend;
+  const v1::Job& job;
+  const JobOrder& order;
+  Turn& turn;
+  Resident dataset;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_SERVER_JOBS_TASK_H_

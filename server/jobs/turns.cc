@@ -1,0 +1,152 @@
+#include "server/jobs/turns.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/time/clock.h"
+#include "proto/support/status.h"
+
+namespace emfold {
+namespace {
+
+// Long enough to pay for the change of thread, and for the cache that it costs.
+constexpr double kShortestTurnSeconds = 0.01;
+constexpr absl::Duration kTimeToComeBack = absl::Milliseconds(5);
+// A round can take less time than the observer does.
+constexpr double kSecondsBetweenNotes = 2e-4;
+
+}  // namespace
+
+Share* Turns::Next() const {
+  const auto next = std::ranges::min_element(waiting_, {}, [](const Share* share) {
+    return std::tuple(share->interruption_.ok(), share->used_);
+  });
+  return next == waiting_.end() ? nullptr : *next;
+}
+
+void Turns::Charge() {
+  holder_->used_ += std::ldexp(since_charge_.Lap(), -holder_->options_.priority);
+  double least = holder_->used_;
+  for (const Share* share : waiting_) least = std::min(least, share->used_);
+  level_ = std::max(level_, least);
+}
+
+void Turns::Acquire(Share& share) {
+  const bool has_come_back = expected_ == &share;
+  if (!has_come_back) {
+    share.used_ = std::max(share.used_, level_);
+    // It goes before those who have used as much.
+    waiting_.insert(waiting_.begin(), &share);
+    while (holder_ != nullptr || Next() != &share ||
+           (expected_ != nullptr && absl::Now() < expected_until_)) {
+      const bool is_next = holder_ == nullptr && Next() == &share;
+      share.called_.WaitWithDeadline(&mutex_, is_next ? expected_until_ : absl::InfiniteFuture());
+    }
+    std::erase(waiting_, &share);
+    since_charge_.Lap();
+    since_grant_.Lap();
+  }
+  expected_ = nullptr;
+  holder_ = &share;
+  observer_(share.options_.name, share.step_);
+}
+
+void Turns::Release(absl::Duration reserved_for) {
+  Charge();
+  observer_("", 0);
+  Share* const next = Next();
+  if (next != nullptr && reserved_for > absl::ZeroDuration() && holder_->used_ < next->used_) {
+    expected_ = holder_;
+    expected_until_ = absl::Now() + reserved_for;
+  }
+  holder_ = nullptr;
+  if (next != nullptr) next->called_.Signal();
+}
+
+absl::Status Turns::GiveWay() {
+  Share* share = nullptr;
+  {
+    const absl::MutexLock lock(&mutex_);
+    share = holder_;
+    // While the service starts, nobody takes turns.
+    if (share == nullptr) return absl::OkStatus();
+    Charge();
+    const Share* next = Next();
+    const bool is_due =
+        next != nullptr && (!next->interruption_.ok() || next->used_ < share->used_);
+    if (is_due && share->interruption_.ok() && since_grant_.Seconds() > kShortestTurnSeconds) {
+      Release(absl::ZeroDuration());
+      Acquire(*share);
+    }
+    EMFOLD_RETURN_IF_ERROR(share->interruption_);
+    EMFOLD_RETURN_IF_ERROR(closed_);
+  }
+  return share->options_.check ? share->options_.check() : absl::OkStatus();
+}
+
+void Turns::Close(absl::Status why) {
+  const absl::MutexLock lock(&mutex_);
+  closed_ = std::move(why);
+}
+
+Share::Share(Turns& turns, Options options) : turns_(turns), options_(std::move(options)) {
+  ++turns_.shares_;
+}
+
+Share::~Share() {
+  const absl::MutexLock lock(&turns_.mutex_);
+  if (turns_.expected_ == this) turns_.expected_ = nullptr;
+  --turns_.shares_;
+}
+
+void Share::Interrupt(const absl::Status& why) {
+  const absl::MutexLock lock(&turns_.mutex_);
+  interruption_.Update(why);
+  if (Share* next = turns_.Next()) next->called_.Signal();
+}
+
+absl::Status Share::interruption() const {
+  const absl::MutexLock lock(&turns_.mutex_);
+  return interruption_.ok() ? turns_.closed_ : interruption_;
+}
+
+Turn::Turn(Share& share, bool keeps_place)
+    : share_(share), turns_(share.turns_), keeps_place_(keeps_place) {
+  const absl::MutexLock lock(&turns_.mutex_);
+  turns_.Acquire(share_);
+}
+
+Turn::~Turn() {
+  const absl::MutexLock lock(&turns_.mutex_);
+  turns_.Release(keeps_place_ ? kTimeToComeBack : absl::ZeroDuration());
+}
+
+void Turn::StandAside(absl::FunctionRef<void()> work) {
+  {
+    const absl::MutexLock lock(&turns_.mutex_);
+    turns_.Release(absl::ZeroDuration());
+  }
+  // If the work throws, what is unwound may still run commands.
+  const absl::Cleanup come_back = [this] {
+    const absl::MutexLock lock(&turns_.mutex_);
+    turns_.Acquire(share_);
+  };
+  work();
+}
+
+absl::Status Turn::Rest(absl::Duration time) {
+  StandAside([time] { absl::SleepFor(time); });
+  return turns_.GiveWay();
+}
+
+void Turn::NoteStep(int64_t step) {
+  share_.step_ = step;
+  if (since_note_.Seconds() < kSecondsBetweenNotes) return;
+  since_note_.Lap();
+  turns_.observer_(share_.options_.name, step);
+}
+
+}  // namespace emfold

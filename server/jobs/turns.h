@@ -1,0 +1,120 @@
+#ifndef EMFOLD_SERVER_JOBS_TURNS_H_
+#define EMFOLD_SERVER_JOBS_TURNS_H_
+
+#include <atomic>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
+#include "worker/base/stopwatch.h"
+
+namespace emfold {
+
+class Share;
+
+// Shares the cluster out among threads, one at a time. The next turn goes to whoever has had the
+// least time for its weight, and a newcomer starts level with the least, so it has no long wait and
+// no credit for the time that it was away.
+class Turns {
+ public:
+  // Told whose turn it is and how far that share has come, or of an empty name between turns. No
+  // two calls overlap.
+  using Observer = std::function<void(const std::string& name, int64_t step)>;
+
+  explicit Turns(Observer observer) : observer_(std::move(observer)) {}
+
+  // For whoever has the turn: lets anyone who is due go first. An error says to stop working.
+  absl::Status GiveWay();
+  // Interrupts every share, now and later.
+  void Close(absl::Status why);
+  int shares() const { return shares_; }
+
+ private:
+  friend class Share;
+  friend class Turn;
+
+  void Acquire(Share& share) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Release(absl::Duration reserved_for) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Charge() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Share* Next() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
+
+  const Observer observer_;
+  std::atomic<int> shares_ = 0;
+  absl::Mutex mutex_;
+  absl::Status closed_ ABSL_GUARDED_BY(mutex_);
+  Share* holder_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  std::vector<Share*> waiting_ ABSL_GUARDED_BY(mutex_);
+  // The least time used among those who want the cluster.
+  double level_ ABSL_GUARDED_BY(mutex_) = 0;
+  Stopwatch since_charge_ ABSL_GUARDED_BY(mutex_);
+  Stopwatch since_grant_ ABSL_GUARDED_BY(mutex_);
+  // A share that expects to be back in a moment keeps its place until then.
+  const Share* expected_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  absl::Time expected_until_ ABSL_GUARDED_BY(mutex_);
+};
+
+// One job's or one call's claim on the cluster's time.
+class Share {
+ public:
+  struct Options {
+    // Who is to blame if the world ends in its turn.
+    std::string name;
+    // Each step doubles its weight.
+    int priority = 0;
+    // Polled in its turns. An error interrupts it.
+    std::function<absl::Status()> check;
+  };
+
+  Share(Turns& turns, Options options);
+  Share(const Share&) = delete;
+  Share& operator=(const Share&) = delete;
+  ~Share();
+
+  // For any thread. It then goes first, so that it can tidy up. The first reason stays.
+  void Interrupt(const absl::Status& why);
+  absl::Status interruption() const;
+
+ private:
+  friend class Turns;
+  friend class Turn;
+
+  Turns& turns_;
+  const Options options_;
+  // The mutex of the turns guards the rest.
+  absl::CondVar called_;
+  absl::Status interruption_;
+  // In seconds, divided by its weight.
+  double used_ = 0;
+  int64_t step_ = 0;
+};
+
+// While it lives, its thread has the cluster, except when that gives way.
+class Turn {
+ public:
+  // With `keeps_place`, the cluster waits a moment after it for the same share to come back.
+  explicit Turn(Share& share, bool keeps_place = false);
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn();
+
+  // Leaves the cluster to others for the time of some work that does not need it.
+  void StandAside(absl::FunctionRef<void()> work);
+  // The same for a wait. An error says to stop working.
+  absl::Status Rest(absl::Duration time);
+  // Tells the observer how far the share has come.
+  void NoteStep(int64_t step);
+
+ private:
+  Share& share_;
+  Turns& turns_;
+  bool keeps_place_;
+  Stopwatch since_note_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_SERVER_JOBS_TURNS_H_

@@ -1,0 +1,62 @@
+#include "server/rpc/doorman.h"
+
+#include <string>
+
+#include "absl/strings/match.h"
+#include "grpcpp/server_context.h"
+#include "proto/support/metadata.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "server/jobs/scheduler.h"
+#include "worker/base/out_of_memory.h"
+
+namespace emfold {
+
+absl::Status Doorman::CheckToken(const grpc::ServerContextBase& context) const {
+  if (tokens_ == nullptr) return absl::OkStatus();
+  const auto found = context.client_metadata().find(kTokenKey);
+  if (found == context.client_metadata().end())
+    return absl::UnauthenticatedError(
+        "the service needs a token; give --token-file, or send `authorization: Bearer TOKEN`");
+  const absl::string_view value(found->second.data(), found->second.size());
+  if (absl::StartsWithIgnoreCase(value, kTokenPrefix) &&
+      tokens_->Accepts(value.substr(kTokenPrefix.size())))
+    return absl::OkStatus();
+  return absl::UnauthenticatedError(
+      "the service does not accept this token; ask its operator for the current one");
+}
+
+absl::Status Doorman::Admit(const grpc::ServerContextBase& context, Kind kind,
+                            absl::FunctionRef<absl::Status()> body) {
+  EMFOLD_RETURN_IF_ERROR(CheckToken(context));
+  if (phase_ == Phase::kStarting)
+    return absl::UnavailableError("the service is starting; try again in a moment");
+  if (phase_ == Phase::kStopping) return Stopping();
+  if (kind == Kind::kBrief) return CatchOutOfMemory(body);
+  const bool is_load = kind == Kind::kLoad;
+  std::atomic<int>& count = is_load ? loads_ : streams_;
+  const int most = is_load ? kMostLoads : most_streams_;
+  absl::Status status =
+      ++count <= most
+          ? CatchOutOfMemory(body)
+          : absl::ResourceExhaustedError(absl::StrCat(
+                "the service already has ", most,
+                is_load ? " loads under way; try again later"
+                        : " watchers and other streams; try again later, or raise --max-streams"));
+  --count;
+  return status;
+}
+
+grpc::Status Doorman::Handle(grpc::ServerContextBase* context, Kind kind,
+                             absl::FunctionRef<absl::Status()> body) {
+  // A message travels escaped in a header, and clients drop the call if that passes 8 KiB.
+  constexpr size_t kLongestMessage = 2000;
+  absl::Status status = Admit(*context, kind, body);
+  if (absl::IsCancelled(status) && phase_ == Phase::kStopping) status = Stopping();
+  if (absl::IsUnavailable(status)) context->AddTrailingMetadata(kAnsweredKey, "1");
+  absl::string_view message = status.message().substr(0, kLongestMessage);
+  while (!IsUtf8(message)) message.remove_suffix(1);
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(message)};
+}
+
+}  // namespace emfold

@@ -1,0 +1,62 @@
+#ifndef EMFOLD_SERVER_RPC_DOORMAN_H_
+#define EMFOLD_SERVER_RPC_DOORMAN_H_
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "grpcpp/support/status.h"
+#include "server/rpc/access.h"
+namespace grpc {
+class ServerContextBase;
+}  // namespace grpc
+
+namespace emfold {
+
+// Every call to emfold's services passes it: it checks the token, turns calls away while the
+// service starts or stops, and bounds those that can hold a thread for long.
+class Doorman {
+ public:
+  enum class Kind : uint8_t { kBrief, kStream, kLoad };
+  enum class Phase : uint8_t { kStarting, kOpen, kStopping };
+
+  static constexpr int kMostLoads = 64;
+
+  // `tokens` is null if none is needed.
+  Doorman(std::unique_ptr<TokenFile> tokens, int most_streams)
+      : tokens_(std::move(tokens)), most_streams_(most_streams) {}
+
+  void set_phase(Phase phase) { phase_ = phase; }
+  bool is_open() const { return phase_ == Phase::kOpen; }
+  absl::Status CheckToken(const grpc::ServerContextBase& context) const;
+
+  grpc::Status Handle(grpc::ServerContextBase* context, Kind kind,
+                      absl::FunctionRef<absl::Status()> body);
+
+  // The same for a body that returns the response or an error.
+  template <typename Response, typename Body>
+  grpc::Status Respond(grpc::ServerContextBase* context, Response* response, Body body,
+                       Kind kind = Kind::kBrief) {
+    return Handle(context, kind, [&] {
+      absl::StatusOr<Response> result = body();
+      if (result.ok()) *response = *std::move(result);
+      return result.status();
+    });
+  }
+
+ private:
+  absl::Status Admit(const grpc::ServerContextBase& context, Kind kind,
+                     absl::FunctionRef<absl::Status()> body);
+
+  const std::unique_ptr<TokenFile> tokens_;
+  const int most_streams_;
+  std::atomic<Phase> phase_ = Phase::kStarting;
+  std::atomic<int> streams_ = 0;
+  std::atomic<int> loads_ = 0;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_SERVER_RPC_DOORMAN_H_

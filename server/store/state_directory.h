@@ -1,0 +1,98 @@
+#ifndef EMFOLD_SERVER_STORE_STATE_DIRECTORY_H_
+#define EMFOLD_SERVER_STORE_STATE_DIRECTORY_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/time/time.h"
+#include "server/store/file.h"
+
+namespace emfold {
+
+// The folder in which a service keeps everything, locked against any other. Safe for any thread.
+class StateDirectory {
+ public:
+  struct Options {
+    // Without it, the state outlives a process but not the machine.
+    bool syncs = true;
+    // Rank 0 of the world before may still be on its way out.
+    absl::Duration patience = absl::Seconds(3);
+  };
+
+  // Who had the ranks when the last service on this directory crashed.
+  struct Crash {
+    // A job, a dataset, or empty.
+    std::string culprit;
+    int64_t step = 0;
+  };
+
+  // Makes it if need be.
+  static absl::StatusOr<std::unique_ptr<StateDirectory>> Open(const std::filesystem::path& path,
+                                                              Options options);
+  StateDirectory(const StateDirectory&) = delete;
+  StateDirectory& operator=(const StateDirectory&) = delete;
+  ~StateDirectory();
+
+  bool syncs() const { return syncs_; }
+  std::filesystem::path CatalogPath() const { return path_ / "catalog.sqlite"; }
+  // The files that the catalog owns have names that start with an id.
+  std::filesystem::path PathOf(const std::string& file) const { return files_.path() / file; }
+  std::filesystem::space_info Space() const;
+
+  bool HasFiles() const;
+  absl::Status SyncNameOfCatalog() const;
+  absl::Status SyncNames() const { return syncs_ ? files_.Sync() : absl::OkStatus(); }
+  void Remove(const std::string& file) const;
+  void RemoveAllBut(const absl::flat_hash_set<std::string>& kept) const;
+
+  const std::optional<Crash>& crash() const { return crash_; }
+  // From the first call, the next service takes this one to have crashed unless it is destroyed.
+  // It is cheap, and does not wait for the disk.
+  void NoteTurn(absl::string_view holder, int64_t step);
+
+ private:
+  StateDirectory(std::filesystem::path path, bool syncs, File lock, File files);
+
+  std::filesystem::path path_;
+  bool syncs_;
+  // It also holds the note.
+  File lock_;
+  File files_;
+  std::optional<Crash> crash_;
+  bool has_noted_ = false;
+};
+
+// A file that takes its name, whole and durable, when it is published. Otherwise it leaves nothing.
+class DraftFile {
+ public:
+  // A bulky file stops short of filling the disk, so that the catalog can still delete things.
+  enum class Size : uint8_t { kVital, kBulky };
+
+  static absl::StatusOr<DraftFile> Create(const StateDirectory& directory, std::string name,
+                                          Size size);
+  DraftFile(DraftFile&& other) noexcept;
+  ~DraftFile();
+
+  const std::string& name() const { return name_; }
+  absl::Status WriteAt(int64_t offset, absl::string_view bytes);
+  absl::Status Publish();
+
+ private:
+  DraftFile(const StateDirectory& directory, std::string name, Size size, File file);
+
+  const StateDirectory& directory_;
+  std::string name_;
+  Size size_;
+  File file_;
+  // What it may write before it looks at the free space again.
+  int64_t allowance_ = 0;
+  bool is_draft_ = true;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_SERVER_STORE_STATE_DIRECTORY_H_

@@ -1,0 +1,108 @@
+#include <array>
+#include <atomic>
+#include <thread>
+
+#include "absl/synchronization/notification.h"
+#include "absl/time/clock.h"
+#include "gmock/gmock.h"
+#include "server/jobs/recovery.h"
+#include "server/jobs/scheduler.h"
+
+namespace emfold {
+namespace {
+
+void Ignore(const std::string& /*name*/, int64_t /*step*/) {}
+
+TEST(Turns, TimeIsSharedByWeightWhateverTheLengthOfTheRounds) {
+  Turns turns(Ignore);
+  std::array<double, 3> seconds = {};
+  std::atomic<int> holders = 0;
+  {
+    std::vector<std::jthread> threads;
+    // Everybody starts together.
+    Share starter(turns, {});
+    const Turn start(starter);
+    for (int who = 0; who < 3; ++who) {
+      threads.emplace_back([&, who] {
+        Share share(turns, {.priority = who == 2 ? 2 : 0});
+        const Turn turn(share);
+        while (turns.GiveWay().ok() && seconds[0] + seconds[1] + seconds[2] < 1.5) {
+          EXPECT_EQ(++holders, 1);
+          const Stopwatch round;
+          absl::SleepFor(absl::Milliseconds(who == 0 ? 20 : 1));
+          seconds[who] += round.Seconds();
+          --holders;
+        }
+      });
+    }
+    while (turns.shares() < 4) std::this_thread::yield();
+  }
+  EXPECT_NEAR(seconds[1] / seconds[0], 1, 0.5);
+  EXPECT_NEAR(seconds[2] / seconds[0], 4, 2);
+}
+
+TEST(Turns, AnInterruptedShareGoesFirstAndIsToldToStop) {
+  Turns turns(Ignore);
+  Share favoured(turns, {.priority = 5});
+  Share interrupted(turns, {.priority = -5});
+  interrupted.Interrupt(absl::CancelledError());
+  std::atomic<bool> has_stopped = false;
+  std::jthread other;
+  const Turn turn(favoured);
+  other = std::jthread([&] {
+    const Turn own(interrupted);
+    has_stopped = absl::IsCancelled(turns.GiveWay());
+  });
+  while (!has_stopped) ASSERT_TRUE(turns.GiveWay().ok());
+  turns.Close(Stopping());
+  EXPECT_TRUE(absl::IsUnavailable(turns.GiveWay()));
+}
+
+TEST(Scheduler, JobsStartByPriorityAndAgeButNeverPassTheirChain) {
+  Turns turns(Ignore);
+  absl::Notification all_queued;
+  std::string order;
+  Scheduler scheduler(turns, /*most_running=*/1,
+                      [&](const std::string& job, Share&, const std::atomic<bool>&) {
+                        all_queued.WaitForNotification();
+                        order += job;
+                        return true;
+                      });
+  scheduler.Submit({.job = "a"});
+  scheduler.Submit({.job = "b", .priority = -1, .chains = {"model"}});
+  scheduler.Submit({.job = "c", .priority = 5, .chains = {"other", "model"}});
+  scheduler.Submit({.job = "d"});
+  scheduler.Submit({.job = "e", .deadline = absl::Now() - absl::Seconds(1)});
+  scheduler.Submit({.job = "f"});
+  scheduler.Submit({.job = "g", .priority = 1});
+  EXPECT_THAT(scheduler.Overdue(), testing::ElementsAre("e"));
+  scheduler.Withdraw("e");
+  EXPECT_EQ(scheduler.counts().waiting, 5);
+  all_queued.Notify();
+  while (scheduler.counts().running > 0) std::this_thread::yield();
+  EXPECT_EQ(order, "agdfbc");
+}
+
+TEST(Recovery, OnlyThreeCrashesInItsTurnWithNoProgressFailAJob) {
+  v1::Job job;
+  job.set_id("job");
+  job.set_state(v1::JOB_STATE_RUNNING);
+  job.set_instruction_set("AVX2");
+  JobOrder order;
+  order.set_version(EMFOLD_VERSION);
+  const auto survives = [&](const std::string& culprit, int64_t step) {
+    return NoteRestart(StateDirectory::Crash{.culprit = culprit, .step = step}, "AVX2", job, order)
+        .ok();
+  };
+  for (const int step : {10, 10, 11, 4}) EXPECT_TRUE(survives("job", step));
+  EXPECT_TRUE(survives("other", 11) && survives("", 0));
+  EXPECT_TRUE(order.warnings().empty());
+  EXPECT_TRUE(NoteRestart(std::nullopt, "SSE4", job, order).ok());
+  EXPECT_THAT(order.warnings(),
+              testing::ElementsAre(testing::HasSubstr("began with AVX2 and resumed with SSE4")));
+  EXPECT_FALSE(survives("job", 11));
+}
+
+}  // namespace
+
+}  // namespace emfold

@@ -1,0 +1,95 @@
+#include "worker/comm/watchdog.h"
+
+#include <mpi.h>
+
+#include <map>
+#include <thread>
+#include <utility>
+
+#include "absl/synchronization/notification.h"
+
+namespace emfold {
+namespace {
+
+constexpr double kTickSeconds = 0.25;
+constexpr int kPing = 0;
+constexpr int kPong = 1;
+
+class MpiWatchdog final : public Watchdog {
+ public:
+  MpiWatchdog(const MpiTransport& transport, double timeout_seconds, OnLoss on_loss)
+      : transport_(transport),
+        timeout_seconds_(transport.rank() == 0 ? timeout_seconds : 1.5 * timeout_seconds),
+        on_loss_(std::move(on_loss)) {
+    MPI_Comm_dup(MPI_COMM_WORLD, &line_);
+    thread_ = std::jthread([this] {
+      while (!stop_.WaitForNotificationWithTimeout(absl::Seconds(kTickSeconds))) Tick();
+    });
+  }
+  MpiWatchdog(const MpiWatchdog&) = delete;
+  MpiWatchdog& operator=(const MpiWatchdog&) = delete;
+  ~MpiWatchdog() override { stop_.Notify(); }
+
+ private:
+  // Silence is counted in ticks, so that a machine which was frozen as a whole blames nobody.
+  void Tick() {
+    while (Listen()) continue;
+    for (auto& [rank, seconds] : silence_of_) {
+      if ((seconds += kTickSeconds) > timeout_seconds_) on_loss_(rank, timeout_seconds_);
+    }
+    if (transport_.rank() == 0) {
+      for (int rank = 1; rank < transport_.ranks(); ++rank) Ping(rank);
+    } else {
+      Ping(0);
+      Ping(transport_.peer());
+    }
+  }
+
+  // Returns whether there was a message.
+  bool Listen() {
+    int arrived = 0;
+    MPI_Status envelope;
+    // A probe looks before it lets MPI make progress.
+    for (int tries = 0; tries < 3 && arrived == 0; ++tries)
+      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, line_, &arrived, &envelope);
+    if (arrived == 0) return false;
+    MPI_Recv(nullptr, 0, MPI_BYTE, envelope.MPI_SOURCE, envelope.MPI_TAG, line_, MPI_STATUS_IGNORE);
+    if (envelope.MPI_TAG == kPing) {
+      Send(envelope.MPI_SOURCE, kPong);
+    } else {
+      silence_of_.erase(envelope.MPI_SOURCE);
+    }
+    return true;
+  }
+
+  void Ping(int rank) {
+    if (silence_of_.try_emplace(rank, 0).second) Send(rank, kPing);
+  }
+
+  void Send(int rank, int tag) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Isend(nullptr, 0, MPI_BYTE, rank, tag, line_, &request);
+    MPI_Request_free(&request);
+  }
+
+  const MpiTransport& transport_;
+  double timeout_seconds_;
+  OnLoss on_loss_;
+  MPI_Comm line_ = MPI_COMM_NULL;
+  // For each rank that owes an answer.
+  std::map<int, double> silence_of_;
+  absl::Notification stop_;
+  std::jthread thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Watchdog> Watchdog::Start(const MpiTransport& transport, double timeout_seconds,
+                                          OnLoss on_loss) {
+  int level = 0;
+  MPI_Query_thread(&level);
+  if (transport.ranks() == 1 || level < MPI_THREAD_MULTIPLE) return nullptr;
+  return std::make_unique<MpiWatchdog>(transport, timeout_seconds, std::move(on_loss));
+}
+
+}  // namespace emfold

@@ -1,0 +1,76 @@
+#include "worker/runtime/memory_budget.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+
+namespace emfold {
+namespace {
+
+constexpr absl::string_view kAdvice =
+    "; use less, add ranks on more machines, or raise --memory-limit";
+
+std::string Size(int64_t bytes) { return FormatBytes(static_cast<double>(bytes)); }
+
+}  // namespace
+
+absl::Status MemoryBudget::Claim::GrowTo(RankBytes wanted, absl::string_view what) {
+  wanted.resize(bytes_.size());
+  std::ranges::transform(wanted, bytes_, wanted.begin(), std::ranges::max);
+  if (wanted == bytes_) return absl::OkStatus();
+  EMFOLD_RETURN_IF_ERROR(budget_.MakeRoom(bytes_, wanted, what));
+  Set(std::move(wanted));
+  return absl::OkStatus();
+}
+
+void MemoryBudget::Claim::ShrinkTo(RankBytes wanted) {
+  std::ranges::transform(wanted, bytes_, wanted.begin(), std::ranges::min);
+  Set(std::move(wanted));
+}
+
+void MemoryBudget::Claim::Set(RankBytes bytes) {
+  const absl::MutexLock lock(&budget_.mutex_);
+  for (size_t rank = 0; rank < bytes.size(); ++rank)
+    budget_.claimed_[rank] += bytes[rank] - bytes_[rank];
+  bytes_ = std::move(bytes);
+}
+
+RankBytes MemoryBudget::claimed() const {
+  const absl::MutexLock lock(&mutex_);
+  return claimed_;
+}
+
+int64_t MemoryBudget::BytesInUse(int rank) const {
+  return claimed()[rank] - (cache_ == nullptr ? 0 : cache_->IdleBytes(rank));
+}
+
+absl::Status MemoryBudget::MakeRoom(const RankBytes& held, const RankBytes& wanted,
+                                    absl::string_view what) {
+  RankBytes now = claimed();
+  for (int rank = 0; rank < std::ssize(limits_); ++rank) {
+    const int64_t room_for_rest = limits_[rank] - wanted[rank];
+    while (now[rank] - held[rank] > room_for_rest) {
+      // Nothing is evicted in vain.
+      const int64_t rest = BytesInUse(rank) - held[rank];
+      if (rest > room_for_rest || !cache_->EvictOne()) {
+        short_rank_ = rank;
+        shortfall_ = rest - room_for_rest;
+        return absl::ResourceExhaustedError(
+            absl::StrCat(what, " needs ", Size(wanted[rank]), " on rank ", rank,
+                         ", whose limit is ", Size(limits_[rank]),
+                         rest > 0 ? ", with another " + Size(rest) + " in use" : "", kAdvice));
+      }
+      now = claimed();
+    }
+  }
+  return absl::OkStatus();
+}
+
+bool MemoryBudget::WasCrowdedOut(const absl::Status& status) const {
+  return absl::IsResourceExhausted(status) && absl::EndsWith(status.message(), kAdvice) &&
+         BytesInUse(short_rank_) >= shortfall_;
+}
+
+}  // namespace emfold
