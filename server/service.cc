@@ -11,6 +11,7 @@
 #include "server/jobs/janitor.h"
 #include "server/rpc/front_end.h"
 #include "server/store/stamps.h"
+#include "worker/base/memory.h"
 
 namespace emfold {
 namespace {
@@ -115,6 +116,9 @@ class Service {
                      : "the last world crashed during the turn of " + crash->culprit);
     if (durability() != Durability::kEverything)
       LogInfo("datasets, jobs and models will go when it stops; --state-dir keeps them");
+    if (options_.memory_limit > UsableMemory())
+      LogWarning("--memory-limit is over the " + FormatBytes(static_cast<double>(UsableMemory())) +
+                 " that rank 0 can have");
     if (options_.insecure)
       LogWarning("--insecure: the port is guarded only as far as the other flags say");
   }

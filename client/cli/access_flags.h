@@ -25,7 +25,7 @@ inline void AddAccessFlags(CLI::App& command, Arguments& arguments) {
         file("--ca-file", access.ca_file, "Use TLS, and trust this authority"),
         file("--client-cert", access.client_cert, "Use TLS, and present this certificate"),
         file("--client-key", access.client_key, "Its private key"),
-        command.add_flag("--insecure", access.insecure,
+        command.add_flag("--plaintext-token", access.plaintext_token,
                          "Send the token to another machine without TLS"),
         AddTimeSpan(command, "--wait", "How long to wait for it [5m, once it has answered]",
                     [&access](absl::Duration time) { access.wait = time; })})

@@ -21,7 +21,7 @@ struct Access {
   std::string client_cert;
   std::string client_key;
   std::string token_file;
-  bool insecure = false;
+  bool plaintext_token = false;
   std::optional<absl::Duration> wait;
 };
 

@@ -49,7 +49,8 @@ bool IsRereadable(const std::string& pattern) {
 }
 
 absl::StatusOr<ClientOptions> OptionsFor(const Access& access, const std::string& address) {
-  ClientOptions options = {.insecure = access.insecure, .expects_service = access.wait.has_value()};
+  ClientOptions options = {.plaintext_token = access.plaintext_token,
+                           .expects_service = access.wait.has_value()};
   options.patience = access.wait.value_or(options.patience);
   options.on_outage = [address] { Note(absl::StrCat("waiting for the service at ", address)); };
   if (!access.token_file.empty()) {

@@ -143,11 +143,13 @@ class Watch {
   }
 
   void CountTick() {
-    if ((silence_left_ -= kTick) <= absl::ZeroDuration() && fate_.empty()) {
+    silence_left_ -= kTick;
+    life_left_ -= kTick;
+    if (silence_left_ <= absl::ZeroDuration() && fate_.empty()) {
       fate_ = "fell silent, so rank 0 or mpirun is stopped or cut off";
       life_left_ = absl::ZeroDuration();
     }
-    if ((life_left_ -= kTick) > absl::ZeroDuration()) return;
+    if (life_left_ > absl::ZeroDuration()) return;
     // mpirun tidies up after SIGTERM. A service that is past asking does not hear it.
     const bool is_last_word = std::exchange(was_warned_, true) || plan_.command[0] != "mpirun";
     kill(child_, is_last_word ? SIGKILL : SIGTERM);

@@ -31,7 +31,7 @@ struct ClientOptions {
   std::optional<Tls> tls;
   std::string token;
   // Lets the token go to another machine without TLS.
-  bool insecure = false;
+  bool plaintext_token = false;
 
   // How long a call waits for a service that is restarting. One that has never answered is taken
   // not to exist, unless it is expected.

@@ -34,7 +34,7 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
 Client::Transport::Transport(std::string address, ClientOptions options)
     : address_(std::move(address)),
       options_(std::move(options)),
-      would_expose_token_(!options_.token.empty() && !options_.tls && !options_.insecure &&
+      would_expose_token_(!options_.token.empty() && !options_.tls && !options_.plaintext_token &&
                           !IsLoopback(address_)),
       channel_(OpenChannel(address_, options_)),
       retrier_(options_.patience, options_.expects_service, options_.on_outage) {}
@@ -60,9 +60,9 @@ void Client::Transport::Interrupt() {
 
 absl::Status Client::Transport::Retry(absl::FunctionRef<Retrier::Attempt()> attempt) {
   if (would_expose_token_) {
-    return BadInput(
-        "the token would travel to ", address_,
-        " unencrypted; add --tls or --ca-file, or --insecure if you trust the whole network");
+    return BadInput("the token would travel to ", address_,
+                    " unencrypted; add --tls or --ca-file, or --plaintext-token if you trust the "
+                    "whole network");
   }
   bool is_repeat = false;
   return retrier_.Run([&] {

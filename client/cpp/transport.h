@@ -15,6 +15,7 @@
 #include "grpcpp/channel.h"
 #include "grpcpp/client_context.h"
 #include "grpcpp/support/sync_stream.h"
+#include "proto/support/metadata.h"
 #include "proto/support/status.h"
 
 namespace emfold {
@@ -88,7 +89,8 @@ class Client::Transport {
       Stub stub(channel_);
       const auto reader = (stub.*method)(&stream.context, request.value_or(Request()));
       absl::Status status;
-      bool has_advanced = false;
+      reader->WaitForInitialMetadata();
+      bool has_advanced = stream.context.GetServerInitialMetadata().contains(kAnsweredKey);
       for (Response message; status.ok() && reader->Read(&message); has_advanced = true)
         status = sink(message);
       if (!status.ok()) stream.context.TryCancel();

@@ -28,8 +28,9 @@ absl::StatusOr<int64_t> ParseBytes(absl::string_view text) {
 absl::StatusOr<absl::Duration> ParseTimeSpan(absl::string_view text) {
   constexpr absl::Duration kDay = absl::Hours(24);
   absl::Duration span;
-  if (double number = 0; absl::SimpleAtod(absl::StripSuffix(text, "d"), &number)) {
-    span = number * (absl::EndsWith(text, "d") ? kDay : absl::Seconds(1));
+  if (double number = 0;
+      absl::EndsWith(text, "d") && absl::SimpleAtod(absl::StripSuffix(text, "d"), &number)) {
+    span = number * kDay;
   } else if (!absl::ParseDuration(text, &span)) {
     span = absl::ZeroDuration();
   }

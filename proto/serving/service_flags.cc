@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <map>
 
 #include "CLI/CLI.hpp"
@@ -9,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "proto/serving/quantities.h"
 #include "proto/support/loopback.h"
 #include "proto/support/status.h"
@@ -49,12 +52,13 @@ CLI::Option* AddCount(CLI::App& app, const char* name, int& count, int most,
 
 template <typename Quantity>
 CLI::Option* AddQuantity(CLI::App& app, const char* name, Quantity& quantity,
-                         absl::StatusOr<Quantity> (*parse)(absl::string_view), Quantity least,
+                         absl::StatusOr<Quantity> (*parse)(absl::string_view), const char* least,
                          const char* help) {
   const auto store = [name, &quantity, parse, least](const std::string& text) {
     const absl::StatusOr<Quantity> parsed = parse(text);
     if (!parsed.ok()) throw CLI::ValidationError(name, std::string(parsed.status().message()));
-    if (*parsed < least) throw CLI::ValidationError(name, text + " is too little; check its unit");
+    if (*parsed < *parse(least))
+      throw CLI::ValidationError(name, text + " is under the least, " + least);
     quantity = *parsed;
   };
   return app.add_option_function<std::string>(name, store, help);
@@ -63,7 +67,7 @@ CLI::Option* AddQuantity(CLI::App& app, const char* name, Quantity& quantity,
 std::vector<CLI::Option*> AddRankLimits(CLI::App& app, ServiceOptions& options) {
   return {AddCount(app, "--threads", options.threads, kMostThreads,
                    "Threads for each rank [the cores, shared out]"),
-          AddQuantity(app, "--memory-limit", options.memory_limit, ParseBytes, int64_t{1'000'000},
+          AddQuantity(app, "--memory-limit", options.memory_limit, ParseBytes, "1MB",
                       "For each rank's data and jobs [75% of the memory, shared out]")
               ->type_name("SIZE")};
 }
@@ -98,10 +102,10 @@ std::vector<CLI::Option*> AddBounds(CLI::App& app, ServiceOptions& options) {
                absl::StrCat("Jobs that may wait [", options.max_queued, "]")),
       AddCount(app, "--max-streams", options.max_streams, kMostOfAnything,
                absl::StrCat("Watchers and other streams of results [", options.max_streams, "]")),
-      AddQuantity(app, "--retention", options.retention, ParseTimeSpan, absl::Seconds(1),
+      AddQuantity(app, "--retention", options.retention, ParseTimeSpan, "1s",
                   "How long finished jobs and unnamed models stay [7d]")
           ->type_name("TIME"),
-      AddQuantity(app, "--rank-timeout", options.rank_timeout, ParseTimeSpan, absl::Seconds(2),
+      AddQuantity(app, "--rank-timeout", options.rank_timeout, ParseTimeSpan, "2s",
                   "How long a rank may be silent, from 2s [30s]")
           ->type_name("TIME")};
 }
@@ -156,29 +160,51 @@ absl::Status SetIfUnset(CLI::Option& option, const std::string& value, const std
   return absl::OkStatus();
 }
 
+// CLI11's own reader takes a line with no value for "true", and a folder for an empty file.
+absl::StatusOr<std::pair<std::string, std::string>> ParseSetting(absl::string_view line) {
+  const size_t equals = line.find('=');
+  if (equals == absl::string_view::npos)
+    return BadInput("write each setting as `name = value`, with no sections");
+  absl::string_view value = absl::StripAsciiWhitespace(line.substr(equals + 1));
+  if (absl::StartsWith(value, "\"") || absl::StartsWith(value, "'")) {
+    const size_t end = value.find(value[0], 1);
+    const absl::string_view rest = absl::StripAsciiWhitespace(value.substr(end + 1));
+    if (!rest.empty() && rest[0] != '#') return BadInput("the quotes do not enclose the value");
+    value = value.substr(1, end - 1);
+  } else {
+    value = absl::StripAsciiWhitespace(value.substr(0, value.find(" #")));
+  }
+  if (value.empty()) return BadInput("the value is empty; give one, or remove the line");
+  return std::pair(
+      absl::StrReplaceAll(absl::StripAsciiWhitespace(line.substr(0, equals)), {{"_", "-"}}),
+      std::string(value));
+}
+
 absl::Status ReadConfig(const std::string& path,
                         const std::map<std::string, CLI::Option*>& settings) {
-  std::vector<CLI::ConfigItem> items;
-  try {
-    items = CLI::ConfigTOML().from_file(path);
-  } catch (const CLI::Error&) {
-    return BadInput("--config: cannot read ", Printable(path));
-  }
+  std::ifstream file(path);
+  if (std::error_code error; !file || std::filesystem::is_directory(path, error))
+    return BadInput("--config: cannot read ", Printable(path), " as a file");
   std::vector<std::string> names;
   names.reserve(settings.size());
   for (const auto& [name, option] : settings) names.push_back(name);
-  for (const CLI::ConfigItem& item : items) {
-    const std::string name =
-        absl::StrReplaceAll(item.fullname(), {{"_", "-"}, {"\xEF\xBB\xBF", ""}});
+  std::map<std::string, int> line_of;
+  std::string text;
+  for (int number = 1; std::getline(file, text); ++number) {
+    const absl::string_view line =
+        absl::StripAsciiWhitespace(absl::StripPrefix(text, "\xEF\xBB\xBF"));
+    if (line.empty() || line[0] == '#') continue;
+    const std::string place = absl::StrCat(Printable(path), ", line ", number);
+    const auto setting = ParseSetting(line);
+    EMFOLD_RETURN_IF_ERROR(InContext(place, setting.status()));
+    const auto& [name, value] = *setting;
+    if (!line_of.try_emplace(name, number).second)
+      return BadInput(place, ": ", Quoted(name), " was set on line ", line_of[name], "; keep one");
     // One file serves both programs.
-    if (name.empty() || (IsForLauncher(name) && !settings.contains(name))) continue;
+    if (IsForLauncher(name) && !settings.contains(name)) continue;
     if (!settings.contains(name))
-      return BadInput(Printable(path), ": there is no setting ", Quoted(name), "; ",
-                      Suggestion(name, names));
-    if (item.inputs.size() != 1)
-      return BadInput(Printable(path), ": ", name,
-                      " takes one value; put it in quotes if it has spaces or commas");
-    EMFOLD_RETURN_IF_ERROR(SetIfUnset(*settings.at(name), item.inputs[0], path));
+      return BadInput(place, ": there is no setting ", Quoted(name), "; ", Suggestion(name, names));
+    EMFOLD_RETURN_IF_ERROR(SetIfUnset(*settings.at(name), value, place));
   }
   return absl::OkStatus();
 }
@@ -234,6 +260,9 @@ absl::Status CompleteServiceFlags(CLI::App& app, const ServiceOptions& options) 
   std::map<std::string, CLI::Option*> settings;
   for (CLI::Option* option : app.get_options()) {
     if (option->get_group() == kGroup) settings[option->get_single_name()] = option;
+    // As from a shell's variable that was never set.
+    if (option->count() > 0 && option->results().back().empty())
+      return BadInput(option->get_name(), " is empty; give a value, or leave the flag out");
   }
   EMFOLD_RETURN_IF_ERROR(ReadEnvironment(app, kGroup));
   const CLI::Option& config = *app.get_option("--config");
@@ -247,8 +276,7 @@ std::vector<std::string> ServerFlagsOf(const CLI::App& app) {
   for (const CLI::Option* option : app.get_options()) {
     const std::string& name = option->get_single_name();
     const bool is_setting = option->get_group() == kGroup || option->get_group() == kPrivateGroup;
-    if (is_setting && option->count() > 0 && !IsForLauncher(name) &&
-        !option->results().back().empty())
+    if (is_setting && option->count() > 0 && !IsForLauncher(name))
       words.push_back(absl::StrCat("--", name, "=", option->results().back()));
   }
   return words;

@@ -9,7 +9,8 @@ namespace emfold {
 inline constexpr const char* kTokenKey = "authorization";
 inline constexpr absl::string_view kTokenPrefix = "Bearer ";
 
-// It comes with an UNAVAILABLE from the service itself, as against one from gRPC.
+// It comes at the start of a stream that may be quiet, and with an UNAVAILABLE from the service
+// itself, as against one from gRPC.
 inline constexpr const char* kAnsweredKey = "emfold-answered";
 
 }  // namespace emfold

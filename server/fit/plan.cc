@@ -13,6 +13,7 @@
 #include "worker/model/language/categories.h"
 #include "worker/model/language/expand.h"
 #include "worker/model/language/init_from.h"
+#include "worker/model/language/limits.h"
 #include "worker/model/language/parser.h"
 #include "worker/model/language/summary.h"
 #include "worker/model/language/walk.h"
@@ -107,6 +108,19 @@ absl::Status CheckKindOfStart(const FitPlan& plan) {
                   needs_labels ? "labels" : "numbers", " in the model; choose another kind");
 }
 
+// Every copy of a node keeps its labels as text.
+int64_t BytesOfLabels(const v1::ModelSpec& expanded, const Schema& schema) {
+  constexpr int64_t kBytesForLabel = 80;
+  int64_t labels = 0;
+  ForEachNode(expanded, [&](const v1::ModelSpec& node) {
+    if (node.columns().empty() || !FamilyOf(node).reads_labels) return;
+    if (const absl::StatusOr<int> column = schema.Find(node.columns(0).name()); column.ok())
+      labels += schema[*column].labels_size();
+  });
+  // Past this the model is refused anyway, with better advice.
+  return labels > kMaxParameters / 8 ? 0 : kBytesForLabel * labels;
+}
+
 // Builds the model with all the schema's labels, to see what that refuses and what it reads.
 absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema, const Schema* validation,
                                 FitPlan& plan) {
@@ -163,14 +177,23 @@ std::vector<std::string> ModelledColumns(const Schema& schema, const JobColumns&
 }
 
 absl::Status PlanModels(const v1::ModelSpec& spec, const Schema& schema,
-                        const v1::ModelSpec* init_from, const Schema* validation, FitPlan& plan) {
+                        const v1::ModelSpec* init_from, const Schema* validation, FitPlan& plan,
+                        const RoomForPlan& make_room) {
   EMFOLD_ASSIGN_OR_RETURN(plan.choices, ChooseCounts(spec));
   if (init_from != nullptr && plan.choices.size() > 1)
     return BadInput(
         "--init-from starts one model, but this one has a range of counts; give the count");
   const std::vector<std::string> columns = ModelledColumns(schema, plan.columns);
+  int64_t bytes = 0;
+  const auto grow = [&](int64_t more) {
+    bytes += more;
+    return make_room ? make_room(bytes) : absl::OkStatus();
+  };
   for (CountChoice& choice : plan.choices) {
+    EMFOLD_ASSIGN_OR_RETURN(const int64_t of_nodes, BytesToExpand(choice.spec, columns));
+    EMFOLD_RETURN_IF_ERROR(grow(of_nodes));
     EMFOLD_ASSIGN_OR_RETURN(choice.spec, Expand(std::move(choice.spec), columns));
+    EMFOLD_RETURN_IF_ERROR(grow(BytesOfLabels(choice.spec, schema)));
     if (init_from != nullptr) EMFOLD_RETURN_IF_ERROR(AdoptValues(*init_from, choice.spec));
     EMFOLD_RETURN_IF_ERROR(CheckAgainstSchema(choice.spec, schema, validation, plan));
   }
@@ -178,7 +201,8 @@ absl::Status PlanModels(const v1::ModelSpec& spec, const Schema& schema,
 }
 
 absl::StatusOr<FitPlan> PlanFit(const v1::SubmitFitRequest& request, const Schema& schema,
-                                const v1::ModelSpec* init_from, const Schema* validation) {
+                                const v1::ModelSpec* init_from, const Schema* validation,
+                                const RoomForPlan& make_room) {
   FitPlan plan = {.columns = {.weights = request.weight_column(), .labels = request.label_column()},
                   .summary = "auto"};
   EMFOLD_ASSIGN_OR_RETURN(plan.options, ReadOptions(request.options()));
@@ -193,7 +217,7 @@ absl::StatusOr<FitPlan> PlanFit(const v1::SubmitFitRequest& request, const Schem
     return BadInput("auto chooses a model, and --init-from gives one; leave one of them out");
   }
   EMFOLD_ASSIGN_OR_RETURN(const v1::ModelSpec spec, RequestedSpec(request, init_from));
-  EMFOLD_RETURN_IF_ERROR(PlanModels(spec, schema, init_from, validation, plan));
+  EMFOLD_RETURN_IF_ERROR(PlanModels(spec, schema, init_from, validation, plan, make_room));
   plan.summary = Summarise(plan.choices.back().spec);
   if (plan.choices.size() > 1)
     absl::StrAppend(&plan.summary, " and ", plan.choices.size() - 1, " smaller");

@@ -3,6 +3,7 @@
 #define EMFOLD_SERVER_FIT_PLAN_H_
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <set>
@@ -51,13 +52,18 @@ struct FitPlan {
   std::optional<ColumnUse> label_use;
 };
 
+// Asked before a plan grows to about this many bytes. Its error ends the planning.
+using RoomForPlan = std::function<absl::Status(int64_t bytes)>;
+
 // Refuses all that can be refused without a pass over the rows. Both pointers may be null.
 absl::StatusOr<FitPlan> PlanFit(const v1::SubmitFitRequest& request, const Schema& schema,
-                                const v1::ModelSpec* init_from, const Schema* validation);
+                                const v1::ModelSpec* init_from, const Schema* validation,
+                                const RoomForPlan& make_room = nullptr);
 
 // Fills in the rest of a plan.
 absl::Status PlanModels(const v1::ModelSpec& spec, const Schema& schema,
-                        const v1::ModelSpec* init_from, const Schema* validation, FitPlan& plan);
+                        const v1::ModelSpec* init_from, const Schema* validation, FitPlan& plan,
+                        const RoomForPlan& make_room = nullptr);
 
 // The columns that a pattern may match.
 std::vector<std::string> ModelledColumns(const Schema& schema, const JobColumns& columns);

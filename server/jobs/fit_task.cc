@@ -25,12 +25,14 @@ double GapAt(double age_seconds) {
 
 class FitTask final : public Task {
  public:
-  FitTask(const Assignment& assignment, FitData data, const FitPlan& plan)
+  FitTask(const Assignment& assignment, FitData data, const FitPlan& plan,
+          std::shared_ptr<MemoryBudget::Claim> memory_of_plan)
       : backend_(assignment.backend),
         job_(assignment.job.id()),
         model_name_(assignment.order.fit().model_name()),
         tolerance_(plan.options.tolerance),
         start_(assignment.job.has_start_time() ? TimeOf(assignment.job.start_time()) : absl::Now()),
+        memory_of_plan_(std::move(memory_of_plan)),
         driver_(backend_.cluster, backend_.metrics, std::move(data), plan) {}
 
   absl::Status Resume(const std::string& checkpoint) { return driver_.Resume(checkpoint); }
@@ -64,6 +66,7 @@ class FitTask final : public Task {
   std::string model_name_;
   double tolerance_;
   absl::Time start_;
+  std::shared_ptr<MemoryBudget::Claim> memory_of_plan_;
   FitDriver driver_;
   Stopwatch since_recorded_;
 };
@@ -81,18 +84,20 @@ absl::StatusOr<std::unique_ptr<Task>> MakeFitTask(const Assignment& assignment) 
   if (!order.model().empty()) {
     EMFOLD_ASSIGN_OR_RETURN(init_from, backend.catalog.models().FindUsed(order.model()));
   }
+  const auto memory = std::make_shared<MemoryBudget::Claim>(backend.cluster.memory());
   EMFOLD_ASSIGN_OR_RETURN(
       const FitPlan plan,
       PlanFit(order.fit(), *dataset->schema(),
               init_from.distribution ? &init_from.distribution->spec() : nullptr,
-              data.held_out ? data.held_out->schema().get() : nullptr));
+              data.held_out ? data.held_out->schema().get() : nullptr,
+              [&memory](int64_t bytes) { return memory->GrowTo({bytes}, "the model"); }));
 
   if (std::error_code error;
       std::filesystem::exists(backend.directory.PathOf(CheckpointOf(job.id())), error)) {
-    auto task = std::make_unique<FitTask>(assignment, data, plan);
+    auto task = std::make_unique<FitTask>(assignment, data, plan, memory);
     const absl::StatusOr<std::string> checkpoint =
         ReadRecord(backend.directory, CheckpointOf(job.id()));
-    const absl::Status status = checkpoint.ok() ? task->Resume(*checkpoint) : checkpoint.status();
+    absl::Status status = checkpoint.ok() ? task->Resume(*checkpoint) : checkpoint.status();
     if (status.ok()) {
       LogInfo(absl::StrCat("resumed from step ", task->steps()), job.id());
       return task;
@@ -100,7 +105,7 @@ absl::StatusOr<std::unique_ptr<Task>> MakeFitTask(const Assignment& assignment) 
     if (checkpoint.ok() && !absl::IsDataLoss(status)) return status;
     LogWarning(absl::StrCat("starts again from the beginning: ", status.message()), job.id());
   }
-  return std::make_unique<FitTask>(assignment, std::move(data), plan);
+  return std::make_unique<FitTask>(assignment, std::move(data), plan, memory);
 }
 
 }  // namespace emfold

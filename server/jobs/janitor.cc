@@ -34,6 +34,7 @@ void Janitor::KeepTime() {
 void Janitor::Tidy() {
   WarmUp();
   do {
+    backend_.directory.KeepBallast();
     Expire();
     FreeRemovedDatasets(backend_);
   } while (!stop_.WaitForNotificationWithTimeout(kTimeBetweenTidying));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -20,7 +21,8 @@
 namespace emfold {
 namespace {
 
-// A checkpoint is due after this many times what the last one cost, and no sooner than a second.
+// A checkpoint is due when the job's own turns have taken this many times what the last one cost,
+// and no sooner than a second after it.
 constexpr double kWorkForCheckpoint = 100;
 constexpr double kLeastSecondsBetweenCheckpoints = 1;
 
@@ -63,8 +65,7 @@ class JobRun {
     {
       Turn turn(share_);
       end = CatchOutOfMemory([&] { return Work(turn); });
-      was_crowded_out =
-          backend_.turns.shares() > 1 && backend_.cluster.memory().WasCrowdedOut(end.status());
+      was_crowded_out = WasCrowdedOut(end.status());
     }
     if (was_crowded_out) {
       LogInfo(absl::StrCat("waits for memory: ", end.status().message()), id_);
@@ -79,6 +80,15 @@ class JobRun {
   }
 
  private:
+  bool WasCrowdedOut(const absl::Status& status) const {
+    return backend_.turns.shares() > 1 &&
+           backend_.cluster.memory().WasCrowdedOut(status, [this](int rank) {
+             int64_t bytes = 0;
+             for (const std::string& dataset : datasets_)
+               bytes += backend_.residency.BusyBytes(dataset, rank);
+             return bytes;
+           });
+  }
   absl::StatusOr<std::unique_ptr<Task>> MakeTask(const v1::Job& job, const JobOrder& order,
                                                  Turn& turn) {
     EMFOLD_ASSIGN_OR_RETURN(Resident dataset, backend_.residency.Acquire(job.dataset(), turn));
@@ -94,6 +104,7 @@ class JobRun {
   absl::StatusOr<JobEnd> Work(Turn& turn) {
     EMFOLD_ASSIGN_OR_RETURN(const v1::Job job, jobs_.Find(id_));
     EMFOLD_ASSIGN_OR_RETURN(const JobOrder order, jobs_.OrderOf(id_));
+    datasets_ = {job.dataset(), job.validation_dataset()};
     if (job.state() == v1::JOB_STATE_QUEUED) {
       jobs_.NoteStart(id_);
       backend_.metrics.ObserveQueueWait(
@@ -109,7 +120,8 @@ class JobRun {
         return *std::move(end);
       }
       const bool stops = draining_;
-      if (stops || since_checkpoint.Seconds() > seconds_between_checkpoints_) {
+      if (stops || (since_checkpoint.Seconds() > kLeastSecondsBetweenCheckpoints &&
+                    share_.seconds() >= checkpoint_due_at_)) {
         SaveCheckpoint(*task, turn);
         since_checkpoint.Lap();
       }
@@ -131,8 +143,7 @@ class JobRun {
       backend_.metrics.ObserveCheckpoint(status.ok(), cost.Seconds());
       if (!std::exchange(checkpoints_fail_, !status.ok()) && !status.ok())
         LogWarning(absl::StrCat("carries on without checkpoints for now: ", status.message()), id_);
-      seconds_between_checkpoints_ =
-          std::max(kLeastSecondsBetweenCheckpoints, kWorkForCheckpoint * cost.Seconds());
+      checkpoint_due_at_ = share_.seconds() + (kWorkForCheckpoint * cost.Seconds());
     });
   }
 
@@ -164,7 +175,9 @@ class JobRun {
   const std::string& id_;
   Share& share_;
   const std::atomic<bool>& draining_;
-  double seconds_between_checkpoints_ = kLeastSecondsBetweenCheckpoints;
+  std::set<std::string> datasets_;
+  // In the seconds of its share.
+  double checkpoint_due_at_ = 0;
   bool checkpoints_fail_ = false;
 };
 

@@ -73,15 +73,25 @@ absl::StatusOr<OrderedJob> OrderJob(const Backend& backend, const v1::SubmitFitR
   if (!request.validation_dataset().empty()) {
     EMFOLD_ASSIGN_OR_RETURN(validation, FindData(backend, request.validation_dataset()));
   }
+  MemoryBudget::Claim memory(backend.cluster.memory());
+  const auto make_room = [&](int64_t bytes) {
+    // A claim has to wait for a turn, which is more than most plans are worth.
+    constexpr int64_t kLeastClaim = 1'000'000;
+    if (bytes < kLeastClaim) return absl::OkStatus();
+    Share share(backend.turns, {});
+    const Turn turn(share);
+    return memory.GrowTo({bytes}, "the model");
+  };
   EMFOLD_ASSIGN_OR_RETURN(
       const FitPlan plan,
       PlanFit(request, *data.schema,
               init_from.distribution ? &init_from.distribution->spec() : nullptr,
-              validation.schema.get()));
+              validation.schema.get(), make_room));
   EMFOLD_ASSIGN_OR_RETURN(OrderedJob ordered, NewJob(backend, request, v1::Job::KIND_FIT, data));
   ordered.job.set_summary(plan.summary);
   ordered.job.set_validation_dataset(validation.id);
   ordered.order.set_model(init_from.info.id());
+  if (!request.model_name().empty()) ordered.order.add_chains(request.model_name());
   *ordered.order.mutable_fit() = request;
   return ordered;
 }

@@ -88,10 +88,17 @@ int64_t Residency::IdleBytes(int rank) const {
   const absl::MutexLock lock(&mutex_);
   int64_t bytes = 0;
   for (const auto& [id, entry] : entries_) {
-    if (entry.dataset.use_count() == 1 && !irreplaceable_.contains(id))
-      bytes += entry.dataset->claimed_bytes()[rank];
+    if (IsIdle(id, entry)) bytes += entry.dataset->claimed_bytes()[rank];
   }
   return bytes;
+}
+
+int64_t Residency::BusyBytes(const std::string& id, int rank) const {
+  const absl::MutexLock lock(&mutex_);
+  const auto found = entries_.find(id);
+  return found == entries_.end() || IsIdle(id, found->second)
+             ? 0
+             : found->second.dataset->claimed_bytes()[rank];
 }
 
 bool Residency::EvictOne() {

@@ -39,11 +39,13 @@ class Residency final : private MemoryBudget::Cache {
 
   const Sources& sources() const { return sources_; }
 
-  // These four are for whoever has the turn, who must also have it to let a dataset go.
+  // These five are for whoever has the turn, who must also have it to let a dataset go.
   absl::StatusOr<Resident> Acquire(const std::string& id, Turn& turn);
   // The same, unless it would have to evict another.
   absl::Status Warm(const v1::Dataset& dataset, Turn& turn);
   void Adopt(const std::string& id, Resident dataset);
+  // 0 unless the dataset is resident and cannot be evicted.
+  int64_t BusyBytes(const std::string& id, int rank) const;
   // Lets go of those that have left the catalog.
   void Sweep();
 
@@ -59,6 +61,9 @@ class Residency final : private MemoryBudget::Cache {
     int64_t last_use;
   };
 
+  bool IsIdle(const std::string& id, const Entry& entry) const {
+    return entry.dataset.use_count() == 1 && !irreplaceable_.contains(id);
+  }
   int64_t IdleBytes(int rank) const override;
   bool EvictOne() override;
   Resident Find(const std::string& id);

@@ -14,6 +14,7 @@ namespace {
 
 // Long enough to pay for the change of thread, and for the cache that it costs.
 constexpr double kShortestTurnSeconds = 0.01;
+constexpr double kMostCreditSeconds = 0.1;
 constexpr absl::Duration kTimeToComeBack = absl::Milliseconds(5);
 // A round can take less time than the observer does.
 constexpr double kSecondsBetweenNotes = 2e-4;
@@ -28,18 +29,32 @@ Share* Turns::Next() const {
 }
 
 void Turns::Charge() {
-  holder_->used_ += std::ldexp(since_charge_.Lap(), -holder_->options_.priority);
+  const auto weight_of = [](const Share* share) {
+    return std::ldexp(1.0, share->options_.priority);
+  };
+  const double seconds = since_charge_.Lap();
+  holder_->seconds_ += seconds;
+  holder_->used_ += seconds / weight_of(holder_);
+  double weight = weight_of(holder_);
   double least = holder_->used_;
-  for (const Share* share : waiting_) least = std::min(least, share->used_);
-  level_ = std::max(level_, least);
+  for (const Share* share : waiting_) {
+    weight += weight_of(share);
+    least = std::min(least, share->used_);
+  }
+  level_ = std::max(level_ + (seconds / weight), least);
+}
+
+void Turns::Join(Share& share) {
+  double least = holder_ == nullptr ? level_ : std::min(level_, holder_->used_);
+  for (const Share* other : waiting_) least = std::min(least, other->used_);
+  if (expected_ != &share)
+    share.used_ = std::max({share.used_, least, level_ - kMostCreditSeconds});
+  Acquire(share);
 }
 
 void Turns::Acquire(Share& share) {
-  const bool has_come_back = expected_ == &share;
-  if (!has_come_back) {
-    share.used_ = std::max(share.used_, level_);
-    // It goes before those who have used as much.
-    waiting_.insert(waiting_.begin(), &share);
+  if (expected_ != &share) {
+    waiting_.push_back(&share);
     while (holder_ != nullptr || Next() != &share ||
            (expected_ != nullptr && absl::Now() < expected_until_)) {
       const bool is_next = holder_ == nullptr && Next() == &share;
@@ -113,10 +128,15 @@ absl::Status Share::interruption() const {
   return interruption_.ok() ? turns_.closed_ : interruption_;
 }
 
+double Share::seconds() const {
+  const absl::MutexLock lock(&turns_.mutex_);
+  return seconds_;
+}
+
 Turn::Turn(Share& share, bool keeps_place)
     : share_(share), turns_(share.turns_), keeps_place_(keeps_place) {
   const absl::MutexLock lock(&turns_.mutex_);
-  turns_.Acquire(share_);
+  turns_.Join(share_);
 }
 
 Turn::~Turn() {
@@ -132,7 +152,7 @@ void Turn::StandAside(absl::FunctionRef<void()> work) {
   // If the work throws, what is unwound may still run commands.
   const absl::Cleanup come_back = [this] {
     const absl::MutexLock lock(&turns_.mutex_);
-    turns_.Acquire(share_);
+    turns_.Join(share_);
   };
   work();
 }

@@ -16,9 +16,9 @@ namespace emfold {
 
 class Share;
 
-// Shares the cluster out among threads, one at a time. The next turn goes to whoever has had the
-// least time for its weight, and a newcomer starts level with the least, so it has no long wait and
-// no credit for the time that it was away.
+// Shares the cluster out among threads, one at a time, by fair queueing. The next turn goes to
+// whoever has had the least time for its weight. A newcomer starts level with the least, so it has
+// no long wait, but never far behind the fair level, so that no stream of them can starve the rest.
 class Turns {
  public:
   // Told whose turn it is and how far that share has come, or of an empty name between turns. No
@@ -37,6 +37,7 @@ class Turns {
   friend class Share;
   friend class Turn;
 
+  void Join(Share& share) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Acquire(Share& share) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Release(absl::Duration reserved_for) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Charge() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -48,7 +49,7 @@ class Turns {
   absl::Status closed_ ABSL_GUARDED_BY(mutex_);
   Share* holder_ ABSL_GUARDED_BY(mutex_) = nullptr;
   std::vector<Share*> waiting_ ABSL_GUARDED_BY(mutex_);
-  // The least time used among those who want the cluster.
+  // What each would have used, if all who wanted the cluster had shared every moment by weight.
   double level_ ABSL_GUARDED_BY(mutex_) = 0;
   Stopwatch since_charge_ ABSL_GUARDED_BY(mutex_);
   Stopwatch since_grant_ ABSL_GUARDED_BY(mutex_);
@@ -77,6 +78,8 @@ class Share {
   // For any thread. It then goes first, so that it can tidy up. The first reason stays.
   void Interrupt(const absl::Status& why);
   absl::Status interruption() const;
+  // Of all its turns.
+  double seconds() const;
 
  private:
   friend class Turns;
@@ -87,7 +90,8 @@ class Share {
   // The mutex of the turns guards the rest.
   absl::CondVar called_;
   absl::Status interruption_;
-  // In seconds, divided by its weight.
+  double seconds_ = 0;
+  // Its place in the queue, in seconds divided by its weight.
   double used_ = 0;
   int64_t step_ = 0;
 };

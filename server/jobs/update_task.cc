@@ -23,7 +23,7 @@ class UpdateTask final : public Task {
                                         *parent_.distribution, *parent_.running));
     const std::string& name =
         request.model_name().empty() ? parent_.info.name() : request.model_name();
-    JobEnd end;
+    JobEnd end = {.inherits_name = request.model_name().empty()};
     StoredModel& model = end.model.emplace(NewModel(
         std::move(updated.distribution), std::move(updated.running), name, assignment_.job.id()));
     model.info.set_parent(parent_.info.id());

@@ -47,10 +47,13 @@ class DatasetService final : public v1::DatasetService::Service {
                              v1::Dataset* response) override {
     const auto receive = [&]() -> absl::StatusOr<v1::Dataset> {
       v1::UploadDatasetRequest request;
-      bool more = reader->Read(&request);
+      const auto next = [&] {
+        return doorman_.AwaitMessage(context, [&] { return reader->Read(&request); });
+      };
+      bool more = next();
       EMFOLD_ASSIGN_OR_RETURN(const auto intake, BeginIntake(backend_, request, context));
       Upload upload(backend_, *intake);
-      for (bool first = true; more; more = reader->Read(&request), first = false) {
+      for (bool first = true; more; more = next(), first = false) {
         if (!first && (!request.name().empty() || request.replace() || request.append() ||
                        request.has_read_options())) {
           return BadInput("only the first message of an upload may carry the name and the options");

@@ -1,5 +1,6 @@
 #include "server/rpc/doorman.h"
 
+#include <algorithm>
 #include <string>
 
 #include "absl/strings/match.h"
@@ -26,6 +27,27 @@ absl::Status Doorman::CheckToken(const grpc::ServerContextBase& context) const {
       "the service does not accept this token; ask its operator for the current one");
 }
 
+bool Doorman::AwaitMessage(grpc::ServerContextBase* context, absl::FunctionRef<bool()> read) {
+  {
+    const absl::MutexLock lock(&mutex_);
+    waits_.try_emplace(context);
+  }
+  const bool has_message = read();
+  const absl::MutexLock lock(&mutex_);
+  waits_.erase(context);
+  return has_message;
+}
+
+bool Doorman::EndIdlestLoad() {
+  constexpr double kLeastIdleSeconds = 3;
+  const absl::MutexLock lock(&mutex_);
+  const auto idlest =
+      std::ranges::max_element(waits_, {}, [](const auto& wait) { return wait.second.Seconds(); });
+  if (idlest == waits_.end() || idlest->second.Seconds() < kLeastIdleSeconds) return false;
+  waits_.extract(idlest).key()->TryCancel();
+  return true;
+}
+
 absl::Status Doorman::Admit(const grpc::ServerContextBase& context, Kind kind,
                             absl::FunctionRef<absl::Status()> body) {
   EMFOLD_RETURN_IF_ERROR(CheckToken(context));
@@ -37,7 +59,7 @@ absl::Status Doorman::Admit(const grpc::ServerContextBase& context, Kind kind,
   std::atomic<int>& count = is_load ? loads_ : streams_;
   const int most = is_load ? kMostLoads : most_streams_;
   absl::Status status =
-      ++count <= most
+      ++count <= most || (is_load && EndIdlestLoad())
           ? CatchOutOfMemory(body)
           : absl::ResourceExhaustedError(absl::StrCat(
                 "the service already has ", most,

@@ -3,12 +3,14 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "grpcpp/support/status.h"
 #include "server/rpc/access.h"
+#include "worker/base/stopwatch.h"
 namespace grpc {
 class ServerContextBase;
 }  // namespace grpc
@@ -46,7 +48,12 @@ class Doorman {
     });
   }
 
+  // Waits for the next message of a load. If all the places for loads are taken, a new one ends the
+  // call that has waited longest here, so that idle callers lock nobody out.
+  bool AwaitMessage(grpc::ServerContextBase* context, absl::FunctionRef<bool()> read);
+
  private:
+  bool EndIdlestLoad();
   absl::Status Admit(const grpc::ServerContextBase& context, Kind kind,
                      absl::FunctionRef<absl::Status()> body);
 
@@ -55,6 +62,8 @@ class Doorman {
   std::atomic<Phase> phase_ = Phase::kStarting;
   std::atomic<int> streams_ = 0;
   std::atomic<int> loads_ = 0;
+  absl::Mutex mutex_;
+  std::map<grpc::ServerContextBase*, Stopwatch> waits_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace emfold

@@ -153,9 +153,11 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const ServiceOptions& opt
 }
 
 absl::Status CannotListen(const std::string& address, absl::string_view flag) {
-  return absl::UnavailableError(absl::StrCat(
-      "cannot listen on ", address,
-      ": the port is in use, or the address is not this machine's; choose another with ", flag));
+  const char* const why = absl::StartsWith(address, "unix:")
+                              ? "the socket is in use, or its folder is missing or closed"
+                              : "the port is in use, or the address is not this machine's";
+  return absl::UnavailableError(
+      absl::StrCat("cannot listen on ", address, ": ", why, "; choose another with ", flag));
 }
 
 void ShowHealth(grpc::Server* server, bool is_ready) {

@@ -2,6 +2,7 @@
 
 #include "emfold/v1/service.grpc.pb.h"
 #include "proto/support/job_state.h"
+#include "proto/support/metadata.h"
 #include "server/fit/accumulate.h"
 #include "server/jobs/lifecycle.h"
 #include "server/rpc/handlers.h"
@@ -9,6 +10,13 @@
 
 namespace emfold {
 namespace {
+
+// A stream may be quiet for long, and its caller needs to know that it has reached the service.
+template <typename Writer>
+void Greet(grpc::ServerContext& context, Writer& writer) {
+  context.AddInitialMetadata(kAnsweredKey, "1");
+  writer.SendInitialMetadata();
+}
 
 class JobService final : public v1::JobService::Service {
  public:
@@ -59,6 +67,7 @@ class JobService final : public v1::JobService::Service {
   grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
                         grpc::ServerWriter<v1::JobEvent>* writer) override {
     return doorman_.Handle(context, Doorman::Kind::kStream, [&] {
+      Greet(*context, *writer);
       return Follow(*context, request->job(), request->after_sequence(),
                     [writer](const v1::JobEvent& event) { return writer->Write(event); });
     });
@@ -67,6 +76,7 @@ class JobService final : public v1::JobService::Service {
   grpc::Status StreamScores(grpc::ServerContext* context, const v1::StreamScoresRequest* request,
                             grpc::ServerWriter<v1::ScoredRows>* writer) override {
     return doorman_.Handle(context, Doorman::Kind::kStream, [&]() -> absl::Status {
+      Greet(*context, *writer);
       EMFOLD_ASSIGN_OR_RETURN(const ScoreReader file, AwaitScores(*context, request->job()));
       int64_t next = request->offset();
       if (next < 0 || next > file.lines())

@@ -66,10 +66,13 @@ class ModelService final : public v1::ModelService::Service {
         context, response,
         [&]() -> absl::StatusOr<v1::Model> {
           v1::ImportModelRequest request;
-          bool more = reader->Read(&request);
+          const auto next = [&] {
+            return doorman_.AwaitMessage(context, [&] { return reader->Read(&request); });
+          };
+          bool more = next();
           const std::string name = request.name();
           std::string text;
-          for (; more; more = reader->Read(&request)) {
+          for (; more; more = next()) {
             text += request.content();
             EMFOLD_RETURN_IF_ERROR(CheckSizeOfImport(std::ssize(text), memory_limit_));
           }

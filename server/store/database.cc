@@ -83,7 +83,8 @@ class SqliteConnection {
       code = code == SQLITE_OK ? Bind(statement, position++, value) : code;
     absl::Status status = CatchOutOfMemory([&] {
       while (code == SQLITE_OK || code == SQLITE_ROW) {
-        if ((code = sqlite3_step(statement)) == SQLITE_ROW) rows.push_back(RowOf(statement));
+        code = sqlite3_step(statement);
+        if (code == SQLITE_ROW) rows.push_back(RowOf(statement));
       }
       return Check(code);
     });

@@ -79,8 +79,7 @@ class Database {
   template <typename Result>
   absl::StatusOr<Result> Get(absl::FunctionRef<absl::StatusOr<Result>(Transaction&)> body) {
     absl::StatusOr<Result> result;
-    const absl::Status status =
-        Read([&](Transaction& sql) { return (result = body(sql)).status(); });
+    absl::Status status = Read([&](Transaction& sql) { return (result = body(sql)).status(); });
     if (!status.ok()) return status;
     return result;
   }

@@ -45,7 +45,7 @@ absl::StatusOr<Page<v1::Dataset>> DatasetCatalog::List(const PageRequest& page) 
 }
 
 absl::Status DatasetCatalog::Remove(const std::string& dataset) {
-  return database_.Write([&](Transaction& sql) -> absl::Status {
+  return shelf_.MakeRoom(database_, [&](Transaction& sql) -> absl::Status {
     EMFOLD_ASSIGN_OR_RETURN(const auto found, shelf_.Find<v1::Dataset>(sql, dataset));
     if (Shelf::IsUsed(sql, found.id())) {
       return absl::FailedPreconditionError(absl::StrCat(
@@ -57,7 +57,7 @@ absl::Status DatasetCatalog::Remove(const std::string& dataset) {
 }
 
 absl::Status DatasetCatalog::Expire(absl::Time made_before) {
-  return database_.Write([&](Transaction& sql) {
+  return shelf_.MakeRoom(database_, [&](Transaction& sql) {
     for (const std::string& id : shelf_.IdleSince(sql, made_before)) shelf_.Unlist(sql, id);
     return absl::OkStatus();
   });

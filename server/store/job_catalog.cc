@@ -83,7 +83,7 @@ absl::StatusOr<Page<v1::Job>> JobCatalog::List(const PageRequest& page) {
 }
 
 absl::Status JobCatalog::Remove(const std::string& job) {
-  return database_.Write([&](Transaction& sql) -> absl::Status {
+  return shelf_.MakeRoom(database_, [&](Transaction& sql) -> absl::Status {
     EMFOLD_ASSIGN_OR_RETURN(const auto found, shelf_.InfoOf<v1::Job>(sql, job));
     if (!IsFinished(found.state()))
       return absl::FailedPreconditionError(absl::StrCat(job, " has not finished; cancel it first"));
@@ -93,7 +93,7 @@ absl::Status JobCatalog::Remove(const std::string& job) {
 }
 
 absl::Status JobCatalog::Expire(absl::Time before) {
-  return database_.Write([&](Transaction& sql) {
+  return shelf_.MakeRoom(database_, [&](Transaction& sql) {
     for (const std::string& id : shelf_.IdleSince(sql, before))
       Forget(sql, shelf_.InfoOf<v1::Job>(sql, id).value_or(v1::Job()));
     return absl::OkStatus();
@@ -213,7 +213,7 @@ absl::StatusOr<v1::Job> JobCatalog::Finish(const std::string& job, const JobEnd&
     if (IsFinished(found.state())) return absl::OkStatus();
     ApplyNotes(sql, found);
     LetGo(sql, found);
-    if (end.model) models_.Enter(sql, end.model->info);
+    if (end.model) models_.Enter(sql, end.model->info, end.inherits_name);
     if (end.has_scores) {
       for (const std::string& file : ScoreFilesOf(job)) Shelf::Own(sql, job, file);
     }

@@ -20,6 +20,8 @@ struct JobEnd {
   // Its state and outcome.
   v1::Job job;
   std::optional<StoredModel> model;
+  // Whether the model has its name from its parent. It then takes it from no other model.
+  bool inherits_name = false;
   // Whether its score files have been published.
   bool has_scores = false;
 };

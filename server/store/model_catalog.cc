@@ -57,7 +57,7 @@ ModelCatalog::ModelCatalog(const StateDirectory& directory, Database& database, 
       cache_bytes_(cache_bytes) {}
 
 absl::Status ModelCatalog::Add(const StoredModel& model) {
-  EMFOLD_RETURN_IF_ERROR(WriteFile(model));
+  EMFOLD_RETURN_IF_ERROR(WriteFile(model, DraftFile::Size::kBulky));
   return database_.Write([&](Transaction& sql) {
     sql.OnRollback([this, info = model.info] { Discard(info); });
     Enter(sql, model.info);
@@ -65,20 +65,23 @@ absl::Status ModelCatalog::Add(const StoredModel& model) {
   });
 }
 
-absl::Status ModelCatalog::WriteFile(const StoredModel& model) {
+absl::Status ModelCatalog::WriteFile(const StoredModel& model, DraftFile::Size size) {
   // An earlier attempt's commit may be in doubt, and then its file must stay as it is.
   if (std::error_code error; std::filesystem::exists(directory_.PathOf(FileOf(model.info)), error))
     return absl::OkStatus();
-  EMFOLD_RETURN_IF_ERROR(WriteRecord(directory_, FileOf(model.info), DraftFile::Size::kVital,
-                                     RecordOf(model).SerializeAsString()));
+  EMFOLD_RETURN_IF_ERROR(
+      WriteRecord(directory_, FileOf(model.info), size, RecordOf(model).SerializeAsString()));
   Remember(model);
   return absl::OkStatus();
 }
 
 void ModelCatalog::Discard(const v1::Model& model) { directory_.Remove(FileOf(model)); }
 
-void ModelCatalog::Enter(Transaction& sql, const v1::Model& model) {
-  if (absl::StatusOr<v1::Model> old = shelf_.Find<v1::Model>(sql, model.name()); old.ok()) {
+void ModelCatalog::Enter(Transaction& sql, v1::Model model, bool inherits_name) {
+  absl::StatusOr<v1::Model> old = shelf_.Find<v1::Model>(sql, model.name());
+  if (old.ok() && inherits_name && old->id() != model.parent()) {
+    model.clear_name();
+  } else if (old.ok()) {
     old->clear_name();
     sql.Run("UPDATE items SET alias = NULL WHERE id = ?", {old->id()});
     Shelf::Update(sql, old->id(), *old);
@@ -93,7 +96,8 @@ absl::StatusOr<StoredModel> ModelCatalog::Find(const std::string& model) {
   const auto find = [&](Transaction& sql) { return shelf_.Find<v1::Model>(sql, model); };
   absl::StatusOr<StoredModel> found = Complete(database_.Get<v1::Model>(find));
   // Its file is missing if it has been deleted meanwhile.
-  return absl::IsDataLoss(found.status()) ? Complete(database_.Get<v1::Model>(find)) : found;
+  if (absl::IsDataLoss(found.status())) found = Complete(database_.Get<v1::Model>(find));
+  return found;
 }
 
 absl::StatusOr<StoredModel> ModelCatalog::FindUsed(const std::string& id) {
@@ -143,7 +147,7 @@ absl::StatusOr<Page<v1::Model>> ModelCatalog::List(const PageRequest& page) {
 }
 
 absl::Status ModelCatalog::Remove(const std::string& model) {
-  return database_.Write([&](Transaction& sql) -> absl::Status {
+  return shelf_.MakeRoom(database_, [&](Transaction& sql) -> absl::Status {
     EMFOLD_ASSIGN_OR_RETURN(const auto found, shelf_.Find<v1::Model>(sql, model));
     shelf_.Unlist(sql, found.id());
     sql.OnCommit([this, id = found.id()] {
@@ -155,7 +159,7 @@ absl::Status ModelCatalog::Remove(const std::string& model) {
 }
 
 absl::Status ModelCatalog::Expire(absl::Time before) {
-  return database_.Write([&](Transaction& sql) {
+  return shelf_.MakeRoom(database_, [&](Transaction& sql) {
     for (const std::string& id : shelf_.IdleSince(sql, before)) shelf_.Unlist(sql, id);
     return absl::OkStatus();
   });

@@ -35,8 +35,8 @@ class ModelCatalog {
   absl::Status Expire(absl::Time before);
 
   // Add in two steps, for a model that appears together with something else.
-  absl::Status WriteFile(const StoredModel& model);
-  void Enter(Transaction& sql, const v1::Model& model);
+  absl::Status WriteFile(const StoredModel& model, DraftFile::Size size = DraftFile::Size::kVital);
+  void Enter(Transaction& sql, v1::Model model, bool inherits_name = false);
   // In place of Enter.
   void Discard(const v1::Model& model);
 

@@ -115,6 +115,21 @@ absl::Status StateDirectory::SyncNameOfCatalog() const {
   return syncs_ ? SyncFolder(path_) : absl::OkStatus();
 }
 
+void StateDirectory::KeepBallast() const {
+  constexpr int64_t kBallastBytes = 2'000'000;
+  std::error_code error;
+  if (!syncs_ || fs::exists(path_ / "ballast", error) || Space().available < 2 * kBallastBytes)
+    return;
+  if (const absl::StatusOr<File> file = File::Open(path_ / "ballast", O_WRONLY | O_CREAT);
+      file.ok())
+    posix_fallocate(file->descriptor(), 0, kBallastBytes);
+}
+
+bool StateDirectory::DropBallast() const {
+  std::error_code error;
+  return fs::remove(path_ / "ballast", error);
+}
+
 bool StateDirectory::HasFiles() const { return !OwnFilesIn(files_.path()).empty(); }
 
 void StateDirectory::Remove(const std::string& file) const {

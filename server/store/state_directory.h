@@ -49,6 +49,11 @@ class StateDirectory {
   void Remove(const std::string& file) const;
   void RemoveAllBut(const absl::flat_hash_set<std::string>& kept) const;
 
+  // The ballast is a file that holds some room, for deleting things when the disk is full. It is
+  // made only if there is room to spare. Dropping says whether there was one.
+  void KeepBallast() const;
+  bool DropBallast() const;
+
   const std::optional<Crash>& crash() const { return crash_; }
   // From the first call, the next service takes this one to have crashed unless it is destroyed.
   // It is cheap, and does not wait for the disk.
@@ -69,7 +74,7 @@ class StateDirectory {
 // A file that takes its name, whole and durable, when it is published. Otherwise it leaves nothing.
 class DraftFile {
  public:
-  // A bulky file stops short of filling the disk, so that the catalog can still delete things.
+  // A bulky file stops short of filling the disk, so that jobs can still be recorded.
   enum class Size : uint8_t { kVital, kBulky };
 
   static absl::StatusOr<DraftFile> Create(const StateDirectory& directory, std::string name,

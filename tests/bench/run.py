@@ -10,6 +10,7 @@ import against_peers
 import loading
 import over_grpc
 import rounds
+import sharing
 from service import ROOT
 from table import HEADER, Row
 from workloads import WORKLOADS
@@ -25,6 +26,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "latency": over_grpc.latency,
     "shell": against_peers.from_the_shell,
     "load": loading.rows,
+    "sharing": sharing.rows,
 }
 NAMES = [*WORKLOADS, *GROUPS, "kernels", "rounds"]
 

@@ -108,22 +108,24 @@ class Service:
         return total
 
     def metric(self, name: str) -> dict[str, float]:
-        """Each series' value, by the value of its one label."""
+        """Each series' value, by the value of its one label, if it has one."""
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with opener.open(self.metrics_url) as page:
-            found = re.findall(rf'^{name}\{{\w+="(.*)"\}} (\S+)$', page.read().decode(), re.M)
+            found = re.findall(rf'^{name}(?:\{{\w+="(.*)"\}})? (\S+)$', page.read().decode(), re.M)
         return {label: float(value) for label, value in found}
 
 
 @contextmanager
-def serve(ranks: int = 2, threads: int = 1) -> Iterator[Service]:
+def serve(ranks: int = 2, threads: int = 1, is_durable: bool = False) -> Iterator[Service]:
     sizes = ["--ranks", str(ranks), "--threads", str(threads)]
     ports = ["--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"]
     command = [str(EMFOLD), "serve", *sizes, *ports, "--data-root"]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(
-            [*command, folder], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            [*command, folder, *["--state-dir", f"{folder}/state"] * is_durable],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
         ) as process,
     ):
         try:

@@ -92,12 +92,10 @@ def check_history(crowd, stubs):
                 == rows
             )
 
-    results, struck_out = defaultdict(set), 0
+    results = defaultdict(set)
     for record in records:
         code = record.finished.error.code
-        if code == Code.ABORTED.value[0] and record.finished.resumes >= 2:
-            struck_out += 1
-        elif record.recipe == ("monster",):
+        if record.recipe == ("monster",):
             assert code == Code.RESOURCE_EXHAUSTED.value[0], record.finished
         else:
             assert code == 0, record.finished
@@ -105,7 +103,7 @@ def check_history(crowd, stubs):
     assert {recipe for recipe, distinct in results.items() if len(distinct) > 1} == set()
     print(f"{len(records)} jobs: {dict(Counter(record.recipe[0] for record in records))}")
     resumed = sum(record.finished.resumes > 0 for record in records)
-    print(f"{resumed} resumed, {struck_out} failed for three crashes")
+    print(f"{resumed} resumed")
     print(
         f"{sum(client.history.refusals for client in crowd.clients)} bad requests refused, "
         f"{sum(client.history.retries for client in crowd.clients)} calls repeated"

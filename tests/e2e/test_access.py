@@ -234,11 +234,18 @@ def test_a_flag_beats_the_environment_which_beats_the_file(monkeypatch, launches
 def test_a_bad_setting_is_named_with_its_source(monkeypatch):
     for text, complaint in (
         ("stat-dir = x", 'did you mean "state-dir"'),
-        ("retention = soon", "not a span of time"),
+        ("retention = 7", "not a span of time"),
+        ("state-dir", "name = value"),
+        ("[server]", "no sections"),
+        ('token-file = ""', "is empty"),
+        ('state-dir = "open', "quotes"),
+        ("ranks = 1\nranks = 2", "was set on line 1"),
     ):
         Path("emfold.conf").write_text(text)
         error = emfold("serve", "--config", "emfold.conf", status=2).stderr
         assert "emfold.conf" in error
         assert complaint in error
+    assert "as a file" in emfold("serve", "--config", ".", status=2).stderr
+    assert "--state-dir is empty" in emfold("serve", "--state-dir", "", status=2).stderr
     monkeypatch.setenv("EMFOLD_MAX_RUNNING", "0")
     assert "EMFOLD_MAX_RUNNING" in emfold("serve", status=2).stderr

@@ -93,7 +93,7 @@ def begin_upload(service, stubs, channel, release):
 def test_a_job_outlives_its_world(undisturbed, stubs, monkeypatch, fault, phase):
     monkeypatch.setenv("OMPI_MCA_btl", "self,vader")
     monkeypatch.setenv("OMPI_MCA_pml", "ob1")
-    hosts, next_size = Path("hosts"), {"load": 2, "fit": 3, "score": 1}[phase]
+    hosts, next_size = Path("hosts"), {"load": 3, "fit": 3, "score": 1}[phase]
     hosts.write_text("localhost slots=2\n")
     words = command_line("serve", "--hostfile", hosts, *FREE_PORTS, *WATCHFUL)
     with Service(words, "service.log") as service, service.channel() as channel:
@@ -135,6 +135,44 @@ def test_a_job_outlives_its_world(undisturbed, stubs, monkeypatch, fault, phase)
     log = service.log.read_text()
     assert phase != "fit" or f"{job} resumed from step" in log
     assert ("rank 1 on" in log) == (fault == "stop a worker")
+
+
+def test_crashes_during_a_remote_load_and_a_reload(undisturbed):
+    with serve(2, "service.log", *WATCHFUL, "--data-root", undisturbed.rows.parent) as service:
+        data = ["--remote", *[undisturbed.rows.name] * 60]
+        model = ["--model", "mixture(2, mvn(x, y))", "--restarts", 1, "--max-iterations", 2]
+        expected = outcome(service.json("fit", *data, *model))
+        start_hog(service, undisturbed.rows)
+
+        def await_parsing():
+            before = service.metric("emfold_rank_parsed_bytes_total")['rank="1"']
+            wait_until(
+                lambda: service.metric("emfold_rank_parsed_bytes_total")['rank="1"'] > before + 1e6
+            )
+
+        command = start_in_background(service, "fit", *data, *model)
+        await_parsing()
+        strike(service, "kill a worker")
+        job = await_newest_job(service, 3)
+        strike(service, "kill rank 0")
+        await_parsing()
+        assert "reloaded: 1200000 rows" not in service.log.read_text()
+        strike(service, "kill mpirun")
+        service.run("cancel", service.json("jobs")["jobs"][1]["id"])
+        assert result_of(command)["job"] == job
+        assert outcome(service.json("watch", job)) == expected
+
+
+def test_a_quiet_watch_has_its_whole_patience_for_each_outage(undisturbed):
+    with serve(1, "service.log", *WATCHFUL, "--max-running", 1) as service:
+        hog = start_hog(service, undisturbed.rows)
+        job = submit(service, undisturbed.rows, *FIT)
+        command = start_in_background(service, "watch", job, "--wait", "3s")
+        for seconds in (0.5, 4):
+            time.sleep(seconds)
+            strike(service, "kill rank 0")
+        service.run("cancel", hog)
+        assert outcome(result_of(command)) == undisturbed.fit
 
 
 def follow(service, stubs, job):

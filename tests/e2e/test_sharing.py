@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -9,7 +11,7 @@ import grpc
 import numpy as np
 import pytest
 from faults import FIT, outcome, start_hog, submit, write_rows
-from harness import ENDLESS, emfold, serve, wait_until
+from harness import ENDLESS, PATIENCE, command_line, emfold, serve, wait_until
 
 SMALL = ["--model", "mixture(2, gaussian(x))", "--restarts", 1]
 
@@ -82,7 +84,7 @@ def test_deadlines_the_queue_and_its_bound():
         hog = start_hog(service)
         assert (
             "its deadline"
-            in service.run("fit", "@rows", *SMALL, "--deadline", 0.2, status=1).stderr
+            in service.run("fit", "@rows", *SMALL, "--deadline", "0.2s", status=1).stderr
         )
         patient, urgent = (
             submit(service, "@rows", *SMALL, *ENDLESS, "--priority", p) for p in (0, 1)
@@ -129,6 +131,37 @@ def test_stalled_watchers_hold_up_nobody_and_are_bounded(stubs):
         assert service.json("fit", "@rows", *SMALL)["converged"]
 
 
+def test_idle_uploads_give_up_their_places(stubs):
+    release = threading.Event()
+    with serve(1) as service, service.channel() as channel:
+        upload = stubs.service.DatasetServiceStub(channel).UploadDataset
+        idle = [
+            upload.future(iter(lambda: release.wait(PATIENCE) and None, None)) for _ in range(64)
+        ]
+        words = command_line("describe", write_rows(rows=10), "--server", service.address)
+        wait_until(lambda: b"64 loads" in subprocess.run(words, capture_output=True).stderr)
+        wait_until(lambda: subprocess.run(words, capture_output=True).returncode == 0)
+        wait_until(lambda: sum(call.done() for call in idle) == 1)
+        release.set()
+
+
+def test_the_jobs_of_one_model_name_run_in_order():
+    with serve(1) as service:
+        service.run("load", write_rows(), "--name", "rows")
+        service.run("fit", "@rows", *SMALL, "--name", "kept")
+        first = submit(service, "@rows", *SMALL, *ENDLESS, "--name", "kept")
+        second = submit(service, "@rows", *SMALL, "--name", "kept", "--priority", 5)
+        service.run("fit", "@rows", *SMALL, "--name", "other")
+        assert service.state_of(second) == "queued"
+        service.run("cancel", first)
+        service.run("update", "@rows", "--model-name", "kept")
+        newest = service.json("models")["models"][-1]
+        assert (newest["name"], newest["parent"]) == (
+            "kept",
+            service.json("watch", second)["model_id"],
+        )
+
+
 def resident(service):
     return [each["name"] for each in service.json("datasets")["datasets"] if each["shards"]]
 
@@ -168,8 +201,10 @@ def test_what_cannot_fit_is_refused_with_the_figures(stubs):
             service.run("load", write_wide("big.csv", 150_000), "--name", "big", status=1).stderr,
         )
         jobs = stubs.service.JobServiceStub(channel)
+        nested = ["--model", "mixture(500, mixture(500, mvn(x0, x1)))", "--detach"]
+        assert re.search("model " + figures, service.run("fit", "@small", *nested, status=1).stderr)
         job = jobs.SubmitFit(
-            stubs.job.SubmitFitRequest(dataset="small", spec_text="mixture(2000, mvn(x*))")
+            stubs.job.SubmitFitRequest(dataset="small", spec_text="mixture(900, mvn(x*))")
         )
         *_, last = jobs.WatchJob(stubs.job.WatchJobRequest(job=job.id))
         assert last.job.error.code == grpc.StatusCode.RESOURCE_EXHAUSTED.value[0]
@@ -188,6 +223,9 @@ def test_a_job_waits_for_memory_that_another_holds():
             service.run("load", write_wide(f"{name}.csv", 60_000, seed), "--name", name)
         expected = outcome(json.loads(emfold("fit", "a.csv", *WIDE, "--json").stdout))
         hog = submit(service, "@b", *WIDE[:4], *ENDLESS)
+        # This one would fit without the dataset, but it needs that too.
+        large = ["--model", "mixture(300, mvn(x*))", "--restarts", 1, "--no-acceleration"]
+        assert "whose limit is 13 MB" in service.run("fit", "@b", *large, status=1).stderr
         job = submit(service, "@a", *WIDE)
         wait_until(lambda: f"{job} waits for memory" in service.log.read_text())
         service.run("cancel", hog)

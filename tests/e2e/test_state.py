@@ -173,6 +173,7 @@ def test_a_full_disk_fails_one_request_and_loses_no_job():
         assert service.json("get", "kept")
         time.sleep(1)
         assert service.state_of(job) in ("queued", "running")
+        service.run("delete", "@large")
         (STATE / "filler").unlink()
         assert outcome(service.json("watch", job)) == expected
         service.run("load", "rows.csv", "--name", "again")

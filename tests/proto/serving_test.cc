@@ -17,11 +17,11 @@ TEST(Quantities, SizesTakeTheUnitsOfPeopleAndOfKubernetes) {
     EXPECT_FALSE(ParseBytes(text).ok()) << text;
 }
 
-TEST(Quantities, TimesTakeUnitsOrMeanSeconds) {
+TEST(Quantities, TimesNeedUnits) {
   for (const auto& [text, seconds] :
-       {std::pair("90", 90), {"1h30m", 5400}, {"7d", 604'800}, {"2000ms", 2}})
+       {std::pair("90s", 90), {"1h30m", 5400}, {"7d", 604'800}, {"2000ms", 2}})
     EXPECT_EQ(ParseTimeSpan(text).value_or(absl::ZeroDuration()), absl::Seconds(seconds)) << text;
-  for (const char* text : {"", "0", "-5s", "inf", "nan", "d", "3 weeks"})
+  for (const char* text : {"", "0", "7", "-5s", "inf", "nan", "d", "3 weeks"})
     EXPECT_FALSE(ParseTimeSpan(text).ok()) << text;
 }
 

@@ -35,7 +35,8 @@ class MpiWatchdog final : public Watchdog {
   void Tick() {
     while (Listen()) continue;
     for (auto& [rank, seconds] : silence_of_) {
-      if ((seconds += kTickSeconds) > timeout_seconds_) on_loss_(rank, timeout_seconds_);
+      seconds += kTickSeconds;
+      if (seconds > timeout_seconds_) on_loss_(rank, timeout_seconds_);
     }
     if (transport_.rank() == 0) {
       for (int rank = 1; rank < transport_.ranks(); ++rank) Ping(rank);

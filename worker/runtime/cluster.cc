@@ -60,7 +60,7 @@ absl::StatusOr<Cluster::Result> Cluster::RunInSlices(const Command& command,
   Command next;
   next.set_ticket(slice.reply.ticket());
   while (slice.reply.is_unfinished()) {
-    if (const absl::Status status = hooks_.give_way(); !status.ok()) {
+    if (absl::Status status = hooks_.give_way(); !status.ok()) {
       next.mutable_abandon();
       RunOnce(next, {}, report).IgnoreError();
       return status;

@@ -68,9 +68,10 @@ absl::Status MemoryBudget::MakeRoom(const RankBytes& held, const RankBytes& want
   return absl::OkStatus();
 }
 
-bool MemoryBudget::WasCrowdedOut(const absl::Status& status) const {
+bool MemoryBudget::WasCrowdedOut(const absl::Status& status,
+                                 absl::FunctionRef<int64_t(int rank)> shared_bytes) const {
   return absl::IsResourceExhausted(status) && absl::EndsWith(status.message(), kAdvice) &&
-         BytesInUse(short_rank_) >= shortfall_;
+         BytesInUse(short_rank_) - shared_bytes(short_rank_) >= shortfall_;
 }
 
 }  // namespace emfold

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
 
@@ -54,8 +55,9 @@ class MemoryBudget {
   RankBytes claimed() const;
 
   // For after the refused party has let go of everything: whether the status is a refusal that
-  // would not have come without the claims that remain.
-  bool WasCrowdedOut(const absl::Status& status) const;
+  // would not have come without the claims that remain, but for those that it would make too.
+  bool WasCrowdedOut(const absl::Status& status,
+                     absl::FunctionRef<int64_t(int rank)> shared_bytes) const;
 
  private:
   absl::Status MakeRoom(const RankBytes& held, const RankBytes& wanted, absl::string_view what);

@@ -41,6 +41,32 @@ TEST(Turns, TimeIsSharedByWeightWhateverTheLengthOfTheRounds) {
   EXPECT_NEAR(seconds[2] / seconds[0], 4, 2);
 }
 
+TEST(Turns, AStreamOfNewcomersStarvesNobody) {
+  Turns turns(Ignore);
+  Share old(turns, {});
+  std::array<int, 4> calls = {};
+  std::vector<std::jthread> callers;
+  callers.reserve(calls.size());
+  for (int& count : calls) {
+    callers.emplace_back([&turns, &count](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); ++count) {
+        Share share(turns, {});
+        const Turn turn(share);
+        absl::SleepFor(absl::Milliseconds(1));
+      }
+    });
+  }
+  const Stopwatch all;
+  {
+    const Turn turn(old);
+    while (turns.GiveWay().ok() && all.Seconds() < 2) absl::SleepFor(absl::Milliseconds(1));
+  }
+  callers.clear();
+  // Its fair share is a fifth.
+  EXPECT_GT(old.seconds(), all.Seconds() / 10);
+  EXPECT_GT(std::ranges::min(calls), std::ranges::max(calls) / 2);
+}
+
 TEST(Turns, AnInterruptedShareGoesFirstAndIsToldToStop) {
   Turns turns(Ignore);
   Share favoured(turns, {.priority = 5});

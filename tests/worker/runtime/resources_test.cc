@@ -53,8 +53,10 @@ TEST(MemoryBudget, EvictsOnlyIfThatMakesRoomAndTellsACrowdFromAMonster) {
   EXPECT_THAT(std::string(crowded.message()),
               testing::StartsWith(
                   "the job needs 70 B on rank 1, whose limit is 100 B, with another 40 B in use"));
-  EXPECT_TRUE(budget.WasCrowdedOut(crowded));
-  EXPECT_FALSE(budget.WasCrowdedOut(next.GrowTo({101}, "")));
+  const auto nothing = [](int /*rank*/) { return 0; };
+  EXPECT_TRUE(budget.WasCrowdedOut(crowded, nothing));
+  EXPECT_FALSE(budget.WasCrowdedOut(crowded, [](int /*rank*/) { return 35; }));
+  EXPECT_FALSE(budget.WasCrowdedOut(next.GrowTo({101}, ""), nothing));
   EXPECT_NE(cache.claim, nullptr);
   EXPECT_TRUE(next.GrowTo({0, 60}, "").ok());
   EXPECT_EQ(cache.claim, nullptr);

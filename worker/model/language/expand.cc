@@ -61,6 +61,14 @@ absl::Status AddSize(const v1::ModelSpec& spec, double copies, Size& total) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<Size> Resolve(std::span<const std::string> candidates, v1::ModelSpec& spec) {
+  EMFOLD_RETURN_IF_ERROR(CheckWellFormed(spec));
+  EMFOLD_RETURN_IF_ERROR(ResolveColumns(candidates, spec));
+  Size size;
+  EMFOLD_RETURN_IF_ERROR(AddSize(spec, 1, size));
+  return size;
+}
+
 // Axes beyond a parameter's own run over the innermost repeats. Any other shape is left as it is,
 // for Model::Build to refuse.
 v1::Parameter OwnValues(const v1::Parameter& given, int own_axes, std::span<const Repeat> repeats) {
@@ -228,11 +236,15 @@ absl::Status TooManyParameters(const v1::ModelSpec& node, double parameters) {
                   family.advice_on_size.empty() ? "use a smaller one" : family.advice_on_size);
 }
 
+absl::StatusOr<int64_t> BytesToExpand(v1::ModelSpec spec, std::span<const std::string> candidates) {
+  EMFOLD_ASSIGN_OR_RETURN(const Size size, Resolve(candidates, spec));
+  // As measured for mixtures of small mvn.
+  constexpr double kBytesForNode = 2500;
+  return static_cast<int64_t>(kBytesForNode * size.nodes);
+}
+
 absl::StatusOr<v1::ModelSpec> Expand(v1::ModelSpec spec, std::span<const std::string> candidates) {
-  EMFOLD_RETURN_IF_ERROR(CheckWellFormed(spec));
-  EMFOLD_RETURN_IF_ERROR(ResolveColumns(candidates, spec));
-  Size size;
-  EMFOLD_RETURN_IF_ERROR(AddSize(spec, 1, size));
+  EMFOLD_RETURN_IF_ERROR(Resolve(candidates, spec).status());
   v1::ModelSpec expanded;
   EMFOLD_RETURN_IF_ERROR(Expander().ExpandNode(spec, {.path = "#"}, expanded));
   return expanded;

@@ -16,6 +16,9 @@ namespace emfold {
 // A node keeps its `count` only to say that its components' order has no meaning.
 absl::StatusOr<v1::ModelSpec> Expand(v1::ModelSpec spec, std::span<const std::string> candidates);
 
+// About the memory that expanding it, and building its model, would take without any categories.
+absl::StatusOr<int64_t> BytesToExpand(v1::ModelSpec spec, std::span<const std::string> candidates);
+
 // For the node that takes the model past the limit.
 absl::Status TooManyParameters(const v1::ModelSpec& node, double parameters);
 
