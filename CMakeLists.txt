@@ -51,13 +51,15 @@ target_compile_options(emfold_options INTERFACE
 function(emfold_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATE")
   add_library(${name} STATIC ${arg_SOURCES})
-  target_link_libraries(${name} PUBLIC emfold_options ${arg_USES} PRIVATE ${arg_PRIVATE})
+  target_link_libraries(${name}
+    PUBLIC $<BUILD_INTERFACE:emfold_options> ${arg_USES} PRIVATE ${arg_PRIVATE})
 endfunction()
 
 add_subdirectory(proto)
 add_subdirectory(worker)
 add_subdirectory(server)
 add_subdirectory(client)
+add_subdirectory(deploy)
 
 if(EMFOLD_TESTS)
   enable_testing()

@@ -22,7 +22,7 @@ function(emfold_proto_library name)
     list(APPEND generated ${files})
   endforeach()
   add_library(${name} STATIC ${generated})
-  target_include_directories(${name} SYSTEM PUBLIC ${EMFOLD_GENERATED})
+  target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${EMFOLD_GENERATED}>)
   target_link_libraries(${name} PUBLIC protobuf::libprotobuf ${arg_USES})
 endfunction()
 
@@ -36,13 +36,18 @@ emfold_proto_library(emfold_service GRPC
   USES emfold_messages gRPC::grpc++)
 
 emfold_library(emfold_support
-  SOURCES support/file_pattern.cc support/job_state.cc support/loopback.cc support/tokens.cc support/stop_signals.cc
-          support/suggestion.cc support/temporary_directory.cc support/text.cc
+  SOURCES support/file_pattern.cc support/job_state.cc support/stop_signals.cc
+          support/suggestion.cc support/temporary_directory.cc support/text.cc support/tokens.cc
   USES emfold_messages absl::statusor absl::str_format absl::strings
   PRIVATE simdjson::simdjson)
+
+# The installed client needs this much of the helpers, and none of their dependencies.
+emfold_library(emfold_loopback
+  SOURCES support/loopback.cc
+  USES absl::strings)
 
 # What `emfold-server` and `emfold serve` share.
 emfold_library(emfold_serving
   SOURCES serving/log.cc serving/quantities.cc serving/service_flags.cc
   USES emfold_support absl::time
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
+  PRIVATE emfold_loopback CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)

@@ -1,0 +1,9 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - namespace.yaml
+  - mpijob.yaml
+  - state.yaml
+  - service.yaml
+  - network-policy.yaml
+  - ../../monitoring

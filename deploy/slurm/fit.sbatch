@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Fits once and exits. The data lies under the current folder, which every node must see.
+# Usage: sbatch [--nodes N --time T] fit.sbatch DATA --model SPEC --output model.json
+#SBATCH --job-name=emfold-fit
+#SBATCH --nodes=4
+#SBATCH --exclusive
+#SBATCH --mem=0
+set -euo pipefail
+
+folder="$(mktemp -d)"
+scontrol show hostnames | sed 's/$/ slots=1/' >"$folder/hosts"
+emfold serve --hostfile "$folder/hosts" --listen "unix:$folder/socket" --metrics-listen off --data-root . >&2 &
+service=$!
+trap 'kill "$service"; wait; rm -r "$folder"' EXIT
+
+emfold fit --server "unix:$folder/socket" --wait 2m --remote "$@"

@@ -1,0 +1,134 @@
+"""The dashboards against a real Prometheus, and the alerts against promtool."""
+
+import json
+import re
+import subprocess
+import urllib.parse
+import urllib.request
+from pathlib import Path
+
+import pytest
+import yaml
+from faults import submit, write_rows
+from harness import ROOT, serve, wait_until
+
+MONITORING = ROOT / "deploy/monitoring"
+MANUAL = (ROOT / "docs/monitoring.md").read_text()
+
+
+@pytest.fixture
+def rules():
+    """By the command that the Compose file uses."""
+    compose = yaml.safe_load((ROOT / "deploy/compose/compose.yaml").read_text())
+    script = re.search(r"sed '(.*?)'", compose["services"]["prometheus"]["command"][0])[1]
+    Path("rules.yaml").write_bytes(
+        subprocess.check_output(["sed", script, MONITORING / "alerts.yaml"])
+    )
+    return yaml.safe_load(Path("rules.yaml").read_text())["groups"][0]["rules"]
+
+
+def ask(address, path, parameters):
+    url = f"http://{address}/api/v1/{path}?{urllib.parse.urlencode(parameters)}"
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as page:
+        return json.load(page)["data"]
+
+
+def start_prometheus(service):
+    config = yaml.safe_load((ROOT / "deploy/compose/prometheus.yaml").read_text())
+    config |= {"global": {"scrape_interval": "250ms"}, "rule_files": ["rules.yaml"]}
+    config["scrape_configs"][0]["static_configs"][0]["targets"] = [
+        service.metrics_url.split("/")[2]
+    ]
+    Path("prometheus.yml").write_text(yaml.safe_dump(config))
+    flags = [
+        "--config.file=prometheus.yml",
+        "--storage.tsdb.path=data",
+        "--web.listen-address=127.0.0.1:0",
+    ]
+    with Path("prometheus.log").open("w") as log:
+        return subprocess.Popen(["prometheus", *flags], stderr=log)
+
+
+def queries_without_data(address, dashboard, job):
+    """Each variable takes a value that Grafana would offer."""
+    values = {"__rate_interval": "1m"}
+
+    def expand(text):
+        return re.sub(r"\$(\w+)", lambda found: values[found[1]], text)
+
+    for variable in dashboard["templating"]["list"][1:]:
+        series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
+        offered = ask(address, f"label/{label}/values", {"match[]": expand(series)})
+        if not offered or (label == "job_id" and job not in offered):
+            return [variable["query"]]
+        values[variable["name"]] = job if label == "job_id" else offered[0]
+    queries = [
+        expand(target["expr"]) for panel in dashboard["panels"] for target in panel["targets"]
+    ]
+    return [
+        query
+        for query in queries
+        if all(
+            each["value"][1] == "NaN" for each in ask(address, "query", {"query": query})["result"]
+        )
+    ]
+
+
+def test_every_query_of_the_dashboards_has_data_and_the_manual_every_metric(rules):
+    dashboards = [json.loads(file.read_text()) for file in (MONITORING / "dashboards").iterdir()]
+    assert len(dashboards) == 2
+    with serve(2) as service, start_prometheus(service) as prometheus:
+        try:
+            log = Path("prometheus.log")
+            wait_until(lambda: "Server is ready" in log.read_text())
+            address = re.search(r'"Listening on" address=(\S+)', log.read_text())[1]
+            service.run("load", write_rows(rows=200_000), "--name", "rows")
+            slow = [
+                "--model",
+                "mixture(40, mvn(x, y))",
+                "--no-acceleration",
+                "--restarts",
+                3,
+                "--tolerance",
+                1e-14,
+            ]
+            job = submit(service, "@rows", *slow)
+            service.fit(write_rows("few.csv", 100), "gaussian(x)")
+            missing = []
+
+            def has_all_data():
+                service.refusal("get", "absent")
+                service.run("score", "few.csv", "--model-file", "model.json")
+                missing[:] = [
+                    query
+                    for each in dashboards
+                    for query in queries_without_data(address, each, job)
+                ]
+                return not missing
+
+            try:
+                wait_until(has_all_data)
+            finally:
+                assert missing == []
+        finally:
+            prometheus.terminate()
+        exported = set(re.findall(r"^# TYPE (emfold_\w+)", service.scrape(), flags=re.MULTILINE))
+    assert exported == set(re.findall(r"`(emfold_\w+)`", MANUAL))
+    assert {
+        name.removesuffix("_count")
+        for rule in rules
+        for name in re.findall(r"emfold_\w+", rule["expr"])
+    } <= exported
+
+
+def test_every_alert_fires_and_links_to_its_paragraph(rules):
+    cases = Path(__file__).with_name("alerts_test.yaml").read_text()
+    Path("cases.yaml").write_text(cases)
+    done = subprocess.run(
+        ["promtool", "test", "rules", "cases.yaml"], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    for rule in rules:
+        assert f'alertname="{rule["alert"]}"' in cases
+        assert rule["annotations"]["runbook_url"] == f"docs/monitoring.md#{rule['alert'].lower()}"
+        assert f"\n### {rule['alert']}\n" in MANUAL
