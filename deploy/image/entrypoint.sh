@@ -41,17 +41,24 @@ await_workers() {
   done
 }
 
+# The old ranks carry on until the new ones are there, which may take a node to be started.
+can_move_from() {
+  local next
+  next="$(<"$operator_hosts")"
+  [[ "$next" != "$1" && -z "$(first_missing_worker "$next")" ]]
+}
+
 drain() {
   [[ -z "${service:-}" ]] || { kill -TERM "$service" 2>/dev/null && wait "$service"; } || true
   service=""
 }
 
-# It never exits with 0, which would complete the launcher's Job and so end the service for good.
 launcher() {
   local listing
-  trap 'drain; exit 143' TERM INT
   # Plain TCP, unless the pod says otherwise. Probing for other networks only prints warnings.
   export OMPI_MCA_pml="${OMPI_MCA_pml:-ob1}" OMPI_MCA_btl="${OMPI_MCA_btl:-self,vader,tcp}"
+  # ssh looks a name up once, so the operator's ten attempts would all go to a lost pod's address.
+  export OMPI_MCA_plm_rsh_args="-o ConnectionAttempts=1"
   # Open MPI would add this file's hosts to those that it is given.
   unset OMPI_MCA_orte_default_hostfile
   if [[ "$(head -n 1 "$operator_hosts")" != "$HOSTNAME"[.\ ]* ]]; then
@@ -64,7 +71,7 @@ launcher() {
     sed "1s/^[^ ]*/$HOSTNAME/" <<<"$listing" >"$hosts"
     emfold serve --hostfile "$hosts" "$@" &
     service=$!
-    while [[ "$(<"$operator_hosts")" == "$listing" ]]; do
+    until can_move_from "$listing"; do
       kill -0 "$service" 2>/dev/null || exit 1
       pause
     done
@@ -76,8 +83,14 @@ launcher() {
 worker() {
   local key="${TMPDIR:-/tmp}/host_key"
   [[ -e "$key" ]] || ssh-keygen -q -t ed25519 -N '' -f "$key"
-  exec /usr/sbin/sshd -D -e -h "$key"
+  /usr/sbin/sshd -D -e -h "$key" &
+  service=$!
+  wait "$service"
+  exit 1
 }
+
+# Neither role ever exits with 0, which would complete its pod, and so end the service for good.
+trap 'drain; exit 143' TERM INT
 
 case "${1:-}" in
   launcher) launcher "${@:2}" ;;

@@ -8,11 +8,11 @@ spec:
     - name: emfold
       rules:
         - alert: EmfoldDown
-          expr: up{job="emfold"} == 0 or absent(up{job="emfold"})
+          expr: up{job="emfold"} == 0 or absent(up{job="emfold"}) or emfold_ready == 0
           for: 5m
           labels: {severity: critical}
           annotations:
-            summary: emfold has not answered for five minutes.
+            summary: emfold has not been ready for five minutes.
             runbook_url: docs/monitoring.md#emfolddown
 
         - alert: EmfoldRestartLoop
@@ -47,11 +47,14 @@ spec:
             summary: The objective of {{ $labels.job_id }} fell in its last step.
             runbook_url: docs/monitoring.md#emfoldobjectivefalling
 
+        # Against the mean of the other ranks.
         - alert: EmfoldRankStraggling
           expr: |
             rate(emfold_rank_accumulate_seconds_total[10m]) > 0.3
-            and rate(emfold_rank_accumulate_seconds_total[10m]) > on (job, instance) group_left
-              1.3 * quantile by (job, instance) (0.5, rate(emfold_rank_accumulate_seconds_total[10m]))
+            and rate(emfold_rank_accumulate_seconds_total[10m]) > 1.3 * (
+              sum by (job, instance) (rate(emfold_rank_accumulate_seconds_total[10m]))
+              - on (job, instance) group_right rate(emfold_rank_accumulate_seconds_total[10m])
+            ) / on (job, instance) group_left () (count by (job, instance) (emfold_rank_accumulate_seconds_total) - 1)
           for: 10m
           labels: {severity: warning}
           annotations:

@@ -9,8 +9,12 @@ set -euo pipefail
 
 folder="$(mktemp -d)"
 scontrol show hostnames | sed 's/$/ slots=1/' >"$folder/hosts"
-emfold serve --hostfile "$folder/hosts" --listen "unix:$folder/socket" --metrics-listen off --data-root . >&2 &
+exec {announcements}< <(
+  exec emfold serve --hostfile "$folder/hosts" --listen "unix:$folder/socket" --metrics-listen off --data-root .
+)
 service=$!
-trap 'kill "$service"; wait; rm -r "$folder"' EXIT
+trap 'kill "$service" 2>/dev/null && wait "$service"; rm -r "$folder"' EXIT
 
-emfold fit --server "unix:$folder/socket" --wait 2m --remote "$@"
+# "listening on ADDRESS", or nothing if the service cannot start.
+read -r _ _ address <&"$announcements"
+emfold fit --server "$address" --remote "$@"

@@ -11,5 +11,5 @@ set -euo pipefail
 # One rank on each node, with a thread for each core. This script runs on the first.
 hosts="emfold-$SLURM_JOB_ID.hosts"
 scontrol show hostnames | sed 's/$/ slots=1/' >"$hosts"
-echo "export EMFOLD_SERVER=$SLURMD_NODENAME:50051"
+echo "export EMFOLD_SERVER=$(hostname --fqdn):50051"
 exec emfold serve --hostfile "$hosts" --listen 0.0.0.0:50051 --metrics-listen off "$@"

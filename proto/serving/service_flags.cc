@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <map>
 
 #include "CLI/CLI.hpp"
@@ -11,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "proto/serving/quantities.h"
 #include "proto/support/loopback.h"
@@ -189,8 +191,11 @@ absl::Status ReadConfig(const std::string& path,
   names.reserve(settings.size());
   for (const auto& [name, option] : settings) names.push_back(name);
   std::map<std::string, int> line_of;
-  std::string text;
-  for (int number = 1; std::getline(file, text); ++number) {
+  const std::string whole(std::istreambuf_iterator<char>(file), {});
+  int number = 0;
+  for (const absl::string_view text :
+       absl::StrSplit(absl::StrReplaceAll(whole, {{"\r\n", "\n"}}), absl::ByAnyChar("\r\n"))) {
+    ++number;
     const absl::string_view line =
         absl::StripAsciiWhitespace(absl::StripPrefix(text, "\xEF\xBB\xBF"));
     if (line.empty() || line[0] == '#') continue;

@@ -110,11 +110,11 @@ bool Residency::EvictOne() {
     }
   }
   std::ranges::sort(idle);
-  for (const auto& [last_use, id] : idle) {
+  const auto evict = [this](const std::string& id) {
     const absl::StatusOr<DatasetRecord> record = catalog_.RecordOf(id);
     if (record.ok() ? !CanReload(*record, sources_) : !absl::IsNotFound(record.status())) {
       irreplaceable_.insert(id);
-      continue;
+      return false;
     }
     Drop(id);
     if (record.ok()) {
@@ -122,8 +122,8 @@ bool Residency::EvictOne() {
       LogInfo(absl::StrCat(id, " evicted, to make room"));
     }
     return true;
-  }
-  return false;
+  };
+  return std::ranges::any_of(idle, evict, &std::pair<int64_t, std::string>::second);
 }
 
 absl::StatusOr<std::shared_ptr<const Schema>> Residency::SchemaOf(const std::string& id) const {

@@ -43,8 +43,9 @@ class Doorman {
                        Kind kind = Kind::kBrief) {
     return Handle(context, kind, [&] {
       absl::StatusOr<Response> result = body();
-      if (result.ok()) *response = *std::move(result);
-      return result.status();
+      if (!result.ok()) return result.status();
+      *response = *std::move(result);
+      return absl::OkStatus();
     });
   }
 

@@ -91,8 +91,9 @@ StateDirectory::StateDirectory(fs::path path, bool syncs, File lock, File files)
   lock_.ReadAt(0, note.data(), kNoteBytes).IgnoreError();
   std::istringstream words(note);
   if (std::string state; words >> state && state == "running") {
-    Crash& crash = crash_.emplace();
+    Crash crash;
     words >> crash.step >> crash.culprit;
+    crash_ = std::move(crash);
   }
 }
 

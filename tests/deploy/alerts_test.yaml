@@ -102,8 +102,7 @@ tests:
     input_series:
       - {series: 'up{job="emfold", instance="a"}', values: 1+0x60}
       - {series: 'emfold_rank_accumulate_seconds_total{job="emfold", instance="a", rank="0"}', values: 0+30x60}
-      - {series: 'emfold_rank_accumulate_seconds_total{job="emfold", instance="a", rank="1"}', values: 0+32x60}
-      - {series: 'emfold_rank_accumulate_seconds_total{job="emfold", instance="a", rank="2"}', values: 0+33x29 990+55x30}
+      - {series: 'emfold_rank_accumulate_seconds_total{job="emfold", instance="a", rank="1"}', values: 0+33x29 990+45x30}
     promql_expr_test:
       - expr: sum by (alertname, job_id, rank) (ALERTS{alertstate="firing"})
         eval_time: 29m
@@ -111,7 +110,7 @@ tests:
       - expr: sum by (alertname, job_id, rank) (ALERTS{alertstate="firing"})
         eval_time: 55m
         exp_samples:
-          - {labels: '{alertname="EmfoldRankStraggling", rank="2"}', value: 1}
+          - {labels: '{alertname="EmfoldRankStraggling", rank="1"}', value: 1}
 
   - name: memory, the disk and checkpoints
     interval: 1m
@@ -136,3 +135,14 @@ tests:
           - {labels: '{alertname="EmfoldMemoryNearlyFull", rank="1"}', value: 1}
           - {labels: '{alertname="EmfoldDiskNearlyFull"}', value: 1}
           - {labels: '{alertname="EmfoldCheckpointsFailing"}', value: 1}
+
+  - name: it answers, but never becomes ready
+    interval: 1m
+    input_series:
+      - {series: 'up{job="emfold", instance="a"}', values: 1+0x60}
+      - {series: 'emfold_ready{job="emfold", instance="a"}', values: 0+0x60}
+    promql_expr_test:
+      - expr: sum by (alertname, job_id, rank) (ALERTS{alertstate="firing"})
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="EmfoldDown"}', value: 1}

@@ -110,17 +110,8 @@ def kubectl(request, tmp_path_factory):
 @pytest.mark.parametrize(("overlay", "with_data"), OVERLAYS)
 def test_an_overlay_applies_and_its_pods_are_restricted_and_guaranteed(kubectl, overlay, with_data):
     job = only(render(overlay, with_data=with_data), "MPIJob")
-    # A claim cannot grow without a storage class.
-    kubectl("delete", "pvc", "--all", "--all-namespaces", "--wait=false", check=False)
-    kubectl(
-        "patch",
-        "pvc",
-        "emfold-state",
-        "-n",
-        "emfold",
-        "-p",
-        '{"metadata": {"finalizers": null}}',
-        check=False,
+    assert (
+        job["metadata"]["namespace"] == {"trial": "emfold-trial", "production": "emfold"}[overlay]
     )
     kubectl("apply", "--validate=strict", "-k", f"deploy/kubernetes/{overlay}")
 

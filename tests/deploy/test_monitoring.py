@@ -36,9 +36,22 @@ def ask(address, path, parameters):
 def start_prometheus(service):
     config = yaml.safe_load((ROOT / "deploy/compose/prometheus.yaml").read_text())
     config |= {"global": {"scrape_interval": "250ms"}, "rule_files": ["rules.yaml"]}
-    config["scrape_configs"][0]["static_configs"][0]["targets"] = [
-        service.metrics_url.split("/")[2]
+    # The target has the labels that the Prometheus Operator would give it, and the monitor's rules.
+    (endpoint,) = yaml.safe_load((MONITORING / "pod-monitor.yaml").read_text())["spec"][
+        "podMetricsEndpoints"
     ]
+    labels = {
+        "__meta_kubernetes_namespace": "team",
+        "pod": "emfold-launcher-x",
+        "job": "team/emfold",
+    }
+    config["scrape_configs"][0] |= {
+        "static_configs": [{"targets": [service.metrics_url.split("/")[2]], "labels": labels}],
+        "relabel_configs": [
+            {key.replace("Label", "_label"): value for key, value in rule.items()}
+            for rule in endpoint["relabelings"]
+        ],
+    }
     Path("prometheus.yml").write_text(yaml.safe_dump(config))
     flags = [
         "--config.file=prometheus.yml",
@@ -80,7 +93,8 @@ def test_every_query_of_the_dashboards_has_data_and_the_manual_every_metric(rule
     with serve(2) as service, start_prometheus(service) as prometheus:
         try:
             log = Path("prometheus.log")
-            wait_until(lambda: "Server is ready" in log.read_text())
+            wait_until(lambda: "Server is ready" in log.read_text() or prometheus.poll())
+            assert prometheus.poll() is None, log.read_text()
             address = re.search(r'"Listening on" address=(\S+)', log.read_text())[1]
             service.run("load", write_rows(rows=200_000), "--name", "rows")
             slow = [
@@ -95,9 +109,9 @@ def test_every_query_of_the_dashboards_has_data_and_the_manual_every_metric(rule
             job = submit(service, "@rows", *slow)
             service.fit(write_rows("few.csv", 100), "gaussian(x)")
             missing = []
+            service.refusal("get", "absent")
 
             def has_all_data():
-                service.refusal("get", "absent")
                 service.run("score", "few.csv", "--model-file", "model.json")
                 missing[:] = [
                     query
@@ -110,6 +124,12 @@ def test_every_query_of_the_dashboards_has_data_and_the_manual_every_metric(rule
                 wait_until(has_all_data)
             finally:
                 assert missing == []
+            (ready,) = ask(address, "query", {"query": "emfold_ready == 1"})["result"]
+            assert ready["metric"] == {
+                "__name__": "emfold_ready",
+                "job": "emfold",
+                "instance": "team",
+            }
         finally:
             prometheus.terminate()
         exported = set(re.findall(r"^# TYPE (emfold_\w+)", service.scrape(), flags=re.MULTILINE))

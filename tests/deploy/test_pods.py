@@ -2,9 +2,12 @@
 
 import json
 import os
+import secrets
 import signal
 import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -18,6 +21,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("cluster_tools")]
 
 API = "emfold-api.emfold.svc"
 CLIENT_HOST = 9
+GROUP = int(Container.instruction("USER").partition(":")[2])
 # The kubelet dials the pod's address, in plain text.
 PROBE = """
 import json, socket, sys, grpc
@@ -34,6 +38,20 @@ else:
 """
 
 
+def publish(volume, files, mode=0o644):
+    """As the kubelet does: links into a folder that is swapped whole, for the pod's group."""
+    folder = Path(tempfile.mkdtemp(prefix="..", dir=volume))
+    folder.chmod(0o755)
+    for name, text in files.items():
+        (folder / name).write_text(text)
+        (folder / name).chmod(mode)
+        os.chown(folder / name, 0, GROUP)
+        if not Path(volume, name).is_symlink():
+            Path(volume, name).symlink_to(f"..data/{name}")
+    Path(volume, "..next").symlink_to(folder.name)
+    Path(volume, "..next").replace(Path(volume, "..data"))
+
+
 class Cluster:
     """Volumes are folders, and the cluster's DNS is a hosts file that every pod shares."""
 
@@ -41,19 +59,29 @@ class Cluster:
         self.image, self.running, self.host_of = image, {}, {}
         self.spare_hosts = iter(range(1, CLIENT_HOST))
         for volume in ("emfold-tls", "emfold-token", "emfold-ssh", "emfold-config", "emfold-state"):
-            open_folder(volume)
+            Path(volume).mkdir()
+        # What fsGroup does.
+        os.chown("emfold-state", 0, GROUP)
+        Path("emfold-state").chmod(0o2775)
         self.make_secrets()
+        self.make_ssh_key()
 
     @staticmethod
     def make_secrets():
         subject = ["-subj", "/CN=emfold", "-addext", f"subjectAltName=DNS:{API}"]
-        files = ["-keyout", "emfold-tls/tls.key", "-out", "emfold-tls/tls.crt"]
+        files = ["-keyout", "tls.key", "-out", "tls.crt"]
         subprocess.run(
             ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, *files],
             check=True,
             capture_output=True,
         )
-        Path("emfold-token/token").write_text("a-token-from-a-secret\n")
+        publish(
+            "emfold-tls", {name: Path(name).read_text() for name in ("tls.key", "tls.crt")}, 0o440
+        )
+        publish("emfold-token", {"token": secrets.token_hex(32)}, 0o440)
+
+    @staticmethod
+    def make_ssh_key():
         subprocess.run(
             [
                 "ssh-keygen",
@@ -67,20 +95,25 @@ class Cluster:
                 "-N",
                 "",
                 "-f",
-                "emfold-ssh/id_rsa",
+                "id_rsa",
             ],
             check=True,
         )
-        Path("emfold-ssh/authorized_keys").write_text(Path("emfold-ssh/id_rsa.pub").read_text())
-        for file in Path().glob("emfold-*/*"):
-            file.chmod(0o644)
+        publish(
+            "emfold-ssh",
+            {
+                "id_rsa": Path("id_rsa").read_text(),
+                "authorized_keys": Path("id_rsa.pub").read_text(),
+            },
+        )
 
-    def apply(self, workers):
-        self.job = only(render("production", workers), "MPIJob")
-        Path("emfold-config/next").write_text(hostfile(self.job))
-        Path("emfold-config/next").replace("emfold-config/hostfile")
+    def apply(self, workers, overlay="production"):
+        """Pods go at once, and the new hostfile reaches the launcher only later."""
+        self.job = only(render(overlay, workers), "MPIJob")
         for name in self.running.keys() - pod_names(self.job):
             self.delete(name)
+            time.sleep(2)
+        publish("emfold-config", {"hostfile": hostfile(self.job)})
 
     def publish_names(self):
         """The launcher's full name is left out, as it is until that pod is ready."""
@@ -207,20 +240,40 @@ def test_a_job_outlives_its_pods(cluster, image):
     assert client.json("status")["restarts"] == 1
 
     # Exit status 0 would end the service for good.
-    assert launcher.stop(signal.SIGTERM) != 0
+    assert launcher.stop(signal.SIGTERM) == 143
+    assert cluster.running["emfold-worker-0"].stop(signal.SIGTERM) == 143
+    cluster.start(1)
     assert "draining" in launcher.log.read_text()
     cluster.start(0)
     assert client.json("status")["restarts"] == 1
 
-    for workers in (3, 1):
-        cluster.apply(workers)
-        if workers == 3:
-            cluster.start(3)
-        wait_until(lambda: client.hosts() == pod_names(cluster.job))
+    # It serves on until the new worker is there.
+    cluster.apply(workers=3)
+    time.sleep(3)
+    assert all(cluster.probes(0))
+    cluster.start(3)
+    wait_until(lambda: client.hosts() == pod_names(cluster.job))
+    cluster.apply(workers=1)
+    wait_until(lambda: client.hosts() == pod_names(cluster.job))
+
+    # The client now has only the new token, and trusts only the new certificate.
+    restarts = client.json("status")["restarts"]
+    cluster.make_secrets()
+    time.sleep(3)
+    assert client.json("status")["restarts"] == restarts
 
     assert client.state_of(job) == "running"
     client.run("cancel", hog)
     assert outcome(client.json("watch", job)) == expected
+
+
+def test_the_trial_needs_no_secret(cluster, image):
+    cluster.apply(workers=2, overlay="trial")
+    for index in range(3):
+        cluster.start(index)
+    words = ["status", "--server", f"{API}:50051", "--wait", "100s", "--json"]
+    status = Container(image, words, "client", CLIENT_HOST, mounts={"/etc/hosts:ro": "dns"})
+    assert len(json.loads(status.output())["ranks"]) == 3
 
 
 def test_the_image_fits_as_its_own_user(image):

@@ -239,7 +239,7 @@ def test_a_bad_setting_is_named_with_its_source(monkeypatch):
         ("[server]", "no sections"),
         ('token-file = ""', "is empty"),
         ('state-dir = "open', "quotes"),
-        ("ranks = 1\nranks = 2", "was set on line 1"),
+        ("# Old line ends.\rranks = 1\r\nranks = 2", "was set on line 2"),
     ):
         Path("emfold.conf").write_text(text)
         error = emfold("serve", "--config", "emfold.conf", status=2).stderr

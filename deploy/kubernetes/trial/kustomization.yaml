@@ -1,7 +1,8 @@
 # Small, and with no TLS or token: only `kubectl port-forward` and this namespace's pods can call it.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-namespace: emfold
+# Its own, because applying production over it would open the port and leave the pods as they are.
+namespace: emfold-trial
 resources: [../base]
 images:
   - {name: emfold, newTag: 0.1.0}
