@@ -17,7 +17,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("EMFOLD_BIN", ROOT / "build/bin"))
 EMFOLD = str(BIN / "emfold")
 SERVER = str(BIN / "emfold-server")
-PATIENCE = 120
+# The sanitizers make the kernels some thirty times slower.
+PATIENCE = 900 if "asan" in BIN.parts else 120
 FREE_PORTS = ["--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"]
 ENDLESS = ["--tolerance", "0", "--max-iterations", "2000000000"]
 

@@ -52,14 +52,13 @@ std::string AsFile(const v1::Table& table) {
                    : CsvWriter(/*is_raw=*/true).Table(table, /*with_header=*/true);
 }
 
-void WithCluster(int ranks, int threads, const std::function<void(Cluster&)>& use,
-                 const Cluster::Hooks& hooks) {
+void WithCluster(int ranks, int threads, const std::function<void(Cluster&)>& use) {
   RunWorld(ranks, [&](Transport& transport) {
     if (transport.rank() != 0) {
       ServeRankZero(transport, {.threads = threads});
       return;
     }
-    Cluster cluster(transport, {.threads = threads}, hooks);
+    Cluster cluster(transport, {.threads = threads}, {});
     use(cluster);
   });
 }

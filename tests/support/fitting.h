@@ -24,8 +24,7 @@ v1::Table SampleOf(const std::shared_ptr<const Distribution>& distribution, uint
 // CSV, or JSON Lines if it has lists. Requires labels that need no quotes.
 std::string AsFile(const v1::Table& table);
 
-void WithCluster(int ranks, int threads, const std::function<void(Cluster&)>& use,
-                 const Cluster::Hooks& hooks = {});
+void WithCluster(int ranks, int threads, const std::function<void(Cluster&)>& use);
 
 // Small pieces, so that even a short text is spread over the ranks.
 absl::StatusOr<Resident> LoadText(Cluster& cluster, const std::string& text,

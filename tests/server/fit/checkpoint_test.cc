@@ -90,7 +90,6 @@ void MoveAfterEveryStep(std::array<Site, 2>& sites) {
 
 class CheckpointOfCase : public testing::TestWithParam<size_t> {};
 
-// NOLINTBEGIN(misc-const-correctness): clang-tidy 19 misses the changes to these variables.
 TEST_P(CheckpointOfCase, AFitThatMovesAfterEveryStepKeepsItsBits) {
   const Case own = Cases()[GetParam()];
   const std::string file = AsFile(SampleOf(DistributionOf(own.truth), /*seed=*/1, own.rows));
@@ -123,7 +122,6 @@ TEST(Checkpoint, OneOfAnotherFormatOrFitIsRefused) {
     EXPECT_TRUE(absl::IsDataLoss(Site(cluster, file, request).NewDriver()->Resume(checkpoint)));
   });
 }
-// NOLINTEND(misc-const-correctness)
 
 }  // namespace
 

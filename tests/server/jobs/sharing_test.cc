@@ -19,6 +19,7 @@ TEST(Turns, TimeIsSharedByWeightWhateverTheLengthOfTheRounds) {
   std::atomic<int> holders = 0;
   {
     std::vector<std::jthread> threads;
+    threads.reserve(seconds.size());
     // Everybody starts together.
     Share starter(turns, {});
     const Turn start(starter);

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <optional>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "gmock/gmock.h"
 #include "proto/support/temporary_directory.h"
@@ -65,20 +66,22 @@ TEST(MemoryBudget, EvictsOnlyIfThatMakesRoomAndTellsACrowdFromAMonster) {
 
 TEST(Strand, ItsThreadsWaitBetweenSlicesAndUnwindWhenItGoes) {
   std::atomic<int> steps = 0;
-  const auto held = std::make_shared<int>();
+  std::atomic<int> at_work = 0;
   {
     Strand strand([&] {
       ThreadPool pool(3);
       pool.ParallelFor(3, [&](int /*task*/, int /*thread*/) {
-        for (std::shared_ptr<int> own = held; own != nullptr; ++steps) Strand::PausePoint();
+        ++at_work;
+        const absl::Cleanup leave = [&at_work] { --at_work; };
+        for (;; ++steps) Strand::PausePoint();
       });
     });
-    while (held.use_count() < 4) EXPECT_FALSE(strand.RunFor(0.002));
+    while (at_work < 3) EXPECT_FALSE(strand.RunFor(0.002));
     const int at_pause = steps;
     absl::SleepFor(absl::Milliseconds(30));
     EXPECT_LE(steps, at_pause + 3);
   }
-  EXPECT_EQ(held.use_count(), 1);
+  EXPECT_EQ(at_work, 0);
 }
 
 TEST(LongCommand, RanksLeaveJointWorkTogetherAndCanTalkBetweenItsSlices) {
