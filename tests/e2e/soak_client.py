@@ -66,12 +66,13 @@ class Client:
         self.models = stubs.service.ModelServiceStub(self.channel)
 
     def persist(self, attempt):
-        deadline = time.monotonic() + PATIENCE
+        # A watch may outlast many worlds, so this counts the failures and not the time.
+        limit = self.history.retries + 2000
         while True:
             try:
                 return attempt()
             except grpc.RpcError as error:
-                if error.code() != Code.UNAVAILABLE or time.monotonic() > deadline:
+                if error.code() != Code.UNAVAILABLE or self.history.retries > limit:
                     raise
             self.history.retries += 1
             time.sleep(0.05)
