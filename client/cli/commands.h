@@ -32,6 +32,7 @@ struct Arguments {
   std::vector<std::string> data;
   bool remote = false;
   std::string output;
+  std::string report;
   bool json = false;
 
   std::string server;
@@ -39,6 +40,7 @@ struct Arguments {
   // For a service that the command starts: its settings, and the same as the server takes them.
   ServiceOptions service;
   std::vector<std::string> server_flags;
+
   v1::Scheduling scheduling;
 
   v1::ReadOptions read_options;
@@ -67,6 +69,7 @@ using Subcommand = absl::Status (*)(const Arguments&);
 absl::Status RunFit(const Arguments& arguments);
 absl::Status RunUpdate(const Arguments& arguments);
 absl::Status RunWatch(const Arguments& arguments);
+absl::Status RunReport(const Arguments& arguments);
 absl::Status RunCancel(const Arguments& arguments);
 
 absl::Status RunScore(const Arguments& arguments);
@@ -79,6 +82,7 @@ absl::Status RunLoad(const Arguments& arguments);
 absl::Status RunDescribe(const Arguments& arguments);
 
 absl::Status RunServe(const Arguments& arguments);
+absl::Status RunServePrivate(const Arguments& arguments);
 absl::Status RunStatus(const Arguments& arguments);
 absl::Status RunDatasets(const Arguments& arguments);
 absl::Status RunJobs(const Arguments& arguments);

@@ -11,6 +11,7 @@
 
 #include "absl/strings/str_format.h"
 #include "client/cli/terminal.h"
+#include "proto/support/spec.h"
 #include "proto/support/text.h"
 
 namespace emfold {
@@ -44,14 +45,10 @@ std::vector<int> Greatest(std::span<const double> values, size_t count) {
   return positions;
 }
 
-bool HasComponents(const v1::ModelSpec& node) {
-  return node.family() == "mixture" || node.family() == "hmm" || node.family() == "lda";
-}
-
 // Lines are named by a column and a parameter, and come in the order in which they first appear.
 class Lines {
  public:
-  Lines(int components, std::string noun) : components_(components), noun_(std::move(noun)) {}
+  explicit Lines(int components) : components_(components) {}
 
   void Set(const std::string& subject, const std::string& parameter, int component,
            std::string cell) {
@@ -107,23 +104,13 @@ class Lines {
     }
   }
 
-  std::string Render() {
-    is_partial_ = is_partial_ || lines_.size() > kMostLines || components_ > kMostComponents;
+  ComponentRows Finish() && {
+    is_partial_ = is_partial_ || lines_.size() > kMostLines;
     lines_.resize(std::min(lines_.size(), kMostLines));
-    std::string text;
-    for (int first = 0; first < std::min(components_, kMostComponents);
-         first += kComponentsAcross) {
-      text += "\n" + RenderComponents(first, std::min(components_, first + kComponentsAcross));
-    }
-    return text +
-           (is_partial_ ? "\n`emfold show` prints the parameters that this leaves out.\n" : "");
+    return {.components = components_, .lines = std::move(lines_), .is_partial = is_partial_};
   }
 
  private:
-  static const std::string& FirstColumn(const v1::ModelSpec& node) {
-    return node.columns().empty() ? FirstColumn(node.children(0)) : node.columns(0).name();
-  }
-
   void AddColumn(const v1::ModelSpec& node, int column, const std::string& subject, int component) {
     for (const v1::Parameter& parameter : node.parameters()) {
       // A number serves every column, and a matrix shows its diagonal.
@@ -177,41 +164,59 @@ class Lines {
     return absl::StrFormat("%s %.3f", Printable(node.categories(category)), probability);
   }
 
-  std::string RenderComponents(int first, int end) const {
-    TextRows rows;
-    if (components_ > 1) {
-      rows.push_back({noun_, ""});
-      for (int k = first; k < end; ++k) rows[0].push_back(std::to_string(k));
-    }
-    for (const auto& line : lines_) {
-      rows.push_back({line[0], line[1]});
-      rows.back().insert(rows.back().end(), line.begin() + 2 + first, line.begin() + 2 + end);
-    }
-    return Tabulate(rows, 2);
-  }
-
   int components_;
-  std::string noun_;
   TextRows lines_;
   std::map<std::pair<std::string, std::string>, size_t> line_of_;
   bool is_partial_ = false;
 };
 
+std::string TabulateSome(const ComponentRows& table, const std::string& noun, int first, int end) {
+  TextRows rows;
+  if (table.components > 1) {
+    rows.push_back({noun, ""});
+    for (int k = first; k < end; ++k) rows[0].push_back(std::to_string(k));
+  }
+  for (const auto& line : table.lines) {
+    rows.push_back({line[0], line[1]});
+    rows.back().insert(rows.back().end(), line.begin() + 2 + first, line.begin() + 2 + end);
+  }
+  return Tabulate(rows, 2);
+}
+
 }  // namespace
 
-std::string ComponentTable(const v1::ModelSpec& model) {
-  if (!HasComponents(model)) {
-    Lines lines(1, "");
+ComponentRows ListComponents(const v1::ModelSpec& model) {
+  const int components = HasComponents(model) ? model.parameters(0).values_size() : 1;
+  const int shown = std::min(components, kMostComponents);
+  Lines lines(shown);
+  if (HasComponents(model)) {
+    for (int k = 0; k < shown; ++k) lines.AddComponent(model, k, "", "", k);
+  } else {
     lines.AddNode(model, "", 0);
-    return lines.Render();
   }
-  const std::map<std::string, std::string> nouns = {
-      {"mixture", "component"}, {"hmm", "state"}, {"lda", "topic"}};
-  const int components = model.parameters(0).values_size();
-  Lines lines(components, nouns.at(model.family()));
-  for (int k = 0; k < std::min(components, kMostComponents); ++k)
-    lines.AddComponent(model, k, "", "", k);
-  return lines.Render();
+  ComponentRows table = std::move(lines).Finish();
+  table.is_partial = table.is_partial || shown < components;
+  return table;
+}
+
+std::string ComponentTable(const v1::ModelSpec& model) {
+  const ComponentRows table = ListComponents(model);
+  std::string text;
+  for (int first = 0; first < table.components; first += kComponentsAcross) {
+    text += "\n" + TabulateSome(table, NounOfComponents(model), first,
+                                std::min(table.components, first + kComponentsAcross));
+  }
+  return text +
+         (table.is_partial ? "\n`emfold show` prints the parameters that this leaves out.\n" : "");
+}
+
+bool HasComponents(const v1::ModelSpec& node) {
+  return node.family() == "mixture" || node.family() == "hmm" || node.family() == "lda";
+}
+
+std::string NounOfComponents(const v1::ModelSpec& node) {
+  if (node.family() == "hmm") return "state";
+  return node.family() == "lda" ? "topic" : "component";
 }
 
 }  // namespace emfold

@@ -1,15 +1,29 @@
+// A fitted model's main parameters, with a column for each component. They leave out covariances,
+// rare categories and whatever would not fit on a screen.
 #ifndef EMFOLD_CLIENT_CLI_COMPONENT_TABLE_H_
 #define EMFOLD_CLIENT_CLI_COMPONENT_TABLE_H_
 
 #include <string>
 
+#include "client/cli/terminal.h"
 #include "emfold/v1/model.pb.h"
 
 namespace emfold {
 
-// A fitted model's main parameters, with a column for each component. It leaves out covariances,
-// rare categories and whatever would not fit on a screen, and says so.
+struct ComponentRows {
+  int components;
+  // A column's name, a parameter's, and then a cell for each component.
+  TextRows lines;
+  bool is_partial;
+};
+
+ComponentRows ListComponents(const v1::ModelSpec& model);
+// The same for a terminal.
 std::string ComponentTable(const v1::ModelSpec& model);
+
+bool HasComponents(const v1::ModelSpec& node);
+// "component", "state" or "topic".
+std::string NounOfComponents(const v1::ModelSpec& node);
 
 }  // namespace emfold
 

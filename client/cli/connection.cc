@@ -151,8 +151,9 @@ absl::StatusOr<v1::Dataset> Connection::Load(v1::LoadDatasetRequest request,
       request.add_paths(pattern);
     }
   }
+  request.set_request_id(NewRequestId());
   absl::StatusOr<v1::Dataset> dataset = Persist<v1::Dataset>(
-      !request.append() && (remote || std::ranges::all_of(patterns, IsRereadable)),
+      remote || std::ranges::all_of(patterns, IsRereadable),
       [&] { return remote ? client_->LoadDataset(request) : Upload(request, patterns); });
   EMFOLD_RETURN_IF_ERROR(Explain(dataset.status()));
   for (const std::string& note : dataset->notes()) Note(note);
@@ -163,6 +164,7 @@ absl::StatusOr<v1::Dataset> Connection::Upload(const v1::LoadDatasetRequest& req
                                                const std::vector<std::string>& patterns) {
   EMFOLD_ASSIGN_OR_RETURN(const std::vector<std::string> paths, InputFile::Find(patterns));
   v1::UploadDatasetRequest first;
+  first.set_request_id(request.request_id());
   first.set_name(request.name());
   first.set_replace(request.replace());
   first.set_append(request.append());

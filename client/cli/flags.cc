@@ -52,8 +52,11 @@ class CommandLine {
     }
     if (chosen_ == nullptr) return BadInput("choose a subcommand\n\n", app_.help());
     CLI::App& command = *app_.get_subcommands()[0];
-    EMFOLD_RETURN_IF_ERROR(chosen_ == RunServe ? CompleteServiceFlags(command, arguments_.service)
-                                               : CompleteAccessFlags(command));
+    if (chosen_ == RunServe) {
+      EMFOLD_RETURN_IF_ERROR(CompleteServiceFlags(command, arguments_.service));
+    } else if (chosen_ != RunServePrivate) {
+      EMFOLD_RETURN_IF_ERROR(CompleteAccessFlags(command));
+    }
     arguments_.server_flags = ServerFlagsOf(command);
     return chosen_;
   }
@@ -80,6 +83,12 @@ class CommandLine {
 
   void AddOutput(CLI::App& command, const char* help) {
     command.add_option("-o,--output", arguments_.output, help)->type_name("FILE");
+  }
+
+  void AddReport(CLI::App& command) {
+    command
+        .add_option("--report", arguments_.report, "Where to write a page about the fit, as HTML")
+        ->type_name("FILE");
   }
 
   void AddOutputOfRows(CLI::App& command, const char* help) {
@@ -195,8 +204,10 @@ class CommandLine {
     AddText(command, "--model", arguments_.spec, "SPEC",
             "From mixture, hmm, record, gaussian, mvn, categorical and more [auto]");
     AddLabelsAndDestination(command);
+    AddReport(command);
     command.add_flag("--detach", arguments_.detach, "Print the job and return")
-        ->excludes("--output");
+        ->excludes("--output")
+        ->excludes("--report");
     AddSearch(command);
     AddSelection(command);
     AddScheduling(command);
@@ -278,6 +289,11 @@ class CommandLine {
   emfold serve --ranks 4 --state-dir state
   export EMFOLD_SERVER=127.0.0.1:50051    # in the shells that use it)text");
     AddServiceFlags(command, arguments_.service, /*launches=*/true);
+    // For a program that wants a service of its own. The help leaves it out.
+    CLI::App& private_service = Add("serve-private", RunServePrivate,
+                                    "Run a private service until standard input closes", "");
+    private_service.group("");
+    AddPrivateService(private_service);
     AddClient("status", RunStatus, "Show a service's ranks, memory and queue",
               "\n  emfold status --server localhost:50051");
   }
@@ -307,6 +323,12 @@ class CommandLine {
                                 "\n  emfold watch job-3f9a1c2e77b0 --output model.json");
     AddText(watch, "JOB", arguments_.subject, "", "A job's id")->required();
     AddOutput(watch, "Where to save a fit's model.json");
+    AddReport(watch);
+    CLI::App& report = Add("report", RunReport, "Write a page about a fit, as HTML",
+                           "\n  emfold report job-3f9a1c2e77b0 --output report.html");
+    AddAccessFlags(report, arguments_);
+    AddText(report, "JOB", arguments_.subject, "", "A fit's id")->required();
+    AddOutput(report, "Where to write it [JOB.html, or standard output if that is no terminal]");
     CLI::App& cancel =
         AddClient("cancel", RunCancel, "Stop a job", "\n  emfold cancel job-3f9a1c2e77b0");
     AddText(cancel, "JOB", arguments_.subject, "", "A job's id")->required();

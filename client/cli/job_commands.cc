@@ -1,8 +1,11 @@
-// fit, update, watch and cancel.
+// fit, update, watch, report and cancel.
+#include <unistd.h>
+
 #include <iostream>
 
-#include "client/cli/job_report.h"
+#include "client/cli/job_outcome.h"
 #include "client/cli/json.h"
+#include "client/cli/report/report.h"
 #include "client/cli/terminal.h"
 #include "proto/support/job_state.h"
 #include "proto/support/status.h"
@@ -50,9 +53,17 @@ absl::StatusOr<v1::Job> SubmitFit(Connection& connection, const Arguments& argum
   request.set_weight_column(arguments.weights);
   request.set_label_column(arguments.labels);
   request.set_model_name(arguments.name);
+  // Nobody can ask a private service for a report later.
+  request.set_no_histograms(connection.is_private() && arguments.report.empty());
   *request.mutable_options() = arguments.fit_options;
   *request.mutable_scheduling() = arguments.scheduling;
   return connection.Submitted(connection.client().SubmitFit(request));
+}
+
+absl::Status CheckIsFit(const v1::Job& job) {
+  if (job.kind() == v1::Job::KIND_FIT) return absl::OkStatus();
+  return BadInput("only a fit has a report, and ", job.id(), " is of the kind ",
+                  NameOf(job.kind()));
 }
 
 }  // namespace
@@ -105,8 +116,22 @@ absl::Status RunWatch(const Arguments& arguments) {
   if (job.kind() == v1::Job::KIND_SCORE && !arguments.output.empty()) {
     return BadInput("--output saves a fit's model, but ", job.id(), " is a ", NameOf(job.kind()));
   }
+  if (!arguments.report.empty()) EMFOLD_RETURN_IF_ERROR(CheckIsFit(job));
   EMFOLD_ASSIGN_OR_RETURN(job, connection->Follow(job.id(), /*owned=*/false));
   return ReportJob(*connection, job, arguments);
+}
+
+absl::Status RunReport(const Arguments& arguments) {
+  EMFOLD_RETURN_IF_ERROR(OutputFile::Check(arguments.output));
+  EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::OpenRunning(arguments, "report"));
+  EMFOLD_ASSIGN_OR_RETURN(v1::Job job, connection->client().GetJob(arguments.subject));
+  EMFOLD_RETURN_IF_ERROR(CheckIsFit(job));
+  EMFOLD_ASSIGN_OR_RETURN(job, connection->Follow(job.id(), /*owned=*/false));
+  std::string path = arguments.output;
+  if (path.empty()) path = isatty(STDOUT_FILENO) != 0 ? job.id() + ".html" : "-";
+  EMFOLD_RETURN_IF_ERROR(connection->Explain(WriteReport(connection->client(), job, path)));
+  if (arguments.output.empty() && !IsStandardOutput(path)) Note("wrote " + path);
+  return absl::OkStatus();
 }
 
 absl::Status RunCancel(const Arguments& arguments) {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <string>
 
-#include "client/cli/job_report.h"
+#include "client/cli/job_outcome.h"
 #include "client/cli/json.h"
 #include "client/cli/row_text.h"
 #include "client/cli/terminal.h"

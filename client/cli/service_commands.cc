@@ -1,4 +1,6 @@
-// serve and status.
+// serve, serve-private and status.
+
+#include <unistd.h>
 
 #include <iostream>
 
@@ -60,6 +62,16 @@ absl::Status RunServe(const Arguments& arguments) {
       LocalService::Start({.options = arguments.service, .flags = arguments.server_flags}));
   const InterruptWatcher watcher([&service] { service->AskToStop(); }, kSecondsToDrain);
   return service->AwaitEnd() ? absl::OkStatus() : absl::UnavailableError("");
+}
+
+// This process is the guardian itself, and its caller holds the pipe.
+absl::Status RunServePrivate(const Arguments& arguments) {
+  const int status = Guard({.options = arguments.service,
+                            .flags = arguments.server_flags,
+                            .is_private = true,
+                            .lifeline = STDIN_FILENO,
+                            .output = STDOUT_FILENO});
+  return status == 0 ? absl::OkStatus() : absl::UnavailableError("");
 }
 
 absl::Status RunStatus(const Arguments& arguments) {

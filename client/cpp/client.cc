@@ -25,10 +25,7 @@ Request Naming(std::string* (Request::*field)(), const std::string& name) {
 // A submission can be repeated only if it has one.
 template <typename Request>
 Request WithRequestId(Request request) {
-  std::random_device entropy;
-  if (request.request_id().empty())
-    request.set_request_id(
-        absl::StrFormat("%08x%08x%08x%08x", entropy(), entropy(), entropy(), entropy()));
+  if (request.request_id().empty()) request.set_request_id(NewRequestId());
   return request;
 }
 
@@ -39,6 +36,11 @@ int64_t CountResults(const v1::ScoredRows& rows) {
 }
 
 }  // namespace
+
+std::string NewRequestId() {
+  std::random_device entropy;
+  return absl::StrFormat("%08x%08x%08x%08x", entropy(), entropy(), entropy(), entropy());
+}
 
 Client::Client(std::string address, ClientOptions options)
     : transport_(std::make_unique<Transport>(std::move(address), std::move(options))) {}
@@ -129,6 +131,15 @@ absl::Status Client::StreamScores(const std::string& job, Sink<v1::ScoredRows> r
 
 absl::StatusOr<v1::AccumulateResponse> Client::Accumulate(const v1::AccumulateRequest& request) {
   return transport_->CallAtLength(&Jobs::Accumulate, request, /*can_repeat=*/true);
+}
+
+absl::StatusOr<v1::Histograms> Client::GetHistograms(const std::string& job) {
+  return transport_->Call(&Jobs::GetHistograms,
+                          Naming(&v1::GetHistogramsRequest::mutable_job, job));
+}
+
+absl::StatusOr<v1::Histograms> Client::BinDataset(const v1::BinDatasetRequest& request) {
+  return transport_->CallAtLength(&Jobs::BinDataset, request, /*can_repeat=*/true);
 }
 
 absl::StatusOr<v1::Model> Client::GetModel(const std::string& model) {

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "emfold/v1/dataset.pb.h"
+#include "emfold/v1/histogram.pb.h"
 #include "emfold/v1/job.pb.h"
 #include "emfold/v1/model.pb.h"
 #include "emfold/v1/status.pb.h"
@@ -40,6 +41,9 @@ struct ClientOptions {
   // Called, on the thread of the call, when such a wait has begun.
   std::function<void()> on_outage;
 };
+
+// For a load that may have to be repeated. Submissions get one by themselves.
+std::string NewRequestId();
 
 // Safe for any thread. Errors carry the service's code and message.
 //
@@ -83,6 +87,8 @@ class Client {
   absl::StatusOr<v1::Job> WatchJob(const std::string& job, Sink<v1::JobEvent> events);
   absl::Status StreamScores(const std::string& job, Sink<v1::ScoredRows> rows);
   absl::StatusOr<v1::AccumulateResponse> Accumulate(const v1::AccumulateRequest& request);
+  absl::StatusOr<v1::Histograms> GetHistograms(const std::string& job);
+  absl::StatusOr<v1::Histograms> BinDataset(const v1::BinDatasetRequest& request);
 
   absl::StatusOr<v1::Model> GetModel(const std::string& model);
   absl::StatusOr<std::vector<v1::Model>> ListModels();

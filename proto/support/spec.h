@@ -3,6 +3,7 @@
 #define EMFOLD_PROTO_SUPPORT_SPEC_H_
 
 #include <algorithm>
+#include <string>
 
 #include "absl/strings/string_view.h"
 #include "emfold/v1/model.pb.h"
@@ -17,6 +18,10 @@ inline bool IsTied(const v1::ModelSpec& spec, absl::string_view parameter) {
 
 inline bool IsFixed(const v1::ModelSpec& spec, absl::string_view parameter) {
   return std::ranges::find(spec.fixed(), parameter) != spec.fixed().end();
+}
+
+inline const std::string& FirstColumn(const v1::ModelSpec& spec) {
+  return spec.columns().empty() ? FirstColumn(spec.children(0)) : spec.columns(0).name();
 }
 
 }  // namespace emfold

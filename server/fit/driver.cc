@@ -114,6 +114,7 @@ absl::Status FitDriver::RunRound() {
     is_climbing = is_climbing || search->is_climbing();
   }
   EMFOLD_RETURN_IF_ERROR(round.Run(cluster_));
+  NoteTimes(round);
   if (is_climbing) {
     metrics_.ObserveMStep(round.seconds_receiving());
     NoteProgress();
@@ -125,6 +126,13 @@ int64_t FitDriver::CountPasses() const {
   double passes = auto_spec_ ? 2 : 1;
   for (const auto& search : searches_) passes += search->passes();
   return static_cast<int64_t>(std::ceil(passes));
+}
+
+void FitDriver::NoteTimes(const Round& round) {
+  times_.set_broadcast_seconds(times_.broadcast_seconds() + round.seconds().broadcast);
+  times_.set_accumulate_seconds(times_.accumulate_seconds() + round.seconds().accumulate);
+  times_.set_reduce_seconds(times_.reduce_seconds() + round.seconds().reduce);
+  times_.set_m_step_seconds(times_.m_step_seconds() + round.seconds_receiving());
 }
 
 void FitDriver::NoteProgress() {

@@ -45,6 +45,8 @@ class FitDriver {
   const v1::FitResult& result() const { return result_; }
 
   const RunningStatistics& running() const { return running_; }
+  // Of the searches' rounds. A checkpoint does not hold them.
+  const v1::PhaseTimes& times() const { return times_; }
 
  private:
   absl::Status Transfer(Archive& archive);
@@ -54,6 +56,7 @@ class FitDriver {
   void DiscourageLosers();
   absl::Status RunRound();
   int64_t CountPasses() const;
+  void NoteTimes(const Round& round);
   void NoteProgress();
   absl::Status Finish();
 
@@ -68,6 +71,7 @@ class FitDriver {
   v1::FitResult result_;
   std::shared_ptr<const Distribution> fitted_;
   RunningStatistics running_;
+  v1::PhaseTimes times_;
 };
 
 }  // namespace emfold

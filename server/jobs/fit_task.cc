@@ -7,6 +7,7 @@
 #include "proto/serving/log.h"
 #include "proto/support/status.h"
 #include "server/fit/driver.h"
+#include "server/fit/histograms.h"
 #include "server/jobs/models.h"
 #include "server/store/record_file.h"
 #include "server/store/stamps.h"
@@ -18,6 +19,7 @@ namespace {
 // The history has every early round. Later ones are kept at gaps that grow with the job's age: up
 // to two seconds within minutes, and after some hours just enough to keep the history short.
 constexpr int kStepsAlwaysRecorded = 200;
+constexpr int kStepsOfFullHistory = 100'000;
 
 double GapAt(double age_seconds) {
   return std::max(std::clamp(age_seconds / 100, 0.1, 2.0), age_seconds / 10'000);
@@ -29,7 +31,8 @@ class FitTask final : public Task {
           std::shared_ptr<MemoryBudget::Claim> memory_of_plan)
       : backend_(assignment.backend),
         job_(assignment.job.id()),
-        model_name_(assignment.order.fit().model_name()),
+        request_(assignment.order.fit()),
+        dataset_(assignment.dataset),
         tolerance_(plan.options.tolerance),
         start_(assignment.job.has_start_time() ? TimeOf(assignment.job.start_time()) : absl::Now()),
         memory_of_plan_(std::move(memory_of_plan)),
@@ -44,17 +47,35 @@ class FitTask final : public Task {
     if (const auto& progress = driver_.progress()) Report(*progress);
     if (driver_.fitted() == nullptr) return std::nullopt;
     JobEnd end;
-    const StoredModel& model =
-        end.model.emplace(NewModel(driver_.fitted(), driver_.running(), model_name_, job_));
+    const StoredModel& model = end.model.emplace(
+        NewModel(driver_.fitted(), driver_.running(), request_.model_name(), job_));
+    *end.job.mutable_times() = driver_.times();
+    if (!request_.no_histograms()) EMFOLD_RETURN_IF_ERROR(AddHistograms(end));
     *end.job.mutable_fit() = driver_.result();
     end.job.mutable_fit()->set_model(model.info.id());
     return end;
   }
 
  private:
+  // A fit does not fail for want of memory for its pictures.
+  absl::Status AddHistograms(JobEnd& end) {
+    v1::BinDatasetRequest request;
+    request.set_weight_column(request_.weight_column());
+    absl::StatusOr<v1::Histograms> histograms =
+        BinDataset(backend_.cluster, *dataset_, *driver_.fitted(), request);
+    if (absl::IsResourceExhausted(histograms.status())) return absl::OkStatus();
+    EMFOLD_ASSIGN_OR_RETURN(end.histograms, std::move(histograms));
+    return absl::OkStatus();
+  }
+
   void Report(const v1::FitProgress& progress) {
     backend_.metrics.ReportFit(job_, progress, tolerance_);
-    if (steps() <= kStepsAlwaysRecorded || progress.starts_finished() == progress.starts() ||
+    const bool is_early =
+        steps() <= (request_.full_history() ? kStepsOfFullHistory : kStepsAlwaysRecorded);
+    // Notes that pile up faster than they are written would be dropped.
+    if (is_early && steps() % (JobCatalog::kMostNotes / 2) == 0)
+      backend_.catalog.jobs().Flush().IgnoreError();
+    if (is_early || progress.starts_finished() == progress.starts() ||
         since_recorded_.Seconds() >= GapAt(absl::ToDoubleSeconds(absl::Now() - start_))) {
       backend_.catalog.jobs().NoteProgress(job_, steps(), progress);
       since_recorded_.Lap();
@@ -63,7 +84,8 @@ class FitTask final : public Task {
 
   const Backend& backend_;
   std::string job_;
-  std::string model_name_;
+  const v1::SubmitFitRequest& request_;
+  Resident dataset_;
   double tolerance_;
   absl::Time start_;
   std::shared_ptr<MemoryBudget::Claim> memory_of_plan_;

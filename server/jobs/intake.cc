@@ -1,5 +1,6 @@
 #include "server/jobs/intake.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "proto/serving/log.h"
@@ -19,13 +20,14 @@ absl::StatusOr<std::unique_ptr<Intake>> Intake::Begin(const Backend& backend,
                                                       v1::ReadOptions options,
                                                       std::function<absl::Status()> check) {
   EMFOLD_RETURN_IF_ERROR(CheckName(destination.name));
+  EMFOLD_RETURN_IF_ERROR(CheckRequestId(destination.request_id));
   // The catalog checks again at the end. This spares the user the upload.
   const absl::StatusOr<v1::Dataset> old = backend.catalog.datasets().Find(destination.name);
   if (destination.append) {
     if (destination.replace) return BadInput("--append and --replace exclude each other; give one");
     EMFOLD_RETURN_IF_ERROR(InContext("--append", old.status()));
     EMFOLD_ASSIGN_OR_RETURN(options, OptionsForAppending(options, *old));
-  } else if (!destination.replace && old.ok()) {
+  } else if (!destination.replace && old.ok() && !IsRepeat(backend, destination)) {
     return NameTaken(destination.name);
   }
   EMFOLD_RETURN_IF_ERROR(CheckReadOptions(options));
@@ -40,6 +42,15 @@ Intake::Intake(const Backend& backend, Destination destination, v1::ReadOptions 
       id_(NewId(kDatasetId)),
       share_(backend.turns, {.check = std::move(check)}) {
   *part_.mutable_options() = std::move(options);
+  part_.set_request_id(destination_.request_id);
+}
+
+bool Intake::IsRepeat(const Backend& backend, const Destination& destination) {
+  const absl::StatusOr<v1::Dataset> named = backend.catalog.datasets().Find(destination.name);
+  if (destination.request_id.empty() || !named.ok()) return false;
+  const absl::StatusOr<DatasetRecord> record = backend.catalog.datasets().RecordOf(named->id());
+  return record.ok() &&
+         std::ranges::count(record->parts(), destination.request_id, &DatasetPart::request_id) > 0;
 }
 
 Intake::~Intake() {
@@ -84,10 +95,13 @@ absl::StatusOr<v1::Dataset> Intake::Finish(Turn& turn) {
   DatasetCatalog::Succession succession = {.replaces = destination_.replace};
   // Each append builds on the one before.
   Residency::Lock appending(backend_.residency);
-  if (destination_.append) {
-    EMFOLD_RETURN_IF_ERROR(appending.Take(destination_.name, turn));
-    EMFOLD_RETURN_IF_ERROR(Append(turn, rows, record, succession));
+  if (destination_.append) EMFOLD_RETURN_IF_ERROR(appending.Take(destination_.name, turn));
+  if (IsRepeat(backend_, destination_)) {
+    EMFOLD_ASSIGN_OR_RETURN(v1::Dataset held, backend_.catalog.datasets().Find(destination_.name));
+    backend_.residency.FillInShards(held);
+    return held;
   }
+  if (destination_.append) EMFOLD_RETURN_IF_ERROR(Append(turn, rows, record, succession));
   *record.add_parts() = part_;
   *record.mutable_schema() = rows->schema()->info();
   v1::Dataset dataset = DescribeDataset(*rows, notes);

@@ -18,6 +18,7 @@ class Intake {
     std::string name;
     bool replace;
     bool append;
+    std::string request_id;
   };
 
   // An error from `check` ends the load.
@@ -44,6 +45,9 @@ class Intake {
  private:
   Intake(const Backend& backend, Destination destination, v1::ReadOptions options,
          std::function<absl::Status()> check);
+
+  // Whether the dataset that has the name holds the rows of an earlier attempt at this load.
+  static bool IsRepeat(const Backend& backend, const Destination& destination);
 
   // These three need the turn.
   Load& load();

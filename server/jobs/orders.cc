@@ -11,7 +11,6 @@
 namespace emfold {
 namespace {
 
-constexpr size_t kLongestRequestId = 256;
 constexpr int kHighestPriority = 5;
 
 struct Data {
@@ -46,8 +45,7 @@ absl::Status ApplyScheduling(const v1::Scheduling& scheduling, v1::Job& job) {
 template <typename Request>
 absl::StatusOr<OrderedJob> NewJob(const Backend& backend, const Request& request,
                                   v1::Job::Kind kind, const Data& data) {
-  if (request.request_id().size() > kLongestRequestId)
-    return BadInput("request_id is longer than ", kLongestRequestId, " bytes; a UUID will do");
+  EMFOLD_RETURN_IF_ERROR(CheckRequestId(request.request_id()));
   OrderedJob ordered;
   v1::Job& job = ordered.job;
   EMFOLD_RETURN_IF_ERROR(ApplyScheduling(request.scheduling(), job));

@@ -163,9 +163,9 @@ void Metrics::ObserveRpc(const std::string& method, absl::StatusCode code, doubl
 
 void Metrics::ObserveCommand(const CommandReport& report) {
   if (report.is_round) {
-    series_->broadcast.Observe(report.broadcast_seconds);
-    series_->accumulate.Observe(report.accumulate_seconds);
-    series_->reduce.Observe(report.reduce_seconds);
+    series_->broadcast.Observe(report.seconds.broadcast);
+    series_->accumulate.Observe(report.seconds.accumulate);
+    series_->reduce.Observe(report.seconds.reduce);
   }
   for (int rank = 0; const RankReport& own : *report.ranks)
     series_->ranks[rank++].Observe(own, report.is_round);

@@ -15,9 +15,12 @@ bool StreamBroke(grpc::ServerContext& context) {
 template <typename Request>
 absl::StatusOr<std::unique_ptr<Intake>> BeginIntake(const Backend& backend, const Request& request,
                                                     const grpc::ServerContext* context) {
-  return Intake::Begin(
-      backend, {.name = request.name(), .replace = request.replace(), .append = request.append()},
-      request.read_options(), WhileCallerWaits(context));
+  return Intake::Begin(backend,
+                       {.name = request.name(),
+                        .replace = request.replace(),
+                        .append = request.append(),
+                        .request_id = request.request_id()},
+                       request.read_options(), WhileCallerWaits(context));
 }
 
 absl::StatusOr<std::vector<NamedFile>> FindFiles(const std::filesystem::path& root,
@@ -55,7 +58,7 @@ class DatasetService final : public v1::DatasetService::Service {
       Upload upload(backend_, *intake);
       for (bool first = true; more; more = next(), first = false) {
         if (!first && (!request.name().empty() || request.replace() || request.append() ||
-                       request.has_read_options())) {
+                       !request.request_id().empty() || request.has_read_options())) {
           return BadInput("only the first message of an upload may carry the name and the options");
         }
         EMFOLD_RETURN_IF_ERROR(upload.Add(request));

@@ -4,6 +4,7 @@
 #include "proto/support/job_state.h"
 #include "proto/support/metadata.h"
 #include "server/fit/accumulate.h"
+#include "server/fit/histograms.h"
 #include "server/jobs/lifecycle.h"
 #include "server/rpc/handlers.h"
 #include "server/store/score_file.h"
@@ -92,21 +93,44 @@ class JobService final : public v1::JobService::Service {
 
   grpc::Status Accumulate(grpc::ServerContext* context, const v1::AccumulateRequest* request,
                           v1::AccumulateResponse* response) override {
-    const auto accumulate = [&]() -> absl::StatusOr<v1::AccumulateResponse> {
-      EMFOLD_ASSIGN_OR_RETURN(const v1::Dataset dataset,
-                              backend_.catalog.datasets().Find(request->dataset()));
-      EMFOLD_ASSIGN_OR_RETURN(const StoredModel model,
-                              backend_.catalog.models().Find(request->model()));
-      Share share(backend_.turns, {.check = WhileCallerWaits(context)});
-      Turn turn(share);
-      EMFOLD_ASSIGN_OR_RETURN(const Resident rows, backend_.residency.Acquire(dataset.id(), turn));
-      return emfold::Accumulate(backend_.cluster, *rows, *model.distribution,
-                                request->weight_column());
-    };
-    return doorman_.Respond(context, response, accumulate, Doorman::Kind::kLoad);
+    return BetweenRounds(context, *request, response,
+                         [&](const ResidentDataset& rows, const Distribution& distribution) {
+                           return emfold::Accumulate(backend_.cluster, rows, distribution,
+                                                     request->weight_column());
+                         });
+  }
+
+  grpc::Status GetHistograms(grpc::ServerContext* context, const v1::GetHistogramsRequest* request,
+                             v1::Histograms* response) override {
+    return doorman_.Respond(context, response, [&] { return jobs_.HistogramsOf(request->job()); });
+  }
+
+  grpc::Status BinDataset(grpc::ServerContext* context, const v1::BinDatasetRequest* request,
+                          v1::Histograms* response) override {
+    return BetweenRounds(context, *request, response,
+                         [&](const ResidentDataset& rows, const Distribution& distribution) {
+                           return emfold::BinDataset(backend_.cluster, rows, distribution,
+                                                     *request);
+                         });
   }
 
  private:
+  // Takes a turn for work on the dataset and the model that the request names.
+  template <typename Request, typename Response, typename Work>
+  grpc::Status BetweenRounds(grpc::ServerContext* context, const Request& request,
+                             Response* response, Work work) {
+    const auto respond = [&]() -> absl::StatusOr<Response> {
+      EMFOLD_ASSIGN_OR_RETURN(const v1::Dataset dataset,
+                              backend_.catalog.datasets().Find(request.dataset()));
+      EMFOLD_ASSIGN_OR_RETURN(const StoredModel model,
+                              backend_.catalog.models().Find(request.model()));
+      Share share(backend_.turns, {.check = WhileCallerWaits(context)});
+      Turn turn(share);
+      EMFOLD_ASSIGN_OR_RETURN(const Resident rows, backend_.residency.Acquire(dataset.id(), turn));
+      return work(*rows, *model.distribution);
+    };
+    return doorman_.Respond(context, response, respond, Doorman::Kind::kLoad);
+  }
   // Sends the events after `sequence` until the job has finished.
   absl::Status Follow(grpc::ServerContext& context, const std::string& job, int64_t sequence,
                       absl::FunctionRef<bool(const v1::JobEvent&)> send) const {

@@ -20,7 +20,7 @@ constexpr const char* kToFormat1 = R"sql(
   CREATE INDEX items_in_order ON items (kind, number);
   CREATE INDEX items_by_age ON items (kind, idle_since);
   CREATE INDEX items_by_state ON items (state);
-  -- A DatasetRecord, or an unfinished job's JobOrder.
+  -- A DatasetRecord, an unfinished job's JobOrder, or a finished fit's Histograms.
   CREATE TABLE details (id TEXT PRIMARY KEY, details BLOB NOT NULL);
   -- What each unfinished job needs.
   CREATE TABLE uses (job TEXT, item TEXT, PRIMARY KEY (job, item)) WITHOUT ROWID;

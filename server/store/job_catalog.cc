@@ -9,12 +9,6 @@
 #include "server/store/stamps.h"
 
 namespace emfold {
-namespace {
-
-// While the disk is full, further progress is not recorded.
-constexpr size_t kMostNotes = 1000;
-
-}  // namespace
 
 std::string CheckpointOf(const std::string& job) { return job + ".checkpoint"; }
 
@@ -217,6 +211,7 @@ absl::StatusOr<v1::Job> JobCatalog::Finish(const std::string& job, const JobEnd&
     if (end.has_scores) {
       for (const std::string& file : ScoreFilesOf(job)) Shelf::Own(sql, job, file);
     }
+    if (end.histograms) Shelf::SetDetails(sql, job, *end.histograms);
     v1::Job outcome = end.job;
     outcome.clear_state();
     found.MergeFrom(outcome);
@@ -274,6 +269,17 @@ absl::StatusOr<JobCatalog::News> JobCatalog::EventsAfter(const std::string& job,
   if (const auto found = bells_.find(job); found != bells_.end() && found->second.use_count() == 1)
     bells_.erase(found);
   return news;
+}
+
+absl::StatusOr<v1::Histograms> JobCatalog::HistogramsOf(const std::string& job) {
+  return database_.Get<v1::Histograms>([&](Transaction& sql) -> absl::StatusOr<v1::Histograms> {
+    EMFOLD_ASSIGN_OR_RETURN(const auto found, shelf_.InfoOf<v1::Job>(sql, job));
+    if (found.has_fit()) {
+      if (auto kept = shelf_.DetailsOf<v1::Histograms>(sql, job); kept.ok()) return kept;
+    }
+    return absl::FailedPreconditionError(absl::StrCat(
+        job, " keeps no histograms; only a fit that has succeeded does, without no_histograms"));
+  });
 }
 
 absl::Status JobCatalog::CheckHasScores(const std::string& job) {

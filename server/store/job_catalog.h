@@ -10,6 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/notification.h"
+#include "emfold/v1/histogram.pb.h"
 #include "server/store/model_catalog.h"
 #include "server/store/records.pb.h"
 
@@ -24,6 +25,7 @@ struct JobEnd {
   bool inherits_name = false;
   // Whether its score files have been published.
   bool has_scores = false;
+  std::optional<v1::Histograms> histograms;
 };
 
 // The name of the file in which an unfinished job may keep its state.
@@ -35,6 +37,9 @@ class JobCatalog {
   // Told of each job that is there at the start, is added, changes state or is removed. Unspecified
   // stands for none. It must not call the catalog.
   using Observer = std::function<void(v1::JobState from, v1::JobState to)>;
+
+  // Of one job, between two flushes. While the disk is full, further progress is not recorded.
+  static constexpr int kMostNotes = 1000;
 
   struct News {
     std::vector<v1::JobEvent> events;
@@ -78,6 +83,8 @@ class JobCatalog {
                                    absl::Duration patience);
   // FAILED_PRECONDITION unless the job has succeeded and kept its rows.
   absl::Status CheckHasScores(const std::string& job);
+  // FAILED_PRECONDITION unless the job has succeeded and kept them.
+  absl::StatusOr<v1::Histograms> HistogramsOf(const std::string& job);
 
  private:
   // Without progress, it is the start.

@@ -36,6 +36,12 @@ absl::Status CheckName(absl::string_view name) {
   return absl::OkStatus();
 }
 
+absl::Status CheckRequestId(absl::string_view request_id) {
+  constexpr size_t kLongest = 256;
+  if (request_id.size() <= kLongest) return absl::OkStatus();
+  return BadInput("request_id is longer than ", kLongest, " bytes; a UUID will do");
+}
+
 google::protobuf::Timestamp StampOf(absl::Time time) {
   const timespec parts = absl::ToTimespec(time);
   google::protobuf::Timestamp stamp;

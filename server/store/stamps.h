@@ -16,6 +16,7 @@ std::string NewId(absl::string_view kind);
 
 // A user's name for a dataset or a model. It may be empty, but must not look like an id.
 absl::Status CheckName(absl::string_view name);
+absl::Status CheckRequestId(absl::string_view request_id);
 
 google::protobuf::Timestamp StampOf(absl::Time time);
 absl::Time TimeOf(const google::protobuf::Timestamp& stamp);

@@ -7,6 +7,7 @@ from functools import partial
 
 import against_itself
 import against_peers
+import estimator
 import loading
 import over_grpc
 import rounds
@@ -27,6 +28,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "shell": against_peers.from_the_shell,
     "load": loading.rows,
     "sharing": sharing.rows,
+    "python": estimator.rows,
 }
 NAMES = [*WORKLOADS, *GROUPS, "kernels", "rounds"]
 

@@ -66,7 +66,7 @@ def stubs(tmp_path_factory):
     protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT / 'proto'}"]
     subprocess.run([*protoc, *outputs, *protos], check=True)
     sys.path.insert(0, str(folder))
-    modules = {name: f"emfold.v1.{name}_pb2" for name in ("dataset", "job", "model")}
+    modules = {name: f"emfold.v1.{name}_pb2" for name in ("dataset", "histogram", "job", "model")}
     modules["descriptors"] = "emfold.v1.service_pb2"
     modules["service"] = "emfold.v1.service_pb2_grpc"
     return SimpleNamespace(

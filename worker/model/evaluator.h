@@ -27,6 +27,10 @@ class Evaluator {
   std::span<const double> weights() const { return std::span(weights_).first(block().real_rows); }
 
   double total_weight() const { return total_weight_; }
+  // That of the sequence to which a step of a decoder's page belongs.
+  double WeightOfStep(const Block& steps, int step) const {
+    return weights_[steps.inputs[0].levels[0]->ItemOf(steps.offset + step) - block().offset];
+  }
 
   // Returns each observation's log-density.
   std::span<const double> Score(const double* coefficients);

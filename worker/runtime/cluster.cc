@@ -50,7 +50,7 @@ absl::StatusOr<Cluster::Result> Cluster::Run(const Command& command,
                                              : RunOnce(command, std::move(texts), report));
   report.ranks = &result.reply.ranks();
   hooks_.observe(report);
-  result.seconds = report.broadcast_seconds + report.accumulate_seconds + report.reduce_seconds;
+  result.seconds = report.seconds;
   return result;
 }
 
@@ -104,14 +104,14 @@ absl::StatusOr<Cluster::Result> Cluster::RunOnAllRanks(const Command& command,
       own_texts.push_back(std::move(texts[i]));
     }
   }
-  report.broadcast_seconds += stopwatch.Lap();
+  report.seconds.broadcast += stopwatch.Lap();
   Answer answer = worker_->Execute(command, std::move(own_texts));
-  report.accumulate_seconds += stopwatch.Lap();
+  report.seconds.accumulate += stopwatch.Lap();
   answer.Reduce(transport_);
   Result result;
   if (answer.is_sum() && answer.status().ok()) result.totals = answer.Totals();
   report.is_round = answer.is_sum();
-  report.reduce_seconds += stopwatch.Lap();
+  report.seconds.reduce += stopwatch.Lap();
   EMFOLD_RETURN_IF_ERROR(answer.status());
   result.reply = std::move(answer.reply());
   return result;

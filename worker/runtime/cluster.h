@@ -29,13 +29,20 @@ struct RankLimits {
   int64_t memory_bytes = std::numeric_limits<int64_t>::max() / 2;
 };
 
+// What a command took on rank 0, without what ran between its slices.
+struct CommandSeconds {
+  double broadcast = 0;
+  double accumulate = 0;
+  double reduce = 0;
+
+  double total() const { return broadcast + accumulate + reduce; }
+};
+
 // How one command went, over all its slices.
 struct CommandReport {
   // Whether it was a pass over the data that ends in a sum.
   bool is_round = false;
-  double broadcast_seconds = 0;
-  double accumulate_seconds = 0;
-  double reduce_seconds = 0;
+  CommandSeconds seconds;
   const google::protobuf::RepeatedPtrField<RankReport>* ranks = nullptr;
 };
 
@@ -53,8 +60,7 @@ class Cluster {
     Reply reply;
     // One for each pass.
     std::vector<AlignedVector<double>> totals;
-    // Without what ran between its slices.
-    double seconds = 0;
+    CommandSeconds seconds;
   };
 
   // Agrees with the other ranks on the best instruction set that all of them have.

@@ -7,6 +7,7 @@
 #include "proto/support/status.h"
 #include "worker/model/assigners.h"
 #include "worker/model/blame.h"
+#include "worker/runtime/binning_pass.h"
 
 namespace emfold {
 namespace {
@@ -164,11 +165,8 @@ double WeightedEntropy(Evaluator& evaluator, const double* coefficients) {
   }
   const std::unique_ptr<Decoder> decoder = evaluator.Decode(coefficients, {});
   while (const Decoder::Page* page = decoder->Previous()) {
-    for (int t = 0; t < page->steps.real_rows; ++t) {
-      const int64_t sequence = page->steps.inputs[0].levels[0]->ItemOf(page->steps.offset + t);
-      sum +=
-          evaluator.weights()[sequence - evaluator.block().offset] * EntropyOf(page->posteriors, t);
-    }
+    for (int t = 0; t < page->steps.real_rows; ++t)
+      sum += evaluator.WeightOfStep(page->steps, t) * EntropyOf(page->posteriors, t);
   }
   return sum;
 }
@@ -224,6 +222,7 @@ class ScoringPass final : public Pass {
 std::unique_ptr<Pass> MakePass(OpenModel& open, const Command::Round::Part& part) {
   if (part.has_assign()) return std::make_unique<AssignmentPass>(open, part.assign());
   if (part.has_expect()) return std::make_unique<ExpectationPass>(open, part.expect());
+  if (part.has_bin()) return MakeBinningPass(open, part.bin());
   return std::make_unique<ScoringPass>(open, part.score());
 }
 

@@ -89,10 +89,11 @@ void ModelSession::Add(Round& round, Command::Round::Part part, size_t riders,
                        Result (*read)(std::span<const double>), Receiver<Result> receive) {
   part.set_model(handle_);
   Habits& summing = part.has_assign() ? assigning_ : expecting_;
-  Habits& habits = part.has_score() ? scoring_ : summing;
+  const bool has_statistics = part.has_assign() || part.has_expect();
+  Habits& habits = has_statistics ? summing : scoring_;
   if (riders > habits.most_riders) {
     habits.most_riders = riders;
-    round.Require(MakeRoom(riders, part.has_score() ? 0 : sizes_.statistics));
+    round.Require(MakeRoom(riders, has_statistics ? sizes_.statistics : 0));
   }
   round.Add(std::move(part), {.riders = riders, .seconds_for_rider = &habits.seconds_for_rider},
             [riders, read, receive = std::move(receive)](std::span<const double> total) {
@@ -133,6 +134,13 @@ void ModelSession::Score(Round& round, const std::vector<std::vector<double>>& p
   for (const std::vector<double>& values : parameters)
     part.mutable_score()->add_riders()->mutable_parameters()->Add(values.begin(), values.end());
   Add(round, std::move(part), parameters.size(), ReadTotals, std::move(receive));
+}
+
+void ModelSession::Bin(Round& round, Command::Bin request,
+                       Receiver<std::span<const double>> receive) {
+  Command::Round::Part part;
+  *part.mutable_bin() = std::move(request);
+  Add(round, std::move(part), /*riders=*/1, ReadAsItIs, std::move(receive));
 }
 
 absl::StatusOr<std::vector<ResultLines>> ModelSession::ScoreRows(std::span<const double> parameters,

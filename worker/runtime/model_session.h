@@ -57,6 +57,7 @@ class ModelSession {
   void Assign(Round& round, Command::Assign request, Receiver<std::span<const double>> receive);
   void Score(Round& round, const std::vector<std::vector<double>>& parameters, bool with_entropy,
              Receiver<ScoreTotals> receive);
+  void Bin(Round& round, Command::Bin request, Receiver<std::span<const double>> receive);
 
   // Each call gives every shard's next results. Empty at the end.
   absl::StatusOr<std::vector<ResultLines>> ScoreRows(std::span<const double> parameters,

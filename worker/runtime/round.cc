@@ -20,8 +20,9 @@ absl::Status Round::Run(Cluster& cluster) {
     seconds += static_cast<double>(pace.riders) * *pace.seconds_for_rider;
   command_.set_is_long(seconds > kSliceSeconds);
   EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, cluster.Run(command_));
+  seconds_ = result.seconds;
   for (const Pace pace : paces_)
-    *pace.seconds_for_rider = result.seconds / static_cast<double>(pace.riders);
+    *pace.seconds_for_rider = seconds_.total() / static_cast<double>(pace.riders);
   const Stopwatch stopwatch;
   for (size_t part = 0; part < receivers_.size(); ++part)
     EMFOLD_RETURN_IF_ERROR(receivers_[part](result.totals[part]));

@@ -29,7 +29,8 @@ class Round {
 
   // Hands the totals to their receivers in order, until one fails.
   absl::Status Run(Cluster& cluster);
-  // After Run: the time that the receivers took.
+  // After Run: the time that the command took, and then the receivers.
+  const CommandSeconds& seconds() const { return seconds_; }
   double seconds_receiving() const { return seconds_receiving_; }
 
  private:
@@ -37,6 +38,7 @@ class Round {
   absl::Status status_;
   std::vector<Pace> paces_;
   std::vector<Receiver> receivers_;
+  CommandSeconds seconds_;
   double seconds_receiving_ = 0;
 };
 

@@ -1,5 +1,5 @@
-#ifndef EMFOLD_CLIENT_CLI_JOB_REPORT_H_
-#define EMFOLD_CLIENT_CLI_JOB_REPORT_H_
+#ifndef EMFOLD_CLIENT_CLI_JOB_OUTCOME_H_
+#define EMFOLD_CLIENT_CLI_JOB_OUTCOME_H_
 
 #include "client/cli/connection.h"
 
@@ -13,4 +13,4 @@ absl::Status CheckOutput(const Arguments& arguments);
 
 }  // namespace emfold
 
-#endif  // EMFOLD_CLIENT_CLI_JOB_REPORT_H_
+#endif  // EMFOLD_CLIENT_CLI_JOB_OUTCOME_H_

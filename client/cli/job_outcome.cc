@@ -1,12 +1,13 @@
-#include "client/cli/job_report.h"
+#include "client/cli/job_outcome.h"
 
 #include <iostream>
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "client/cli/component_table.h"
+#include "client/cli/fit_text.h"
 #include "client/cli/json.h"
+#include "client/cli/report/report.h"
 #include "client/cli/terminal.h"
 #include "proto/support/file_pattern.h"
 #include "proto/support/job_state.h"
@@ -23,17 +24,13 @@ Json WarningsOf(const Result& result) {
 
 // The report gives way when the output file is standard output.
 std::ostream& ReportStream(const Arguments& arguments) {
-  return IsStandardOutput(arguments.output) ? std::cerr : std::cout;
+  return IsStandardOutput(arguments.output) || IsStandardOutput(arguments.report) ? std::cerr
+                                                                                  : std::cout;
 }
 
 template <typename Result>
 std::string RowsInWords(const Result& result) {
-  const auto count = [](double number, const char* noun) {
-    return absl::StrFormat("%.12g %s%s", number, noun, number == 1 ? "" : "s");
-  };
-  if (result.observations() == result.rows()) return count(result.rows(), "row");
-  return absl::StrCat(count(result.rows(), "step"), " in ",
-                      count(result.observations(), "sequence"));
+  return emfold::RowsInWords(result.rows(), result.observations());
 }
 
 template <typename Result>
@@ -89,36 +86,6 @@ Json AsJson(const v1::FitResult& fit) {
           {"stop_reason", NameOf(fit.stop_reason())}};
 }
 
-std::string StartsInWords(const v1::FitResult& fit) {
-  if (fit.starts() == 1) return "";
-  std::string words =
-      absl::StrCat("; ", fit.starts_at_best(), " of ", fit.starts(), " starts reached this value");
-  if (fit.dropped_starts() > 0)
-    absl::StrAppend(&words, ", ", fit.dropped_starts(), " were dropped early");
-  if (fit.collapsed_starts() > 0)
-    absl::StrAppend(&words, ", ", fit.collapsed_starts(), " collapsed");
-  return words;
-}
-
-std::string CandidateTable(const v1::FitResult& fit) {
-  if (fit.candidates().empty()) return "";
-  std::vector<std::vector<std::string>> rows = {
-      {"count", "log-likelihood", "parameters", "BIC", "AIC", "ICL"}};
-  if (fit.has_validation_log_likelihood()) rows[0].emplace_back("validation");
-  rows[0].emplace_back();
-  const auto figure = [](double value) { return absl::StrFormat("%.2f", value); };
-  for (const v1::Candidate& each : fit.candidates()) {
-    rows.push_back({absl::StrJoin(each.counts(), ", "), figure(each.log_likelihood()),
-                    absl::StrCat(each.free_parameters()), figure(each.bic()), figure(each.aic()),
-                    figure(each.icl())});
-    if (fit.has_validation_log_likelihood())
-      rows.back().push_back(figure(each.validation_log_likelihood()));
-    rows.back().emplace_back(each.collapsed() ? "collapsed" : "");
-    if (each.chosen()) rows.back().back() = "chosen";
-  }
-  return Tabulate(rows, /*first_on_right=*/0) + "\n";
-}
-
 std::string InWords(const v1::UpdateResult& update, const v1::Model& model) {
   std::string words = absl::StrFormat(
       "version %d of %s, after %s with rho %.4g\nlog-likelihood of the batch %.10g before, %.10g "
@@ -131,7 +98,8 @@ std::string InWords(const v1::UpdateResult& update, const v1::Model& model) {
 }
 
 std::string InWords(const v1::FitResult& fit, const v1::Model& model) {
-  std::string words = CandidateTable(fit);
+  std::string words =
+      fit.candidates().empty() ? "" : Tabulate(CandidateRows(fit), /*first_on_right=*/0) + "\n";
   if (!fit.chosen_spec().empty())
     absl::StrAppend(&words, "auto chose --model '",
                     absl::StrReplaceAll(Printable(fit.chosen_spec()), {{"'", R"('\'')"}}), "'\n\n");
@@ -141,8 +109,7 @@ std::string InWords(const v1::FitResult& fit, const v1::Model& model) {
   if (fit.has_validation_log_likelihood())
     absl::StrAppendFormat(&words, "held-out log-likelihood %.10g\n",
                           fit.validation_log_likelihood());
-  return absl::StrCat(words, fit.converged() ? "converged" : "stopped", " after ",
-                      Counted(fit.iterations(), "iteration"), StartsInWords(fit), "\n");
+  return absl::StrCat(words, SearchInWords(fit), "\n");
 }
 
 // For a fit or an update.
@@ -201,8 +168,12 @@ void ReportScore(const v1::Job& job, const Arguments& arguments) {
 }  // namespace
 
 absl::Status ReportJob(Connection& connection, const v1::Job& job, const Arguments& arguments) {
-  if (job.has_fit())
-    return connection.Explain(ReportModel(connection, job.id(), job.fit(), arguments));
+  if (job.has_fit()) {
+    absl::Status status = ReportModel(connection, job.id(), job.fit(), arguments);
+    if (!arguments.report.empty())
+      status.Update(WriteReport(connection.client(), job, arguments.report));
+    return connection.Explain(status);
+  }
   if (job.has_update())
     return connection.Explain(ReportModel(connection, job.id(), job.update(), arguments));
   ReportScore(job, arguments);
@@ -213,13 +184,20 @@ absl::Status CheckOutput(const Arguments& arguments) {
   if (arguments.json && IsStandardOutput(arguments.output)) {
     return BadInput("--json takes standard output; give --output a file");
   }
+  if (IsStandardOutput(arguments.report) && (arguments.json || IsStandardOutput(arguments.output)))
+    return BadInput("standard output is taken; give --report a file");
   std::vector<std::string> inputs = {arguments.model_file};
   std::vector<std::string> patterns = arguments.data;
   patterns.push_back(arguments.validation);
   for (const std::string& pattern : patterns) {
     for (const std::string& path : ExpandPattern(pattern)) inputs.push_back(path);
   }
-  return OutputFile::Check(arguments.output, inputs);
+  EMFOLD_RETURN_IF_ERROR(OutputFile::Check(arguments.output, inputs));
+  if (!arguments.report.empty() && std::filesystem::path(arguments.report).lexically_normal() ==
+                                       std::filesystem::path(arguments.output).lexically_normal())
+    return BadInput("--report and --output name the same file; give each its own");
+  inputs.push_back(arguments.init_from);
+  return OutputFile::Check(arguments.report, inputs);
 }
 
 }  // namespace emfold

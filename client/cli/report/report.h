@@ -1,0 +1,17 @@
+#ifndef EMFOLD_CLIENT_CLI_REPORT_REPORT_H_
+#define EMFOLD_CLIENT_CLI_REPORT_REPORT_H_
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "client/cpp/client.h"
+#include "emfold/v1/job.pb.h"
+
+namespace emfold {
+
+// Writes one self-contained page about a fit that has succeeded.
+absl::Status WriteReport(Client& client, const v1::Job& job, const std::string& path);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_CLIENT_CLI_REPORT_REPORT_H_

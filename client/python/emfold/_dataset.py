@@ -1,0 +1,176 @@
+"""Datasets on a service, and getting the caller's data there."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+from emfold import _options
+from emfold._connection import Connection, new_request_id
+from emfold._errors import InputError, warn
+from emfold._sources import Origin, Source, Upload, read
+from emfold._summary import Summary
+from emfold.v1 import dataset_pb2
+
+
+class Dataset:
+    """Rows that a service holds. `info` has all that it knows of them."""
+
+    def __init__(
+        self, connection: Connection, info: dataset_pb2.Dataset, origin: Origin | None = None
+    ) -> None:
+        self.info = info
+        self._connection = connection
+        self._origin = origin or Origin()
+
+    @property
+    def id(self) -> str:
+        return self.info.id
+
+    @property
+    def name(self) -> str:
+        return self.info.name
+
+    @property
+    def rows(self) -> int:
+        return self.info.rows
+
+    @property
+    def columns(self) -> list[str]:
+        return [column.name for column in self.info.columns]
+
+    def describe(self) -> Summary:
+        """How each column was read."""
+        lines = [
+            [
+                column.name,
+                dataset_pb2.Column.Type.Name(column.type).removeprefix("TYPE_").lower()
+                + (" list" if column.HasField("list") else ""),
+                str(column.missing_cells),
+                str(column.category_count) if column.HasField("category_count") else "many",
+                ", ".join(tally.value for tally in column.commonest)
+                or (f"{column.least.text} to {column.greatest.text}" if column.least.text else ""),
+            ]
+            for column in self.info.columns
+        ]
+        header = ["column", "type", "missing", "distinct", "values"]
+        return Summary(
+            [f"{self.name or self.id}: {self.rows} rows", *self.info.notes], header, lines
+        )
+
+    def delete(self) -> None:
+        self._connection.delete("dataset", self.id)
+
+    def __repr__(self) -> str:
+        return f"<emfold.Dataset {self.name or self.id}: {self.rows} rows>"
+
+
+def upload(
+    connection: Connection,
+    source: Source,
+    name: str = "",
+    replace: bool = False,
+    append: bool = False,
+) -> Dataset:
+    connection.sweep()
+    first = Upload(
+        name=name,
+        replace=replace,
+        append=append,
+        read_options=source.options,
+        request_id=new_request_id(),
+    )
+    info = connection.channel.write(
+        "UploadDataset", lambda: chain([first], source.messages()), dataset_pb2.Dataset
+    )
+    return loaded(connection, info, None if append else source.origin)
+
+
+def loaded(
+    connection: Connection, info: dataset_pb2.Dataset, origin: Origin | None = None
+) -> Dataset:
+    for note in info.notes:
+        warn(f"detected: {note}")
+    return Dataset(connection, info, origin)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What results need to know of their data, which they do not keep alive."""
+
+    origin: Origin = field(default_factory=Origin)
+    grouping: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_grouped(self) -> bool:
+        return bool(self.grouping.keys() & {"group_by", "one_sequence"})
+
+
+@dataclass(frozen=True)
+class Input:
+    """A call's data, with the names of the columns that weigh and label its rows."""
+
+    rows: Dataset | Source
+    weights: str = ""
+    labels: str = ""
+
+    @property
+    def origin(self) -> Origin:
+        return self.rows._origin if isinstance(self.rows, Dataset) else self.rows.origin
+
+    @property
+    def options(self) -> dataset_pb2.ReadOptions:
+        return self.rows.info.read_options if isinstance(self.rows, Dataset) else self.rows.options
+
+    def shape(self) -> Shape:
+        return Shape(self.origin, _options.grouping_of(self.options))
+
+    @contextmanager
+    def on(self, connection: Connection, is_for_job: bool = True) -> Iterator[str]:
+        """Gives a dataset's id. A job that is submitted meanwhile takes an upload over."""
+        if isinstance(self.rows, Dataset):
+            if self.rows._connection.address != connection.address:
+                raise InputError(
+                    f"{self.rows!r} is on another service; upload the rows to this one"
+                )
+            yield self.rows.id
+            return
+        dataset = upload(connection, self.rows)
+        is_taken = False
+        try:
+            yield dataset.id
+            is_taken = is_for_job
+        finally:
+            if not is_taken:
+                connection.discard("dataset", dataset.id)
+                connection.sweep()
+
+
+def prepare(
+    data: Any,
+    options: Mapping[str, object],
+    weights: Any = None,
+    labels: Any = None,
+    wanted: Collection[str] = (),
+    usual: Mapping[str, object] | None = None,
+) -> Input:
+    """`weights` and `labels` are names of columns, or their cells. `usual` options are defaults."""
+    given = _options.given(options, _options.Reading)
+    sides = {"(weights)": weights, "(labels)": labels}
+    extra = {
+        name: side for name, side in sides.items() if side is not None and not isinstance(side, str)
+    }
+    names = [name if name in extra else side or "" for name, side in sides.items()]
+    if isinstance(data, Dataset):
+        if given or extra:
+            what = f"{next(iter(given))}=" if given else "the column of weights or labels"
+            raise InputError(f"a Dataset stays as it was uploaded, so give {what} to upload()")
+        return Input(data, *names)
+    usual = dict(usual or {})
+    if given.keys() & {"group_by", "one_sequence"}:
+        usual = {name: value for name, value in usual.items() if name == "missing"}
+    reading = _options.read_options(usual | given)
+    if wanted:
+        wanted = {*wanted, *names, reading.group_by, reading.order_by} - {"", *extra}
+    return Input(read(data, reading, wanted, extra), *names)

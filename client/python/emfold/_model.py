@@ -1,0 +1,343 @@
+"""A fitted model."""
+
+import json
+import math
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack
+
+from google.protobuf.message import Message
+
+from emfold import _imputing, _options
+from emfold._columns import Array, decode, for_caller
+from emfold._connection import Connection, FilePath, default_connection
+from emfold._dataset import Dataset, Input, Shape, prepare
+from emfold._errors import InputError, warn
+from emfold._following import Follower
+from emfold._frames import Mappings
+from emfold._nodes import Node, count_of, flatten, leaves, outline
+from emfold._scores import Scores
+from emfold._sources import Source, paths_in
+from emfold._stored import StoredModel
+from emfold._summary import Summary, summarise
+from emfold.v1 import histogram_pb2, job_pb2, model_pb2
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+R = TypeVar("R", bound=Message)
+PlotKind = Literal["columns", "pairs", "transitions", "states", "convergence", "selection"]
+
+
+class Model:
+    """A model with every parameter. It pickles, and outlives the service that fitted it.
+
+    Its methods take any data that `fit` does, group it as the fitted data was unless told
+    otherwise, and answer in its form, with its index.
+    """
+
+    def __init__(self, document: Mapping[str, Any] | str | bytes) -> None:
+        """From the contents of a model.json. The service checks them on first use."""
+        if isinstance(document, Mapping):
+            document = json.dumps(
+                {"format": "emfold-model", "version": 1, **document},
+                default=lambda array: array.tolist(),
+            )
+        self._stored = StoredModel(document.encode() if isinstance(document, str) else document)
+        # Where it came from, if that was a service.
+        self.id = ""
+        self.result: job_pb2.FitResult | job_pb2.UpdateResult | None = None
+        self.history: dict[str, Array] = {}
+        self._histograms: histogram_pb2.Histograms | None = None
+        self._grouping: dict[str, Any] = {}
+        self._library = Mappings()
+
+    @cached_property
+    def root(self) -> Node:
+        """The top of its tree."""
+        return Node(self.to_dict())
+
+    @cached_property
+    def parameters(self) -> dict[str, Array]:
+        """Such as "weights" and "age.mean", with the components along the first axis."""
+        return flatten(self.root)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(column for leaf in leaves(self.root) for column in leaf.columns))
+
+    @property
+    def n_components(self) -> int:
+        """The components, states or topics at its top; 1 if it has none."""
+        return count_of(self.root)
+
+    @property
+    def log_likelihood(self) -> float | None:
+        """Of the fitted data, or of an update's batch."""
+        return None if self.result is None else self.result.log_likelihood
+
+    @property
+    def bic(self) -> float | None:
+        return self.result.bic if isinstance(self.result, job_pb2.FitResult) else None
+
+    @property
+    def warnings(self) -> list[str]:
+        return [] if self.result is None else list(self.result.warnings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The contents of its model.json."""
+        return dict(json.loads(self._stored.text))
+
+    def save(self, path: FilePath) -> None:
+        """Writes a model.json, whole or not at all."""
+        target = Path(os.path.realpath(Path(path).expanduser()))
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".emfold-") as folder:
+            draft = Path(folder, target.name)
+            draft.write_bytes(self._stored.text)
+            draft.replace(target)
+
+    def predict(self, data: Any, **options: Unpack[_options.ScoreOptions]) -> Any:
+        """Each observation's likeliest component, or an HMM's Viterbi path. -1 is impossible."""
+        return self._scores(data, options).components()
+
+    def predict_proba(self, data: Any, **options: Unpack[_options.ScoreOptions]) -> Any:
+        """The posteriors of each observation, or under an HMM of each step."""
+        return self._scores(data, options).posteriors()
+
+    def score_samples(self, data: Any, **options: Unpack[_options.ScoreOptions]) -> Any:
+        """Each observation's log-density, or under an HMM each step's given the earlier ones."""
+        return self._scores(data, options).log_densities()
+
+    def score_rows(
+        self, data: Any, *, keep: str | Sequence[str] = (), **options: Unpack[_options.ScoreOptions]
+    ) -> Any:
+        """All three in one table, with each row's status and the columns that `keep` names."""
+        return self._scores(data, options, [keep] if isinstance(keep, str) else keep).table()
+
+    def score(
+        self, data: Any, *, weights: Any = None, **options: Unpack[_options.JobOptions]
+    ) -> float:
+        """The total log-likelihood, which is -inf if any observation is impossible."""
+        _options.check(options, _options.JobOptions)
+        totals, _ = self._stored.run_score(self._input(data, options, weights), options, None)
+        return totals.log_likelihood if totals.HasField("log_likelihood") else -math.inf
+
+    def impute(self, data: Any, **options: Unpack[_options.JobOptions]) -> Any:
+        """A copy of the data, with the missing cells of the model's columns filled in."""
+        _options.check(options, _options.JobOptions)
+        rows = (
+            prepare(data, options, usual=self._grouping)
+            if _is_elsewhere(data)
+            else self._input(data, options)
+        )
+        _, parts = self._stored.run_score(rows, options, model_pb2.ScoreOptions(impute=True))
+        tables = [part.imputed for part in parts]
+        if isinstance(rows.rows, Source) and rows.rows.columns is not None:
+            return _imputing.fill(data, rows.rows.columns, tables)
+        columns = {name: for_caller(column) for name, column in decode(tables).items()}
+        return rows.origin.library.table(columns, rows.origin.index)
+
+    def sample(
+        self, rows: int, *, seed: int = 0, length: int | None = None, as_lists: bool = False
+    ) -> Any:
+        """Random rows, in the form of the fitted data. A sequence is many rows, or one list."""
+        connection = self._stored.connection_for()
+
+        def draw(model: str) -> list[Any]:
+            request = model_pb2.SampleRequest(
+                model=model, rows=rows, seed=seed, length=length, as_lists=as_lists
+            )
+            return connection.channel.read_all(
+                "Sample", request, model_pb2.SampleResponse, lambda part: part.rows
+            )
+
+        columns = decode(self._stored.use(connection, draw))
+        return self._library.table({name: for_caller(column) for name, column in columns.items()})
+
+    def update(
+        self,
+        data: Any,
+        *,
+        weights: Any = None,
+        labels: Any = None,
+        name: str = "",
+        **options: Unpack[_options.UpdateOptions],
+    ) -> "Model":
+        """A new model, with this batch folded in by online EM."""
+        _options.check(options, _options.UpdateOptions)
+        rows = self._input(data, options, weights, labels)
+        follower = self._submit_update(self._stored.connection_for(rows), rows, name, options)
+        follower.wait()
+        return model_of(
+            follower, rows.shape(), is_kept=bool(name) or follower.connection.private is None
+        )
+
+    def statistics(
+        self, data: Any, *, weights: Any = None, **options: Unpack[_options.Reading]
+    ) -> model_pb2.AccumulateResponse:
+        """The expected sufficient statistics of the data: one E-step, and no M-step."""
+        request = model_pb2.AccumulateRequest()
+        return self._between_rounds(
+            "Accumulate",
+            request,
+            model_pb2.AccumulateResponse,
+            self._input(data, _checked(options), weights),
+        )
+
+    def histograms(
+        self,
+        data: Any = None,
+        *,
+        columns: Sequence[str] = (),
+        weights: Any = None,
+        **options: Unpack[_options.Reading],
+    ) -> histogram_pb2.Histograms:
+        """The model against the data, binned by the service. By default it is the fitted data."""
+        if data is not None:
+            request = histogram_pb2.BinDatasetRequest(columns=columns)
+            return self._between_rounds(
+                "BinDataset",
+                request,
+                histogram_pb2.Histograms,
+                self._input(data, _checked(options), weights),
+            )
+        kept = {each.column: each for each in self._histograms.columns} if self._histograms else {}
+        if not kept or not set(columns) <= kept.keys():
+            raise InputError("this model has kept no histograms of those columns; pass the data")
+        return histogram_pb2.Histograms(columns=[kept[column] for column in columns or kept])
+
+    def summary(self) -> Summary:
+        """The main parameters, with a column for each component."""
+        above = [outline(self.root)]
+        if isinstance(fit := self.result, job_pb2.FitResult):
+            ending = "converged" if fit.converged else "stopped"
+            above += [
+                f"{fit.rows:.12g} rows, log-likelihood {fit.log_likelihood:.10g}, "
+                f"BIC {fit.bic:.10g}, {fit.free_parameters} free parameters",
+                f"{ending} at iteration {fit.iterations}; "
+                f"{fit.starts_at_best} of {fit.starts} starts reached this value",
+            ]
+        return summarise(self.root, above, [f"Warning: {warning}" for warning in self.warnings])
+
+    def plot(
+        self,
+        data: Any = None,
+        kind: PlotKind | Sequence[PlotKind] | None = None,
+        *,
+        columns: Sequence[str] = (),
+        weights: Any = None,
+        **options: Unpack[_options.Reading],
+    ) -> "Figure":
+        """A matplotlib figure, by default of every kind that applies to it and the data."""
+        try:
+            from emfold._plots import plot
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError(
+                "plotting needs matplotlib; run `pip install matplotlib`", name=error.name
+            ) from error
+        return plot(
+            self,
+            data,
+            [kind] if isinstance(kind, str) else kind,
+            [columns] if isinstance(columns, str) else list(columns),
+            weights,
+            _checked(options),
+        )
+
+    def __repr__(self) -> str:
+        return f"<emfold.Model {outline(self.root)}>"
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+    def _input(
+        self,
+        data: Any,
+        options: Mapping[str, object],
+        weights: Any = None,
+        labels: Any = None,
+        keep: Sequence[str] = (),
+    ) -> Input:
+        return prepare(data, options, weights, labels, [*self.columns, *keep], self._grouping)
+
+    def _scores(self, data: Any, options: Mapping[str, object], keep: Sequence[str] = ()) -> Scores:
+        _options.check(options, _options.ScoreOptions)
+        return self._stored.score_rows(
+            self._input(data, options, keep=keep), options, self.n_components, keep
+        )
+
+    def _submit_update(
+        self, connection: Connection, rows: Input, name: str, options: Mapping[str, object]
+    ) -> Follower:
+        request = job_pb2.SubmitUpdateRequest(
+            label_column=rows.labels,
+            model_name=name,
+            schedule=_options.schedule(options),
+            scheduling=_options.scheduling(options),
+        )
+        return self._stored.submit(connection, rows, request)
+
+    def _between_rounds(self, method: str, request: Any, response: type[R], rows: Input) -> R:
+        connection = self._stored.connection_for(rows)
+
+        def call(model: str) -> R:
+            request.model, request.weight_column = model, rows.weights
+            return connection.channel.call(method, request, response)
+
+        with rows.on(connection, is_for_job=False) as request.dataset:
+            return self._stored.use(connection, call)
+
+
+def _checked(options: Mapping[str, Any]) -> Mapping[str, Any]:
+    _options.check(options, _options.Reading)
+    return options
+
+
+def _is_elsewhere(data: object) -> bool:
+    return isinstance(data, Dataset) or paths_in(data) is not None
+
+
+def load_model(path: FilePath) -> Model:
+    """Opens a model.json, which the service checks."""
+    connection = default_connection()
+    key = connection.import_model(Path(path).expanduser().read_bytes()).id
+    model = fetch_model(connection, key)
+    model._stored.discard_with_self(connection)
+    return model
+
+
+def fetch_model(connection: Connection, key: str) -> Model:
+    text = connection.export_model(key)
+    model = Model(text)
+    model._stored, model.id = StoredModel(text, connection, key), key
+    return model
+
+
+def model_of(
+    follower: Follower, shape: Shape | None, is_kept: bool = True, is_quiet: bool = False
+) -> Model:
+    """From a fit or an update that has succeeded. Unless it is kept, the job goes now, and the
+    service's copy of the model goes with the Python object."""
+    connection, job = follower.connection, follower.job
+    result = job.fit if job.HasField("fit") else job.update
+    model = fetch_model(connection, result.model)
+    model.result = result
+    if job.HasField("fit"):
+        model.history = follower.history()
+        with suppress(InputError):
+            request = histogram_pb2.GetHistogramsRequest(job=job.id)
+            model._histograms = connection.channel.call(
+                "GetHistograms", request, histogram_pb2.Histograms
+            )
+    if shape is not None:
+        model._grouping, model._library = shape.grouping, shape.origin.library
+    if not is_kept:
+        connection.discard("job", job.id)
+        model._stored.discard_with_self(connection)
+    for warning in () if is_quiet else result.warnings:
+        warn(warning)
+    return model

@@ -1,0 +1,160 @@
+"""The keywords of the calls, which are the command's flags, and the messages that they become."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from difflib import get_close_matches
+from typing import Any, Literal, TypedDict, TypeVar
+
+from google.protobuf.message import Message
+
+from emfold._errors import InputError
+from emfold.v1 import dataset_pb2, job_pb2, model_pb2
+
+M = TypeVar("M", bound=Message)
+
+
+class Reading(TypedDict, total=False):
+    """How rows form observations, and how a file is read."""
+
+    group_by: str
+    order_by: str
+    one_sequence: bool
+    missing: str | Sequence[str]
+    no_default_missing: bool
+    date_order: Literal["dmy", "mdy", "ymd"]
+    format: Literal["csv", "jsonl", "json"]
+    separator: str
+    decimal: Literal["point", "comma"]
+    encoding: str
+    header: bool
+    skip_lines: int
+    column_names: Sequence[str]
+    skip_empty_rows: bool
+    as_typed: str | Sequence[str]
+    no_quotes: bool
+
+
+class Scheduling(TypedDict, total=False):
+    priority: int
+    deadline: float | timedelta
+
+
+class Searching(TypedDict, total=False):
+    seed: int
+    restarts: int
+    max_iterations: int
+    tolerance: float
+    init: Literal[
+        "kmeans++",
+        "random-rows",
+        "random-responsibilities",
+        "quantiles",
+        "categories",
+        "split-merge",
+    ]
+    init_fraction: float
+    no_acceleration: bool
+    select: Literal["bic", "aic", "icl", "validation"]
+    validation_fraction: float
+    batch_size: int
+    epochs: int
+
+
+class Blending(TypedDict, total=False):
+    rho: float
+    decay: float
+    offset: float
+
+
+class Decoding(TypedDict, total=False):
+    filtered: bool
+    ahead: int
+
+
+class JobOptions(Reading, Scheduling, total=False): ...
+
+
+class FitOptions(JobOptions, Searching, total=False): ...
+
+
+class UpdateOptions(JobOptions, Blending, total=False): ...
+
+
+class ScoreOptions(JobOptions, Decoding, total=False): ...
+
+
+_FIELDS = {"decimal": "decimal_mark", "ahead": "steps_ahead"}
+_WORDS = {"jsonl": "json-lines", "json": "json-array", "kmeans++": "kmeans-plus-plus"}
+
+
+def check(options: Mapping[str, object], kind: Any) -> None:
+    for name in options.keys() - kind.__annotations__.keys():
+        close = get_close_matches(name, kind.__annotations__, n=1)
+        raise TypeError(
+            f"there is no keyword {name!r}" + (f"; did you mean {close[0]!r}?" if close else "")
+        )
+
+
+def given(options: Mapping[str, object], kind: Any) -> dict[str, Any]:
+    """None stands for the default."""
+    return {
+        name: value
+        for name, value in options.items()
+        if name in kind.__annotations__ and value is not None
+    }
+
+
+def _field_value(field: Any, name: str, value: Any, kind: Any) -> object:
+    if field.enum_type is not None:
+        if value not in (choices := kind.__annotations__[name].__args__):
+            raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        ending = "_" + _WORDS.get(value, value).replace("-", "_").upper()
+        return next(each.number for each in field.enum_type.values if each.name.endswith(ending))
+    if field.message_type is not None:
+        return value if isinstance(value, timedelta) else timedelta(seconds=value)
+    if field.is_repeated:
+        return [str(each) for each in ([value] if isinstance(value, str | int | float) else value)]
+    return str(value) if field.type == field.TYPE_STRING else value
+
+
+def _message(message_type: type[M], options: Mapping[str, object], kind: Any) -> M:
+    message = message_type()
+    for name, value in given(options, kind).items():
+        field = message.DESCRIPTOR.fields_by_name[_FIELDS.get(name, name)]
+        try:
+            message.MergeFrom(message_type(**{field.name: _field_value(field, name, value, kind)}))
+        except InputError:
+            raise
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name} cannot be {value!r}: {error}") from None
+    return message
+
+
+def read_options(options: Mapping[str, object]) -> dataset_pb2.ReadOptions:
+    return _message(dataset_pb2.ReadOptions, options, Reading)
+
+
+def scheduling(options: Mapping[str, object]) -> job_pb2.Scheduling:
+    return _message(job_pb2.Scheduling, options, Scheduling)
+
+
+def fit_options(options: Mapping[str, object]) -> job_pb2.FitOptions:
+    return _message(job_pb2.FitOptions, options, Searching)
+
+
+def schedule(options: Mapping[str, object]) -> job_pb2.Schedule:
+    return _message(job_pb2.Schedule, options, Blending)
+
+
+def score_options(options: Mapping[str, object]) -> model_pb2.ScoreOptions:
+    return _message(model_pb2.ScoreOptions, options, Decoding)
+
+
+def grouping_of(options: dataset_pb2.ReadOptions) -> dict[str, Any]:
+    """What a model remembers of its data, so that it reads more of the same alike."""
+    names = ("group_by", "order_by", "one_sequence", "missing")
+    values = {
+        name: list(options.missing) if name == "missing" else getattr(options, name)
+        for name in names
+    }
+    return {name: value for name, value in values.items() if value}

@@ -1,0 +1,198 @@
+"""Plain EM that starts and stops as scikit-learn's and hmmlearn's does, for the estimators."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from emfold import _spec
+from emfold._columns import Array
+from emfold._connection import default_connection, new_request_id
+from emfold._dataset import Dataset, Input, prepare, upload
+from emfold._model import Model, model_of
+from emfold._service import submit_fit
+from emfold._sources import Source
+from emfold.v1 import job_pb2
+
+Document = dict[str, Any]
+
+FORMS = {"full": "full", "tied": "full", "diag": "diagonal", "spherical": "spherical"}
+# The service records no more of one job's history than this, and its opening rounds.
+_LONGEST_LEG = 90_000
+# k-means is EM with equal weights and a variance that is this share of the data's.
+_HARD_VARIANCE = 1e-8
+_K_MEANS_TOLERANCE = 1e-4
+_K_MEANS_ITERATIONS = 300
+
+
+def names_of(count: int) -> list[str]:
+    return [f"x{j}" for j in range(count)]
+
+
+def columns_of(matrix: Array) -> dict[str, Any]:
+    return dict(zip(names_of(matrix.shape[1]), matrix.T, strict=True))
+
+
+def shape_of_covariances(kind: str, count: int, size: int) -> tuple[int, ...]:
+    return {"full": (count, size, size), "tied": (size, size), "diag": (count, size)}.get(
+        kind, (count,)
+    )
+
+
+def count_of_covariances(kind: str, count: int, size: int) -> int:
+    """How many free parameters they have."""
+    triangle = size * (size + 1) // 2
+    return {"full": count * triangle, "tied": triangle, "diag": count * size}.get(kind, count)
+
+
+def gaussians(kind: str, means: Array, covariances: Array, **settings: object) -> list[Document]:
+    shared = {"key": "shared", "tie": ["covariance"]} if kind == "tied" else {}
+    return [
+        {
+            "family": "mvn",
+            "columns": names_of(len(mean)),
+            "form": FORMS[kind],
+            "mean": mean,
+            "covariance": covariances if kind == "tied" else covariances[k],
+            **shared,
+            **settings,
+        }
+        for k, mean in enumerate(means)
+    ]
+
+
+def read_gaussians(kind: str, model: Model) -> tuple[Array, Array]:
+    means = np.array([child.mean for child in model.root.children])
+    covariances = np.array([child.covariance for child in model.root.children])
+    return means, covariances[0] if kind == "tied" else covariances
+
+
+def sample_with_origins(model: Model, rows: int, seed: int) -> tuple[Array, Array]:
+    """Each component gains a field that always holds its number."""
+    document = model.to_dict()
+    key = "states" if "states" in document else "components"
+    document[key] = [
+        {
+            "family": "record",
+            "fields": [
+                child,
+                {"family": "binomial", "columns": ["origin"], "trials": k + 1, "probability": 1},
+            ],
+        }
+        for k, child in enumerate(document[key])
+    ]
+    drawn = Model(document).sample(rows, seed=seed, length=rows if key == "states" else None)
+    return np.column_stack([drawn[name] for name in model.columns]), drawn["origin"].astype(
+        np.int64
+    ) - 1
+
+
+@dataclass(frozen=True)
+class Climb:
+    model: Model
+    # Each is of the parameters before one iteration.
+    log_likelihoods: list[float]
+    has_converged: bool
+
+
+class Resident:
+    """Rows that stay on the service for several fits."""
+
+    def __init__(self, dataset: Dataset, weights: str, labels: str) -> None:
+        self._connection = dataset._connection
+        self._rows = Input(dataset, weights, labels)
+
+    def fit(self, start: Model | _spec.Spec, **options: object) -> Model:
+        request = job_pb2.SubmitFitRequest(no_histograms=True, full_history=True)
+        spec, init_from = (None, start) if isinstance(start, Model) else (start, None)
+        options = {"no_acceleration": True, "restarts": 1, "tolerance": 0} | options
+        follower = submit_fit(self._connection, request, self._rows, spec, options, init_from)
+        try:
+            follower.wait()
+        except BaseException:
+            self._connection.discard("job", follower.job.id)
+            raise
+        return model_of(follower, None, is_kept=False, is_quiet=True)
+
+    def pooled(self, form: str, size: int) -> Model:
+        """One Gaussian through all the rows."""
+        return self.fit(_spec.mvn(names_of(size), form=form), tolerance=1e-6, max_iterations=100)
+
+    def k_means(self, count: int, size: int, seed: int, restarts: int = 1) -> tuple[Array, float]:
+        """The centres, and a variance at which they share out the rows outright."""
+        variance = _HARD_VARIANCE * float(self.pooled("spherical", size).root.covariance)
+        ball = _spec.mvn(names_of(size), form="spherical", covariance=variance, fixed="covariance")
+        model = self.fit(
+            _spec.mixture(count, ball, weights=[1 / count] * count, fixed="weights"),
+            seed=seed,
+            restarts=restarts,
+            init="kmeans++",
+            tolerance=_K_MEANS_TOLERANCE / (2 * _HARD_VARIANCE),
+            max_iterations=_K_MEANS_ITERATIONS,
+        )
+        return read_gaussians("spherical", model)[0], variance
+
+    def climb(
+        self,
+        start: Model,
+        iterations: int,
+        tolerance: float,
+        is_small: Callable[[float], bool],
+        before: float = -math.inf,
+    ) -> Climb:
+        """Each iteration measures the likelihood, steps, and ends the climb if its gain is small.
+
+        The service takes no step after the last measurement, and judges by the objective and
+        `tolerance`. So it runs a leg, and the rule is then applied to the leg's history.
+        """
+        model, values, has_converged = start, [before], False
+        while (left := iterations + 1 - len(values)) > 0 and not has_converged:
+            leg = self.fit(model, max_iterations=min(left, _LONGEST_LEG), tolerance=tolerance)
+            measured = _by_iteration(leg)
+            taken = len(measured) - 1
+            steps = _first_small([values[-1], *measured[:left]], is_small)
+            has_converged, steps = steps is not None, steps or max(taken, 1)
+            values += measured[:steps]
+            if steps != taken:
+                model, further = (leg, 1) if steps > taken else (model, steps)
+                leg = self.fit(model, max_iterations=further)
+            model = leg
+        return Climb(model, values[1:], has_converged)
+
+
+def update(model: Model, rows: Array, weights: Array | None, **schedule: object) -> Model:
+    """As Model.update, but it leaves nothing on the service."""
+    follower = model._submit_update(
+        default_connection(), model._input(rows, {}, weights), "", schedule
+    )
+    follower.wait()
+    return model_of(follower, None, is_kept=False)
+
+
+def _by_iteration(model: Model) -> list[float]:
+    history = dict(
+        zip(model.history["iteration"], model.history["log_likelihood"].tolist(), strict=True)
+    )
+    return list(history.values())
+
+
+def _first_small(values: Sequence[float], is_small: Callable[[float], bool]) -> int | None:
+    return next((i for i in range(1, len(values)) if is_small(values[i] - values[i - 1])), None)
+
+
+@contextmanager
+def resident(
+    data: dict[str, Any], weights: Any = None, labels: Any = None, **options: object
+) -> Iterator[Resident]:
+    rows = prepare(data, options, weights, labels)
+    assert isinstance(rows.rows, Source)
+    connection = default_connection()
+    dataset = upload(connection, rows.rows, name=f"estimator-{new_request_id()}")
+    try:
+        yield Resident(dataset, rows.weights, rows.labels)
+    finally:
+        connection.discard("dataset", dataset.id)
+        connection.sweep()

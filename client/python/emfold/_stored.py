@@ -1,0 +1,128 @@
+"""A model.json, and the requests that use it on whichever service is at hand."""
+
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from emfold import _options, _scores
+from emfold._columns import batches
+from emfold._connection import Connection, default_connection
+from emfold._dataset import Dataset, Input
+from emfold._errors import NotFoundError, warn
+from emfold._following import Follower, submit
+from emfold._sources import Source
+from emfold.v1 import job_pb2, model_pb2
+
+T = TypeVar("T")
+
+# Up to this many, rank 0 scores rows at once, without a job.
+_MOST_POSTERIORS_AT_ONCE = 1_000_000
+
+
+class StoredModel:
+    def __init__(self, text: bytes, home: Connection | None = None, key: str = "") -> None:
+        self.text = text
+        self.home = home
+        self._ids: weakref.WeakKeyDictionary[Connection, str] = weakref.WeakKeyDictionary()
+        if home is not None and key:
+            self._ids[home] = key
+
+    def __reduce__(self) -> tuple[type["StoredModel"], tuple[bytes]]:
+        return StoredModel, (self.text,)
+
+    def discard_with_self(self, connection: Connection) -> None:
+        weakref.finalize(self, connection.discard, "model", self._ids[connection])
+
+    def connection_for(self, rows: Input | None = None) -> Connection:
+        if rows is not None and isinstance(rows.rows, Dataset):
+            return rows.rows._connection
+        return self.home if self.home is not None and self.home.is_open() else default_connection()
+
+    def use(self, connection: Connection, work: Callable[[str], T]) -> T:
+        """Calls `work` with its id there, after sending it if the service lacks it."""
+        if connection in self._ids:
+            try:
+                return work(self._ids[connection])
+            except NotFoundError:
+                if self._is_known_to(connection):
+                    raise
+        self._ids[connection] = connection.import_model(self.text).id
+        self.discard_with_self(connection)
+        return work(self._ids[connection])
+
+    def submit(
+        self,
+        connection: Connection,
+        rows: Input,
+        request: job_pb2.SubmitScoreRequest | job_pb2.SubmitUpdateRequest,
+    ) -> Follower:
+        def with_model(model: str) -> job_pb2.Job:
+            request.model = model
+            return submit(connection, request)
+
+        with rows.on(connection) as request.dataset:
+            request.weight_column = rows.weights
+            return Follower(connection, self.use(connection, with_model))
+
+    def run_score(
+        self, rows: Input, options: Mapping[str, object], wanted: model_pb2.ScoreOptions | None
+    ) -> tuple[job_pb2.ScoreResult, Sequence[model_pb2.ScoredRows]]:
+        """A whole score job, which leaves nothing on the service."""
+        connection = self.connection_for(rows)
+        request = job_pb2.SubmitScoreRequest(
+            keep_rows=wanted is not None, options=wanted, scheduling=_options.scheduling(options)
+        )
+        follower = self.submit(connection, rows, request)
+        try:
+            job = follower.wait()
+            for warning in job.score.warnings:
+                warn(warning)
+            return job.score, _scores.fetch(connection, job.id) if request.keep_rows else []
+        finally:
+            connection.discard("job", follower.job.id)
+            connection.sweep()
+
+    def score_rows(
+        self, rows: Input, options: Mapping[str, object], components: int, keep: Sequence[str] = ()
+    ) -> _scores.Scores:
+        wanted = _options.score_options(options)
+        wanted.keep_columns.extend(keep)
+        if isinstance(rows.rows, Source):
+            rows.options.keep_spellings.extend(keep)
+            if (at_once := self._score_at_once(rows.rows, wanted, components)) is not None:
+                scores = _scores.Scores([at_once], rows.shape())
+                scores.warn_of_statuses()
+                return scores
+        return _scores.Scores(self.run_score(rows, options, wanted)[1], rows.shape())
+
+    def _score_at_once(
+        self, source: Source, wanted: model_pb2.ScoreOptions, components: int
+    ) -> model_pb2.ScoredRows | None:
+        if (
+            source.columns is None
+            or components * max(len(column.cells) for column in source.columns.values())
+            > _MOST_POSTERIORS_AT_ONCE
+        ):
+            return None
+        first, *others = islice(batches(source.columns), 2)
+        if others:
+            return None
+        connection = self.connection_for()
+
+        def score(model: str) -> model_pb2.ScoredRows:
+            request = model_pb2.ScoreRowsRequest(
+                model=model, rows=first, read_options=source.options, options=wanted
+            )
+            return connection.channel.call("ScoreRows", request, model_pb2.ScoreRowsResponse).scores
+
+        return self.use(connection, score)
+
+    def _is_known_to(self, connection: Connection) -> bool:
+        try:
+            connection.channel.call(
+                "GetModel", model_pb2.GetModelRequest(model=self._ids[connection]), model_pb2.Model
+            )
+        except NotFoundError:
+            return False
+        return True

@@ -1,0 +1,347 @@
+"""scikit-learn's GaussianMixture, fitted by emfold."""
+
+import math
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, DensityMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from emfold import _plain_em, _spec
+from emfold._columns import Array
+from emfold._errors import InputError, warn
+from emfold._model import Model
+from emfold._plain_em import Climb, Resident
+
+__all__ = ["GaussianMixture"]
+
+_STARTS = {
+    "kmeans": "",
+    "k-means++": "kmeans++",
+    "random": "random-responsibilities",
+    "random_from_data": "random-rows",
+}
+# The least value of each, and its type.
+_NUMBERS = {
+    "n_components": (1, Integral),
+    "tol": (0, Real),
+    "reg_covar": (0, Real),
+    "max_iter": (0, Integral),
+    "n_init": (1, Integral),
+    "verbose": (0, Integral),
+    "verbose_interval": (1, Integral),
+}
+
+
+class GaussianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
+    """It has the arguments, methods and attributes of sklearn.mixture.GaussianMixture.
+
+    From the same `weights_init`, `means_init` and `precisions_init` it takes the same steps. Random
+    starts are of the same kinds, but not the same draws. It adds `sample_weight`, NaN for a missing
+    cell, `partial_fit`, and `model_`.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 1,
+        *,
+        covariance_type: str = "full",
+        tol: float = 1e-3,
+        reg_covar: float = 1e-6,
+        max_iter: int = 100,
+        n_init: int = 1,
+        init_params: str = "kmeans",
+        weights_init: Any = None,
+        means_init: Any = None,
+        precisions_init: Any = None,
+        random_state: Any = None,
+        warm_start: bool = False,
+        verbose: int = 0,
+        verbose_interval: int = 10,
+    ) -> None:
+        self.n_components = n_components
+        self.covariance_type = covariance_type
+        self.tol = tol
+        self.reg_covar = reg_covar
+        self.max_iter = max_iter
+        self.n_init = n_init
+        self.init_params = init_params
+        self.weights_init = weights_init
+        self.means_init = means_init
+        self.precisions_init = precisions_init
+        self.random_state = random_state
+        self.warm_start = warm_start
+        self.verbose = verbose
+        self.verbose_interval = verbose_interval
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "means_")
+
+    @property
+    def model_(self) -> Model:
+        """The fitted attributes as an emfold.Model, whose columns are x0, x1 and so on."""
+        check_is_fitted(self)
+        return Model(self._document(self.weights_, self.means_, self.covariances_))
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """A row of weight w counts as w copies."""
+        self._check_arguments()
+        carries_on = self.warm_start and hasattr(self, "converged_")
+        X = self._check_rows(X, reset=not carries_on, ensure_min_samples=2)
+        if len(X) < self.n_components:
+            raise InputError(
+                f"n_samples = {len(X)} is less than n_components = {self.n_components}"
+            )
+        weights = _check_weights(sample_weight, len(X))
+        total = len(X) if weights is None else float(weights.sum())
+        given = self._given_values(X.shape[1])
+        random = check_random_state(self.random_state)
+        with _plain_em.resident(_plain_em.columns_of(X), weights) as rows:
+            climbs = []
+            for number in range(1 if carries_on else self.n_init):
+                start = (
+                    self.model_ if carries_on else self._start(rows, given, random.randint(2**31))
+                )
+                before = self.lower_bound_ * total if carries_on else -math.inf
+                climbs.append(
+                    rows.climb(
+                        start,
+                        self.max_iter,
+                        self.tol,
+                        lambda gain: abs(gain) < self.tol * total,
+                        before,
+                    )
+                )
+                self._tell(number, climbs[-1], total)
+        best = max(climbs, key=lambda climb: climb.log_likelihoods[-1:])
+        self._adopt(best.model)
+        self.converged_ = best.has_converged
+        self.n_iter_ = len(best.log_likelihoods)
+        self.lower_bounds_ = [value / total for value in best.log_likelihoods]
+        self.lower_bound_: float = self.lower_bounds_[-1] if self.lower_bounds_ else -math.inf
+        if self.max_iter > 0 and not self.converged_:
+            warn(
+                f"the fit did not converge in {self.max_iter} iterations; raise max_iter or tol",
+                ConvergenceWarning,
+            )
+        return self
+
+    def partial_fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        rho: float | None = None,
+        decay: float | None = None,
+    ) -> Self:
+        """The first call is a fit, and each later one a step of online EM.
+
+        A batch counts as its share of all the rows so far, unless `rho` or `decay` says otherwise.
+        """
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, sample_weight=sample_weight)
+        self._check_arguments()
+        X = self._check_rows(X)
+        document = self.model_.to_dict()
+        # Statistics from before the attributes were edited would undo the edit.
+        if document == getattr(self, "_adopted", None) and self._running is not None:
+            document["running"] = self._running
+        weights = _check_weights(sample_weight, len(X))
+        self._adopt(_plain_em.update(Model(document), X, weights, rho=rho, decay=decay))
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
+        return self.fit(X, sample_weight=sample_weight).predict(X)
+
+    def predict(self, X: Any) -> Array:
+        return np.asarray(self.model_.predict(self._check_rows(X)))
+
+    def predict_proba(self, X: Any) -> Array:
+        return np.asarray(self.model_.predict_proba(self._check_rows(X)))
+
+    def score_samples(self, X: Any) -> Array:
+        return np.asarray(self.model_.score_samples(self._check_rows(X)))
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The mean log-likelihood of a row."""
+        total, rows = self._log_likelihood(X, sample_weight)
+        return total / rows
+
+    def bic(self, X: Any, sample_weight: Any = None) -> float:
+        total, rows = self._log_likelihood(X, sample_weight)
+        return self._n_parameters() * math.log(rows) - 2 * total
+
+    def aic(self, X: Any, sample_weight: Any = None) -> float:
+        return 2 * self._n_parameters() - 2 * self._log_likelihood(X, sample_weight)[0]
+
+    def sample(self, n_samples: int = 1) -> tuple[Array, Array]:
+        """Rows in the order of their components, and those components."""
+        model = self.model_
+        if n_samples < 1:
+            raise InputError(f"n_samples must be at least 1, not {n_samples}")
+        seed = check_random_state(self.random_state).randint(2**31)
+        rows, origins = _plain_em.sample_with_origins(model, n_samples, seed)
+        order = np.argsort(origins, kind="stable")
+        return rows[order], origins[order]
+
+    def _check_arguments(self) -> None:
+        for name, (least, kind) in _NUMBERS.items():
+            value = getattr(self, name)
+            if not issubclass(type(value), kind) or not least <= value < math.inf:
+                noun = "a whole number" if kind is Integral else "a number"
+                raise InputError(f"{name} must be {noun} from {least} up, not {value!r}")
+        choices: dict[str, list[object]] = {
+            "covariance_type": [*_plain_em.FORMS],
+            "init_params": [*_STARTS],
+            "warm_start": [False, True],
+        }
+        for name, allowed in choices.items():
+            if (value := getattr(self, name)) not in allowed:
+                raise InputError(f"{name} must be one of {allowed}, not {value!r}")
+
+    def _check_rows(self, X: Any, reset: bool = False, **checks: int) -> Array:
+        return np.asarray(
+            validate_data(
+                self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan", **checks
+            )
+        )
+
+    def _given_values(self, size: int) -> list[Array | None]:
+        """The weights, the means and the covariances to start from."""
+        count = self.n_components
+        shapes = {
+            "weights_init": (count,),
+            "means_init": (count, size),
+            "precisions_init": _plain_em.shape_of_covariances(self.covariance_type, count, size),
+        }
+        values = {
+            name: None
+            if getattr(self, name) is None
+            else np.array(getattr(self, name), dtype=float)
+            for name in shapes
+        }
+        for name, value in values.items():
+            if value is not None and value.shape != shapes[name]:
+                raise InputError(f"{name} must have the shape {shapes[name]}, not {value.shape}")
+            if value is not None and not np.isfinite(value).all():
+                raise InputError(f"{name} must be finite")
+        weights, means, precisions = values.values()
+        return [
+            weights,
+            means,
+            None if precisions is None else self._inverse(precisions, "precisions_init")[0],
+        ]
+
+    def _inverse(self, values: Array, name: str) -> tuple[Array, Array]:
+        """And its upper triangular factor."""
+        if self.covariance_type in ("diag", "spherical"):
+            if not (values > 0).all():
+                raise InputError(f"{name} must be positive")
+            return 1 / values, values**-0.5
+        if (
+            not np.allclose(values, values.swapaxes(-1, -2))
+            or not (np.linalg.eigvalsh(values) > 0).all()
+        ):
+            raise InputError(f"{name} must be symmetric and positive definite")
+        factor = np.triu(np.linalg.inv(np.linalg.cholesky(values)).swapaxes(-1, -2))
+        return factor @ factor.swapaxes(-1, -2), factor
+
+    def _document(self, weights: Any, means: Any, covariances: Any) -> _plain_em.Document:
+        components = _plain_em.gaussians(
+            self.covariance_type,
+            np.asarray(means),
+            np.asarray(covariances),
+            ridge=float(self.reg_covar),
+        )
+        return {"family": "mixture", "weights": np.asarray(weights), "components": components}
+
+    def _start(self, rows: Resident, given: list[Array | None], seed: int) -> Model:
+        if all(value is not None for value in given):
+            return Model(self._document(*given))
+        count, size, kind = self.n_components, self.n_features_in_, self.covariance_type
+        if self.init_params == "kmeans":
+            centres, variance = rows.k_means(count, size, seed)
+            unit = np.eye(size) if kind in ("full", "tied") else 1.0
+            tiny = np.broadcast_to(
+                variance * unit, _plain_em.shape_of_covariances(kind, count, size)
+            )
+            drawn = rows.fit(
+                Model(self._document(np.full(count, 1 / count), centres, tiny)), max_iterations=1
+            )
+        else:
+            tie = "covariance" if kind == "tied" else None
+            each = _spec.mvn(
+                _plain_em.names_of(size), form=_plain_em.FORMS[kind], ridge=self.reg_covar, tie=tie
+            )
+            drawn = rows.fit(
+                _spec.mixture(count, each),
+                init=_STARTS[self.init_params],
+                seed=seed,
+                max_iterations=0,
+            )
+        own = [drawn.root.weights, *_plain_em.read_gaussians(kind, drawn)]
+        return Model(
+            self._document(
+                *(
+                    mine if theirs is None else theirs
+                    for mine, theirs in zip(own, given, strict=True)
+                )
+            )
+        )
+
+    def _adopt(self, model: Model) -> None:
+        self.weights_ = np.array(model.root.weights)
+        self.means_, self.covariances_ = _plain_em.read_gaussians(self.covariance_type, model)
+        self.precisions_, self.precisions_cholesky_ = self._inverse(
+            self.covariances_, "the covariances"
+        )
+        self._adopted, self._running = self.model_.to_dict(), model.to_dict().get("running")
+
+    def _log_likelihood(self, X: Any, sample_weight: Any) -> tuple[float, float]:
+        """The total, and the weighted count of rows."""
+        model, X = self.model_, self._check_rows(X)
+        weights = _check_weights(sample_weight, len(X))
+        return model.score(X, weights=weights), len(X) if weights is None else float(weights.sum())
+
+    def _n_parameters(self) -> int:
+        count, size = np.shape(self.means_)
+        spread = _plain_em.count_of_covariances(self.covariance_type, count, size)
+        return int(spread + count * size + count - 1)
+
+    def _tell(self, number: int, climb: Climb, total: float) -> None:
+        if not self.verbose:
+            return
+        print(f"Start {number}")
+        for iteration, value in enumerate(climb.log_likelihoods, 1):
+            if iteration % self.verbose_interval == 0:
+                print(
+                    f"  iteration {iteration}"
+                    + f", lower bound {value / total:.5f}" * (self.verbose > 1)
+                )
+        print("  converged" if climb.has_converged else "  did not converge")
+
+
+def _check_weights(sample_weight: Any, rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(rows, sample_weight)
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight must have the shape ({rows},), not {weights.shape}")
+    if (weights < 0).any() or not weights.any():
+        raise InputError(
+            "sample_weight must not be negative, and some weight must be more than zero"
+        )
+    return np.asarray(weights)
