@@ -16,7 +16,10 @@ def generate() -> None:
     outputs = [f"--python_out={HERE}", f"--pyi_out={HERE}"]
     protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{PROTO}"]
     subprocess.run([*protoc, *outputs, *protos], check=True)
-    (HERE / "emfold/v1/__init__.py").write_text('"""The messages of the gRPC API."""\n')
+    subprocess.run(
+        [*protoc, f"--grpc_python_out={HERE}", PROTO / "emfold/v1/service.proto"], check=True
+    )
+    (HERE / "emfold/v1/__init__.py").write_text('"""The messages and stubs of the gRPC API."""\n')
 
 
 class StubsHook(BuildHookInterface):  # type: ignore[type-arg]

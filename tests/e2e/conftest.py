@@ -1,13 +1,11 @@
 import importlib
 import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from harness import ROOT, serve
+from harness import serve
 
 os.environ.pop("EMFOLD_SERVER", None)
 # Open MPI leaks from plug-ins that it has unloaded by then, so no suppression can name them.
@@ -58,14 +56,8 @@ def sharing(tmp_path_factory, data_root):
 
 
 @pytest.fixture(scope="session")
-def stubs(tmp_path_factory):
-    """The modules that any gRPC client would generate from proto/."""
-    folder = tmp_path_factory.mktemp("stubs")
-    protos = sorted((ROOT / "proto/emfold/v1").glob("*.proto"))
-    outputs = [f"--python_out={folder}", f"--grpc_python_out={folder}"]
-    protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT / 'proto'}"]
-    subprocess.run([*protoc, *outputs, *protos], check=True)
-    sys.path.insert(0, str(folder))
+def stubs():
+    """The modules that protoc generates from proto/, which the Python package carries."""
     modules = {name: f"emfold.v1.{name}_pb2" for name in ("dataset", "histogram", "job", "model")}
     modules["descriptors"] = "emfold.v1.service_pb2"
     modules["service"] = "emfold.v1.service_pb2_grpc"
