@@ -4,10 +4,12 @@ project(emfold VERSION 0.1.0 LANGUAGES C CXX)
 
 option(EMFOLD_TESTS "Build the tests" ON)
 option(EMFOLD_FUZZ "Link the fuzz targets with libFuzzer" OFF)
+set(EMFOLD_ARROW_HEADERS "" CACHE PATH "Lets a build without Arrow compile the code that needs it")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
@@ -20,20 +22,27 @@ endif()
 
 set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "" FORCE)
 find_package(MPI REQUIRED COMPONENTS CXX)
-find_package(Protobuf MODULE REQUIRED)
-find_package(Boost CONFIG REQUIRED)
+# Debian's Protobuf has no package file of its own.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf MODULE REQUIRED)
+endif()
+find_path(BOOST_INCLUDE_DIR boost/version.hpp REQUIRED)
 find_package(Threads REQUIRED)
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(SQLite3 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(sqlite3 REQUIRED IMPORTED_TARGET sqlite3)
 foreach(package absl gRPC hwy Eigen3 prometheus-cpp spdlog simdjson nlohmann_json CLI11)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
+
+find_package(Parquet CONFIG QUIET)
 
 # Only an explicit fused multiply-add may round once, so that equal formulas give equal bits.
 add_compile_options(-ffp-contract=off)
@@ -53,6 +62,15 @@ function(emfold_library name)
   add_library(${name} STATIC ${arg_SOURCES})
   target_link_libraries(${name}
     PUBLIC $<BUILD_INTERFACE:emfold_options> ${arg_USES} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# Sources that need Arrow, in a build without it. Nothing links them, but the linter sees them.
+function(emfold_compile_only name)
+  if(EMFOLD_ARROW_HEADERS)
+    add_library(${name} OBJECT ${ARGN})
+    target_include_directories(${name} SYSTEM PRIVATE ${EMFOLD_ARROW_HEADERS})
+    target_link_libraries(${name} PRIVATE emfold_input)
+  endif()
 endfunction()
 
 add_subdirectory(proto)

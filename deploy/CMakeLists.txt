@@ -3,8 +3,11 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(TARGETS emfold emfold-server)
+if(Parquet_FOUND)
+  install(TARGETS emfold_parquet DESTINATION lib/emfold)
+endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/proto/emfold TYPE INCLUDE)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 install(DIRECTORY slurm monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/emfold PATTERN kustomization.yaml EXCLUDE)
 install(FILES package/completion.bash RENAME emfold

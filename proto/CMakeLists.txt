@@ -28,8 +28,8 @@ endfunction()
 
 emfold_proto_library(emfold_messages
   ROOT ${CMAKE_CURRENT_SOURCE_DIR}
-  PROTOS emfold/v1/dataset.proto emfold/v1/histogram.proto emfold/v1/job.proto emfold/v1/model.proto
-         emfold/v1/status.proto)
+  PROTOS emfold/v1/dataset.proto emfold/v1/fit.proto emfold/v1/histogram.proto emfold/v1/job.proto
+         emfold/v1/model.proto emfold/v1/status.proto)
 
 emfold_proto_library(emfold_service GRPC
   ROOT ${CMAKE_CURRENT_SOURCE_DIR}
@@ -49,6 +49,6 @@ emfold_library(emfold_loopback
 
 # What `emfold-server` and `emfold serve` share.
 emfold_library(emfold_serving
-  SOURCES serving/log.cc serving/quantities.cc serving/service_flags.cc
+  SOURCES serving/log.cc serving/quantities.cc serving/service_flags.cc serving/setting_sources.cc
   USES emfold_support absl::time
   PRIVATE emfold_loopback CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)

@@ -71,6 +71,8 @@ int Main(int argc, char** argv) {
   // Otherwise each of gRPC's threads would keep a heap as large as the largest call that it served.
   // The threads that compute allocate too seldom to queue for the one heap.
   mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): no other thread exists yet.
+  // What gRPC logs also comes back as a status, in plainer words, and its traces would hold tokens.
+  setenv("GRPC_VERBOSITY", "NONE", 1);  // NOLINT(concurrency-mt-unsafe): as above.
   // For a Unix socket, which has no other guard.
   umask(S_IRWXG | S_IRWXO);
   BlockStopSignals();
@@ -81,7 +83,10 @@ int Main(int argc, char** argv) {
       transport.rank() == 0 ? ReadFlags(argc, argv, flags).SerializeAsString() : "";
   Broadcast(transport, message);
   RankSettings settings;
-  settings.ParseFromString(message);
+  if (!settings.ParseFromString(message)) {
+    LogError("rank 0's settings are unreadable; run one version of emfold on every host");
+    return 1;
+  }
   if (settings.has_exit_status()) return settings.exit_status();
   ConfigureLog(settings.logs_json(), flags.quiet);
 

@@ -52,7 +52,7 @@ class Service {
                              .catalog = *catalog_,
                              .metrics = metrics_,
                              .durability = durability()};
-    Lifecycle lifecycle(backend, {.running = options_.max_running, .waiting = options_.max_queued});
+    Lifecycle lifecycle(backend, {.running = options_.max_running, .queued = options_.max_queued});
     const absl::Cleanup stop_listening = [&] {
       front_end->StopListening();
       metrics_.StopServing();
@@ -140,10 +140,10 @@ class Service {
     status.set_restarts(catalog_->restarts());
     status.set_instruction_set(cluster_.instruction_set());
     const Scheduler::Counts jobs = lifecycle.counts();
-    status.set_waiting_jobs(jobs.waiting);
+    status.set_queued_jobs(jobs.queued);
     status.set_running_jobs(jobs.running);
-    status.set_is_durable(durability() == Durability::kEverything);
-    status.set_free_disk_bytes(static_cast<int64_t>(directory_->Space().available));
+    status.set_durable(durability() == Durability::kEverything);
+    status.set_state_disk_free_bytes(static_cast<int64_t>(directory_->Space().available));
     const RankBytes claimed = cluster_.memory().claimed();
     for (int number = 0; number < cluster_.ranks(); ++number) {
       v1::RankStatus& rank = *status.add_ranks();

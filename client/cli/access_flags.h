@@ -5,6 +5,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/flag_kinds.h"
 #include "proto/serving/service_flags.h"
+#include "proto/serving/setting_sources.h"
 
 namespace emfold {
 

@@ -195,6 +195,10 @@ absl::StatusOr<std::string> Connection::ProvideData(const Arguments& arguments) 
   *request.mutable_read_options() = arguments.read_options;
   *request.mutable_read_options()->mutable_keep_spellings() =
       arguments.score_options.keep_columns();
+  for (const std::string& needed : {arguments.weights, arguments.labels}) {
+    if (!needed.empty() && !arguments.read_options.columns().empty())
+      request.mutable_read_options()->add_columns(needed);
+  }
   EMFOLD_ASSIGN_OR_RETURN(const v1::Dataset dataset,
                           Load(request, arguments.data, arguments.remote));
   return spare_datasets_.emplace_back(dataset.id());
@@ -276,8 +280,8 @@ absl::Status CheckData(const Arguments& arguments) {
   const std::string& name = arguments.data[0];
   if (arguments.read_options.ByteSizeLong() > 0) {
     return BadInput(Printable(name),
-                    " keeps the groups and the missing cells that it was loaded with; give those "
-                    "flags to `emfold load`");
+                    " keeps the columns, groups and missing cells that it was loaded with; give "
+                    "those flags to `emfold load`");
   }
   if (!IsUtf8(name)) return BadInput(Quoted(name), " is not UTF-8");
   return Connection::RequireServer(arguments, Printable(name));

@@ -11,10 +11,12 @@
 namespace emfold {
 inline void AddFormFlags(CLI::App& command, v1::ReadOptions& options) {
   using Options = v1::ReadOptions;
-  AddChoice<Options::Format>(command, "--format", "csv, jsonl or json",
+  AddChoice<Options::Format>(command, "--format", "csv, jsonl, json, parquet or arrow",
                              {{"csv", Options::FORMAT_CSV},
                               {"jsonl", Options::FORMAT_JSON_LINES},
-                              {"json", Options::FORMAT_JSON_ARRAY}},
+                              {"json", Options::FORMAT_JSON_ARRAY},
+                              {"parquet", Options::FORMAT_PARQUET},
+                              {"arrow", Options::FORMAT_ARROW}},
                              [&options](auto format) { options.set_format(format); });
   const auto set_separator = [&options](const std::string& text) {
     const std::map<std::string, std::string> named = {{"comma", ","}, {"semicolon", ";"},
@@ -46,7 +48,7 @@ inline void AddFormFlags(CLI::App& command, v1::ReadOptions& options) {
       ->excludes("--header");
   AddInteger<int>(command, "--skip-lines", "Lines above the table",
                   [&options](int lines) { options.set_skip_lines(lines); });
-  AddTexts(command, "--columns", *options.mutable_column_names(), "A,B,C",
+  AddTexts(command, "--column-names", *options.mutable_column_names(), "A,B,C",
            "Names for all the columns")
       ->delimiter(',');
   AddChoice<Options::DateOrder>(command, "--date-order", "dmy, mdy or ymd, for --order-by",
@@ -57,6 +59,9 @@ inline void AddFormFlags(CLI::App& command, v1::ReadOptions& options) {
 }
 
 inline void AddRowFlags(CLI::App& command, v1::ReadOptions& options) {
+  AddTexts(command, "--columns", *options.mutable_columns(), "A,B,C",
+           "Load only these columns; * stands for any text")
+      ->delimiter(',');
   AddTexts(command, "--missing", *options.mutable_missing(), "TEXT",
            "One more spelling of a missing cell; may be repeated");
   command.add_flag_callback(
@@ -78,7 +83,7 @@ inline void AddRowFlags(CLI::App& command, v1::ReadOptions& options) {
 
 inline void AddDataFlags(
     CLI::App& command, Arguments& arguments, const char* name = "DATA",
-    const char* help = "CSV or JSON files, a pattern, - for standard input, or @NAME") {
+    const char* help = "Files, a folder, a pattern, - for standard input, or @NAME") {
   command.add_option(name, arguments.data, help)->required()->type_name("");
   const std::string usual_group = command.option_defaults()->get_group();
   command.option_defaults()->group("Data");

@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/terminal.h"
+#include "proto/support/formats.h"
 #include "proto/support/text.h"
 
 namespace emfold {
@@ -117,8 +118,7 @@ std::string HandleOf(const v1::Dataset& dataset) {
 }
 
 std::string ShapeOf(const v1::Dataset& dataset) {
-  const bool is_grouped =
-      dataset.read_options().one_sequence() || !dataset.read_options().group_by().empty();
+  const bool is_grouped = IsGrouped(dataset.read_options());
   return absl::StrCat(Counted(dataset.rows(), "row"),
                       is_grouped ? " in " + Counted(dataset.observations(), "sequence") : "", ", ",
                       Counted(dataset.columns_size(), "column"));

@@ -41,8 +41,7 @@ absl::Status InputFile::Check(const std::string& path) {
   if (access(path.c_str(), R_OK) != 0)
     return BadInput("cannot read ", Printable(path), ": ", LastError());
   std::error_code error;
-  if (fs::is_directory(path, error))
-    return BadInput(Printable(path), " is a folder; name a file, or a pattern");
+  if (fs::is_directory(path, error)) return BadInput(Printable(path), " is a folder; name a file");
   return absl::OkStatus();
 }
 
@@ -51,7 +50,10 @@ absl::StatusOr<std::vector<std::string>> InputFile::Find(const std::vector<std::
   for (const std::string& pattern : patterns) {
     const std::vector<std::string> matches = ExpandPattern(pattern);
     if (matches.empty()) return BadInput("no file matches ", Quoted(pattern));
-    for (const std::string& path : matches) EMFOLD_RETURN_IF_ERROR(Check(paths.emplace_back(path)));
+    for (const std::string& path : matches) {
+      if (std::error_code error; fs::is_directory(path, error)) return FolderAmongParts(path);
+      EMFOLD_RETURN_IF_ERROR(Check(paths.emplace_back(path)));
+    }
   }
   return paths;
 }

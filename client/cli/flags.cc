@@ -240,7 +240,7 @@ class CommandLine {
   emfold score @sales --server localhost:50051 --model-name segments --json)text");
     AddData(command);
     AddModelChoice(command);
-    AddOutputOfRows(command, "Where to write each row's result as CSV; - is standard output");
+    AddOutputOfRows(command, "Where to write each row's result, as CSV or .parquet");
     v1::ScoreOptions& options = arguments_.score_options;
     AddTexts(command, "--keep", *options.mutable_keep_columns(), "COL",
              "Copy this column into the output; may be repeated")
@@ -303,8 +303,7 @@ class CommandLine {
   emfold load sales.csv --name sales
   emfold load --remote 'sales/2024-*.csv.gz' --name sales --replace
   emfold fit @sales --model 'mixture(3, gamma(spend))')text");
-    AddDataFlags(command, arguments_, "FILE",
-                 "CSV or JSON files, or a pattern; - is standard input");
+    AddDataFlags(command, arguments_, "FILE", "Files, a folder or a pattern; - is standard input");
     AddText(command, "--name", arguments_.name, "NAME", "What to call it")->required();
     command.add_flag("--replace", arguments_.replace, "Take the name over from another dataset");
     command.add_flag("--append", arguments_.append, "Add the rows to the dataset of that name");

@@ -32,6 +32,14 @@ std::string ServerProgram() {
   return std::filesystem::exists(beside, error) ? beside.string() : "emfold-server";
 }
 
+// It must belong to the MPI that the server was linked with, which the PATH's need not.
+std::string Mpirun() {
+  std::error_code error;
+  const auto beside = std::filesystem::path(ServerProgram()).replace_filename("mpirun");
+  if (beside.is_absolute() && std::filesystem::exists(beside, error)) return beside;
+  return std::filesystem::exists(EMFOLD_MPIRUN, error) ? EMFOLD_MPIRUN : "mpirun";
+}
+
 bool NeedsMpirun(const ServiceOptions& options) {
   return options.ranks > 1 || !options.hostfile.empty();
 }
@@ -49,7 +57,8 @@ void ForgetSettingsInEnvironment() {
 
 // Defaults, which the user's own environment overrides.
 void ConfigureOpenMpi(const ServiceOptions& options) {
-  // Containers forbid the system call behind the default.
+  // Containers forbid the system call behind the default. Open MPI 5 has another name for it.
+  setenv("OMPI_MCA_smsc", "^cma", 0);
   setenv("OMPI_MCA_btl_vader_single_copy_mechanism", "none", 0);
   // With more ranks than cores, spinning makes a round 400 times slower.
   setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
@@ -69,7 +78,7 @@ std::vector<std::string> CommandFor(const GuardedService& service) {
   std::vector<std::string> command;
   if (NeedsMpirun(options)) {
     // Left to itself, mpirun would bind each of two ranks to one core.
-    command = {"mpirun", "--bind-to", "none"};
+    command = {Mpirun(), "--bind-to", "none"};
     if (options.hostfile.empty()) {
       command.insert(command.end(),
                      {"--quiet", "--host", absl::StrCat("localhost:", options.ranks)});

@@ -4,6 +4,7 @@
 
 #include "client/cli/job_outcome.h"
 #include "client/cli/json.h"
+#include "client/cli/parquet_module.h"
 #include "client/cli/row_text.h"
 #include "client/cli/terminal.h"
 #include "proto/support/status.h"
@@ -14,6 +15,17 @@ namespace {
 
 bool AsksForJsonLines(const std::string& path) {
   return path.ends_with(".jsonl") || path.ends_with(".ndjson");
+}
+
+bool AsksForParquet(const std::string& path) { return path.ends_with(".parquet"); }
+
+absl::Status CheckOutputOfRows(const Arguments& arguments, bool are_scores) {
+  EMFOLD_RETURN_IF_ERROR(CheckOutput(arguments));
+  if (!AsksForParquet(arguments.output)) return absl::OkStatus();
+  return are_scores
+             ? CheckCanWriteParquet()
+             : BadInput(
+                   "only scores can be written as Parquet; give --output a .csv or .jsonl file");
 }
 
 // Writes batches of results. A table is CSV unless the path or a list calls for JSON Lines.
@@ -52,9 +64,20 @@ class RowWriter {
   bool is_empty_ = true;
 };
 
+absl::Status SaveAsParquet(Connection& connection, const std::string& job, OutputFile& file) {
+  EMFOLD_ASSIGN_OR_RETURN(const auto sink, NewParquetSink([&file](absl::string_view bytes) {
+                            return file.Write(bytes);
+                          }));
+  EMFOLD_RETURN_IF_ERROR(connection.Explain(connection.client().StreamScores(
+      job, [&](const v1::ScoredRows& rows) { return sink->Write(ScoreColumns(rows), rows); })));
+  EMFOLD_RETURN_IF_ERROR(sink->Finish());
+  return file.Commit();
+}
+
 absl::Status SaveResults(Connection& connection, const std::string& job,
                          const Arguments& arguments) {
   EMFOLD_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(arguments.output));
+  if (AsksForParquet(arguments.output)) return SaveAsParquet(connection, job, *file);
   RowWriter writer(*file, arguments);
   EMFOLD_RETURN_IF_ERROR(connection.Explain(connection.client().StreamScores(
       job, [&](const v1::ScoredRows& rows) { return writer.Write(rows); })));
@@ -71,7 +94,7 @@ Arguments WithOutput(Arguments arguments) {
 absl::Status RunScore(const Arguments& arguments) {
   EMFOLD_RETURN_IF_ERROR(CheckData(arguments));
   EMFOLD_RETURN_IF_ERROR(CheckModelChoice(arguments));
-  EMFOLD_RETURN_IF_ERROR(CheckOutput(arguments));
+  EMFOLD_RETURN_IF_ERROR(CheckOutputOfRows(arguments, !arguments.score_options.impute()));
   EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(arguments));
   v1::SubmitScoreRequest request;
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), connection->ProvideChosenModel(arguments));
@@ -101,7 +124,7 @@ absl::Status RunImpute(const Arguments& arguments) {
 absl::Status RunSample(const Arguments& arguments) {
   const Arguments with_output = WithOutput(arguments);
   EMFOLD_RETURN_IF_ERROR(CheckModelChoice(arguments));
-  EMFOLD_RETURN_IF_ERROR(CheckOutput(with_output));
+  EMFOLD_RETURN_IF_ERROR(CheckOutputOfRows(with_output, /*are_scores=*/false));
   EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(arguments));
   v1::SampleRequest request = arguments.sample;
   request.set_as_lists(AsksForJsonLines(arguments.output));

@@ -8,7 +8,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "client/cli/json.h"
 #include "proto/support/job_state.h"
@@ -23,11 +22,6 @@ bool IsFormula(const std::string& text) {
   double number = 0;
   if (trimmed.size() < 2 || absl::SimpleAtod(trimmed, &number)) return false;
   return absl::StrContains("=+-@", trimmed[0]) || absl::StrContains("\t\r", text[0]);
-}
-
-// The group's id leads each line already.
-bool IsShown(const v1::TableColumn& kept, const v1::ScoredRows& rows) {
-  return kept.name() != rows.id_column();
 }
 
 int RowsOf(const v1::Table& table) {
@@ -78,7 +72,20 @@ std::string CsvWriter::Cell(const std::string& text) {
   return absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
 }
 
-std::string CsvWriter::HeaderOf(const v1::ScoredRows& rows) {
+std::vector<const v1::TableColumn*> KeptColumns(const v1::ScoredRows& rows) {
+  std::vector<const v1::TableColumn*> columns;
+  for (const v1::TableColumn& kept : rows.kept().columns()) {
+    if (kept.name() != rows.id_column()) columns.push_back(&kept);
+  }
+  return columns;
+}
+
+std::string LabelOf(const v1::ScoredRows& rows, int row) {
+  const int component = rows.component(row);
+  return component >= 0 && component < rows.labels_size() ? rows.labels(component) : "";
+}
+
+std::vector<std::string> ScoreColumns(const v1::ScoredRows& rows) {
   std::vector<std::string> names = {"log_density", rows.of_steps() ? "state" : "component"};
   if (!rows.labels().empty()) names.emplace_back("label");
   for (int k = 0; k < rows.components(); ++k) names.push_back(absl::StrCat("p_", k));
@@ -89,32 +96,32 @@ std::string CsvWriter::HeaderOf(const v1::ScoredRows& rows) {
   };
   if (!rows.id_column().empty())
     names.insert(names.begin() + leading++, is_taken(rows.id_column()) ? "id" : rows.id_column());
-  for (const v1::TableColumn& kept : rows.kept().columns()) {
-    std::string name = kept.name();
+  for (const v1::TableColumn* kept : KeptColumns(rows)) {
+    std::string name = kept->name();
     while (is_taken(name)) name += '_';
-    if (IsShown(kept, rows)) names.insert(names.begin() + leading++, name);
+    names.insert(names.begin() + leading++, name);
   }
-  for (std::string& name : names) name = Cell(name);
-  return absl::StrJoin(names, ",") + "\n";
+  return names;
 }
 
 std::string CsvWriter::Scores(const v1::ScoredRows& rows) {
-  std::string csv = rows.offset() == 0 ? HeaderOf(rows) : "";
+  std::string csv;
+  if (rows.offset() == 0) {
+    for (const std::string& name : ScoreColumns(rows)) absl::StrAppend(&csv, Cell(name), ",");
+    csv.back() = '\n';
+  }
+  const std::vector<const v1::TableColumn*> kept_columns = KeptColumns(rows);
   const std::string usual = NameOf(v1::ScoredRows::STATUS_OK);
   for (int i = 0; i < rows.log_density_size(); ++i) {
     if (!rows.id_column().empty()) absl::StrAppend(&csv, Cell(rows.ids(i)), ",");
-    for (const v1::TableColumn& kept : rows.kept().columns()) {
-      if (IsShown(kept, rows)) absl::StrAppend(&csv, Cell(kept.texts(i)), ",");
-    }
+    for (const v1::TableColumn* kept : kept_columns)
+      absl::StrAppend(&csv, Cell(kept->texts(i)), ",");
     // An impossible row belongs to no component.
     const int component = rows.component(i);
     const bool possible = component >= 0;
     absl::StrAppend(&csv, FormatNumber(rows.log_density(i)), ",",
                     possible ? absl::StrCat(component) : "", ",");
-    if (!rows.labels().empty())
-      absl::StrAppend(
-          &csv, possible && component < rows.labels_size() ? Cell(rows.labels(component)) : "",
-          ",");
+    if (!rows.labels().empty()) absl::StrAppend(&csv, Cell(LabelOf(rows, i)), ",");
     for (int k = 0; k < rows.components(); ++k) {
       if (possible) csv += FormatNumber(rows.posteriors((i * rows.components()) + k));
       csv += ',';

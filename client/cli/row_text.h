@@ -9,6 +9,13 @@
 #include "emfold/v1/model.pb.h"
 
 namespace emfold {
+// Any id, the kept columns, log_density, the component, any label, the posteriors and the status.
+std::vector<std::string> ScoreColumns(const v1::ScoredRows& rows);
+// Without the group's id, which comes first anyway.
+std::vector<const v1::TableColumn*> KeptColumns(const v1::ScoredRows& rows);
+// Empty if the row's component has no name.
+std::string LabelOf(const v1::ScoredRows& rows, int row);
+
 // Puts an apostrophe before any text that a spreadsheet would run as a formula, unless it is raw.
 class CsvWriter {
  public:
@@ -24,7 +31,6 @@ class CsvWriter {
 
  private:
   std::string Cell(const std::string& text);
-  std::string HeaderOf(const v1::ScoredRows& rows);
 
   bool is_raw_;
   std::string first_formula_;

@@ -31,9 +31,9 @@ Json AsJson(const v1::ServiceStatus& status) {
           {"restarts", status.restarts()},
           {"instruction_set", status.instruction_set()},
           {"running_jobs", status.running_jobs()},
-          {"waiting_jobs", status.waiting_jobs()},
-          {"is_durable", status.is_durable()},
-          {"free_disk_bytes", status.free_disk_bytes()},
+          {"queued_jobs", status.queued_jobs()},
+          {"durable", status.durable()},
+          {"state_disk_free_bytes", status.state_disk_free_bytes()},
           {"ranks", ranks}};
 }
 
@@ -47,9 +47,9 @@ std::string AsText(const v1::ServiceStatus& status) {
   return absl::StrCat(
       "emfold ", Printable(status.version()), " on ", Printable(status.instruction_set()),
       ", up since ", InUtc(status.start_time()), " after ", Counted(status.restarts(), "restart"),
-      "\n", Counted(status.running_jobs(), "job"), " running, ", status.waiting_jobs(),
-      " waiting\n", status.is_durable() ? "durable" : "temporary", " state, with ",
-      Size(status.free_disk_bytes()), " free on its disk\n\n", Tabulate(rows, 2));
+      "\n", Counted(status.running_jobs(), "job"), " running, ", status.queued_jobs(), " queued\n",
+      status.durable() ? "durable" : "temporary", " state, with ",
+      Size(status.state_disk_free_bytes()), " free on its disk\n\n", Tabulate(rows, 2));
 }
 
 }  // namespace

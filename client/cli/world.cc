@@ -151,7 +151,8 @@ class Watch {
     }
     if (life_left_ > absl::ZeroDuration()) return;
     // mpirun tidies up after SIGTERM. A service that is past asking does not hear it.
-    const bool is_last_word = std::exchange(was_warned_, true) || plan_.command[0] != "mpirun";
+    const bool is_last_word =
+        std::exchange(was_warned_, true) || !plan_.command[0].ends_with("mpirun");
     kill(child_, is_last_word ? SIGKILL : SIGTERM);
     life_left_ = kTimeToDie;
   }

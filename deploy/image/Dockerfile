@@ -2,12 +2,16 @@
 # Each step is a script, which `./dev deploy-check` runs without Docker.
 
 FROM debian:12-slim AS build
+# conda reads Parquet. With --build-arg TOOLCHAIN=system the image is smaller, and does not.
+ARG TOOLCHAIN=conda
+COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/
+RUN apt-get update -qq && apt-get install -y -qq --no-install-recommends ca-certificates
 COPY . /source
-RUN /source/dev package
+RUN /source/dev --toolchain "$TOOLCHAIN" package
 
 FROM debian:12-slim
-COPY --from=build /source/build/package/*.deb /source/deploy/image/ /tmp/image/
-RUN bash /tmp/image/install.sh /tmp/image/*.deb && rm -r /tmp/image
+COPY --from=build /source/build/package/emfold_* /source/deploy/image/ /tmp/image/
+RUN bash /tmp/image/install.sh /tmp/image/emfold_* && rm -r /tmp/image
 USER 10001:10001
 WORKDIR /home/emfold
 ENV EMFOLD_STATE_DIR=/var/lib/emfold/state

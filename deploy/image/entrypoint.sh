@@ -58,9 +58,9 @@ launcher() {
   # Plain TCP, unless the pod says otherwise. Probing for other networks only prints warnings.
   export OMPI_MCA_pml="${OMPI_MCA_pml:-ob1}" OMPI_MCA_btl="${OMPI_MCA_btl:-self,vader,tcp}"
   # ssh looks a name up once, so the operator's ten attempts would all go to a lost pod's address.
-  export OMPI_MCA_plm_rsh_args="-o ConnectionAttempts=1"
+  export OMPI_MCA_plm_rsh_args="-o ConnectionAttempts=1" PRTE_MCA_plm_ssh_args="-o ConnectionAttempts=1"
   # Open MPI would add this file's hosts to those that it is given.
-  unset OMPI_MCA_orte_default_hostfile
+  unset OMPI_MCA_orte_default_hostfile PRTE_MCA_prte_default_hostfile
   if [[ "$(head -n 1 "$operator_hosts")" != "$HOSTNAME"[.\ ]* ]]; then
     say "$operator_hosts must start with this pod, $HOSTNAME; set runLauncherAsWorker in the MPIJob"
     exit 1

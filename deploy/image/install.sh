@@ -1,11 +1,18 @@
 #!/usr/bin/env bash
-# Turns a minimal Debian 12 into the image. Usage, as root: install.sh PACKAGE.deb
+# Turns a minimal Debian 12 into the image. Usage, as root: install.sh PACKAGE
+# The package is what `./dev package` made, with either toolchain.
 set -euo pipefail
 here="$(dirname "${BASH_SOURCE[0]}")"
 
+packages=(openssh-server ca-certificates)
+if [[ "$1" == *.deb ]]; then
+  packages+=("$(realpath "$1")")
+else
+  tar -C / -xzf "$1"
+  ln -s /opt/emfold/bin/emfold /opt/emfold/bin/emfold-server /usr/local/bin
+fi
 apt-get update -qq
-DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-  "$(realpath "$1")" openssh-server ca-certificates
+DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}"
 apt-get clean
 # Host keys in an image would be shared by everyone who has it.
 rm -rf /var/lib/apt/lists/* /etc/ssh/ssh_host_*

@@ -1,23 +1,16 @@
 #include "proto/serving/service_flags.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <iterator>
+#include <array>
 #include <map>
 
 #include "CLI/CLI.hpp"
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "proto/serving/quantities.h"
+#include "proto/serving/setting_sources.h"
 #include "proto/support/loopback.h"
 #include "proto/support/status.h"
-#include "proto/support/suggestion.h"
 #include "proto/support/text.h"
 
 namespace emfold {
@@ -29,7 +22,7 @@ constexpr int kMostThreads = 1024;
 constexpr int kMostRanks = 4096;
 constexpr int kMostOfAnything = 1'000'000;
 
-bool IsForLauncher(const std::string& name) { return name == "ranks" || name == "hostfile"; }
+constexpr std::array kLauncherSettings = {"ranks", "hostfile"};
 
 std::string CheckHostAndPort(const std::string& address) {
   const size_t colon = address.rfind(':');
@@ -141,79 +134,6 @@ std::vector<CLI::Option*> AddLaunching(CLI::App& app, ServiceOptions& options) {
               ->type_name("FILE")};
 }
 
-std::string VariableFor(const std::string& name) {
-  return "EMFOLD_" + absl::StrReplaceAll(absl::AsciiStrToUpper(name), {{"-", "_"}});
-}
-
-std::string FromEnvironment(const std::string& name) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment any more.
-  const char* const value = std::getenv(VariableFor(name).c_str());
-  return value == nullptr ? "" : value;
-}
-
-absl::Status SetIfUnset(CLI::Option& option, const std::string& value, const std::string& source) {
-  if (option.count() > 0 || value.empty()) return absl::OkStatus();
-  try {
-    option.add_result(value);
-    option.run_callback();
-  } catch (const CLI::Error& error) {
-    return BadInput(Printable(source), ": ", Printable(error.what()));
-  }
-  return absl::OkStatus();
-}
-
-// CLI11's own reader takes a line with no value for "true", and a folder for an empty file.
-absl::StatusOr<std::pair<std::string, std::string>> ParseSetting(absl::string_view line) {
-  const size_t equals = line.find('=');
-  if (equals == absl::string_view::npos)
-    return BadInput("write each setting as `name = value`, with no sections");
-  absl::string_view value = absl::StripAsciiWhitespace(line.substr(equals + 1));
-  if (absl::StartsWith(value, "\"") || absl::StartsWith(value, "'")) {
-    const size_t end = value.find(value[0], 1);
-    const absl::string_view rest = absl::StripAsciiWhitespace(value.substr(end + 1));
-    if (!rest.empty() && rest[0] != '#') return BadInput("the quotes do not enclose the value");
-    value = value.substr(1, end - 1);
-  } else {
-    value = absl::StripAsciiWhitespace(value.substr(0, value.find(" #")));
-  }
-  if (value.empty()) return BadInput("the value is empty; give one, or remove the line");
-  return std::pair(
-      absl::StrReplaceAll(absl::StripAsciiWhitespace(line.substr(0, equals)), {{"_", "-"}}),
-      std::string(value));
-}
-
-absl::Status ReadConfig(const std::string& path,
-                        const std::map<std::string, CLI::Option*>& settings) {
-  std::ifstream file(path);
-  if (std::error_code error; !file || std::filesystem::is_directory(path, error))
-    return BadInput("--config: cannot read ", Printable(path), " as a file");
-  std::vector<std::string> names;
-  names.reserve(settings.size());
-  for (const auto& [name, option] : settings) names.push_back(name);
-  std::map<std::string, int> line_of;
-  const std::string whole(std::istreambuf_iterator<char>(file), {});
-  int number = 0;
-  for (const absl::string_view text :
-       absl::StrSplit(absl::StrReplaceAll(whole, {{"\r\n", "\n"}}), absl::ByAnyChar("\r\n"))) {
-    ++number;
-    const absl::string_view line =
-        absl::StripAsciiWhitespace(absl::StripPrefix(text, "\xEF\xBB\xBF"));
-    if (line.empty() || line[0] == '#') continue;
-    const std::string place = absl::StrCat(Printable(path), ", line ", number);
-    const auto setting = ParseSetting(line);
-    EMFOLD_RETURN_IF_ERROR(InContext(place, setting.status()));
-    const auto& [name, value] = *setting;
-    if (!line_of.try_emplace(name, number).second)
-      return BadInput(place, ": ", Quoted(name), " was set on line ", line_of[name], "; keep one");
-    // One file serves both programs.
-    if (IsForLauncher(name) && !settings.contains(name)) continue;
-    if (!settings.contains(name))
-      return BadInput(place, ": there is no setting ", Quoted(name), "; ", Suggestion(name, names));
-    EMFOLD_RETURN_IF_ERROR(SetIfUnset(*settings.at(name), value, place));
-  }
-  return absl::OkStatus();
-}
-
 absl::Status CheckAccess(const ServiceOptions& options) {
   if (options.tls_cert.empty() != options.tls_key.empty())
     return BadInput("--tls-cert and --tls-key belong together; give both");
@@ -252,17 +172,10 @@ void AddServiceFlags(CLI::App& app, ServiceOptions& options, bool launches) {
   }
 }
 
-absl::Status ReadEnvironment(CLI::App& app, const std::string& group) {
-  for (CLI::Option* option : app.get_options()) {
-    const std::string& name = option->get_single_name();
-    if (option->get_group() == group)
-      EMFOLD_RETURN_IF_ERROR(SetIfUnset(*option, FromEnvironment(name), VariableFor(name)));
-  }
-  return absl::OkStatus();
-}
-
 absl::Status CompleteServiceFlags(CLI::App& app, const ServiceOptions& options) {
   std::map<std::string, CLI::Option*> settings;
+  // One file serves both programs.
+  for (const char* name : kLauncherSettings) settings[name] = nullptr;
   for (CLI::Option* option : app.get_options()) {
     if (option->get_group() == kGroup) settings[option->get_single_name()] = option;
     // As from a shell's variable that was never set.
@@ -281,7 +194,7 @@ std::vector<std::string> ServerFlagsOf(const CLI::App& app) {
   for (const CLI::Option* option : app.get_options()) {
     const std::string& name = option->get_single_name();
     const bool is_setting = option->get_group() == kGroup || option->get_group() == kPrivateGroup;
-    if (is_setting && option->count() > 0 && !IsForLauncher(name))
+    if (is_setting && option->count() > 0 && std::ranges::count(kLauncherSettings, name) == 0)
       words.push_back(absl::StrCat("--", name, "=", option->results().back()));
   }
   return words;

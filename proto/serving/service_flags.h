@@ -22,10 +22,6 @@ void AddPrivateServiceFlags(CLI::App& app, ServiceOptions& options);
 // `launches` adds the flags that say where the ranks run.
 void AddServiceFlags(CLI::App& app, ServiceOptions& options, bool launches);
 
-// After parsing: gives each unset flag of a group the value of its variable, as EMFOLD_STATE_DIR is
-// for --state-dir. CLI11's own way would let every other subcommand overwrite this one's flag.
-absl::Status ReadEnvironment(CLI::App& app, const std::string& group);
-
 // After parsing: takes what the flags left unset from the environment, and then from the --config
 // file, and checks the whole.
 absl::Status CompleteServiceFlags(CLI::App& app, const ServiceOptions& options);

@@ -6,13 +6,18 @@
 #include <filesystem>
 
 #include "absl/strings/str_replace.h"
+#include "proto/support/status.h"
+#include "proto/support/text.h"
 
 namespace emfold {
-std::vector<std::string> ExpandPattern(const std::string& pattern, const std::string& folder) {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> Matches(const std::string& pattern, const std::string& folder) {
   const std::string prefix = folder.empty() || folder.ends_with('/') ? folder : folder + "/";
   std::error_code error;
-  if (pattern.find_first_of("*?[") == std::string::npos ||
-      std::filesystem::exists(prefix + pattern, error))
+  if (pattern.find_first_of("*?[") == std::string::npos || fs::exists(prefix + pattern, error))
     return {prefix + pattern};
   const std::string escaped =
       absl::StrReplaceAll(prefix, {{"\\", "\\\\"}, {"*", "\\*"}, {"?", "\\?"}, {"[", "\\["}});
@@ -22,8 +27,31 @@ std::vector<std::string> ExpandPattern(const std::string& pattern, const std::st
   if (glob((escaped + pattern).c_str(), GLOB_NOSORT, nullptr, &found) == 0)
     paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
+  return paths;
+}
+
+}  // namespace
+
+std::vector<std::string> ExpandPattern(const std::string& pattern, const std::string& folder) {
+  std::vector<std::string> paths;
+  for (const std::string& match : Matches(pattern, folder)) {
+    std::error_code error;
+    fs::directory_iterator entry(match, error);
+    if (error) paths.push_back(match);
+    for (; entry != fs::directory_iterator(); entry.increment(error)) {
+      if (entry->path().filename().native().find_first_of("._") != 0)
+        paths.push_back(entry->path());
+    }
+  }
   std::ranges::sort(paths);
   return paths;
+}
+
+absl::Status FolderAmongParts(const std::string& path) {
+  return BadInput(Printable(path),
+                  " is a folder inside a folder; name the files with a pattern such as '",
+                  Printable(fs::path(path).replace_filename("*/*").string()),
+                  "', which reads no column from the folders' names");
 }
 
 }  // namespace emfold

@@ -4,10 +4,16 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
+
 namespace emfold {
 // The paths under `folder` that match a pattern with *, ? and [], in byte order. A path that exists
-// as written matches only itself, and so does one without those characters.
+// as written matches only itself, and so does one without those characters. A folder stands for
+// what is in it, except for names that start with '.' or '_', as those of a writer's own files do.
 std::vector<std::string> ExpandPattern(const std::string& pattern, const std::string& folder = "");
+
+// For a folder that is left in such a list.
+absl::Status FolderAmongParts(const std::string& path);
 
 }  // namespace emfold
 

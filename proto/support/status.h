@@ -35,10 +35,14 @@ absl::Status BadInput(const Pieces&... pieces) {
   return absl::InvalidArgumentError(absl::StrCat(pieces...));
 }
 
-// Says where an error happened, and keeps its code.
+// Says where an error happened, and keeps its code and its payloads.
 inline absl::Status InContext(absl::string_view context, const absl::Status& status) {
   if (status.ok()) return status;
-  return {status.code(), absl::StrCat(context, ": ", status.message())};
+  absl::Status placed(status.code(), absl::StrCat(context, ": ", status.message()));
+  status.ForEachPayload([&placed](absl::string_view kind, const absl::Cord& payload) {
+    placed.SetPayload(kind, payload);
+  });
+  return placed;
 }
 
 }  // namespace emfold

@@ -4,8 +4,8 @@
 #include <string>
 #include <system_error>
 
+#include "absl/strings/str_cat.h"
 #include "proto/support/last_error.h"
-#include "proto/support/status.h"
 
 namespace emfold {
 

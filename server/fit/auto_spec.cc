@@ -11,7 +11,9 @@
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "server/fit/data_checks.h"
+#include "server/fit/profile.h"
 #include "worker/data/cell_text.h"
+#include "worker/model/language/summary.h"
 #include "worker/model/language/tokens.h"
 
 namespace emfold {
@@ -127,10 +129,6 @@ Verdict Judge(const ColumnInfo& info, const ColumnSummary* summary, bool is_weig
   return JudgeNumbers(info, *summary, is_weighted);
 }
 
-std::string Call(const std::string& family, const std::vector<std::string>& arguments) {
-  return absl::StrCat(family, "(", absl::StrJoin(arguments, ", "), ")");
-}
-
 // Gathers the columns of each family in one call.
 class Fields {
  public:
@@ -141,9 +139,9 @@ class Fields {
       columns_of_[verdict.family].push_back(name);
       return;
     }
-    std::string& field = others_.emplace_back(Call(verdict.family, {name}));
-    if (!verdict.wrapper.empty()) field = Call(verdict.wrapper, {field});
-    if (needs_sequence) field = Call("sequence", {field});
+    std::string& field = others_.emplace_back(WriteCall(verdict.family, {name}));
+    if (!verdict.wrapper.empty()) field = WriteCall(verdict.wrapper, {field});
+    if (needs_sequence) field = WriteCall("sequence", {field});
   }
 
   bool empty() const { return columns_of_.empty() && others_.empty(); }
@@ -155,10 +153,10 @@ class Fields {
       const bool is_full =
           family == "gaussian" && size > 1 && size <= kMostFullColumns && rows >= 5 * size * size;
       fields.insert(family == "gaussian" ? fields.begin() : fields.end(),
-                    Call(is_full ? "mvn" : family, columns));
+                    WriteCall(is_full ? "mvn" : family, columns));
     }
     fields.insert(fields.end(), others_.begin(), others_.end());
-    return fields.size() == 1 ? fields[0] : Call("record", fields);
+    return fields.size() == 1 ? fields[0] : WriteCall("record", fields);
   }
 
  private:
@@ -198,7 +196,7 @@ absl::StatusOr<AutoSpec> ChooseSpec(Cluster& cluster, const ResidentDataset& dat
   Fields fields;
   std::map<std::string, std::vector<std::string>> skipped;
   for (const std::string& name : ModelledColumns(schema, columns)) {
-    const ColumnInfo& info = schema[schema.IndexOf(name)];
+    const ColumnInfo& info = schema.InfoOf(name);
     const auto profile = profiles.find(UseOf(name, schema));
     Verdict verdict = Judge(info, profile == profiles.end() ? nullptr : &profile->second.summary,
                             !columns.weights.empty());

@@ -9,7 +9,7 @@ namespace {
 
 // Raise it with any change to a Transfer, or to what the values mean. A job with an older
 // checkpoint then starts again, which loses only time.
-constexpr int32_t kFormat = 1;
+constexpr int32_t kFormat = 2;
 
 absl::Status CheckReading(const Archive& archive) {
   return archive.has_failed()
@@ -27,8 +27,9 @@ void Finding::Transfer(Archive& archive) {
       archive.Pass(archive.is_reading() ? "" : distribution->spec().SerializeAsString());
   if (!archive.is_reading()) return;
   v1::ModelSpec spec;
-  spec.ParseFromString(bytes);
-  distribution = Distribution::Build(std::move(spec)).value_or(nullptr);
+  distribution = spec.ParseFromString(bytes)
+                     ? Distribution::Build(std::move(spec)).value_or(nullptr)
+                     : nullptr;
   if (distribution == nullptr) archive.Fail();
 }
 

@@ -6,10 +6,10 @@
 
 #include "proto/support/status.h"
 #include "proto/support/text.h"
+#include "server/fit/profile.h"
 #include "worker/model/language/categories.h"
 #include "worker/model/registry.h"
 #include "worker/model/suitability.h"
-#include "worker/runtime/profile_pass.h"
 
 namespace emfold {
 namespace {
@@ -80,7 +80,7 @@ absl::StatusOr<CheckedFit> Build(const CountChoice& choice, const ResidentDatase
                                  const FitPlan& plan, const Profile& profile,
                                  const ColumnProfiles& columns) {
   const auto labels_of = [&](const std::string& name) {
-    const ColumnInfo& info = (*dataset.schema())[dataset.schema()->IndexOf(name)];
+    const ColumnInfo& info = dataset.schema()->InfoOf(name);
     std::vector<std::string> labels;
     for (auto each = columns.lower_bound({.column = name});
          each != columns.end() && each->first.column == name; ++each) {
@@ -113,35 +113,6 @@ absl::StatusOr<CheckedFit> Build(const CountChoice& choice, const ResidentDatase
 }
 
 }  // namespace
-
-absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& dataset,
-                                   const FitPlan& plan, int distinct_rows, int sampled,
-                                   ColumnProfiles& columns) {
-  Command command;
-  command.set_dataset(dataset.handle());
-  Command::Profile& request = *command.mutable_profile();
-  request.set_weights(plan.columns.weights);
-  request.set_step_column(plan.step_column);
-  request.set_distinct_rows(distinct_rows);
-  for (const ColumnUse& use : plan.uses) columns[use];
-  if (plan.label_use) columns[*plan.label_use];
-  const int64_t numeric = std::ranges::count(plan.uses, false, &ColumnUse::as_labels);
-  for (int64_t j = 0; const auto& [use, unused] : columns) {
-    Command::Profile::Column& column = *request.add_columns();
-    column.set_name(use.column);
-    column.set_level(use.level);
-    column.set_as_labels(use.as_labels);
-    column.set_as_lengths(use.as_lengths);
-    column.set_without_zeros(use.without_zeros);
-    column.set_is_modelled(plan.uses.contains(use));
-    column.set_is_sampled(!use.as_labels && j++ * sampled % numeric < sampled);
-  }
-  EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, cluster.Run(command));
-  Profile profile = ProfileLayout(*dataset.schema(), request).Read(result.totals[0]);
-  for (int j = 0; auto& [use, column] : columns) column = std::move(profile.columns[j++]);
-  EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(profile.weight, plan.columns.weights));
-  return profile;
-}
 
 absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const ResidentDataset& dataset,
                                                   const FitPlan& plan) {

@@ -2,7 +2,6 @@
 #ifndef EMFOLD_SERVER_FIT_DATA_CHECKS_H_
 #define EMFOLD_SERVER_FIT_DATA_CHECKS_H_
 
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -11,7 +10,6 @@
 #include "server/fit/plan.h"
 #include "worker/model/estimator.h"
 #include "worker/runtime/cluster.h"
-#include "worker/runtime/profile_pass.h"
 #include "worker/runtime/resident_dataset.h"
 
 namespace emfold {
@@ -31,14 +29,6 @@ absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const Reside
 // The same for a batch that is to update a fitted model, which may be as small as one row.
 absl::StatusOr<CheckedFit> CheckBatch(Cluster& cluster, const ResidentDataset& batch,
                                       const FitPlan& plan, const v1::ModelSpec& fitted);
-
-using ColumnProfiles = std::map<ColumnUse, Profile::Column>;
-
-// Fills in an entry for each of the plan's uses, and returns the rest. About `sampled` of the
-// numeric ones get a sample.
-absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& dataset,
-                                   const FitPlan& plan, int distinct_rows, int sampled,
-                                   ColumnProfiles& columns);
 
 absl::Status EveryCellMissing(const std::string& column);
 absl::Status NoLabels(const std::string& column);

@@ -13,12 +13,6 @@
 #include "worker/model/language/parser.h"
 
 namespace emfold {
-namespace {
-
-// Searches that would take a round past this wait for the next.
-constexpr double kMostCostOfRound = 4e9;
-
-}  // namespace
 
 FitDriver::FitDriver(Cluster& cluster, Metrics& metrics, FitData data, FitPlan plan)
     : cluster_(cluster), metrics_(metrics), data_(std::move(data)), plan_(std::move(plan)) {

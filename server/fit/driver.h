@@ -18,8 +18,7 @@
 namespace emfold {
 
 // A fit, as a state machine that advances one round at a time and owns no thread:
-//   hold data out -> choose a model -> check the data -> one search for each count -> pick the
-//   best.
+//   hold data out -> choose a model -> check the data -> one search for each count -> the best.
 // The searches share their rounds.
 class FitDriver {
  public:

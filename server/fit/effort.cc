@@ -57,10 +57,9 @@ double BudgetOf(const CheckedFit& fit, const SearchOptions& options, int choices
 // How many starts can share a round whose messages stay small, and which a cancel can wait for.
 int StartsInRound(const CheckedFit& fit, double share) {
   constexpr double kMostValues = 1e6;
-  constexpr double kMostCost = 4e9;
   const double affordable =
       std::min(kMostValues / static_cast<double>(fit.model->sizes().statistics),
-               kMostCost / CostOfPass(fit, share));
+               kMostCostOfRound / CostOfPass(fit, share));
   return static_cast<int>(std::clamp<double>(affordable, 1, kMostStarts));
 }
 
@@ -92,7 +91,7 @@ Command::Subset ChooseSubsample(const CheckedFit& largest, const Schema& schema,
       std::min(RowsOf(largest) / static_cast<double>(wanted),
                kUsualStarts * kPassesOfStart / BudgetOf(largest, options, choices)));
   // Only the steps of a top-level hmm still mean the same when their sequence is cut up.
-  const bool may_cut = schema.is_grouped() && HasStates(*largest.model);
+  const bool may_cut = schema.is_grouped() && largest.model->HasStates();
   if (may_cut && schema.rows() > 2 * kWindow * schema.observations()) {
     subset.set_window(kWindow);
   } else {
@@ -116,10 +115,6 @@ Effort PlanEffort(const CheckedFit& fit, const SearchOptions& options, int choic
           .budget = starts * kPassesOfStart * share};
 }
 
-bool IsLeftToChance(const Model& model) {
-  return std::ranges::any_of(model.nodes(),
-                             [](const auto& node) { return node->components() > 1; }) &&
-         !model.CheckComplete().ok();
-}
+bool IsLeftToChance(const Model& model) { return model.HasChoice() && !model.CheckComplete().ok(); }
 
 }  // namespace emfold

@@ -12,6 +12,9 @@
 
 namespace emfold {
 
+// In the units of CostOfPass: as much as a cancel can wait for.
+inline constexpr double kMostCostOfRound = 4e9;
+
 // About how many vector operations a pass over a share of the data, and its M-step, take.
 double CostOfPass(const CheckedFit& fit, double share);
 

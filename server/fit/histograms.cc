@@ -13,6 +13,7 @@
 #include "proto/support/text.h"
 #include "server/fit/data_checks.h"
 #include "server/fit/marginals.h"
+#include "server/fit/profile.h"
 #include "worker/data/cell_text.h"
 #include "worker/model/row_weights.h"
 #include "worker/model/suitability.h"
@@ -66,6 +67,8 @@ absl::StatusOr<std::vector<int>> Choose(const Model& model, std::vector<int> inp
 std::pair<double, double> SpanToShow(const v1::Column& column, const ColumnSummary& summary) {
   const double least = column.has_least() ? ParseNumber(column.least().text()) : 0;
   const double greatest = column.has_greatest() ? ParseNumber(column.greatest().text()) : 1;
+  // The sample may have missed the few cells of a column that is nearly all missing.
+  if (summary.sample.empty()) return {least, greatest};
   const double low = summary.Quantile(0.01);
   const double high = summary.Quantile(0.99);
   const double margin = (high - low) / 4;
@@ -159,7 +162,7 @@ absl::Status PlanBins(Cluster& cluster, const ResidentDataset& dataset, const Mo
     const ColumnUse use = with_zeros(input);
     const Profile::Column& profile = profiles.at(use);
     if (profile.weight == 0) continue;
-    const ColumnInfo& info = (*dataset.schema())[dataset.schema()->IndexOf(use.column)];
+    const ColumnInfo& info = dataset.schema()->InfoOf(use.column);
     Command::Bin::Column& cuts = *command.add_columns();
     v1::Histogram& histogram = *histograms.add_columns();
     cuts.set_input(input);

@@ -118,7 +118,7 @@ int64_t BytesOfLabels(const v1::ModelSpec& expanded, const Schema& schema) {
       labels += schema[*column].labels_size();
   });
   // Past this the model is refused anyway, with better advice.
-  return labels > kMaxParameters / 8 ? 0 : kBytesForLabel * labels;
+  return labels > kMaxCategoriesInAll ? 0 : kBytesForLabel * labels;
 }
 
 // Builds the model with all the schema's labels, to see what that refuses and what it reads.
@@ -141,8 +141,7 @@ absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema, const 
   EMFOLD_RETURN_IF_ERROR(AddCategories(labels_of, spec));
   if (!plan.columns.labels.empty()) {
     EMFOLD_ASSIGN_OR_RETURN(plan.label_use, LabelUse(spec, plan.columns.labels, schema));
-    if (schema[schema.IndexOf(plan.columns.labels)].labels().empty())
-      return NoLabels(plan.columns.labels);
+    if (schema.InfoOf(plan.columns.labels).labels().empty()) return NoLabels(plan.columns.labels);
     if (!is_weighted) EMFOLD_RETURN_IF_ERROR(NameComponents(labels_of, plan.columns.labels, spec));
   }
   EMFOLD_ASSIGN_OR_RETURN(const auto model, Model::Build(std::move(spec)));
@@ -170,7 +169,7 @@ std::vector<std::string> ModelledColumns(const Schema& schema, const JobColumns&
   std::vector<std::string> names;
   for (int j = 0; j < schema.size(); ++j) {
     const v1::Column& column = schema[j].column();
-    if (!reserved.contains(j) && !column.is_unnamed() && !column.name().empty())
+    if (!reserved.contains(j) && !column.unnamed() && !column.name().empty())
       names.push_back(column.name());
   }
   return names;

@@ -131,9 +131,7 @@ void Search::AskForSurvey(Round& round) {
         fit_.warnings.push_back(std::move(warning));
     }
     stage_ = Stage::kWeighing;
-    if (std::ranges::none_of(fit_.model->nodes(),
-                             [](const auto& node) { return node->components() > 1; }))
-      PlanStarts();
+    if (!fit_.model->HasChoice()) PlanStarts();
     return absl::OkStatus();
   });
 }

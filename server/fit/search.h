@@ -39,8 +39,7 @@ struct Finding {
 };
 
 // The search for the best parameters of one model, as a state machine:
-//   survey -> heats of fresh starts -> heats of moves from the best -> the final -> score the
-//   winner.
+//   survey -> heats of fresh starts -> heats of moves from the best -> the final -> its score.
 // The heats run to a loose tolerance, on the subsample if there is one. The final takes the best
 // few optima on to the real tolerance, on all the data. With a batch size, online EM takes the best
 // one there instead.

@@ -5,7 +5,6 @@
 
 #include "server/fit/plan.h"
 #include "server/fit/race.h"
-#include "worker/model/estimator.h"
 #include "worker/model/seeds.h"
 #include "worker/runtime/round.h"
 

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "proto/support/status.h"
-#include "proto/support/text.h"
 #include "server/fit/data_checks.h"
 #include "server/fit/online.h"
 #include "worker/model/collapse.h"

@@ -24,7 +24,7 @@ struct Updated {
   v1::UpdateResult result;
 };
 
-// Runs three rounds.
+// Runs all its rounds in one call.
 absl::StatusOr<Updated> UpdateModel(Cluster& cluster, const ResidentDataset& batch,
                                     const v1::SubmitUpdateRequest& request,
                                     const Distribution& distribution,

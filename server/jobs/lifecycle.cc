@@ -21,7 +21,7 @@ constexpr absl::Duration kTimeToEndRounds = absl::Milliseconds(700);
 Lifecycle::Lifecycle(const Backend& backend, Limits limits)
     : backend_(backend),
       jobs_(backend.catalog.jobs()),
-      most_waiting_(limits.waiting),
+      most_queued_(limits.queued),
       scheduler_(backend.turns, limits.running, std::bind_front(RunJob, std::cref(backend))) {}
 
 absl::Status Lifecycle::Recover() {
@@ -57,9 +57,9 @@ void Lifecycle::Schedule(const v1::Job& job, const JobOrder& order) {
 
 absl::StatusOr<v1::Job> Lifecycle::Queue(const v1::Job& job, const JobOrder& order) {
   const absl::MutexLock lock(&queueing_);
-  if (const int waiting = scheduler_.counts().waiting; waiting >= most_waiting_) {
+  if (const int queued = scheduler_.counts().queued; queued >= most_queued_) {
     return absl::ResourceExhaustedError(
-        absl::StrCat("the queue is full, with ", waiting,
+        absl::StrCat("the queue is full, with ", queued,
                      " jobs waiting; submit it again later, or raise --max-queued"));
   }
   EMFOLD_ASSIGN_OR_RETURN(v1::Job added, jobs_.Add(job, order));

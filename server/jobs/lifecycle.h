@@ -14,7 +14,7 @@ class Lifecycle {
  public:
   struct Limits {
     int running;
-    int waiting;
+    int queued;
   };
 
   Lifecycle(const Backend& backend, Limits limits);
@@ -42,7 +42,7 @@ class Lifecycle {
 
   const Backend& backend_;
   JobCatalog& jobs_;
-  const int most_waiting_;
+  const int most_queued_;
   // Keeps the scheduler's order the same as the catalog's.
   absl::Mutex queueing_;
   Scheduler scheduler_;

@@ -50,7 +50,7 @@ absl::Status FeedRemote(const DatasetPart& part, const Sources& sources, Load& l
 absl::Status FeedUpload(const DatasetPart& part, const Sources& sources, Load& load) {
   EMFOLD_ASSIGN_OR_RETURN(RecordReader reader,
                           RecordReader::Open(sources.directory, part.upload()));
-  PieceCutter cutter(part.options());
+  PieceCutter cutter(part.options(), sources.directory.PathOf(""));
   const auto add = [&load](LoadPiece piece) {
     load.Add(std::move(piece));
     return load.SpareLanes().empty() ? load.CatchUp() : absl::OkStatus();

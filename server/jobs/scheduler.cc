@@ -94,7 +94,7 @@ std::vector<std::string> Scheduler::Overdue() const {
 
 Scheduler::Counts Scheduler::counts() const {
   const absl::MutexLock lock(&mutex_);
-  return {.waiting = static_cast<int>(entries_.size()) - running_, .running = running_};
+  return {.queued = static_cast<int>(entries_.size()) - running_, .running = running_};
 }
 
 std::vector<std::string> Scheduler::Drain(absl::Duration grace) {

@@ -31,7 +31,7 @@ class Scheduler {
       std::function<bool(const std::string& job, Share& share, const std::atomic<bool>& draining)>;
 
   struct Counts {
-    int waiting = 0;
+    int queued = 0;
     int running = 0;
   };
 

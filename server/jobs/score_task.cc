@@ -23,7 +23,7 @@ std::vector<std::string> ColumnsWithUnseenLabels(const Model& model, const Schem
       return input.category_of_label.contains(label);
     };
     if (input.family->reads_labels &&
-        !std::ranges::all_of(schema[schema.IndexOf(input.use.column)].labels(), is_known)) {
+        !std::ranges::all_of(schema.InfoOf(input.use.column).labels(), is_known)) {
       columns.insert(input.use.column);
     }
   }
@@ -34,7 +34,7 @@ std::vector<std::string> ColumnsWithUnseenLabels(const Model& model, const Schem
 std::optional<std::string> WarnOfLabelReadAsMissing(const Model& model, const Schema& schema) {
   for (const Unit& unit : model.units()) {
     if (unit.copy > 0 || unit.spec->categories().empty()) continue;
-    const ColumnInfo& info = schema[schema.IndexOf(unit.spec->columns(0).name())];
+    const ColumnInfo& info = schema.InfoOf(unit.spec->columns(0).name());
     for (const std::string& label : unit.spec->categories()) {
       if (info.column().has_first_missing() && IsMissing(label, {}) &&
           !std::ranges::binary_search(info.labels(), label)) {

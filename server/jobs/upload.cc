@@ -21,7 +21,8 @@ absl::Status Upload::Keep(const v1::UploadDatasetRequest& message) {
                                                  DraftFile::Size::kBulky));
     file_.emplace(std::move(file));
   }
-  message.SerializeToString(&record_);
+  if (!message.SerializeToString(&record_))
+    return BadInput("a message is too long to keep; send smaller ones");
   return file_->Add(record_);
 }
 

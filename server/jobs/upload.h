@@ -16,7 +16,9 @@ namespace emfold {
 class Upload {
  public:
   Upload(const Backend& backend, Intake& intake)
-      : backend_(backend), intake_(intake), cutter_(intake.options()) {}
+      : backend_(backend),
+        intake_(intake),
+        cutter_(intake.options(), backend.directory.PathOf("")) {}
 
   absl::Status Add(const v1::UploadDatasetRequest& message);
   absl::StatusOr<v1::Dataset> Finish();

@@ -117,7 +117,7 @@ struct Metrics::Series {
     RaiseTo(snapshot.status.restarts(), restarts);
     start_time.Set(static_cast<double>(snapshot.status.start_time().seconds()));
     ready.Set(snapshot.is_ready ? 1 : 0);
-    disk_free.Set(static_cast<double>(snapshot.status.free_disk_bytes()));
+    disk_free.Set(static_cast<double>(snapshot.status.state_disk_free_bytes()));
     disk_size.Set(static_cast<double>(snapshot.disk_bytes));
     for (const v1::RankStatus& rank : snapshot.status.ranks()) ranks[rank.rank()].Observe(rank);
   }

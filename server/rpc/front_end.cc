@@ -5,13 +5,11 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <map>
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "emfold/v1/service.grpc.pb.h"
-#include "grpc/support/log.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/generic/async_generic_service.h"
 #include "grpcpp/health_check_service_interface.h"
@@ -20,103 +18,11 @@
 #include "grpcpp/security/tls_credentials_options.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
-#include "grpcpp/support/server_interceptor.h"
 #include "server/rpc/handlers.h"
-#include "worker/base/stopwatch.h"
+#include "server/rpc/interceptors.h"
 
 namespace emfold {
 namespace {
-
-using grpc::experimental::InterceptionHookPoints;
-using grpc::experimental::Interceptor;
-
-std::vector<std::string> ServiceNames() {
-  return {v1::DatasetService::service_full_name(), v1::JobService::service_full_name(),
-          v1::ModelService::service_full_name(), v1::StatusService::service_full_name()};
-}
-
-class StatusService final : public v1::StatusService::Service {
- public:
-  StatusService(Doorman& doorman, std::function<v1::ServiceStatus()> status)
-      : doorman_(doorman), status_(std::move(status)) {}
-
-  grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* /*request*/,
-                         v1::ServiceStatus* response) override {
-    return doorman_.Respond(context, response, status_);
-  }
-
- private:
-  Doorman& doorman_;
-  std::function<v1::ServiceStatus()> status_;
-};
-
-class CallCounter final : public Interceptor {
- public:
-  CallCounter(Metrics& metrics, const std::string& method) : metrics_(metrics), method_(method) {}
-
-  void Intercept(grpc::experimental::InterceptorBatchMethods* batch) override {
-    if (batch->QueryInterceptionHookPoint(InterceptionHookPoints::PRE_SEND_STATUS)) {
-      metrics_.ObserveRpc(method_,
-                          static_cast<absl::StatusCode>(batch->GetSendStatus().error_code()),
-                          age_.Seconds());
-    }
-    batch->Proceed();
-  }
-
- private:
-  Metrics& metrics_;
-  const std::string& method_;
-  Stopwatch age_;
-};
-
-// For reflection, whose handler is not ours. An interceptor can refuse a call only by cancelling
-// it.
-class TokenGuard final : public Interceptor {
- public:
-  TokenGuard(const Doorman& doorman, grpc::ServerContextBase& context)
-      : doorman_(doorman), context_(context) {}
-
-  void Intercept(grpc::experimental::InterceptorBatchMethods* batch) override {
-    if (batch->QueryInterceptionHookPoint(InterceptionHookPoints::POST_RECV_INITIAL_METADATA) &&
-        !doorman_.CheckToken(context_).ok())
-      context_.TryCancel();
-    batch->Proceed();
-  }
-
- private:
-  const Doorman& doorman_;
-  grpc::ServerContextBase& context_;
-};
-
-// Counts only emfold's own methods, so that no caller can invent a label.
-class InterceptorFactory final : public grpc::experimental::ServerInterceptorFactoryInterface {
- public:
-  InterceptorFactory(Metrics& metrics, const Doorman& doorman)
-      : metrics_(metrics), doorman_(doorman) {
-    for (const std::string& name : ServiceNames()) {
-      const auto& service =
-          *google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(name);
-      for (int i = 0; i < service.method_count(); ++i) {
-        const std::string method(service.method(i)->name());
-        method_of_path_[absl::StrCat("/", name, "/", method)] = method;
-        metrics.DeclareRpc(method);
-      }
-    }
-  }
-
-  Interceptor* CreateServerInterceptor(grpc::experimental::ServerRpcInfo* info) override {
-    const std::string path = info->method() == nullptr ? "" : info->method();
-    if (absl::StartsWith(path, "/grpc.reflection."))
-      return new TokenGuard(doorman_, *info->server_context());
-    const auto found = method_of_path_.find(path);
-    return found == method_of_path_.end() ? nullptr : new CallCounter(metrics_, found->second);
-  }
-
- private:
-  Metrics& metrics_;
-  const Doorman& doorman_;
-  std::map<std::string, std::string> method_of_path_;
-};
 
 // Linking reflection adds it to every server.
 class NoPlugins final : public grpc::ServerBuilderOption {
@@ -200,8 +106,6 @@ absl::StatusOr<std::unique_ptr<FrontEnd>> FrontEnd::Start(const ServiceOptions& 
   // This is never undone. After sending a large message, gRPC's own shutdown waits for a poller for
   // up to ten seconds.
   grpc_init();
-  // What gRPC logs also comes back as a status, in plainer words, and its traces would hold tokens.
-  gpr_set_log_function([](gpr_log_func_args* /*line*/) {});
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
@@ -235,13 +139,13 @@ absl::Status FrontEnd::Listen(const Backend& backend, Lifecycle& lifecycle,
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(
       options_.max_streams + Doorman::kMostLoads + kThreadsForBriefCalls));
   std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> factories;
-  factories.push_back(std::make_unique<InterceptorFactory>(backend.metrics, *doorman_));
+  factories.push_back(MakeInterceptors(backend.metrics, *doorman_));
   builder.experimental().SetInterceptorCreators(std::move(factories));
   builder.AddListeningPort(options_.listen, CredentialsOf(options_), &port_);
   services_.push_back(MakeDatasetService(backend, *doorman_));
   services_.push_back(MakeJobService(backend, *doorman_, lifecycle));
   services_.push_back(MakeModelService(backend, *doorman_));
-  services_.push_back(std::make_unique<StatusService>(*doorman_, std::move(status)));
+  services_.push_back(MakeStatusService(*doorman_, std::move(status)));
   for (const auto& service : services_) builder.RegisterService(service.get());
   if (!IsSocketInUse(options_.listen)) server_ = builder.BuildAndStart();
   if (server_ == nullptr) return CannotListen(options_.listen, "--listen");

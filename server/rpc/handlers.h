@@ -2,9 +2,11 @@
 #ifndef EMFOLD_SERVER_RPC_HANDLERS_H_
 #define EMFOLD_SERVER_RPC_HANDLERS_H_
 
+#include <functional>
 #include <memory>
 #include <utility>
 
+#include "emfold/v1/status.pb.h"
 #include "grpcpp/impl/service_type.h"
 #include "grpcpp/server_context.h"
 #include "proto/support/status.h"
@@ -17,6 +19,8 @@ std::unique_ptr<grpc::Service> MakeDatasetService(const Backend& backend, Doorma
 std::unique_ptr<grpc::Service> MakeJobService(const Backend& backend, Doorman& doorman,
                                               Lifecycle& lifecycle);
 std::unique_ptr<grpc::Service> MakeModelService(const Backend& backend, Doorman& doorman);
+std::unique_ptr<grpc::Service> MakeStatusService(Doorman& doorman,
+                                                 std::function<v1::ServiceStatus()> status);
 
 // `catalog` is that of the datasets, the jobs or the models.
 template <typename Part, typename Request, typename Response, typename Item>

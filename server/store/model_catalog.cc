@@ -122,7 +122,8 @@ absl::StatusOr<StoredModel> ModelCatalog::Complete(absl::StatusOr<v1::Model> inf
   }
   EMFOLD_ASSIGN_OR_RETURN(const std::string bytes, ReadRecord(directory_, FileOf(model.info)));
   ModelRecord record;
-  record.ParseFromString(bytes);
+  if (!record.ParseFromString(bytes))
+    return absl::DataLossError("the model's file is unreadable; restore it from a backup");
   model.running = std::make_shared<RunningStatistics>(RunningStatisticsOf(record));
   EMFOLD_ASSIGN_OR_RETURN(model.distribution,
                           Distribution::Build(std::move(*record.mutable_spec())));

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "server/store/draft_file.h"
 #include "server/store/shelf.h"
 #include "worker/model/distribution.h"
 #include "worker/model/running_statistics.h"

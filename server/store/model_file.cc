@@ -94,7 +94,7 @@ std::vector<std::string> WriteNode(const v1::ModelSpec& spec, const std::string&
   if (!spec.key().empty()) add("key", Text(spec.key()));
   if (!spec.tie().empty()) add("tie", OnOneLine(spec.tie(), Text));
   std::vector<std::string> children;
-  const int listed = FamilyOf(spec).takes_length ? 1 : spec.children_size();
+  const int listed = ChildrenOfColumns(spec);
   children.reserve(listed);
   for (int k = 0; k < listed; ++k) children.push_back(write_child(k, inner + "  "));
   if (!children.empty()) add(ChildrenKey(FamilyOf(spec)), OnLines("[]", children, inner));

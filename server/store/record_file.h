@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "server/store/state_directory.h"
+#include "server/store/draft_file.h"
 
 namespace emfold {
 

@@ -94,7 +94,8 @@ absl::StatusOr<ScoreReader> ScoreReader::Open(const StateDirectory& directory,
   EMFOLD_ASSIGN_OR_RETURN(File lines, File::Open(directory.PathOf(LinesOf(job)), O_RDONLY));
   EMFOLD_ASSIGN_OR_RETURN(File index, File::Open(directory.PathOf(IndexOf(job)), O_RDONLY));
   ScoreLayout layout;
-  layout.ParseFromString(record);
+  if (!layout.ParseFromString(record))
+    return absl::DataLossError("the scores' layout is unreadable; score again");
   return ScoreReader(
       {layout.header(), {layout.is_list().begin(), layout.is_list().end()}, layout.lines()},
       std::move(lines), std::move(index));

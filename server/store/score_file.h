@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "server/store/state_directory.h"
+#include "server/store/draft_file.h"
 #include "worker/model/results/result_lines.h"
 
 namespace emfold {

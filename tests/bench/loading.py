@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 import pyarrow.csv
-from service import Service, serve, write_csv
+import pyarrow.parquet
+from service import ROOT, Service, serve, write_csv
 from table import Row, ratios, versus
 from timing import seconds_of
 from workloads import WORKLOADS
@@ -23,6 +24,32 @@ def seconds_to_load(service: Service, path: Path, *flags: str) -> float:
 
 
 def rows() -> Iterator[Row]:
+    yield from of_csv()
+    yield from of_parquet()
+
+
+def of_parquet() -> Iterator[Row]:
+    program = ROOT / "build/conda/bin/emfold"
+    table = pyarrow.table(WORKLOADS["W1"].cells())
+    with serve(program=program) as service:
+        (service.folder / "tiny.csv").write_text("x\n1\n")
+        path = service.folder / "whole.parquet"
+        for groups in (8, 1):
+            pyarrow.parquet.write_table(table, path, row_group_size=len(table) // groups)
+            runs = [
+                partial(seconds_of, partial(pyarrow.parquet.read_table, path)),
+                partial(seconds_to_load, service, path, "--remote"),
+                partial(seconds_to_load, service, path),
+            ]
+            turns = [[run() for run in runs] for _ in range(1 + REPEATS)][1:]
+            peer, remote, upload = zip(*turns, strict=True)
+            what = f"W1's Parquet, {path.stat().st_size / 1e6:.0f} MB in {groups} row group"
+            what += "s" * (groups > 1) + ": `--remote` against `pyarrow.parquet`"
+            yield Row(what, versus(remote, peer), ratios(remote, peer), most=1.3)
+            yield Row("The same as an upload", versus(upload, peer), ratios(upload, peer))
+
+
+def of_csv() -> Iterator[Row]:
     workload = WORKLOADS["W1"]
     with serve() as service:
         whole, tenth = service.folder / "whole.csv", service.folder / "tenth.csv"

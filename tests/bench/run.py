@@ -12,7 +12,7 @@ import loading
 import over_grpc
 import rounds
 import sharing
-from service import ROOT
+from service import BUILD
 from table import HEADER, Row
 from workloads import WORKLOADS
 
@@ -50,7 +50,7 @@ def main() -> None:
             print(row, flush=True)
     if "kernels" in names:
         print(flush=True)
-        subprocess.check_call([ROOT / "build/tests/emfold_kernel_bench"])
+        subprocess.check_call([BUILD / "tests/emfold_kernel_bench"])
     if "rounds" in names:
         rounds.report()
 

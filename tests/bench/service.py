@@ -21,7 +21,8 @@ from timing import Program, Run
 from workloads import Workload
 
 ROOT = Path(__file__).resolve().parents[2]
-EMFOLD = ROOT / "build/bin/emfold"
+EMFOLD = (ROOT / "build/bin/emfold").resolve()
+BUILD = EMFOLD.parents[1]
 PLAIN = ["--tolerance", "0", "--no-acceleration"]
 
 
@@ -45,9 +46,10 @@ class Service:
     metrics_url: str
     pid: int
     folder: Path
+    program: Path
 
     def command(self, *words: object) -> list[str]:
-        return [str(EMFOLD), *map(str, words), "--server", self.address]
+        return [str(self.program), *map(str, words), "--server", self.address]
 
     def run(self, *words: object) -> Any:
         done = subprocess.run([*self.command(*words), "--json"], capture_output=True, text=True)
@@ -116,10 +118,12 @@ class Service:
 
 
 @contextmanager
-def serve(ranks: int = 2, threads: int = 1, is_durable: bool = False) -> Iterator[Service]:
+def serve(
+    ranks: int = 2, threads: int = 1, is_durable: bool = False, program: Path = EMFOLD
+) -> Iterator[Service]:
     sizes = ["--ranks", str(ranks), "--threads", str(threads)]
     ports = ["--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"]
-    command = [str(EMFOLD), "serve", *sizes, *ports, "--data-root"]
+    command = [str(program), "serve", *sizes, *ports, "--data-root"]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(
@@ -131,6 +135,6 @@ def serve(ranks: int = 2, threads: int = 1, is_durable: bool = False) -> Iterato
         try:
             assert process.stdout is not None
             metrics, address = (process.stdout.readline().split()[-1].decode() for _ in range(2))
-            yield Service(address, metrics, process.pid, Path(folder))
+            yield Service(address, metrics, process.pid, Path(folder), program)
         finally:
             process.terminate()

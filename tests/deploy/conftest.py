@@ -33,8 +33,16 @@ def in_own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def package():
-    (file,) = (ROOT / "build/package").glob("*.deb")
+    (file,) = (ROOT / "build/package").glob("emfold_*")
     return file
+
+
+@pytest.fixture
+def unpacked(package):
+    if package.suffix != ".deb":
+        pytest.skip("the conda toolchain makes no .deb")
+    subprocess.check_call(["dpkg-deb", "--extract", package, "root"])
+    return Path("root/usr").resolve()
 
 
 @pytest.fixture(scope="session")

@@ -22,12 +22,6 @@ def examples(heading, language):
     return re.findall(rf"```{language}\n(.*?)```", section, flags=re.DOTALL)
 
 
-@pytest.fixture
-def unpacked(package):
-    output_of("dpkg-deb", "--extract", package, "root")
-    return Path("root/usr").resolve()
-
-
 def test_the_package_holds_what_it_should(package, unpacked):
     for path in (
         "bin/emfold",

@@ -25,11 +25,10 @@ def from_git():
 
 
 @pytest.mark.parametrize("requirement", [from_a_wheel, from_git])
-def test_it_installs_and_runs_the_manual(package, requirement):
-    subprocess.check_call(["dpkg-deb", "--extract", package, "root"])
+def test_it_installs_and_runs_the_manual(unpacked, requirement):
     subprocess.check_call([sys.executable, "-m", "venv", "clean"])
     subprocess.check_call(["clean/bin/pip", "install", "-q", requirement(), "pandas"])
-    Path("docs").symlink_to("root/usr/share/doc/emfold/docs")
+    Path("docs").symlink_to(unpacked / "share/doc/emfold/docs")
     code = "".join(
         re.findall(r"```python\n(.*?)```", Path("docs/python.md").read_text(), re.DOTALL)
     )
@@ -38,7 +37,7 @@ def test_it_installs_and_runs_the_manual(package, requirement):
             "token = None\n" + code.replace("host:50051", service.address) + "print(ef.__file__)"
         )
         environment = {
-            "PATH": f"{Path('root/usr/bin').resolve()}:{os.defpath}",
+            "PATH": f"{unpacked / 'bin'}:{os.defpath}",
             "HOME": str(Path.cwd()),
         }
         printed = subprocess.check_output(

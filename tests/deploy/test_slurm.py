@@ -13,7 +13,6 @@ from network import address_of, hosts, on_host
 
 pytestmark = pytest.mark.slow
 
-SCRIPTS = "/usr/share/emfold/slurm"
 CONFIG = """
 ClusterName=test
 SlurmctldHost=node1
@@ -87,16 +86,17 @@ def slurm(image):
     shutil.rmtree(root)
 
 
-def test_one_script_fits_and_the_other_serves_and_drains(slurm):
+def test_one_script_fits_and_the_other_serves_and_drains(slurm, package):
+    scripts = ("/usr" if package.suffix == ".deb" else "/opt/emfold") + "/share/emfold/slurm"
     expected = outcome(json.loads(emfold("fit", write_rows(), *FIT, "--json").stdout))
     words = " ".join(f"'{word}'" for word in FIT)
     submit = "sbatch --wait --nodes 2 --output fit.out --error errors.out"
-    slurm(f"{submit} {SCRIPTS}/fit.sbatch rows.csv {words} --json")
+    slurm(f"{submit} {scripts}/fit.sbatch rows.csv {words} --json")
     assert outcome(json.loads(Path("fit.out").read_text())) == expected
     assert "started: 2 ranks" in Path("errors.out").read_text()
 
     submit = "sbatch --parsable --nodes 2 --output serve.out"
-    job = slurm(f"{submit} {SCRIPTS}/serve.sbatch --state-dir state --insecure").strip()
+    job = slurm(f"{submit} {scripts}/serve.sbatch --state-dir state --insecure").strip()
     status = json.loads(slurm("emfold status --server node1:50051 --wait 60s --json"))
     assert [rank["host"] for rank in status["ranks"]] == ["node1", "node2"]
     # What Slurm does shortly before the time is up.

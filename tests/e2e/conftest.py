@@ -58,7 +58,9 @@ def sharing(tmp_path_factory, data_root):
 @pytest.fixture(scope="session")
 def stubs():
     """The modules that protoc generates from proto/, which the Python package carries."""
-    modules = {name: f"emfold.v1.{name}_pb2" for name in ("dataset", "histogram", "job", "model")}
+    modules = {
+        name: f"emfold.v1.{name}_pb2" for name in ("dataset", "fit", "histogram", "job", "model")
+    }
     modules["descriptors"] = "emfold.v1.service_pb2"
     modules["service"] = "emfold.v1.service_pb2_grpc"
     return SimpleNamespace(

@@ -53,7 +53,7 @@ def normal(api, stubs):
 
 @pytest.fixture
 def endless_job(api, stubs, dataset):
-    options = stubs.job.FitOptions(tolerance=0, max_iterations=2**31 - 1)
+    options = stubs.fit.FitOptions(tolerance=0, max_iterations=2**31 - 1)
     request = stubs.job.SubmitFitRequest(
         dataset="shared", spec_text="mixture(2, gaussian(x))", options=options
     )

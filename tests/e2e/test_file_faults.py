@@ -115,7 +115,7 @@ def test_a_late_fault_is_named_alike_on_any_ranks(sharing, one_rank):
     [
         (
             "x,y,x\n1,2,3\n",
-            'line 1: two columns are named "x"; rename one, name them all with --columns',
+            'line 1: two columns are named "x"; rename one, name them all with --column-names',
         ),
         (workbook, "Excel"),
         (b"PAR1\x15\x04\x15" + bytes(600), "Parquet"),
@@ -181,7 +181,10 @@ def test_paths_outside_the_root_are_refused(sharing, data_root, outside_root):
     assert sharing.json("describe", "--remote", here / "inner.csv")["rows"] == 1
     os.mkfifo("pipe")
     assert "not an ordinary file" in sharing.refusal("describe", "--remote", here / "pipe")
-    assert "is a folder" in sharing.refusal("describe", "--remote", here)
+    assert "leads outside" in sharing.refusal("describe", "--remote", here / "f*")
+    Path("parts").mkdir()
+    Path("parts/link.csv").symlink_to(secret)
+    assert "leads outside" in sharing.refusal("describe", "--remote", here / "parts")
 
 
 def test_remote_needs_a_root(one_rank):

@@ -160,7 +160,7 @@ def test_no_header(sharing, clean):
     found, said = result(sharing, path, model=model)
     assert found == clean
     assert "c1 to c4" in said
-    assert result(sharing, path, "--columns", ",".join(HEADER))[0] == clean
+    assert result(sharing, path, "--column-names", ",".join(HEADER))[0] == clean
 
 
 ROWS_OF_TWO = "1.5,2\n2.5,4\n0.5,3\n" * 3
@@ -201,7 +201,14 @@ def test_flags_override_every_guess(sharing, clean):
     rows = table(numbers_with("", ","), ["1", "2", "3", "3"], delimiter="~")
     path = write("data", ("{a,b\n1,2\n" + rows + "~~~\n").encode("mac_roman"))
     flags = ["--format", "csv", "--separator", "~", "--decimal", "comma", "--encoding", "mac_roman"]
-    flags += ["--skip-lines", 2, "--header", "--columns", ",".join(HEADER), "--skip-empty-rows"]
+    flags += [
+        "--skip-lines",
+        2,
+        "--header",
+        "--column-names",
+        ",".join(HEADER),
+        "--skip-empty-rows",
+    ]
     for way in ([], ["--remote"]):
         found, said = result(sharing, path, *flags, *way)
         assert found == clean

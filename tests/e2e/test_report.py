@@ -1,6 +1,7 @@
 """Histograms against NumPy's and SciPy's, and the report in a real browser."""
 
 import re
+import shutil
 import subprocess
 from html.parser import HTMLParser
 from pathlib import Path
@@ -22,6 +23,14 @@ def histograms(service, stubs, job):
     with service.channel() as channel:
         request = stubs.histogram.GetHistogramsRequest(job=job)
         return stubs.service.JobServiceStub(channel).GetHistograms(request)
+
+
+def test_a_column_that_is_nearly_all_missing_is_binned(service, stubs):
+    rows = np.arange(20_000)
+    data = write_csv(x=np.sin(rows), y=np.where(rows < 8, np.cos(rows), np.nan))
+    _, y = histograms(service, stubs, service.fit(data, "gaussian(x, y)")["job"]).columns
+    assert y.cells == 8
+    assert sum(y.parts[0].shares) == pytest.approx(1)
 
 
 def test_bins_and_curves_match_the_formulas_on_any_cluster(service, three_ranks, stubs):
@@ -89,6 +98,8 @@ class Page(HTMLParser):
     """As Chromium has built it, after any scripts."""
 
     def __init__(self, path):
+        if not shutil.which("chromium-headless-shell"):
+            pytest.skip("it needs chromium-headless-shell")
         super().__init__()
         self.tags, self.attributes, self.text = [], set(), ""
         flags = [

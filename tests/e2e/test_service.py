@@ -1,6 +1,7 @@
 """Starting, watching and stopping the service."""
 
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -149,6 +150,8 @@ def test_metrics_describe_the_work_and_satisfy_promtool(service):
     )
     assert abs(service.metric("emfold_fit_gain")[label]) < 1e-8
 
+    if not shutil.which("promtool"):
+        pytest.skip("its last step needs promtool")
     verdict = subprocess.run(
         ["promtool", "check", "metrics"], input=service.scrape(), text=True, capture_output=True
     )

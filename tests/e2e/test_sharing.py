@@ -95,7 +95,7 @@ def test_deadlines_the_queue_and_its_bound():
         assert "is in use" in service.refusal("delete", "@rows")
         assert "from -5 to 5" in service.refusal("fit", "@rows", *SMALL, "--priority", 6)
         status = service.json("status")
-        assert (status["running_jobs"], status["waiting_jobs"]) == (1, 2)
+        assert (status["running_jobs"], status["queued_jobs"]) == (1, 2)
         service.run("cancel", hog)
         wait_until(lambda: service.state_of(urgent) == "running")
         assert service.state_of(patient) == "queued"

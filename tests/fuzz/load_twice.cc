@@ -4,25 +4,17 @@
 
 #include "proto/support/status.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/support/feed_text.h"
 #include "worker/comm/alone.h"
 #include "worker/input/file_kind.h"
-#include "worker/runtime/piece_cutter.h"
 
 namespace emfold {
 namespace {
 
 absl::StatusOr<std::string> SchemaAfter(Cluster& cluster, const std::string& bytes,
                                         const v1::ReadOptions& options, size_t piece_bytes) {
-  PieceCutter cutter(options, piece_bytes);
   Load load(cluster, options);
-  const auto add = [&load](LoadPiece piece) {
-    load.Add(std::move(piece));
-    return load.SpareLanes().empty() ? load.CatchUp() : absl::OkStatus();
-  };
-  v1::UploadDatasetRequest message;
-  message.set_content(bytes);
-  EMFOLD_RETURN_IF_ERROR(cutter.Add(message, add));
-  EMFOLD_RETURN_IF_ERROR(cutter.Finish(add));
+  EMFOLD_RETURN_IF_ERROR(FeedText(bytes, options, piece_bytes, load));
   EMFOLD_ASSIGN_OR_RETURN(const Resident dataset, load.Finish());
   std::string outcome = dataset->schema()->info().SerializeAsString();
   for (const std::string& note : load.Notes()) {

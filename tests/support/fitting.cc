@@ -7,11 +7,11 @@
 #include "proto/support/status.h"
 #include "server/fit/driver.h"
 #include "server/fit/update.h"
+#include "tests/support/feed_text.h"
 #include "tests/support/ok.h"
 #include "tests/support/thread_world.h"
 #include "worker/model/language/parser.h"
 #include "worker/model/results/sampler.h"
-#include "worker/runtime/piece_cutter.h"
 
 namespace emfold {
 namespace {
@@ -66,18 +66,8 @@ void WithCluster(int ranks, int threads, const std::function<void(Cluster&)>& us
 absl::StatusOr<Resident> LoadText(Cluster& cluster, const std::string& text,
                                   const v1::ReadOptions& options) {
   constexpr size_t kPieceBytes = 500;
-  PieceCutter cutter(options, kPieceBytes);
   Load load(cluster, options);
-  const auto add = [&load](LoadPiece piece) {
-    load.Add(std::move(piece));
-    return absl::OkStatus();
-  };
-  v1::UploadDatasetRequest message;
-  message.set_content(text);
-  absl::Status of_cutting = cutter.Add(message, add);
-  if (of_cutting.ok()) of_cutting = cutter.Finish(add);
-  EMFOLD_RETURN_IF_ERROR(load.CatchUp());
-  EMFOLD_RETURN_IF_ERROR(of_cutting);
+  EMFOLD_RETURN_IF_ERROR(FeedText(text, options, kPieceBytes, load));
   return load.Finish();
 }
 

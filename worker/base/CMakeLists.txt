@@ -1,5 +1,6 @@
 emfold_library(emfold_base
   SOURCES checksum.cc cores.cc memory.cc strand.cc thread_pool.cc
   USES emfold_support absl::flat_hash_map absl::flat_hash_set absl::synchronization
-       Boost::headers Threads::Threads
+       Threads::Threads
   PRIVATE PkgConfig::xxhash)
+target_include_directories(emfold_base SYSTEM PUBLIC ${BOOST_INCLUDE_DIR})

@@ -7,9 +7,12 @@
 #include <cstdlib>
 #include <limits>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "fast_float/fast_float.h"
 
@@ -111,6 +114,20 @@ std::string LooseName(absl::string_view name) {
     if (folded != nullptr) loose = reinterpret_cast<const char*>(folded.get());
   }
   return absl::AsciiStrToLower(absl::StripAsciiWhitespace(loose));
+}
+
+bool MatchesPattern(absl::string_view pattern, absl::string_view name) {
+  const std::vector<absl::string_view> parts = absl::StrSplit(pattern, '*');
+  if (parts.size() == 1) return name == pattern;
+  if (!absl::ConsumePrefix(&name, parts.front()) || !absl::ConsumeSuffix(&name, parts.back())) {
+    return false;
+  }
+  for (const absl::string_view part : std::span(parts).subspan(1, parts.size() - 2)) {
+    const size_t found = name.find(part);
+    if (found == absl::string_view::npos) return false;
+    name.remove_prefix(found + part.size());
+  }
+  return true;
 }
 
 }  // namespace emfold

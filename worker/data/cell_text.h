@@ -34,6 +34,9 @@ bool IsMeasurement(absl::string_view cell);
 // The same for names that differ only in case, outer spaces or the encoding of accents.
 std::string LooseName(absl::string_view name);
 
+// '*' in the pattern stands for any text.
+bool MatchesPattern(absl::string_view pattern, absl::string_view name);
+
 }  // namespace emfold
 
 #endif  // EMFOLD_WORKER_DATA_CELL_TEXT_H_

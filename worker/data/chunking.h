@@ -19,7 +19,7 @@ namespace emfold {
 // first step falls, so none is split, and the chunks that a long one covers are empty.
 class Chunking {
  public:
-  // About 4 sqrt(steps) steps a chunk. As the data grows there are more chunks to share out, and
+  // 4 to 8 sqrt(steps) steps a chunk. As the data grows there are more chunks to share out, and
   // more steps in each to pay for zeroing and adding its statistics. A large vocabulary means large
   // statistics, and so asks for larger chunks. Their number is a power of two, so that if the
   // ranks' is too, each rank holds just one subtree.

@@ -36,6 +36,9 @@ struct EncodedColumn {
     return info.has_spellings() && !HasCodes(info);
   }
 
+  // Adds some cells of another part of the same column.
+  void Append(const ColumnInfo& info, const EncodedColumn& from, Range cells);
+
   // Empty for a missing cell.
   std::string Spelling(const ColumnInfo& info, int64_t cell) const;
 };

@@ -10,6 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "proto/support/formats.h"
 #include "worker/data/schema_info.pb.h"
 
 namespace emfold {
@@ -44,7 +45,7 @@ class Schema {
   int64_t rows() const { return info_.rows(); }
   int64_t observations() const { return info_.observations(); }
   const v1::ReadOptions& options() const { return info_.options(); }
-  bool is_grouped() const { return options().one_sequence() || !options().group_by().empty(); }
+  bool is_grouped() const { return IsGrouped(options()); }
   // The rows, and the cells of every list.
   int64_t steps() const { return steps_; }
 
@@ -61,7 +62,8 @@ class Schema {
   absl::StatusOr<int> Find(absl::string_view name) const;
   // Requires that the column exists.
   int IndexOf(absl::string_view name) const { return Find(name).value(); }
-  const v1::Column& Column(absl::string_view name) const { return (*this)[IndexOf(name)].column(); }
+  const ColumnInfo& InfoOf(absl::string_view name) const { return (*this)[IndexOf(name)]; }
+  const v1::Column& Column(absl::string_view name) const { return InfoOf(name).column(); }
 
   // The same as Find, for a column that `user` will read as numbers: no text and no infinity.
   absl::StatusOr<int> FindNumbers(absl::string_view name, absl::string_view user) const;
@@ -86,11 +88,6 @@ class Schema {
   std::vector<int> list_of_column_;
   int64_t steps_;
 };
-
-inline bool IsJson(v1::ReadOptions::Format format) {
-  return format == v1::ReadOptions::FORMAT_JSON_LINES ||
-         format == v1::ReadOptions::FORMAT_JSON_ARRAY;
-}
 
 // Whether a column has words, and every cell is one that ParseBoolean reads.
 bool IsBoolean(const ColumnInfo& info);

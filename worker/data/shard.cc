@@ -42,13 +42,6 @@ void AddNumbersOfBooleans(const ColumnInfo& info, EncodedColumn& column) {
 
 }  // namespace
 
-std::string EncodedColumn::Spelling(const ColumnInfo& info, int64_t cell) const {
-  if (HasCodes(info))
-    return codes[cell] == kMissingCode ? "" : info.labels(static_cast<int>(codes[cell]) - 1);
-  if (cell < spellings.size() && !spellings[cell].empty()) return std::string(spellings[cell]);
-  return std::isnan(numbers[cell]) ? "" : FormatNumber(numbers[cell]);
-}
-
 Shard::Shard(std::shared_ptr<const Schema> schema, OwnChunks chunks, EncodedRows rows,
              Groups groups)
     : schema_(std::move(schema)),

@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "proto/support/formats.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
+#include "worker/data/cell_text.h"
 #include "worker/input/limits.h"
 
 namespace emfold {
@@ -20,13 +22,18 @@ int RowsOf(const v1::TableColumn& column) {
   return column.list_lengths().empty() ? CellsOf(column) : column.list_lengths_size();
 }
 
-absl::Status AddLengths(const v1::TableColumn& column, Nesting& nesting) {
-  const int64_t before = nesting.starts.back();
-  for (const int length : column.list_lengths())
-    nesting.Add(length < 0 ? std::numeric_limits<double>::quiet_NaN() : length);
-  if (nesting.starts.back() - before == CellsOf(column)) return absl::OkStatus();
-  return BadInput("column ", Quoted(column.name()), " has ", Counted(CellsOf(column), "cell"),
-                  ", but its list_lengths add up to ", nesting.starts.back() - before);
+// The fields of a list of structs share their lengths, which the first of them adds.
+absl::Status AddLengths(const v1::TableColumn& column, const ColumnBuilder& builder,
+                        TableBuilder& table) {
+  Nesting& nesting = table.List(builder.column().list());
+  if (nesting.size() == table.rows()) {
+    for (const int length : column.list_lengths())
+      nesting.Add(length < 0 ? std::numeric_limits<double>::quiet_NaN() : length);
+  }
+  const int64_t total = nesting.starts.back() - builder.cells();
+  if (total == CellsOf(column)) return absl::OkStatus();
+  return BadInput("column ", Quoted(builder.column().name()), " has ",
+                  Counted(CellsOf(column), "cell"), ", but its list_lengths add up to ", total);
 }
 
 absl::Status AddCells(const v1::TableColumn& column, ColumnBuilder& builder) {
@@ -34,8 +41,7 @@ absl::Status AddCells(const v1::TableColumn& column, ColumnBuilder& builder) {
       CellsOf(column))
     return BadInput("column ", Quoted(column.name()),
                     " has more than one of numbers, integers and texts; use one");
-  if (!column.texts().empty()) builder.NoteString();
-  for (const double number : column.numbers()) EMFOLD_RETURN_IF_ERROR(builder.Add(number));
+  EMFOLD_RETURN_IF_ERROR(builder.Add(std::span(column.numbers().data(), column.numbers_size())));
   for (const int64_t integer : column.integers())
     EMFOLD_RETURN_IF_ERROR(builder.Add(absl::AlphaNum(integer).Piece()));
   for (const std::string& text : column.texts()) EMFOLD_RETURN_IF_ERROR(builder.Add(text));
@@ -68,17 +74,23 @@ int CountRows(const v1::Table& batch) {
   return batch.columns().empty() ? 0 : RowsOf(batch.columns(0));
 }
 
-absl::Status AddBatch(const v1::Table& batch, TableBuilder& table) {
-  EMFOLD_ASSIGN_OR_RETURN(const ColumnList columns, ColumnsOf(batch));
+absl::Status AddBatch(const v1::Table& batch, const ColumnList& columns, TableBuilder& table) {
   EMFOLD_ASSIGN_OR_RETURN(const std::vector<ColumnBuilder*> builders, table.Match(columns));
-  for (int j = 0; j < columns.size(); ++j) {
+  const bool is_typed = IsColumnar(table.options().format());
+  for (int j = 0; j < batch.columns_size(); ++j) {
+    if (builders[j] == nullptr) continue;
+    const v1::TableColumn& given = batch.columns(j);
     const v1::Column& known = builders[j]->column();
-    if (columns[j].has_list() != known.has_list())
-      return BadInput("column ", Quoted(known.name()),
-                      " has list_lengths in only some batches; give it one form in all");
-    if (known.has_list())
-      EMFOLD_RETURN_IF_ERROR(AddLengths(batch.columns(j), table.List(known.list())));
-    EMFOLD_RETURN_IF_ERROR(AddCells(batch.columns(j), *builders[j]));
+    if (columns[j].has_list() != known.has_list() ||
+        LooseName(columns[j].list()) != LooseName(known.list()))
+      return BadInput(
+          "column ", Quoted(known.name()),
+          is_typed ? " is in a list in only some files" : " has list_lengths in only some batches",
+          "; give it one form in all");
+    if (known.has_list()) EMFOLD_RETURN_IF_ERROR(AddLengths(given, *builders[j], table));
+    // A file's decimals and booleans come as texts too.
+    if (is_typed ? given.is_text() : !given.texts().empty()) builders[j]->NoteString();
+    EMFOLD_RETURN_IF_ERROR(AddCells(given, *builders[j]));
   }
   table.EndRows(CountRows(batch), /*line=*/0);
   return absl::OkStatus();

@@ -11,7 +11,8 @@ absl::StatusOr<ColumnList> ColumnsOf(const v1::Table& batch);
 
 int CountRows(const v1::Table& batch);
 
-absl::Status AddBatch(const v1::Table& batch, TableBuilder& table);
+// `columns` describe the batch's, in order.
+absl::Status AddBatch(const v1::Table& batch, const ColumnList& columns, TableBuilder& table);
 
 }  // namespace emfold
 

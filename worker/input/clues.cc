@@ -29,12 +29,10 @@ Clues CluesOfTime(absl::string_view cell) {
   if (!written) return 0;
   Clues clues = Bit(CLUE_TIME);
   std::optional<absl::Time> meaning;
-  for (const auto& [order, against] : {std::pair(v1::ReadOptions::DATE_ORDER_DMY, CLUE_NOT_DMY),
-                                       std::pair(v1::ReadOptions::DATE_ORDER_MDY, CLUE_NOT_MDY),
-                                       std::pair(v1::ReadOptions::DATE_ORDER_YMD, CLUE_NOT_YMD)}) {
-    const std::optional<absl::Time> time = written->In(order);
+  for (const DateReading& reading : kDateReadings) {
+    const std::optional<absl::Time> time = written->In(reading.order);
     if (!time) {
-      clues |= Bit(against);
+      clues |= Bit(reading.against);
     } else if (std::exchange(meaning, time).value_or(*time) != *time) {
       clues |= Bit(CLUE_DOUBTFUL_DATE);
     }

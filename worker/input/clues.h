@@ -2,6 +2,7 @@
 #ifndef EMFOLD_WORKER_INPUT_CLUES_H_
 #define EMFOLD_WORKER_INPUT_CLUES_H_
 
+#include <array>
 #include <cstdint>
 
 #include "absl/strings/string_view.h"
@@ -12,6 +13,18 @@ namespace emfold {
 using Clues = uint32_t;
 
 constexpr Clues Bit(Clue clue) { return Clues{1} << static_cast<unsigned>(clue); }
+
+// One way to read a date, and the clue that rules it out.
+struct DateReading {
+  v1::ReadOptions::DateOrder order;
+  Clue against;
+  absl::string_view name;
+};
+inline constexpr std::array<DateReading, 3> kDateReadings = {{
+    {.order = v1::ReadOptions::DATE_ORDER_DMY, .against = CLUE_NOT_DMY, .name = "dmy"},
+    {.order = v1::ReadOptions::DATE_ORDER_MDY, .against = CLUE_NOT_MDY, .name = "mdy"},
+    {.order = v1::ReadOptions::DATE_ORDER_YMD, .against = CLUE_NOT_YMD, .name = "ymd"},
+}};
 
 // Both are for cells that are not missing: the first if ParseNumber reads it, the second if not.
 Clues CluesOfNumber(absl::string_view cell);

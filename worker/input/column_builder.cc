@@ -13,6 +13,7 @@
 #include "proto/support/text.h"
 #include "worker/data/cell_text.h"
 #include "worker/data/schema.h"
+#include "worker/kernels/tile.h"
 
 namespace emfold {
 namespace {
@@ -53,7 +54,7 @@ ColumnBuilder::ColumnBuilder(const v1::Column& column, const v1::ReadOptions& op
       fractions_can_be_missing_(std::ranges::any_of(options.missing(), IsMeasurement)) {
   v1::Column& own = *info_.mutable_column();
   own.set_name(column.name());
-  own.set_is_unnamed(column.is_unnamed());
+  own.set_unnamed(column.unnamed());
   if (column.has_list()) own.set_list(column.list());
   own.set_type(v1::Column::TYPE_NUMBER);
 }
@@ -84,6 +85,29 @@ absl::Status ColumnBuilder::AddAnyCell(absl::string_view cell) {
 absl::Status ColumnBuilder::Add(double number) {
   if (is_measurement_ && AddFraction(number)) return absl::OkStatus();
   return AddAnyCell(std::isnan(number) ? "" : FormatNumber(number));
+}
+
+absl::Status ColumnBuilder::Add(std::span<const double> numbers) {
+  // Such a number changes nothing that is on record, so runs of them are copied at once.
+  const auto is_ordinary = [this](double number) {
+    return number >= least_.value && number <= greatest_.value && IsFractional(number);
+  };
+  for (auto next = numbers.begin(); next != numbers.end(); ++next) {
+    if (is_measurement_) {
+      const auto end = std::find_if_not(next, numbers.end(), is_ordinary);
+      encoded_.numbers.insert(encoded_.numbers.end(), std::exchange(next, end), end);
+      if (next == numbers.end()) break;
+    }
+    EMFOLD_RETURN_IF_ERROR(Add(*next));
+  }
+  return absl::OkStatus();
+}
+
+void ColumnBuilder::Expect(int64_t count) {
+  // A shard pads its columns.
+  const size_t wanted = cells() + count + kRowGroup;
+  if (wanted > encoded_.numbers.capacity())
+    encoded_.numbers.reserve(std::max(wanted, 2 * encoded_.numbers.size()));
 }
 
 void ColumnBuilder::PadTo(int64_t count) {

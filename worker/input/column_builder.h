@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,9 @@ class ColumnBuilder {
   }
   // The same as adding its shortest spelling. NaN is missing.
   absl::Status Add(double number);
+  absl::Status Add(std::span<const double> numbers);
+  // Makes room for about this many more cells.
+  void Expect(int64_t count);
   void NoteString() { info_.set_has_strings(true); }
   // Adds missing cells until there are `count`.
   void PadTo(int64_t count);

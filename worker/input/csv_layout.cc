@@ -255,7 +255,7 @@ class Detector {
     if (!has_header && !options_.has_header() && options_.column_names().empty()) {
       layout_.add_notes(absl::StrCat("no header, so the columns are c1",
                                      names.size() > 1 ? " to " + names.back() : "",
-                                     " (--header, --columns)"));
+                                     " (--header, --column-names)"));
     }
     return AddColumns(names);
   }
@@ -264,16 +264,16 @@ class Detector {
     absl::flat_hash_set<std::string> taken;
     for (const std::string& name : names) {
       if (!name.empty() && !taken.insert(name).second) {
-        return BadInput(
-            "two columns are named ", Quoted(name),
-            "; rename one, name them all with --columns, or pass --no-header if this line is data");
+        return BadInput("two columns are named ", Quoted(name),
+                        "; rename one, name them all with --column-names, or pass --no-header if "
+                        "this line is data");
       }
     }
     std::vector<std::string> invented;
     for (std::string name : names) {
       v1::Column& column = *layout_.add_columns();
       if (name.empty()) {
-        column.set_is_unnamed(true);
+        column.set_unnamed(true);
         name = layout_.columns_size() == 1 ? "row_name" : absl::StrCat("c", layout_.columns_size());
         while (taken.contains(name)) name += '_';
         invented.push_back(name);
@@ -282,7 +282,7 @@ class Detector {
     }
     if (!invented.empty()) {
       layout_.add_notes(absl::StrCat("the header has no name for ", QuotedList(invented),
-                                     ", which patterns and auto pass over (--columns)"));
+                                     ", which patterns and auto pass over (--column-names)"));
     }
     return absl::OkStatus();
   }

@@ -44,7 +44,8 @@ absl::Status Ragged(Cells cells, size_t columns, Separator separator,
                     const v1::ReadOptions& options) {
   const std::string counts = absl::StrCat(
       "it has ", Counted(std::ssize(cells), "cell"),
-      options.column_names().empty() ? ", but the header has " : ", but --columns names ", columns);
+      options.column_names().empty() ? ", but the header has " : ", but --column-names names ",
+      columns);
   if (cells.size() > columns)
     return BadInput(counts, "; cells are separated by ", separator.Name(),
                     " (--separator), and one that holds any needs quotes");
@@ -57,7 +58,9 @@ absl::Status AddRow(Cells cells, std::span<ColumnBuilder* const> columns, Separa
                     const v1::ReadOptions& options) {
   if (cells.size() < columns.size() || !AreEmpty(cells.subspan(columns.size())))
     return Ragged(cells, columns.size(), separator, options);
-  for (size_t j = 0; j < columns.size(); ++j) EMFOLD_RETURN_IF_ERROR(columns[j]->Add(cells[j]));
+  for (size_t j = 0; j < columns.size(); ++j) {
+    if (columns[j] != nullptr) EMFOLD_RETURN_IF_ERROR(columns[j]->Add(cells[j]));
+  }
   return absl::OkStatus();
 }
 

@@ -45,9 +45,7 @@ absl::StatusOr<SharedFile> Inspect(const fs::path& path, const std::string& name
   if (stat(path.c_str(), &facts) != 0 || access(path.c_str(), R_OK) != 0)
     return BadInput("cannot read ", Printable(name),
                     " under the service's --data-root: ", LastError());
-  if (S_ISDIR(facts.st_mode))
-    return BadInput(Printable(name), " is a folder; name its files, as in '",
-                    Printable((fs::path(name) / "*.csv").string()), "'");
+  if (S_ISDIR(facts.st_mode)) return FolderAmongParts(name);
   if (!S_ISREG(facts.st_mode))
     return BadInput(Printable(name), " is not an ordinary file; upload it without --remote");
   SharedFile file;

@@ -18,7 +18,7 @@ struct NamedFile {
   SharedFile file;
 };
 
-// The files that a path or a pattern names. It refuses any that lies outside the root.
+// The files that a path, a folder or a pattern names. It refuses any outside the root.
 absl::StatusOr<std::vector<NamedFile>> FindUnderRoot(const std::filesystem::path& root,
                                                      const std::string& pattern);
 
@@ -29,6 +29,9 @@ class SharedFileReader {
   SharedFileReader(const SharedFileReader&) = delete;
   SharedFileReader& operator=(const SharedFileReader&) = delete;
   ~SharedFileReader();
+
+  int descriptor() const { return descriptor_; }
+  int64_t size() const { return size_; }
 
   // Replaces `bytes`, and stops at the end of the file.
   absl::Status Read(int64_t begin, int64_t end, std::string& bytes) const;

@@ -24,10 +24,14 @@ struct Kind {
 
 constexpr const char* kUnpack = "unpack it, and name the files in it";
 constexpr const char* kRecompress = "decompress it, or use gzip or zstd";
+constexpr const char* kLeaveAsItIs = "do not compress it as a whole, or give another --format";
 constexpr std::array kKinds = {
     Kind{.signature = "\xD0\xCF\x11\xE0", .name = "an old Excel workbook (.xls)"},
-    Kind{.signature = "PAR1\x15", .name = "a Parquet file"},
-    Kind{.signature = "ARROW1\0"sv, .name = "an Arrow or Feather file"},
+    Kind{.signature = "PAR1\x15", .name = "a Parquet file", .fix = kLeaveAsItIs},
+    Kind{.signature = "ARROW1\0"sv, .name = "an Arrow file", .fix = kLeaveAsItIs},
+    Kind{.signature = "FEA1\0"sv,
+         .name = "a Feather file of version 1",
+         .fix = "save it as version 2"},
     Kind{.signature = "\x93NUMPY", .name = "a NumPy array (.npy)"},
     Kind{.signature = "\x89HDF", .name = "an HDF5 file"},
     Kind{.signature = "\x80\x04\x95", .name = "a Python pickle"},
@@ -72,6 +76,18 @@ bool IsGzip(absl::string_view start) { return Has(start, "\x1F\x8B"); }
 // pzstd starts with a frame to skip.
 bool IsZstd(absl::string_view start) {
   return Has(start, "\x28\xB5\x2F\xFD") || Has(start, "\x50\x2A\x4D\x18");
+}
+
+v1::ReadOptions::Format FormatBySignature(absl::string_view start, const v1::ReadOptions& options) {
+  if (options.format() != v1::ReadOptions::FORMAT_UNSPECIFIED) return options.format();
+  // A header such as PARENT has no control character after its fourth letter.
+  const bool is_binary = std::ranges::any_of(start.substr(0, 8), [](unsigned char byte) {
+    return absl::ascii_iscntrl(byte) && !absl::ascii_isspace(byte);
+  });
+  if (is_binary && (Has(start, "PAR1") || Has(start, "PARE")))
+    return v1::ReadOptions::FORMAT_PARQUET;
+  const bool is_ipc = Has(start, "ARROW1\0"sv) || Has(start, "\xFF\xFF\xFF\xFF");
+  return is_binary && is_ipc ? v1::ReadOptions::FORMAT_ARROW : v1::ReadOptions::FORMAT_UNSPECIFIED;
 }
 
 std::string WideEncodingOf(absl::string_view start) {

@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "emfold/v1/dataset.pb.h"
 
 namespace emfold {
 
@@ -15,6 +16,9 @@ inline constexpr size_t kSignatureBytes = 512;
 
 bool IsGzip(absl::string_view start);
 bool IsZstd(absl::string_view start);
+
+// The format that the options give, or else a columnar one if the start has its signature.
+v1::ReadOptions::Format FormatBySignature(absl::string_view start, const v1::ReadOptions& options);
 
 // The iconv name of UTF-16 or UTF-32, in its byte order. Empty for anything else.
 std::string WideEncodingOf(absl::string_view start);

@@ -72,11 +72,15 @@ absl::Status JsonRows::OnCell(const JsonReader::Place& place, absl::string_view 
   }
   std::vector<ColumnBuilder>& columns = table_.columns();
   const auto [entry, is_new] = column_of_[FormOf(place)].try_emplace(place.name, columns.size());
-  if (is_new) {
+  if (is_new && !table_.choice().Has(place.name)) {
+    entry->second = -1;
+    NoteEmpty(place);
+  } else if (is_new) {
     if (columns.size() == 2 * size_t{kMaxJsonColumns}) return TooManyJsonColumns();
     columns.emplace_back(Named<v1::Column>(place), table_.options());
     AddSighting(place);
   }
+  if (entry->second < 0) return absl::OkStatus();
   ColumnBuilder& column = columns[entry->second];
   if (place.item >= 0 && column.column().list() != place.list) {
     return BadInput(Quoted(place.name), " is in the list ", Quoted(place.list), " here, but in ",

@@ -32,7 +32,7 @@ class JsonRows final : private JsonReader::Handler {
   PieceReport& report_;
   JsonReader reader_;
   int64_t cells_ = 0;
-  // A name can be met both in a list and outside one.
+  // A name can be met both in a list and outside one. It has -1 if it is not chosen.
   std::array<absl::flat_hash_map<std::string, int>, 2> column_of_;
   std::array<absl::flat_hash_set<std::string>, 2> seen_empty_;
 };

@@ -1,7 +1,6 @@
 #include "worker/input/ordering.h"
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -10,20 +9,10 @@
 #include "proto/support/text.h"
 #include "worker/data/cell_text.h"
 #include "worker/data/schema.h"
+#include "worker/input/clues.h"
 
 namespace emfold {
 namespace {
-
-struct Reading {
-  v1::ReadOptions::DateOrder order;
-  Clue against;
-  absl::string_view name;
-};
-constexpr std::array<Reading, 3> kReadings = {{
-    {.order = v1::ReadOptions::DATE_ORDER_DMY, .against = CLUE_NOT_DMY, .name = "dmy"},
-    {.order = v1::ReadOptions::DATE_ORDER_MDY, .against = CLUE_NOT_MDY, .name = "mdy"},
-    {.order = v1::ReadOptions::DATE_ORDER_YMD, .against = CLUE_NOT_YMD, .name = "ymd"},
-}};
 
 absl::Status CheckSortable(const ColumnInfo& times) {
   const std::string& name = times.column().name();
@@ -45,10 +34,10 @@ bool IsMonthAndYear(const std::string& label) {
 }
 
 // Names the cell that ruled the last of these orders out.
-absl::Status NoOrderFits(const ColumnInfo& times, const std::vector<Reading>& readings) {
-  const Reading& last = *std::ranges::max_element(readings, {}, [&](const Reading& reading) {
-    return FindClue(times, reading.against)->row();
-  });
+absl::Status NoOrderFits(const ColumnInfo& times, const std::vector<DateReading>& readings) {
+  const DateReading& last = *std::ranges::max_element(
+      readings, {},
+      [&](const DateReading& reading) { return FindClue(times, reading.against)->row(); });
   const v1::Cell& cell = *FindClue(times, last.against);
   return BadInput(
       CellName(cell, times.column().name()), ": ", Quoted(cell.text()), " is no date in the order ",
@@ -60,24 +49,26 @@ absl::Status NoOrderFits(const ColumnInfo& times, const std::vector<Reading>& re
 
 absl::StatusOr<std::string> SettleDates(const ColumnInfo& times, v1::ReadOptions& options) {
   const bool is_given = options.date_order() != v1::ReadOptions::DATE_ORDER_UNSPECIFIED;
-  std::vector<Reading> allowed(kReadings.begin(), kReadings.end());
-  if (is_given) allowed = {*std::ranges::find(kReadings, options.date_order(), &Reading::order)};
-  std::vector<Reading> fitting = allowed;
-  std::erase_if(
-      fitting, [&](const Reading& reading) { return FindClue(times, reading.against) != nullptr; });
+  std::vector<DateReading> allowed(kDateReadings.begin(), kDateReadings.end());
+  if (is_given)
+    allowed = {*std::ranges::find(kDateReadings, options.date_order(), &DateReading::order)};
+  std::vector<DateReading> fitting = allowed;
+  std::erase_if(fitting, [&](const DateReading& reading) {
+    return FindClue(times, reading.against) != nullptr;
+  });
   if (fitting.empty()) return NoOrderFits(times, allowed);
   const v1::Cell* doubtful = FindClue(times, CLUE_DOUBTFUL_DATE);
-  if (is_given || (doubtful == nullptr && fitting.size() == kReadings.size())) return "";
+  if (is_given || (doubtful == nullptr && fitting.size() == kDateReadings.size())) return "";
   if (fitting.size() > 1 && doubtful != nullptr) {
     // Where dots part a date, the day comes first.
     const bool has_dots = doubtful->text().find('.') <= 2;
     if (!has_dots || fitting[0].order != v1::ReadOptions::DATE_ORDER_DMY) {
-      return BadInput(CellName(*doubtful, times.column().name()),
-                      ": nothing tells the day from the month in ", Quoted(doubtful->text()),
-                      "; say which is first with --date-order ",
-                      absl::StrJoin(fitting, " or ", [](std::string* out, const Reading& reading) {
-                        absl::StrAppend(out, reading.name);
-                      }));
+      return BadInput(
+          CellName(*doubtful, times.column().name()), ": nothing tells the day from the month in ",
+          Quoted(doubtful->text()), "; say which is first with --date-order ",
+          absl::StrJoin(fitting, " or ", [](std::string* out, const DateReading& reading) {
+            absl::StrAppend(out, reading.name);
+          }));
     }
   }
   options.set_date_order(fitting[0].order);
@@ -97,7 +88,7 @@ absl::StatusOr<std::string> SettleOrdering(SchemaInfo& schema) {
   EMFOLD_RETURN_IF_ERROR(draft.CheckGrouping());
   if (!options.group_by().empty()) options.set_group_by(draft.Column(options.group_by()).name());
   if (options.order_by().empty()) return "";
-  const ColumnInfo& times = draft[draft.IndexOf(options.order_by())];
+  const ColumnInfo& times = draft.InfoOf(options.order_by());
   options.set_order_by(times.column().name());
   if (!times.labels().empty() && std::ranges::all_of(times.labels(), IsMonthAndYear)) {
     return absl::StrCat(Quoted(times.column().name()), " is sorted as numbers; if ",

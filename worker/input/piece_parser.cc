@@ -9,7 +9,11 @@
 
 namespace emfold {
 absl::Status PieceParser::Add(std::string text, const FileLayout& layout) {
-  if (layout.format() == v1::ReadOptions::FORMAT_BATCHES) return AddSerialisedBatch(text);
+  if (layout.format() == v1::ReadOptions::FORMAT_BATCHES || IsColumnar(layout.format())) {
+    v1::Table batch;
+    return batch.ParseFromString(text) ? Add(batch, layout)
+                                       : absl::DataLossError("a batch is unreadable");
+  }
   // An array's pieces are not whole lines, so a repair would depend on where they were cut.
   const bool is_array = layout.format() == v1::ReadOptions::FORMAT_JSON_ARRAY;
   if (table_.options().encoding().empty() && !is_array) {
@@ -20,10 +24,11 @@ absl::Status PieceParser::Add(std::string text, const FileLayout& layout) {
                                  : AddCsvRows(std::move(text), layout, table_, report_);
 }
 
-absl::Status PieceParser::AddSerialisedBatch(const std::string& bytes) {
-  v1::Table batch;
-  if (!batch.ParseFromString(bytes)) return absl::DataLossError("a batch is unreadable");
-  EMFOLD_RETURN_IF_ERROR(AddBatch(batch, table_));
+absl::Status PieceParser::Add(const v1::Table& batch, const FileLayout& layout) {
+  // A caller may give each batch its columns in another order.
+  EMFOLD_ASSIGN_OR_RETURN(const ColumnList columns,
+                          IsColumnar(layout.format()) ? layout.columns() : ColumnsOf(batch));
+  EMFOLD_RETURN_IF_ERROR(AddBatch(batch, columns, table_));
   report_.set_rows(report_.rows() + CountRows(batch));
   return absl::OkStatus();
 }

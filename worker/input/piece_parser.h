@@ -16,14 +16,14 @@ class PieceParser {
 
   // Text from a Splitter, or a serialised batch. Several in a row may count as one piece.
   absl::Status Add(std::string text, const FileLayout& layout);
+  // A batch that a caller sent, or the rows of a ColumnarFile.
+  absl::Status Add(const v1::Table& batch, const FileLayout& layout);
   PieceReport EndPiece() { return std::exchange(report_, {}); }
 
   TableBuilder& table() { return table_; }
   void ConformJson(const ColumnList& columns) { json_rows_.Conform(columns); }
 
  private:
-  absl::Status AddSerialisedBatch(const std::string& bytes);
-
   TableBuilder table_;
   PieceReport report_;
   JsonRows json_rows_{table_, report_};

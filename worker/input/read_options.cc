@@ -31,7 +31,7 @@ absl::Status CheckForm(const Options& options) {
   }
   if (options.skip_lines() < 0) return BadInput("--skip-lines must be 0 or more");
   if (options.column_names_size() > int{kMaxColumns})
-    return BadInput("--columns has more names than the limit of ", kMaxColumns);
+    return BadInput("--column-names has more names than the limit of ", kMaxColumns);
   return options.encoding().empty() ? absl::OkStatus()
                                     : MakeTranscoder(options.encoding()).status();
 }
@@ -50,6 +50,7 @@ bool AgreesWith(const Options& given, const Options& kept) {
          same_column(given.order_by(), kept.order_by()) &&
          same_list(given.missing(), kept.missing()) &&
          same_list(given.as_typed(), kept.as_typed()) &&
+         same_list(given.columns(), kept.columns()) &&
          (!given.no_default_missing() || kept.no_default_missing()) &&
          (!given.one_sequence() || kept.one_sequence()) &&
          (!both_order_dates || given.date_order() == kept.date_order());
@@ -69,15 +70,16 @@ absl::Status CheckReadOptions(const Options& options) {
 absl::StatusOr<Options> OptionsForAppending(const Options& given, const v1::Dataset& dataset) {
   Options options = dataset.read_options();
   if (!AgreesWith(given, options)) {
-    return BadInput(
-        "dataset ", Quoted(dataset.name()),
-        " keeps the groups and the missing cells that it was loaded with; leave those flags out");
+    return BadInput("dataset ", Quoted(dataset.name()),
+                    " keeps the columns, groups and missing cells that it was loaded with; leave "
+                    "those flags out");
   }
   // Merging would join the lists.
   if (!given.missing().empty()) options.clear_missing();
   if (!given.as_typed().empty()) options.clear_as_typed();
   if (!given.keep_spellings().empty()) options.clear_keep_spellings();
   if (!given.column_names().empty()) options.clear_column_names();
+  if (!given.columns().empty()) options.clear_columns();
   options.MergeFrom(given);
   options.set_format(given.format());
   return options;

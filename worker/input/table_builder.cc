@@ -9,27 +9,34 @@
 
 namespace emfold {
 TableBuilder::TableBuilder(const ColumnList& columns, v1::ReadOptions options)
-    : options_(std::move(options)) {
-  for (const v1::Column& column : columns) columns_.emplace_back(column, options_);
+    : options_(std::move(options)), choice_(options_) {
+  for (const v1::Column& column : columns) {
+    if (choice_.Has(column.name())) columns_.emplace_back(column, options_);
+  }
 }
 
 absl::StatusOr<std::vector<ColumnBuilder*>> TableBuilder::Match(const ColumnList& columns) {
+  std::vector<int> chosen;
+  for (int j = 0; j < columns.size(); ++j) {
+    if (choice_.Has(columns[j].name())) chosen.push_back(j);
+  }
   std::vector<ColumnBuilder*> matched(columns.size());
   absl::flat_hash_map<std::string, ColumnBuilder*> moved;
-  for (int j = 0; ColumnBuilder & own : columns_) {
-    if (j < columns.size() && columns[j].name() == own.column().name()) {
-      matched[j] = &own;
+  for (size_t i = 0; ColumnBuilder & own : columns_) {
+    if (i < chosen.size() && columns[chosen[i]].name() == own.column().name()) {
+      matched[chosen[i]] = &own;
     } else {
       moved[LooseName(own.column().name())] = &own;
     }
-    ++j;
+    ++i;
   }
   const bool are_batches = options_.format() == v1::ReadOptions::FORMAT_BATCHES;
   const char* const first = are_batches ? "batch" : "file";
-  const char* const fix = are_batches
-                              ? "; give them all the same columns"
-                              : "; give them all the same columns, or name those with --columns";
-  for (int j = 0; j < columns.size(); ++j) {
+  const char* const fix = options_.format() == v1::ReadOptions::FORMAT_CSV
+                              ? "; give them all the same columns, choose some with --columns, or "
+                                "name them with --column-names"
+                              : "; give them all the same columns, or choose some with --columns";
+  for (const int j : chosen) {
     if (matched[j] != nullptr) continue;
     const auto found = moved.extract(LooseName(columns[j].name()));
     if (found.empty())
@@ -37,11 +44,18 @@ absl::StatusOr<std::vector<ColumnBuilder*>> TableBuilder::Match(const ColumnList
                       " lacks", fix);
     matched[j] = found.mapped();
   }
-  if (matched.size() == columns_.size()) return matched;
+  if (chosen.size() == columns_.size()) return matched;
   const auto lacking = std::ranges::find_if(
       columns_, [&](const ColumnBuilder& own) { return std::ranges::count(matched, &own) == 0; });
   return BadInput("it lacks the first ", first, "'s column ", Quoted(lacking->column().name()),
                   fix);
+}
+
+void TableBuilder::Expect(int64_t rows) {
+  // A damaged file may claim any number.
+  constexpr int64_t kMostCells = 100'000'000;
+  for (ColumnBuilder& column : columns_)
+    column.Expect(std::clamp<int64_t>(rows, 0, kMostCells / std::ssize(columns_)));
 }
 
 Nesting& TableBuilder::List(absl::string_view name) {

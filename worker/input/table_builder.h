@@ -11,6 +11,7 @@
 #include "worker/data/encoded.h"
 #include "worker/data/schema.h"
 #include "worker/input/column_builder.h"
+#include "worker/input/column_choice.h"
 
 namespace emfold {
 using ColumnList = google::protobuf::RepeatedPtrField<v1::Column>;
@@ -18,17 +19,21 @@ using ColumnList = google::protobuf::RepeatedPtrField<v1::Column>;
 // Some of a dataset's rows, while they are being read.
 class TableBuilder {
  public:
-  // JSON has no columns in advance.
+  // It keeps the chosen ones. JSON has no columns in advance.
   TableBuilder(const ColumnList& columns, v1::ReadOptions options);
   TableBuilder(const TableBuilder&) = delete;
   TableBuilder& operator=(const TableBuilder&) = delete;
 
   const v1::ReadOptions& options() const { return options_; }
+  const ColumnChoice& choice() const { return choice_; }
   int64_t rows() const { return rows_; }
   std::vector<ColumnBuilder>& columns() { return columns_; }
 
   // The builder for each column of a file or a batch, which may have them in any order and case.
+  // It is null for a column that is not chosen.
   absl::StatusOr<std::vector<ColumnBuilder*>> Match(const ColumnList& columns);
+  // Makes room for about this many more rows.
+  void Expect(int64_t rows);
   // The rows before the current one that did not add to it get a missing list.
   Nesting& List(absl::string_view name);
   // Comes after the rows' cells. The first starts on this line of its piece.
@@ -48,6 +53,7 @@ class TableBuilder {
   };
 
   v1::ReadOptions options_;
+  ColumnChoice choice_;
   std::vector<ColumnBuilder> columns_;
   absl::flat_hash_map<std::string, Nesting> lists_;
   std::vector<LineMark> line_marks_;

@@ -9,6 +9,7 @@
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "worker/model/language/summary.h"
+#include "worker/model/registry.h"
 #include "worker/model/steps.h"
 #include "worker/model/suitability.h"
 
@@ -65,7 +66,8 @@ class Inquiry {
   void Trace(const v1::ModelSpec& spec, const Block& row) {
     const Unit& unit = *unit_of_.at(&spec);
     bool found = unit.family->has_steps() && TraceSteps(unit, row);
-    for (int k = unit.family->has_steps() ? Emitters(unit) : 0; k < spec.children_size(); ++k) {
+    for (int k = unit.family->has_steps() ? ChildrenOfColumns(*unit.spec) : 0;
+         k < spec.children_size(); ++k) {
       if (!RuledOut(spec.children(k), row)[0]) continue;
       Trace(spec.children(k), row);
       found = true;
@@ -76,23 +78,21 @@ class Inquiry {
     votes = {.unit = &unit, .count = votes.count + 1};
   }
 
-  static int Emitters(const Unit& unit) {
-    return unit.family->takes_length ? 1 : unit.spec->children_size();
-  }
-
   // Looks for a step that no state can yield.
   bool TraceSteps(const Unit& unit, const Block& row) {
     const Steps steps(row, unit.node->place().first_input);
-    for (int64_t number = 0; number < steps.pages() && Emitters(unit) > 0; ++number) {
+    for (int64_t number = 0; number < steps.pages() && ChildrenOfColumns(*unit.spec) > 0;
+         ++number) {
       const Block page = steps.Page(number);
       std::vector<bool> by_all(page.real_rows, true);
-      for (int k = 0; k < Emitters(unit); ++k) {
+      for (int k = 0; k < ChildrenOfColumns(*unit.spec); ++k) {
         const std::vector<bool> by_one = RuledOut(unit.spec->children(k), page);
         for (int t = 0; t < page.real_rows; ++t) by_all[t] = by_all[t] && by_one[t];
       }
       const auto step = static_cast<int>(std::ranges::find(by_all, true) - by_all.begin());
       if (step == page.real_rows) continue;
-      for (int k = 0; k < Emitters(unit); ++k) Trace(unit.spec->children(k), RowOf(page, step));
+      for (int k = 0; k < ChildrenOfColumns(*unit.spec); ++k)
+        Trace(unit.spec->children(k), RowOf(page, step));
       return true;
     }
     return false;
@@ -132,8 +132,8 @@ class Inquiry {
     if (bound.IsMissing(cell)) return "missing";
     if (bound.codes == nullptr) return FormatNumber(bound.numbers[cell]);
     const Schema& schema = bound_.shard().schema();
-    return Quoted(bound.source->Spelling(
-        schema[schema.IndexOf(bound_.model().inputs()[input].use.column)], cell));
+    return Quoted(
+        bound.source->Spelling(schema.InfoOf(bound_.model().inputs()[input].use.column), cell));
   }
 
   const BoundModel& bound_;

@@ -77,6 +77,15 @@ struct Block {
   }
 };
 
+// The first component with the greatest posterior for a row.
+inline int LikeliestOf(ConstTile posteriors, int64_t row) {
+  int likeliest = 0;
+  for (int k = 1; k < posteriors.lines; ++k) {
+    if (posteriors[k][row] > posteriors[likeliest][row]) likeliest = k;
+  }
+  return likeliest;
+}
+
 }  // namespace emfold
 
 #endif  // EMFOLD_WORKER_MODEL_BLOCK_H_

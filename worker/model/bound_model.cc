@@ -18,7 +18,7 @@ BoundInput BindLabels(const ColumnUse& use,
                       Shard& shard) {
   BoundInput bound = {shard.View(use)};
   bound.category_of_code.push_back(0);
-  const ColumnInfo& info = shard.schema()[shard.schema().IndexOf(use.column)];
+  const ColumnInfo& info = shard.schema().InfoOf(use.column);
   const bool is_boolean = IsBoolean(info);
   for (const std::string& label : info.labels()) {
     auto found = category_of_label.find(label);

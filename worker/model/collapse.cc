@@ -10,7 +10,6 @@
 #include "absl/strings/str_format.h"
 #include "worker/model/language/summary.h"
 #include "worker/model/linear_algebra.h"
-#include "worker/model/registry.h"
 
 namespace emfold {
 namespace {

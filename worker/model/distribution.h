@@ -7,7 +7,6 @@
 
 #include "absl/status/statusor.h"
 #include "emfold/v1/dataset.pb.h"
-#include "worker/base/range.h"
 #include "worker/model/model.h"
 
 namespace emfold {

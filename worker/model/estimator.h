@@ -49,7 +49,11 @@ class Estimator {
   // What it has learnt from passes, for an Archive.
   void Transfer(auto& archive) {
     archive(refinements_, guess_, pooled_statistics_, pooled_parameters_);
-    for (Background& background : backgrounds_) archive(background.survey);
+    for (Background& background : backgrounds_) {
+      archive(background.survey);
+      // Refine lowers these under heavy tails.
+      for (ColumnSummary& column : background.columns) archive(column.variance);
+    }
   }
 
   // The parameters under which Survey's and Start's statistics must be taken.
@@ -72,8 +76,7 @@ class Estimator {
   Estimate Start(std::vector<double> statistics) const;
 
   // Lifts every rate, and every probability that is not fixed or structural, to a share of the
-  // pooled
-  // fit's, because EM never revives a zero.
+  // pooled fit's, because EM never revives a zero.
   std::vector<double> Soften(std::vector<double> parameters, double share) const;
 
   // One M-step, from statistics taken under `previous`.

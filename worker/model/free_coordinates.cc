@@ -11,10 +11,6 @@
 namespace emfold {
 namespace {
 
-bool IsProbability(Domain domain) {
-  return domain == Domain::kProbability || domain == Domain::kPositiveProbability;
-}
-
 bool IsStructural(Domain domain, double value) {
   return value == 0 || (value == 1 && IsProbability(domain));
 }

@@ -116,6 +116,10 @@ class Model {
   // The first column of the outermost sequence whose order matters. Empty if there is none.
   const std::string& step_column() const { return step_column_; }
 
+  // Whether any node has several components.
+  bool HasChoice() const;
+  // Whether the root is an hmm, whose results are for steps.
+  bool HasStates() const;
   bool HasRidge() const;
   bool ScoresABound() const;
   int64_t CountFreeParameters() const;
@@ -144,6 +148,7 @@ class Model {
 
   explicit Model(v1::ModelSpec spec) : spec_(std::move(spec)) {}
 
+  void BuildNodes();
   absl::Status ReadSettings();
   void GroupByKey();
   void CountSharedPriorsOnce(const UnitGroup& group);

@@ -46,10 +46,6 @@ absl::Status CheckCovariance(std::span<const double> values, int size) {
   return Cholesky(matrix) ? absl::OkStatus() : BadInput("must be positive definite");
 }
 
-bool IsProbability(Domain domain) {
-  return domain == Domain::kProbability || domain == Domain::kPositiveProbability;
-}
-
 absl::Status CheckValue(Domain domain, double value) {
   if (!std::isfinite(value)) return BadInput("must be finite");
   const bool positive = domain == Domain::kPositive || domain == Domain::kPositiveProbability;
@@ -112,10 +108,8 @@ int64_t DegreesOfFreedom(const ParameterInfo& info, const v1::Parameter* given) 
 }
 
 const v1::Parameter* FindParameter(const v1::ModelSpec& spec, absl::string_view name) {
-  for (const v1::Parameter& parameter : spec.parameters()) {
-    if (parameter.name() == name) return &parameter;
-  }
-  return nullptr;
+  const auto found = std::ranges::find(spec.parameters(), name, &v1::Parameter::name);
+  return found == spec.parameters().end() ? nullptr : &*found;
 }
 
 }  // namespace emfold

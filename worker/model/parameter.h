@@ -25,6 +25,11 @@ enum class Domain : uint8_t {
   kCovariance,
 };
 
+// Of one value by itself.
+constexpr bool IsProbability(Domain domain) {
+  return domain == Domain::kProbability || domain == Domain::kPositiveProbability;
+}
+
 struct ParameterInfo {
   absl::string_view name;
   // Empty for a number.
@@ -44,10 +49,7 @@ struct ParameterInfo {
   int category_axes = 0;
 
   int64_t size() const;
-  bool holds_probabilities() const {
-    return domain == Domain::kSimplex || domain == Domain::kProbability ||
-           domain == Domain::kPositiveProbability;
-  }
+  bool holds_probabilities() const { return domain == Domain::kSimplex || IsProbability(domain); }
 };
 
 // Whether `given` has the right shape, and lies in the domain.

@@ -40,7 +40,7 @@ double Surprise(double a, double b) { return a > 0 && b > 0 ? a * std::log(a / b
 
 std::vector<PriorSetting> PriorSettings(const v1::ModelSpec& spec) {
   const ParameterInfo amount = {.domain = Domain::kNonNegative};
-  const std::vector<ParameterInfo> parameters = FamilyOf(spec).parameters(spec);
+  const std::vector<ParameterInfo> parameters = ParametersOf(spec);
   std::vector<PriorSetting> settings;
   if (std::ranges::any_of(parameters, &ParameterInfo::holds_probabilities)) {
     settings.push_back({.name = kPseudoCount, .info = amount});
@@ -69,7 +69,7 @@ absl::StatusOr<Prior> ReadPrior(const v1::ModelSpec& spec) {
   if (spec.priors().empty()) return Prior();
   EMFOLD_RETURN_IF_ERROR(CheckSettings(spec));
   Prior prior = {.ridge = NumberOr(0, FindPrior(spec, kRidge))};
-  for (const ParameterInfo& info : FamilyOf(spec).parameters(spec)) {
+  for (const ParameterInfo& info : ParametersOf(spec)) {
     const v1::Parameter* value = FindPrior(spec, ValueName(info));
     const v1::Parameter* weight = FindPrior(spec, WeightName(info));
     if (weight != nullptr && value == nullptr) {
@@ -93,7 +93,7 @@ double PenaltyOfProbabilities(const v1::ModelSpec& spec, const double* parameter
                               const Prior& prior) {
   double penalty = 0;
   int64_t first = 0;
-  for (int index = 0; const ParameterInfo& info : FamilyOf(spec).parameters(spec)) {
+  for (int index = 0; const ParameterInfo& info : ParametersOf(spec)) {
     const double weight = info.holds_probabilities() ? prior.Weight(index) : 0;
     for (int64_t j = first; weight > 0 && j < first + info.size(); ++j) {
       const double p = parameters[j];

@@ -80,7 +80,7 @@ const Family& FamilyOf(const v1::ModelSpec& spec) { return *FindFamily(spec.fami
 
 std::vector<std::string> ParameterNames(const v1::ModelSpec& spec) {
   std::vector<std::string> names;
-  for (const ParameterInfo& info : FamilyOf(spec).parameters(spec)) names.emplace_back(info.name);
+  for (const ParameterInfo& info : ParametersOf(spec)) names.emplace_back(info.name);
   return names;
 }
 

@@ -7,7 +7,6 @@
 
 #include "worker/model/free_coordinates.h"
 #include "worker/model/language/walk.h"
-#include "worker/model/simplex.h"
 
 namespace emfold {
 namespace {

@@ -65,7 +65,7 @@ Refusals RefusalsOf(const v1::ModelSpec& spec, const Witnesses& witnesses) {
         refusals[{column.name(), &cell}] = &family;
     }
   }
-  for (int k = 0; k < (family.takes_length ? 1 : spec.children_size()); ++k) {
+  for (int k = 0; k < ChildrenOfColumns(spec); ++k) {
     Refusals of_child = RefusalsOf(spec.children(k), witnesses);
     if (family.kind == Family::Kind::kChoice && k > 0) {
       std::erase_if(refusals,

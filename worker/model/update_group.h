@@ -13,7 +13,7 @@ namespace emfold {
 // The share of a column's variance below which no component's variance may fall.
 inline constexpr double kVarianceFloor = 1e-12;
 
-// One column over the rows of positive weight, missing cells aside. Labels fill only `is_constant`.
+// One column over the rows of positive weight, missing cells aside. Labels have no moments.
 struct ColumnSummary {
   double mean = 0;
   double variance = 0;
@@ -26,6 +26,7 @@ struct ColumnSummary {
   // Some of its numbers, drawn by weight and sorted, if they were asked for.
   std::vector<double> sample;
 
+  // Requires a sample.
   double Quantile(double share) const {
     return sample[static_cast<size_t>(share * static_cast<double>(sample.size() - 1))];
   }

@@ -38,7 +38,7 @@ class BinningPass final : public Pass {
     Evaluator& evaluator = open_.EvaluatorOf(thread);
     for (const Range block : open_.bound().BlocksOf(observations)) {
       evaluator.Seek(block);
-      if (command_.parts() > 1 && HasStates(open_.model())) {
+      if (command_.parts() > 1 && open_.model().HasStates()) {
         AddSteps(evaluator, result);
       } else {
         AddObservations(evaluator, result);

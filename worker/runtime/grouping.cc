@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/numeric/int128.h"
 #include "absl/strings/numbers.h"
+#include "worker/base/checksum.h"
 #include "worker/data/cell_text.h"
 #include "worker/data/dates.h"
 
@@ -181,8 +182,7 @@ class Arranger {
     std::vector<int> keepers;
     for (int64_t i = 0; i < own.ids().size(); ++i) {
       // Abseil's hash differs between processes.
-      const size_t hash = std::hash<std::string_view>()({own.ids()[i].data(), own.ids()[i].size()});
-      keepers.push_back(static_cast<int>(hash % transport_.ranks()));
+      keepers.push_back(static_cast<int>(Checksum(own.ids()[i]) % transport_.ranks()));
     }
     const Mover to_keepers = Mover::To(transport_, keepers);
     const Texts ids = to_keepers.Move(own.ids());

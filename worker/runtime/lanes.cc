@@ -9,6 +9,7 @@
 #include "proto/support/status.h"
 #include "worker/input/record_scanner.h"
 #include "worker/kernels/tile.h"
+#include "worker/runtime/grouping.h"
 #include "worker/runtime/piece_places.h"
 
 namespace emfold {
@@ -46,11 +47,6 @@ struct Run {
   Range cells;
 };
 
-template <typename Values>
-void Append(const Values& from, Range cells, Values& to) {
-  to.insert(to.end(), from.begin() + cells.begin, from.begin() + cells.end);
-}
-
 EncodedColumn JoinColumn(const ColumnInfo& info, const std::vector<EncodedColumn>& parts,
                          const std::vector<Run>& runs) {
   int64_t count = kRowGroup;
@@ -58,13 +54,7 @@ EncodedColumn JoinColumn(const ColumnInfo& info, const std::vector<EncodedColumn
   EncodedColumn joined;
   if (EncodedColumn::HasNumbers(info)) joined.numbers.reserve(count);
   if (EncodedColumn::HasCodes(info)) joined.codes.reserve(count);
-  for (const auto& [lane, cells] : runs) {
-    if (EncodedColumn::HasNumbers(info)) Append(parts[lane].numbers, cells, joined.numbers);
-    if (EncodedColumn::HasCodes(info)) Append(parts[lane].codes, cells, joined.codes);
-    if (!EncodedColumn::HasSpellings(info)) continue;
-    for (int64_t cell = cells.begin; cell < cells.end; ++cell)
-      joined.spellings.Add(parts[lane].spellings[cell]);
-  }
+  for (const auto& [lane, cells] : runs) joined.Append(info, parts[lane], cells);
   return joined;
 }
 
@@ -103,35 +93,35 @@ int64_t Lanes::Parse(const Command::Deal& deal, std::vector<std::string> texts, 
   const std::vector<int> own = PiecesFor(deal, rank_);
   // Pieces either all name files, or all have texts.
   texts.resize(own.size());
-  std::vector<absl::Status> statuses(own.size());
+  int64_t bytes = 0;
+  for (const std::string& text : texts) bytes += std::ssize(text);
+  std::vector<absl::StatusOr<bool>> finished(own.size());
   pool_.ParallelFor(static_cast<int>(own.size()), [&](int i, int /*thread*/) {
     const Command::Deal::Piece& piece = deal.pieces(own[i]);
-    statuses[i] =
+    finished[i] =
         lanes_[piece.lane()].Parse(piece, deal.layouts(piece.layout()), std::move(texts[i]));
   });
-  int64_t bytes = 0;
   for (size_t i = 0; i < own.size(); ++i) {
     Lane& lane = lanes_[deal.pieces(own[i]).lane()];
-    bytes += std::exchange(lane.bytes_read, 0);
-    if (statuses[i].ok() && lane.stream != nullptr) continue;
+    if (lane.reader != nullptr) bytes += lane.reader->TakeBytesRead();
+    if (!finished[i].value_or(true)) continue;
     Reply::Piece& result = *reply.add_pieces();
     result.set_index(own[i]);
     *result.mutable_report() = lane.parser.EndPiece();
-    result.set_fingerprint(std::exchange(lane.fingerprint, 0));
-    if (!statuses[i].ok()) *result.mutable_error() = ToError(statuses[i]);
+    if (const auto reader = std::move(lane.reader)) result.set_fingerprint(reader->fingerprint());
+    if (!finished[i].ok()) *result.mutable_error() = ToError(finished[i].status());
   }
   return bytes;
 }
 
 // Joining the lanes copies a column on each thread, and moving one holds it about three times.
 int64_t Lanes::PeakBytes() {
-  constexpr int64_t kBytesToArrangeRow = 96;
   int64_t bytes = 0;
   int64_t widest = 0;
   int64_t to_arrange = 0;
   for (Lane& lane : lanes_) {
     TableBuilder& table = lane.parser.table();
-    bool is_nested = table.options().one_sequence() || !table.options().group_by().empty();
+    bool is_nested = IsGrouped(table.options());
     int64_t own_widest = 0;
     for (const ColumnBuilder& column : table.columns()) {
       bytes += column.Bytes();
@@ -144,49 +134,16 @@ int64_t Lanes::PeakBytes() {
   return bytes + to_arrange + std::max(3 * widest, std::min(bytes, pool_.threads() * widest));
 }
 
-absl::Status Lanes::Lane::Read(const SharedFileReader& reader, int file_number, Range range,
-                               std::string& bytes) {
-  EMFOLD_RETURN_IF_ERROR(reader.Read(range.begin, range.end, bytes));
-  EMFOLD_ASSIGN_OR_RETURN(const uint64_t share,
-                          reader.Fingerprint(range.begin, bytes, file_number));
-  fingerprint += share;
-  return absl::OkStatus();
-}
-
-absl::Status Lanes::Lane::Parse(const Command::Deal::Piece& piece, const FileLayout& layout,
-                                std::string text) {
-  if (piece.is_whole_file()) return Advance(piece);
-  if (piece.has_file()) {
-    EMFOLD_ASSIGN_OR_RETURN(const auto reader, SharedFileReader::Open(piece.file()));
-    EMFOLD_RETURN_IF_ERROR(
-        Read(*reader, piece.file_number(), {.begin = piece.begin(), .end = piece.end()}, text));
+absl::StatusOr<bool> Lanes::Lane::Parse(const Command::Deal::Piece& piece, const FileLayout& layout,
+                                        std::string text) {
+  if (!piece.has_file()) {
+    EMFOLD_RETURN_IF_ERROR(parser.Add(std::move(text), layout));
+    return true;
   }
-  bytes_read += std::ssize(text);
-  return parser.Add(std::move(text), layout);
-}
-
-absl::Status Lanes::Lane::Advance(const Command::Deal::Piece& piece) {
-  const SharedFile& file = piece.file();
-  if (stream == nullptr) {
-    EMFOLD_ASSIGN_OR_RETURN(auto reader, SharedFileReader::Open(file));
-    stream = std::make_unique<Stream>(
-        Stream{.reader = std::move(reader), .splitter = Splitter(parser.table().options())});
+  if (reader == nullptr) {
+    EMFOLD_ASSIGN_OR_RETURN(reader, PieceReader::Open(piece, layout, parser));
   }
-  const auto parse = [this](std::string text) {
-    return parser.Add(std::move(text), stream->splitter.layout());
-  };
-  std::string bytes;
-  EMFOLD_RETURN_IF_ERROR(
-      Read(*stream->reader, piece.file_number(),
-           Range{.begin = 0, .end = Splitter::kPieceBytes}.Shifted(stream->position), bytes));
-  stream->position += std::ssize(bytes);
-  bytes_read += std::ssize(bytes);
-  EMFOLD_RETURN_IF_ERROR(stream->splitter.Add(bytes, parse));
-  if (stream->position < file.size()) return absl::OkStatus();
-  EMFOLD_RETURN_IF_ERROR(stream->splitter.Finish(parse));
-  stream.reset();
-  // It may have changed while it was being read.
-  return SharedFileReader::Open(file).status();
+  return reader->Step();
 }
 
 absl::StatusOr<std::vector<ColumnInfo>> Lanes::Lane::Describe(

@@ -10,10 +10,9 @@
 
 #include "absl/status/statusor.h"
 #include "worker/base/thread_pool.h"
-#include "worker/input/data_root.h"
 #include "worker/input/piece_parser.h"
-#include "worker/input/splitter.h"
 #include "worker/runtime/commands.pb.h"
+#include "worker/runtime/piece_reader.h"
 
 namespace emfold {
 class Lanes {
@@ -31,30 +30,18 @@ class Lanes {
   EncodedRows Finish(const Schema& schema, const Command::Pieces& pieces) &&;
 
  private:
-  // A file that a lane reads from its start, a little with each command.
-  struct Stream {
-    std::unique_ptr<SharedFileReader> reader;
-    Splitter splitter;
-    int64_t position = 0;
-  };
-
   struct Lane {
     explicit Lane(const Command::OpenLoad& command)
         : parser(command.columns(), command.options()) {}
 
-    absl::Status Parse(const Command::Deal::Piece& piece, const FileLayout& layout,
-                       std::string text);
-    absl::Status Advance(const Command::Deal::Piece& piece);
-    absl::Status Read(const SharedFileReader& reader, int file_number, Range range,
-                      std::string& bytes);
+    // Says whether it has finished the piece.
+    absl::StatusOr<bool> Parse(const Command::Deal::Piece& piece, const FileLayout& layout,
+                               std::string text);
     absl::StatusOr<std::vector<ColumnInfo>> Describe(const Command::DescribeLoad& command);
 
     PieceParser parser;
-    // Null once the file is finished.
-    std::unique_ptr<Stream> stream;
-    int64_t bytes_read = 0;
-    // Of the piece that it is on.
-    uint64_t fingerprint = 0;
+    // While it is on a piece that names a file.
+    std::unique_ptr<PieceReader> reader;
   };
 
   int rank_;

@@ -13,6 +13,7 @@ Load::Load(Cluster& cluster, v1::ReadOptions options)
     : cluster_(cluster),
       handle_(cluster.NewHandle()),
       options_(std::move(options)),
+      ledger_(options_),
       memory_(cluster.memory()) {
   // Rank by rank, so that a few pieces do not all go to rank 0.
   const std::vector<int>& threads = cluster.threads_of_ranks();

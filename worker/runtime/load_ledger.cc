@@ -9,14 +9,34 @@
 #include "worker/data/schema.h"
 
 namespace emfold {
+namespace {
+
+absl::string_view KindOf(const FileLayout& layout) {
+  if (IsColumnar(layout.format())) return "Parquet or Arrow";
+  return IsJson(layout.format()) ? "JSON" : "CSV";
+}
+
+template <typename Columns>
+std::vector<std::string> NamesOf(const Columns& columns) {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const v1::Column& column : columns) names.push_back(column.name());
+  return names;
+}
+
+}  // namespace
+
 absl::Status LoadFile::Blame(const absl::Status& status) const {
   return name.empty() ? status : InContext(Printable(name), status);
 }
 
 absl::Status LoadLedger::BeginFile(LoadFile file) {
-  if (!pieces_.files().empty() && IsJson(file.layout.format()) != IsJson(file_.layout.format()))
-    return file.Blame(BadInput(
-        "CSV and JSON cannot be read together; load one kind, and add the other with --append"));
+  if (!pieces_.files().empty() && KindOf(file.layout) != KindOf(file_.layout))
+    return file.Blame(
+        BadInput(KindOf(file_.layout), " and ", KindOf(file.layout),
+                 " cannot be read together; load one kind, and add the other with --append"));
+  if (!IsJson(file.layout.format()))
+    EMFOLD_RETURN_IF_ERROR(file.Blame(choice_.Check(NamesOf(file.layout.columns()))));
   EndFile();
   file_ = std::move(file);
   line_ = file_.layout.first_line();
@@ -51,8 +71,13 @@ absl::Status LoadLedger::Add(int rank, int lane, const Reply::Piece& result) {
 
 absl::Status LoadLedger::Count(const Reply::Piece& result) {
   const PieceReport& report = result.report();
-  for (const Sighting& sighting : report.sightings())
-    EMFOLD_RETURN_IF_ERROR(json_columns_.Add(sighting, rows_ + sighting.row()));
+  for (const Sighting& sighting : report.sightings()) {
+    if (choice_.Has(sighting.name())) {
+      EMFOLD_RETURN_IF_ERROR(json_columns_.Add(sighting, rows_ + sighting.row()));
+    } else if (other_json_keys_.size() < kMaxJsonColumns) {
+      other_json_keys_.insert(sighting.name());
+    }
+  }
   rows_ += report.rows();
   line_ += report.lines();
   json_cells_ += report.cells();
@@ -85,6 +110,11 @@ absl::Status LoadLedger::Close() {
     Note(
         "the JSON is one object, and so one row; pandas writes one for each row with "
         "orient=\"records\"");
+  if (rows_ > 0 && IsJson(file_.layout.format())) {
+    std::vector<std::string> keys = NamesOf(json_columns_.Columns());
+    keys.insert(keys.end(), other_json_keys_.begin(), other_json_keys_.end());
+    return choice_.Check(keys);
+  }
   if (rows_ > 0) return absl::OkStatus();
   if (pieces_.files_size() != 1) return BadInput("there are no rows; add at least one");
   const bool has_header = file_.layout.format() == v1::ReadOptions::FORMAT_CSV;

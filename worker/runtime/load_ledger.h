@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "worker/input/column_choice.h"
 #include "worker/input/json_columns.h"
 #include "worker/runtime/commands.pb.h"
 
@@ -26,6 +27,8 @@ struct LoadFile {
 // and its notes do not depend on which lane had which piece.
 class LoadLedger {
  public:
+  explicit LoadLedger(const v1::ReadOptions& options) : choice_(options) {}
+
   absl::Status BeginFile(LoadFile file);
   absl::Status Add(int rank, int lane, const Reply::Piece& result);
   // After the last piece. Refuses a load without rows.
@@ -44,6 +47,7 @@ class LoadLedger {
   // Says each kind of thing only for the first file that has it.
   void NoteOfFile(const std::string& kind, const std::string& note);
 
+  ColumnChoice choice_;
   LoadFile file_;
   int64_t line_ = 0;
   bool ends_with_total_ = false;
@@ -52,6 +56,8 @@ class LoadLedger {
   Command::Pieces pieces_;
   int64_t rows_ = 0;
   JsonColumns json_columns_;
+  // The first of those that are not chosen, for a suggestion.
+  std::set<std::string> other_json_keys_;
   int64_t json_cells_ = 0;
   std::set<std::string> kinds_noted_;
   std::vector<std::string> notes_;

@@ -2,15 +2,14 @@
 
 #include <algorithm>
 
-#include "absl/strings/match.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 
 namespace emfold {
 namespace {
 
-constexpr absl::string_view kAdvice =
-    "; use less, add ranks on more machines, or raise --memory-limit";
+// Tells the budget's refusals from a full disk and the like.
+constexpr absl::string_view kRefusal = "emfold/memory-budget";
 
 std::string Size(int64_t bytes) { return FormatBytes(static_cast<double>(bytes)); }
 
@@ -57,10 +56,12 @@ absl::Status MemoryBudget::MakeRoom(const RankBytes& held, const RankBytes& want
       if (rest > room_for_rest || !cache_->EvictOne()) {
         short_rank_ = rank;
         shortfall_ = rest - room_for_rest;
-        return absl::ResourceExhaustedError(
-            absl::StrCat(what, " needs ", Size(wanted[rank]), " on rank ", rank,
-                         ", whose limit is ", Size(limits_[rank]),
-                         rest > 0 ? ", with another " + Size(rest) + " in use" : "", kAdvice));
+        absl::Status refusal = absl::ResourceExhaustedError(absl::StrCat(
+            what, " needs ", Size(wanted[rank]), " on rank ", rank, ", whose limit is ",
+            Size(limits_[rank]), rest > 0 ? ", with another " + Size(rest) + " in use" : "",
+            "; use less, add ranks on more machines, or raise --memory-limit"));
+        refusal.SetPayload(kRefusal, {});
+        return refusal;
       }
       now = claimed();
     }
@@ -70,7 +71,7 @@ absl::Status MemoryBudget::MakeRoom(const RankBytes& held, const RankBytes& want
 
 bool MemoryBudget::WasCrowdedOut(const absl::Status& status,
                                  absl::FunctionRef<int64_t(int rank)> shared_bytes) const {
-  return absl::IsResourceExhausted(status) && absl::EndsWith(status.message(), kAdvice) &&
+  return status.GetPayload(kRefusal).has_value() &&
          BytesInUse(short_rank_) - shared_bytes(short_rank_) >= shortfall_;
 }
 

@@ -157,7 +157,7 @@ double EntropyOf(ConstTile posteriors, int row) {
 // After Score. For an hmm it adds up those of the steps.
 double WeightedEntropy(Evaluator& evaluator, const double* coefficients) {
   double sum = 0;
-  if (!HasStates(evaluator.bound().model())) {
+  if (!evaluator.bound().model().HasStates()) {
     const ConstTile posteriors = evaluator.Posteriors();
     for (int i = 0; const double weight : evaluator.weights())
       sum += weight * EntropyOf(posteriors, i++);

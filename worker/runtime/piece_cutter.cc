@@ -1,34 +1,39 @@
 #include "worker/runtime/piece_cutter.h"
 
+#include "proto/support/formats.h"
 #include "proto/support/status.h"
 #include "proto/support/text.h"
 #include "worker/input/batch_rows.h"
+#include "worker/input/columnar/columnar_file.h"
+#include "worker/input/file_kind.h"
 
 namespace emfold {
+
 absl::Status PieceCutter::Add(const v1::UploadDatasetRequest& message, Sink sink) {
   constexpr size_t kLongestName = 1000;
   const bool starts_file =
-      !message.file_name().empty() || (splitter_ == nullptr && !message.content().empty());
+      !message.file_name().empty() || (arriving_ == nullptr && !message.content().empty());
   has_batches_ =
       has_batches_ || message.has_batch() || options_.format() == v1::ReadOptions::FORMAT_BATCHES;
   if (has_batches_) {
-    if (starts_file || splitter_ != nullptr)
+    if (starts_file || arriving_ != nullptr)
       return BadInput("an upload has either files or batches; send one kind");
     return AddBatch(message.batch(), sink);
   }
   if (starts_file) {
-    if (splitter_ != nullptr) EMFOLD_RETURN_IF_ERROR(Split(std::nullopt, sink));
-    name_ = std::string(StartOf(message.file_name(), kLongestName));
-    splitter_ = std::make_unique<Splitter>(options_, piece_bytes_);
+    if (arriving_ != nullptr) EMFOLD_RETURN_IF_ERROR(AddBytes("", /*is_last=*/true, sink));
+    arriving_ = std::make_unique<ArrivingFile>();
+    arriving_->name = std::string(StartOf(message.file_name(), kLongestName));
     file_ = nullptr;
   }
-  return message.content().empty() ? absl::OkStatus() : Split(message.content(), sink);
+  return message.content().empty() ? absl::OkStatus()
+                                   : AddBytes(message.content(), /*is_last=*/false, sink);
 }
 
 absl::Status PieceCutter::Finish(Sink sink) {
   if (has_batches_) return absl::OkStatus();
-  if (splitter_ == nullptr) splitter_ = std::make_unique<Splitter>(options_);
-  return Split(std::nullopt, sink);
+  if (arriving_ == nullptr) arriving_ = std::make_unique<ArrivingFile>();
+  return AddBytes("", /*is_last=*/true, sink);
 }
 
 absl::Status PieceCutter::AddBatch(const v1::Table& batch, Sink sink) {
@@ -43,17 +48,64 @@ absl::Status PieceCutter::AddBatch(const v1::Table& batch, Sink sink) {
   return sink({.file = file_, .text = batch.SerializeAsString()});
 }
 
-absl::Status PieceCutter::Split(std::optional<absl::string_view> bytes, Sink sink) {
+absl::Status PieceCutter::AddBytes(absl::string_view bytes, bool is_last, Sink sink) {
   // The sink's errors name their own file.
   absl::Status of_sink;
-  const auto pass_on = [&](std::string text) {
+  const absl::Status status = Cut(bytes, is_last, [&](std::string piece, const FileLayout& layout) {
     if (file_ == nullptr)
-      file_ =
-          std::make_shared<const LoadFile>(LoadFile{.name = name_, .layout = splitter_->layout()});
-    return of_sink = sink({.file = file_, .text = std::move(text)});
+      file_ = std::make_shared<const LoadFile>(LoadFile{.name = arriving_->name, .layout = layout});
+    return of_sink = sink({.file = file_, .text = std::move(piece)});
+  });
+  return of_sink.ok() ? LoadFile{.name = arriving_->name}.Blame(status) : of_sink;
+}
+
+absl::Status PieceCutter::Cut(absl::string_view bytes, bool is_last, LayoutSink sink) {
+  ArrivingFile& file = *arriving_;
+  if (file.splitter == nullptr && file.spool == nullptr) {
+    file.start.append(bytes.begin(), bytes.end());
+    if (file.start.size() < kSignatureBytes && !is_last) return absl::OkStatus();
+    EMFOLD_RETURN_IF_ERROR(ChooseWay());
+    bytes = file.start;
+  }
+  if (file.spool != nullptr) {
+    EMFOLD_RETURN_IF_ERROR(file.spool->Add(bytes));
+    return is_last ? CutSpool(sink) : absl::OkStatus();
+  }
+  const auto pass_on = [&](std::string text) {
+    return sink(std::move(text), file.splitter->layout());
   };
-  const absl::Status status = bytes ? splitter_->Add(*bytes, pass_on) : splitter_->Finish(pass_on);
-  return of_sink.ok() ? LoadFile{.name = name_}.Blame(status) : of_sink;
+  EMFOLD_RETURN_IF_ERROR(file.splitter->Add(bytes, pass_on));
+  return is_last ? file.splitter->Finish(pass_on) : absl::OkStatus();
+}
+
+absl::Status PieceCutter::ChooseWay() {
+  ArrivingFile& file = *arriving_;
+  file.format = FormatBySignature(file.start, options_);
+  if (!IsColumnar(file.format)) {
+    file.splitter = std::make_unique<Splitter>(options_, piece_bytes_);
+    return absl::OkStatus();
+  }
+  EMFOLD_RETURN_IF_ERROR(CheckCanReadColumnar(file.format));
+  EMFOLD_ASSIGN_OR_RETURN(file.spool, Spool::Create(spool_folder_));
+  return absl::OkStatus();
+}
+
+// The last piece is empty, so that even a file without rows gives one.
+absl::Status PieceCutter::CutSpool(LayoutSink sink) const {
+  constexpr size_t kMostBytes = size_t{1} << 30U;
+  EMFOLD_ASSIGN_OR_RETURN(const auto file,
+                          ColumnarFile::Open(arriving_->spool->descriptor(), arriving_->format,
+                                             ColumnChoice(options_)));
+  EMFOLD_RETURN_IF_ERROR(file->Begin({.begin = 0, .end = file->parts()}).status());
+  v1::Table rows;
+  for (bool has_rows = true; has_rows;) {
+    EMFOLD_ASSIGN_OR_RETURN(has_rows, file->Next(rows));
+    if (rows.ByteSizeLong() > kMostBytes)
+      return BadInput(
+          "its rows are too large to upload; use --remote, or leave some --columns out");
+    EMFOLD_RETURN_IF_ERROR(sink(rows.SerializeAsString(), file->layout()));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace emfold

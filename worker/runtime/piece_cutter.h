@@ -1,16 +1,18 @@
 #ifndef EMFOLD_WORKER_RUNTIME_PIECE_CUTTER_H_
 #define EMFOLD_WORKER_RUNTIME_PIECE_CUTTER_H_
 
+#include <filesystem>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "worker/input/splitter.h"
+#include "worker/input/spool.h"
 #include "worker/runtime/load.h"
 
 namespace emfold {
+
 // Turns what an upload carries into the pieces of a load. It needs no cluster, so it can run on the
 // thread of the call. After an error, parse its pieces all the same: they may hold an earlier
 // fault.
@@ -18,24 +20,39 @@ class PieceCutter {
  public:
   using Sink = absl::FunctionRef<absl::Status(LoadPiece)>;
 
-  explicit PieceCutter(v1::ReadOptions options, size_t piece_bytes = Splitter::kPieceBytes)
-      : options_(std::move(options)), piece_bytes_(piece_bytes) {}
+  // A columnar file waits in the folder until its footer has come.
+  PieceCutter(v1::ReadOptions options, std::filesystem::path spool_folder,
+              size_t piece_bytes = Splitter::kPieceBytes)
+      : options_(std::move(options)),
+        spool_folder_(std::move(spool_folder)),
+        piece_bytes_(piece_bytes) {}
 
   // Takes the message's file name, bytes and batch.
   absl::Status Add(const v1::UploadDatasetRequest& message, Sink sink);
   absl::Status Finish(Sink sink);
 
  private:
+  // Its first bytes wait until they tell whether it needs a splitter or a spool.
+  struct ArrivingFile {
+    std::string name;
+    std::string start;
+    v1::ReadOptions::Format format = v1::ReadOptions::FORMAT_UNSPECIFIED;
+    std::unique_ptr<Splitter> splitter;
+    std::unique_ptr<Spool> spool;
+  };
+  using LayoutSink = absl::FunctionRef<absl::Status(std::string piece, const FileLayout&)>;
+
   absl::Status AddBatch(const v1::Table& batch, Sink sink);
-  // No bytes end the file.
-  absl::Status Split(std::optional<absl::string_view> bytes, Sink sink);
+  absl::Status AddBytes(absl::string_view bytes, bool is_last, Sink sink);
+  absl::Status Cut(absl::string_view bytes, bool is_last, LayoutSink sink);
+  absl::Status ChooseWay();
+  absl::Status CutSpool(LayoutSink sink) const;
 
   v1::ReadOptions options_;
+  std::filesystem::path spool_folder_;
   size_t piece_bytes_;
   bool has_batches_ = false;
-  std::string name_;
-  // Null until there is a file.
-  std::unique_ptr<Splitter> splitter_;
+  std::unique_ptr<ArrivingFile> arriving_;
   // Null until the file, or the batches, have given a piece.
   std::shared_ptr<const LoadFile> file_;
 };

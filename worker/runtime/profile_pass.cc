@@ -93,7 +93,7 @@ void StoreHashes(const Hashes& hashes, std::span<double> result) {
 ProfileLayout::ProfileLayout(const Schema& schema, const Command::Profile& request)
     : request_(request), edges_{kHashes + request.distinct_rows()} {
   for (const auto& column : request.columns()) {
-    const int codes = 1 + schema[schema.IndexOf(column.name())].labels_size();
+    const int codes = 1 + schema.InfoOf(column.name()).labels_size();
     edges_.push_back(edges_.back() + kLevels + (column.as_labels() ? codes : int{kNumbersSize}) +
                      (column.is_sampled() ? kSampleSize : 0));
   }

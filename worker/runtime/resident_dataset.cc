@@ -5,6 +5,7 @@
 #include "proto/support/status.h"
 #include "worker/model/model.h"
 #include "worker/runtime/concatenate.h"
+#include "worker/runtime/grouping.h"
 
 namespace emfold {
 namespace {
@@ -14,7 +15,6 @@ constexpr int64_t kBytesInSlice = 30'000'000;
 
 // Adds what it takes to copy a share of a dataset's rows, arrange them, and move each column.
 void AddBytesToCopy(const ResidentDataset& source, double share, RankBytes& bytes) {
-  constexpr int64_t kBytesToArrangeRow = 96;
   for (const v1::ShardSize& shard : source.shards()) {
     const int64_t moving = 3 * shard.bytes() / source.schema()->size();
     bytes[shard.rank()] += static_cast<int64_t>(

@@ -1,13 +1,38 @@
 #include "worker/runtime/score_table.h"
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "proto/support/status.h"
+#include "worker/comm/alone.h"
+#include "worker/input/batch_rows.h"
+#include "worker/input/ordering.h"
+#include "worker/input/read_options.h"
 #include "worker/model/results/row_scorer.h"
 #include "worker/runtime/settle.h"
 
 namespace emfold {
+
+absl::StatusOr<Shard> EncodeTable(const v1::Table& table, const v1::ReadOptions& options) {
+  EMFOLD_RETURN_IF_ERROR(CheckReadOptions(options));
+  EMFOLD_ASSIGN_OR_RETURN(const ColumnList columns, ColumnsOf(table));
+  TableBuilder builder(columns, options);
+  EMFOLD_RETURN_IF_ERROR(AddBatch(table, columns, builder));
+  SchemaInfo schema;
+  schema.set_rows(builder.rows());
+  *schema.mutable_options() = options;
+  for (ColumnInfo& column : builder.Describe()) {
+    ForEachCell(column, [](v1::Cell& cell) { cell.clear_line(); });
+    *schema.add_columns() = std::move(column);
+  }
+  EMFOLD_RETURN_IF_ERROR(SettleOrdering(schema).status());
+  Command::Pieces pieces;
+  pieces.add_pieces()->set_rows(builder.rows());
+  const Schema draft(std::move(schema));
+  Alone alone;
+  return Settle(alone, draft, std::move(builder).Finish(draft), pieces);
+}
 
 absl::StatusOr<v1::ScoredRows> ScoreTable(const Distribution& distribution, const v1::Table& table,
                                           const v1::ReadOptions& read_options,

@@ -3,9 +3,13 @@
 
 #include "absl/status/statusor.h"
 #include "emfold/v1/model.pb.h"
+#include "worker/data/shard.h"
 #include "worker/model/distribution.h"
 
 namespace emfold {
+
+// A whole load in one call, on this thread.
+absl::StatusOr<Shard> EncodeTable(const v1::Table& table, const v1::ReadOptions& options);
 
 // The results for rows that came in a message, on this thread alone.
 absl::StatusOr<v1::ScoredRows> ScoreTable(const Distribution& distribution, const v1::Table& table,

@@ -5,11 +5,6 @@
 #include <memory>
 #include <utility>
 
-#include "proto/support/status.h"
-#include "worker/comm/alone.h"
-#include "worker/input/batch_rows.h"
-#include "worker/input/ordering.h"
-#include "worker/input/read_options.h"
 #include "worker/runtime/grouping.h"
 #include "worker/runtime/mover.h"
 #include "worker/runtime/piece_places.h"
@@ -83,7 +78,7 @@ constexpr int64_t kNoRow = std::numeric_limits<int64_t>::max();
 // The earliest row of the file whose cell differs from the first in its group, missing ones aside.
 int64_t FirstVarying(const ColumnInfo& info, const EncodedColumn& column,
                      const Shard::Groups& groups) {
-  const bool as_numbers = !info.column().has_first_text() || !EncodedColumn::HasCodes(info);
+  const bool as_numbers = EncodedColumn::HasNumbers(info);
   const auto value_of = [&](int64_t row) {
     if (as_numbers) return column.numbers[row];
     return column.codes[row] == kMissingCode ? std::nan("") : column.codes[row];
@@ -150,26 +145,6 @@ Shard Resettle(Transport& transport, SchemaInfo schema, EncodedRows rows,
   const Schema draft(std::move(schema));
   Arrangement arrangement = ArrangeObservations(transport, draft, rows, origins);
   return Assemble(transport, draft, std::move(rows), std::move(arrangement));
-}
-
-absl::StatusOr<Shard> EncodeTable(const v1::Table& table, const v1::ReadOptions& options) {
-  EMFOLD_RETURN_IF_ERROR(CheckReadOptions(options));
-  EMFOLD_ASSIGN_OR_RETURN(const ColumnList columns, ColumnsOf(table));
-  TableBuilder builder(columns, options);
-  EMFOLD_RETURN_IF_ERROR(AddBatch(table, builder));
-  SchemaInfo schema;
-  schema.set_rows(builder.rows());
-  *schema.mutable_options() = options;
-  for (ColumnInfo& column : builder.Describe()) {
-    ForEachCell(column, [](v1::Cell& cell) { cell.clear_line(); });
-    *schema.add_columns() = std::move(column);
-  }
-  EMFOLD_RETURN_IF_ERROR(SettleOrdering(schema).status());
-  Command::Pieces pieces;
-  pieces.add_pieces()->set_rows(builder.rows());
-  const Schema draft(std::move(schema));
-  Alone alone;
-  return Settle(alone, draft, std::move(builder).Finish(draft), pieces);
 }
 
 }  // namespace emfold

@@ -21,9 +21,6 @@ Shard Settle(Transport& transport, const Schema& draft, EncodedRows rows,
 Shard Resettle(Transport& transport, SchemaInfo schema, EncodedRows rows,
                const RowOrigins& origins);
 
-// Encodes a table that came in one message as a whole dataset, on this thread alone.
-absl::StatusOr<Shard> EncodeTable(const v1::Table& table, const v1::ReadOptions& options);
-
 }  // namespace emfold
 
 #endif  // EMFOLD_WORKER_RUNTIME_SETTLE_H_

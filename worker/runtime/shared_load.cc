@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <string>
 
+#include "proto/support/formats.h"
 #include "proto/support/job_state.h"
 #include "proto/support/status.h"
+#include "worker/input/columnar/columnar_file.h"
+#include "worker/input/file_kind.h"
 #include "worker/input/layout.h"
 #include "worker/input/limits.h"
 #include "worker/input/splitter.h"
@@ -12,17 +15,16 @@
 namespace emfold {
 namespace {
 
-absl::Status ReadUntilLayoutIsKnown(const SharedFile& file, Splitter& splitter) {
-  EMFOLD_ASSIGN_OR_RETURN(const auto reader, SharedFileReader::Open(file));
+absl::Status ReadUntilLayoutIsKnown(const SharedFileReader& reader, Splitter& splitter) {
   const auto ignore = [](const std::string& /*piece*/) { return absl::OkStatus(); };
   constexpr int64_t kStep = 2 * kLeastHeadBytes;
   absl::Status status;
   for (int64_t begin = 0; status.ok() && !splitter.has_layout(); begin += kStep) {
-    if (begin >= file.size()) {
+    if (begin >= reader.size()) {
       status = splitter.Finish(ignore);
     } else {
       std::string bytes;
-      EMFOLD_RETURN_IF_ERROR(reader->Read(begin, begin + kStep, bytes));
+      EMFOLD_RETURN_IF_ERROR(reader.Read(begin, begin + kStep, bytes));
       status = splitter.Add(bytes, ignore);
     }
   }
@@ -30,11 +32,11 @@ absl::Status ReadUntilLayoutIsKnown(const SharedFile& file, Splitter& splitter) 
   return splitter.has_layout() ? absl::OkStatus() : status;
 }
 
-absl::StatusOr<uint64_t> FingerprintOfHead(const SharedFile& file, int64_t end, uint64_t salt) {
-  EMFOLD_ASSIGN_OR_RETURN(const auto reader, SharedFileReader::Open(file));
+absl::StatusOr<uint64_t> FingerprintOfHead(const SharedFileReader& reader, int64_t end,
+                                           uint64_t salt) {
   std::string head;
-  EMFOLD_RETURN_IF_ERROR(reader->Read(0, end, head));
-  return reader->Fingerprint(0, head, salt);
+  EMFOLD_RETURN_IF_ERROR(reader.Read(0, end, head));
+  return reader.Fingerprint(0, head, salt);
 }
 
 }  // namespace
@@ -63,8 +65,34 @@ LoadPiece SharedLoad::NewPiece(std::shared_ptr<const LoadFile> file) const {
 
 absl::Status SharedLoad::BeginFile(Load& load) {
   ++begun_;
+  EMFOLD_ASSIGN_OR_RETURN(const auto reader, SharedFileReader::Open(source().file));
+  std::string start;
+  EMFOLD_RETURN_IF_ERROR(reader->Read(0, kSignatureBytes, start));
+  const v1::ReadOptions::Format format = FormatBySignature(start, options_);
+  return IsColumnar(format) ? DealParts(*reader, format, load) : BeginText(*reader, load);
+}
+
+// One run for each lane, so that most rows of a single file are read by the rank that keeps them.
+absl::Status SharedLoad::DealParts(const SharedFileReader& reader, v1::ReadOptions::Format format,
+                                   Load& load) {
+  EMFOLD_ASSIGN_OR_RETURN(const auto columnar,
+                          ColumnarFile::Open(reader.descriptor(), format, ColumnChoice(options_)));
+  const auto file = std::make_shared<const LoadFile>(
+      LoadFile{.name = source().name, .layout = columnar->layout()});
+  const Range parts = {.begin = 0, .end = columnar->parts()};
+  const int runs = std::clamp(columnar->parts(), 1, load.cluster().threads());
+  for (int run = 0; run < runs; ++run) {
+    LoadPiece piece = NewPiece(file);
+    piece.place.set_begin(parts.Part(run, runs).begin);
+    piece.place.set_end(parts.Part(run, runs).end);
+    load.Add(std::move(piece));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SharedLoad::BeginText(const SharedFileReader& reader, Load& load) {
   Splitter splitter(options_);
-  EMFOLD_RETURN_IF_ERROR(ReadUntilLayoutIsKnown(source().file, splitter));
+  EMFOLD_RETURN_IF_ERROR(ReadUntilLayoutIsKnown(reader, splitter));
   auto file = std::make_shared<const LoadFile>(
       LoadFile{.name = source().name, .layout = splitter.layout()});
   if (!splitter.allows_ranges()) {
@@ -75,7 +103,7 @@ absl::Status SharedLoad::BeginFile(Load& load) {
   }
   file_ = std::move(file);
   dealt_ = scanned_ = file_->layout.first_byte();
-  EMFOLD_ASSIGN_OR_RETURN(const uint64_t of_head, FingerprintOfHead(source().file, dealt_, begun_));
+  EMFOLD_ASSIGN_OR_RETURN(const uint64_t of_head, FingerprintOfHead(reader, dealt_, begun_));
   fingerprint_ += of_head;
   state_ = ScanState::kBeforeCell;
   const int64_t share = (source().file.size() / load.cluster().threads()) + 1;

@@ -12,8 +12,9 @@
 #include "worker/runtime/load.h"
 
 namespace emfold {
-// Feeds a load with files that every rank can read. Rank 0 looks only at the start of each. Plain
-// text is dealt out in ranges, and any other file goes whole to one lane.
+// Feeds a load with files that every rank can read. Rank 0 looks only at the start of each, or at
+// its footer. Plain text is dealt out in ranges, a columnar file in runs of its parts, and any
+// other file goes whole to one lane.
 class SharedLoad {
  public:
   SharedLoad(std::vector<NamedFile> files, v1::ReadOptions options,
@@ -27,6 +28,9 @@ class SharedLoad {
 
  private:
   absl::Status BeginFile(Load& load);
+  absl::Status BeginText(const SharedFileReader& reader, Load& load);
+  absl::Status DealParts(const SharedFileReader& reader, v1::ReadOptions::Format format,
+                         Load& load);
   LoadPiece NewPiece(std::shared_ptr<const LoadFile> file) const;
   absl::Status DealRanges(Load& load);
   absl::Status FollowScan(const Command::Deal::Piece& range, const Reply::Piece& scan, Load& load);

@@ -51,15 +51,6 @@ std::vector<Range> Choose(const Shard& source, const Command::Subset& which) {
   return pieces;
 }
 
-void CopyCells(const ColumnInfo& info, const EncodedColumn& from, Range cells, EncodedColumn& to) {
-  if (EncodedColumn::HasNumbers(info))
-    to.numbers.insert(to.numbers.end(), &from.numbers[cells.begin], &from.numbers[cells.end]);
-  if (EncodedColumn::HasCodes(info))
-    to.codes.insert(to.codes.end(), &from.codes[cells.begin], &from.codes[cells.end]);
-  for (int64_t cell = cells.begin; EncodedColumn::HasSpellings(info) && cell < cells.end; ++cell)
-    to.spellings.Add(from.spellings[cell]);
-}
-
 EncodedRows CopyRows(const Shard& source, const std::vector<Range>& pieces) {
   EncodedRows copied;
   for (const Nesting& from : source.encoded().lists) {
@@ -72,11 +63,10 @@ EncodedRows CopyRows(const Shard& source, const std::vector<Range>& pieces) {
     EncodedColumn& to = copied.columns.emplace_back();
     const Nesting* list = source.ListOf(j);
     for (const Range rows : pieces) {
-      CopyCells(source.schema()[j], from,
+      to.Append(source.schema()[j], from,
                 list == nullptr
                     ? rows
-                    : Range{.begin = list->starts[rows.begin], .end = list->starts[rows.end]},
-                to);
+                    : Range{.begin = list->starts[rows.begin], .end = list->starts[rows.end]});
     }
     ++j;
   }

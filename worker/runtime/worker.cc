@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include <cstdlib>
+#include <iostream>
 #include <utility>
 
 #include "proto/support/status.h"
@@ -44,7 +46,11 @@ void Worker::Serve() {
   for (Command command; !command.has_shut_down();) {
     std::string message;
     Broadcast(transport_, message);
-    command.ParseFromString(message);
+    if (!command.ParseFromString(message)) {
+      // Without knowing the command, this rank cannot keep in step with the others.
+      std::cerr << "emfold-server: a command is unreadable; run one version on every host\n";
+      std::_Exit(1);
+    }
     std::vector<std::string> texts;
     for (const int piece : PiecesFor(command.parse_pieces(), transport_.rank())) {
       if (!command.parse_pieces().pieces(piece).has_file()) texts.push_back(transport_.Receive(0));

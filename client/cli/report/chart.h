@@ -2,6 +2,7 @@
 #ifndef EMFOLD_CLIENT_CLI_REPORT_CHART_H_
 #define EMFOLD_CLIENT_CLI_REPORT_CHART_H_
 
+#include <cstdint>
 #include <string>
 #include <vector>
 

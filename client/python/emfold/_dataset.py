@@ -171,6 +171,9 @@ def prepare(
     if given.keys() & {"group_by", "one_sequence"}:
         usual = {name: value for name, value in usual.items() if name == "missing"}
     reading = _options.read_options(usual | given)
+    if reading.columns:
+        reading.columns.extend(name for name in names if name)
+        wanted = ()
     if wanted:
         wanted = {*wanted, *names, reading.group_by, reading.order_by} - {"", *extra}
     return Input(read(data, reading, wanted, extra), *names)

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from emfold._columns import Array
 from emfold._connection import Connection, new_request_id
 from emfold._errors import EmfoldError, JobCancelledError, error_for
-from emfold.v1 import job_pb2
+from emfold.v1 import fit_pb2, job_pb2
 
 Request = job_pb2.SubmitFitRequest | job_pb2.SubmitUpdateRequest | job_pb2.SubmitScoreRequest
 
@@ -42,7 +42,7 @@ class Follower:
     job: job_pb2.Job
     # Whether Ctrl-C cancels it.
     is_owned: bool = True
-    progress: list[job_pb2.FitProgress] = field(default_factory=list)
+    progress: list[fit_pb2.FitProgress] = field(default_factory=list)
     sequence: int = 0
 
     def wait(self, timeout: float | None = None, shows_bar: bool | None = False) -> job_pb2.Job:
@@ -76,7 +76,7 @@ class Follower:
                 return
 
     def history(self) -> dict[str, Array]:
-        names = [field.name for field in job_pb2.FitProgress.DESCRIPTOR.fields]
+        names = [field.name for field in fit_pb2.FitProgress.DESCRIPTOR.fields]
         return {name: np.array([getattr(step, name) for step in self.progress]) for name in names}
 
     def _follow(self, timeout: float | None, shows_bar: bool) -> None:

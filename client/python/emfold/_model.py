@@ -24,7 +24,7 @@ from emfold._scores import Scores
 from emfold._sources import Source, paths_in
 from emfold._stored import StoredModel
 from emfold._summary import Summary, summarise
-from emfold.v1 import histogram_pb2, job_pb2, model_pb2
+from emfold.v1 import fit_pb2, histogram_pb2, job_pb2, model_pb2
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,7 +50,7 @@ class Model:
         self._stored = StoredModel(document.encode() if isinstance(document, str) else document)
         # Where it came from, if that was a service.
         self.id = ""
-        self.result: job_pb2.FitResult | job_pb2.UpdateResult | None = None
+        self.result: fit_pb2.FitResult | job_pb2.UpdateResult | None = None
         self.history: dict[str, Array] = {}
         self._histograms: histogram_pb2.Histograms | None = None
         self._grouping: dict[str, Any] = {}
@@ -82,7 +82,7 @@ class Model:
 
     @property
     def bic(self) -> float | None:
-        return self.result.bic if isinstance(self.result, job_pb2.FitResult) else None
+        return self.result.bic if isinstance(self.result, fit_pb2.FitResult) else None
 
     @property
     def warnings(self) -> list[str]:
@@ -213,7 +213,7 @@ class Model:
     def summary(self) -> Summary:
         """The main parameters, with a column for each component."""
         above = [outline(self.root)]
-        if isinstance(fit := self.result, job_pb2.FitResult):
+        if isinstance(fit := self.result, fit_pb2.FitResult):
             ending = "converged" if fit.converged else "stopped"
             above += [
                 f"{fit.rows:.12g} rows, log-likelihood {fit.log_likelihood:.10g}, "

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict, TypeVar
 from google.protobuf.message import Message
 
 from emfold._errors import InputError
-from emfold.v1 import dataset_pb2, job_pb2, model_pb2
+from emfold.v1 import dataset_pb2, fit_pb2, job_pb2, model_pb2
 
 M = TypeVar("M", bound=Message)
 
@@ -19,10 +19,11 @@ class Reading(TypedDict, total=False):
     group_by: str
     order_by: str
     one_sequence: bool
+    columns: str | Sequence[str]
     missing: str | Sequence[str]
     no_default_missing: bool
     date_order: Literal["dmy", "mdy", "ymd"]
-    format: Literal["csv", "jsonl", "json"]
+    format: Literal["csv", "jsonl", "json", "parquet", "arrow"]
     separator: str
     decimal: Literal["point", "comma"]
     encoding: str
@@ -138,8 +139,8 @@ def scheduling(options: Mapping[str, object]) -> job_pb2.Scheduling:
     return _message(job_pb2.Scheduling, options, Scheduling)
 
 
-def fit_options(options: Mapping[str, object]) -> job_pb2.FitOptions:
-    return _message(job_pb2.FitOptions, options, Searching)
+def fit_options(options: Mapping[str, object]) -> fit_pb2.FitOptions:
+    return _message(fit_pb2.FitOptions, options, Searching)
 
 
 def schedule(options: Mapping[str, object]) -> job_pb2.Schedule:

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from emfold._columns import Array
 from emfold._nodes import Node
 from emfold._summary import printable
-from emfold.v1 import histogram_pb2, job_pb2
+from emfold.v1 import fit_pb2, histogram_pb2
 
 Panel = Callable[[Axes], None]
 
@@ -193,7 +193,7 @@ def gains(history: Mapping[str, Array], axes: Axes) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 
-def selection(candidates: Sequence[job_pb2.Candidate], axes: Axes) -> None:
+def selection(candidates: Sequence[fit_pb2.Candidate], axes: Axes) -> None:
     """With several ranges, the first is along the axis and each choice of the others has a line."""
     sound = [each for each in candidates if each.chosen or not each.collapsed]
     for others in dict.fromkeys(tuple(each.counts[1:]) for each in sound):

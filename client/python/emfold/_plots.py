@@ -23,7 +23,7 @@ from emfold._panels import Panel
 from emfold._scores import Scores
 from emfold._sources import Source, of_columns
 from emfold._summary import names_of
-from emfold.v1 import job_pb2
+from emfold.v1 import fit_pb2
 
 _PANELS_ACROSS = 3
 _PANEL_INCHES = (4.2, 3.0)
@@ -131,7 +131,7 @@ class _Pictures:
         ]
 
     def selection(self) -> list[Panel]:
-        if not isinstance(result := self._model.result, job_pb2.FitResult) or not result.candidates:
+        if not isinstance(result := self._model.result, fit_pb2.FitResult) or not result.candidates:
             raise InputError(
                 "only a fit over a range of counts, such as mixture(1..6, ...), has a selection"
             )

@@ -143,7 +143,7 @@ def _of_files(
 def _through_arrow(
     paths: list[Path], kind: str, options: dataset_pb2.ReadOptions, wanted: Collection[str]
 ) -> Source:
-    """A batch at a time, so that the file need not fit in this machine's memory."""
+    """A batch at a time, so that it need not fit in memory, and the service needs no Arrow."""
     try:
         arrow, datasets = import_module("pyarrow"), import_module("pyarrow.dataset")
     except ImportError:
@@ -163,4 +163,7 @@ def _through_arrow(
         except (arrow.ArrowException, OSError) as error:
             raise InputError(f"cannot read {paths[0]}: {error}") from None
 
-    return Source(_typed(options), messages)
+    as_batches = dataset_pb2.ReadOptions()
+    as_batches.CopyFrom(options)
+    as_batches.ClearField("format")
+    return Source(as_batches, messages)

@@ -43,6 +43,11 @@ std::vector<Case> Cases() {
              options.set_validation_fraction(0.3);
              options.set_max_iterations(30);
            }},
+      // Outliers so far that the survey lowers the floor of the scale.
+      {.truth = "mixture(2, gaussian(x, mean=0, variance=[1, 1e22]), weights=[0.98, 0.02])",
+       .rows = 200,
+       .spec = "mixture(2, student_t(x))",
+       .adjust = some_starts},
       {.truth = kRegimes, .rows = 60, .spec = "hmm(2, student_t(x))", .adjust = some_starts}};
 }
 

@@ -104,7 +104,7 @@ TEST(Scheduler, JobsStartByPriorityAndAgeButNeverPassTheirChain) {
   scheduler.Submit({.job = "g", .priority = 1});
   EXPECT_THAT(scheduler.Overdue(), testing::ElementsAre("e"));
   scheduler.Withdraw("e");
-  EXPECT_EQ(scheduler.counts().waiting, 5);
+  EXPECT_EQ(scheduler.counts().queued, 5);
   all_queued.Notify();
   while (scheduler.counts().running > 0) std::this_thread::yield();
   EXPECT_EQ(order, "agdfbc");

@@ -7,10 +7,10 @@
 #include "absl/strings/strip.h"
 #include "proto/support/status.h"
 #include "proto/support/temporary_directory.h"
+#include "tests/support/feed_text.h"
 #include "tests/support/fitting.h"
 #include "tests/support/ok.h"
 #include "worker/base/random.h"
-#include "worker/runtime/piece_cutter.h"
 #include "worker/runtime/shared_load.h"
 
 namespace emfold {
@@ -112,14 +112,8 @@ TEST(Load, NotesDoNotDependOnWhereTheFileIsCut) {
     std::vector<std::string> notes;
     WithCluster(1, 2, [&](Cluster& cluster) {
       Load load(cluster, {});
-      const auto add = [&load](LoadPiece piece) {
-        load.Add(std::move(piece));
-        return absl::OkStatus();
-      };
-      v1::UploadDatasetRequest message;
-      message.set_content("x,y\n1,a\n,\n2,bbbbbbbb\n3,caf\xE9\n");
-      PieceCutter cutter({}, piece_bytes);
-      ASSERT_TRUE(cutter.Add(message, add).ok() && cutter.Finish(add).ok() && load.Finish().ok());
+      ASSERT_TRUE(FeedText("x,y\n1,a\n,\n2,bbbbbbbb\n3,caf\xE9\n", {}, piece_bytes, load).ok() &&
+                  load.Finish().ok());
       notes = load.Notes();
     });
     return notes;

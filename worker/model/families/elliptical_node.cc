@@ -153,8 +153,7 @@ SquareMatrix EllipticalNode::PriorScatter(const double* centre, const Prior& pri
   return scatter;
 }
 
-// Twice the penalty is trace(precision * PriorScatter) + rows (log |scatter| - log |prior's| -
-// size).
+// 2 penalty = trace(precision * PriorScatter) + rows (log |scatter| - log |prior's| - size).
 double EllipticalNode::Penalty(const double* parameters, const Prior& prior) const {
   std::vector<double> values(Ellipsoid::Length(size_));
   const BasicEllipsoid<double> ellipsoid = {.values = values.data(), .size = size_};

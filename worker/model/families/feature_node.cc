@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "worker/kernels/products.h"
-#include "worker/model/families/supports.h"
 
 namespace emfold {
 namespace {

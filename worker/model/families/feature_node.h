@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "worker/kernels/elementwise.h"
 #include "worker/model/node.h"
 
 namespace emfold {

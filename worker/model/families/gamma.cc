@@ -9,6 +9,7 @@
 #include <random>
 
 #include "worker/kernels/centred.h"
+#include "worker/kernels/elementwise.h"
 #include "worker/kernels/products.h"
 #include "worker/model/families/feature_node.h"
 #include "worker/model/families/supports.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "worker/kernels/elementwise.h"
 #include "worker/model/families/feature_node.h"
 #include "worker/model/families/supports.h"
 

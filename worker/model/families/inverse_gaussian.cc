@@ -7,6 +7,7 @@
 #include <numbers>
 #include <random>
 
+#include "worker/kernels/elementwise.h"
 #include "worker/model/families/feature_node.h"
 #include "worker/model/families/supports.h"
 

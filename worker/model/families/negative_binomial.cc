@@ -13,6 +13,7 @@
 #include <functional>
 #include <random>
 
+#include "worker/kernels/elementwise.h"
 #include "worker/model/families/feature_node.h"
 #include "worker/model/families/supports.h"
 #include "worker/model/special_functions.h"

@@ -94,9 +94,8 @@ class Weibull final : public FeatureNode {
     return floored;
   }
 
-  // No sums carry over exactly, so the rows are taken to follow the new parameters. Then exp(t) is
-  // a
-  // standard exponential, and the mean of t^n exp(a t) is the nth derivative of Gamma at 1 + a.
+  // No sums carry over exactly, so the rows are taken to follow the new parameters. Then exp(t)
+  // is standard exponential, and the mean of t^n exp(a t) is the nth derivative of Gamma at 1 + a.
   void Recentre(const Member& member, double* moved) const override {
     if (std::equal(member.centre, member.centre + 2, member.parameters)) return;
     const double weight = member.statistics[kPresent];

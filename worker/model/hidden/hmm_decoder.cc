@@ -95,11 +95,7 @@ class HmmDecoder final : public Decoder {
       for (int k = 0; k < states; ++k) posteriors_[k][t] += now * (*ahead_)[i][k];
     }
     Normalise(t);
-    int likeliest = 0;
-    for (int k = 1; k < states; ++k) {
-      if (posteriors_[k][t] > posteriors_[likeliest][t]) likeliest = k;
-    }
-    page_.states[t] = std::isfinite(page_.log_densities[t]) ? likeliest : -1;
+    page_.states[t] = std::isfinite(page_.log_densities[t]) ? LikeliestOf(posteriors_, t) : -1;
   }
 
   Steps steps_;

@@ -62,7 +62,7 @@ absl::Status Extend(const SortedLabels& labels, v1::ModelSpec& node) {
   }
   const int added = node.categories_size() - listed;
   if (added == 0) return absl::OkStatus();
-  for (const ParameterInfo& info : FamilyOf(node).parameters(node)) {
+  for (const ParameterInfo& info : ParametersOf(node)) {
     const auto given =
         std::ranges::find(*node.mutable_parameters(), info.name, &v1::Parameter::name);
     // Model::Build refuses a wrong shape, and a size past the limit.
@@ -123,10 +123,9 @@ absl::Status AddCategories(const LabelSource& labels_of, v1::ModelSpec& spec) {
     labels_of_node.push_back(&entry->second);
     total += std::ssize(entry->second);
   }
-  // A label takes about eight times the memory of a number.
-  if (total > kMaxParameters / 8) {
+  if (total > kMaxCategoriesInAll) {
     return BadInput("the model's components have ", total, " categories in all, and the limit is ",
-                    kMaxParameters / 8, "; use fewer components, or leave out a column of ids");
+                    kMaxCategoriesInAll, "; use fewer components, or leave out a column of ids");
   }
   for (size_t i = 0; i < nodes.size(); ++i)
     EMFOLD_RETURN_IF_ERROR(Extend(*labels_of_node[i], *nodes[i]));

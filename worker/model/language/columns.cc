@@ -6,8 +6,6 @@
 #include <set>
 #include <vector>
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 #include "proto/support/status.h"
 #include "proto/support/suggestion.h"
 #include "proto/support/text.h"
@@ -19,36 +17,22 @@ namespace {
 
 using ColumnSet = std::set<std::string>;
 
-bool Matches(absl::string_view pattern, absl::string_view name) {
-  const std::vector<absl::string_view> parts = absl::StrSplit(pattern, '*');
-  if (parts.size() == 1) return name == pattern;
-  if (!absl::ConsumePrefix(&name, parts.front()) || !absl::ConsumeSuffix(&name, parts.back())) {
-    return false;
-  }
-  for (const absl::string_view part : std::span(parts).subspan(1, parts.size() - 2)) {
-    const size_t found = name.find(part);
-    if (found == absl::string_view::npos) return false;
-    name.remove_prefix(found + part.size());
-  }
-  return true;
-}
-
 absl::Status ExpandPatterns(std::span<const std::string> candidates, v1::ModelSpec& leaf) {
   const auto selectors = leaf.columns();
   leaf.clear_columns();
   for (const v1::ColumnSelector& selector : selectors) {
-    if (!selector.pattern()) {
+    if (!selector.is_pattern()) {
       *leaf.add_columns() = selector;
       continue;
     }
     const int before = leaf.columns_size();
     const bool in_any_case = std::ranges::none_of(
-        candidates, [&](const std::string& name) { return Matches(selector.name(), name); });
+        candidates, [&](const std::string& name) { return MatchesPattern(selector.name(), name); });
     for (const std::string& name : candidates) {
       const bool is_response =
           FamilyOf(leaf).has_predictors && before > 0 && name == leaf.columns(0).name();
-      const bool matches = in_any_case ? Matches(LooseName(selector.name()), LooseName(name))
-                                       : Matches(selector.name(), name);
+      const bool matches = in_any_case ? MatchesPattern(LooseName(selector.name()), LooseName(name))
+                                       : MatchesPattern(selector.name(), name);
       if (matches && !is_response) leaf.add_columns()->set_name(name);
     }
     if (leaf.columns_size() == before) {
@@ -80,7 +64,7 @@ absl::StatusOr<ColumnSet> Resolve(std::span<const std::string> candidates, v1::M
     EMFOLD_RETURN_IF_ERROR(AddOnce(column.name(), spec, columns));
   }
   if (FamilyOf(spec).has_predictors) columns = {spec.columns(0).name()};
-  for (int k = 0; k < (FamilyOf(spec).takes_length ? 1 : spec.children_size()); ++k) {
+  for (int k = 0; k < ChildrenOfColumns(spec); ++k) {
     EMFOLD_ASSIGN_OR_RETURN(const ColumnSet of_child,
                             Resolve(candidates, *spec.mutable_children(k)));
     if (FamilyOf(spec).kind == Family::Kind::kChoice && !columns.empty()) {
@@ -104,8 +88,7 @@ void ForEachColumn(const v1::ModelSpec& spec, const Visit& visit) {
   const Family& family = FamilyOf(spec);
   for (int j = 0; j < spec.columns_size(); ++j)
     visit(spec.columns(j).name(), family.has_predictors && j > 0);
-  for (int k = 0; k < (family.takes_length ? 1 : spec.children_size()); ++k)
-    ForEachColumn(spec.children(k), visit);
+  for (int k = 0; k < ChildrenOfColumns(spec); ++k) ForEachColumn(spec.children(k), visit);
 }
 
 }  // namespace

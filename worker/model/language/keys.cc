@@ -7,7 +7,6 @@
 
 #include "proto/support/spec.h"
 #include "proto/support/status.h"
-#include "proto/support/text.h"
 #include "worker/model/language/summary.h"
 #include "worker/model/language/walk.h"
 #include "worker/model/registry.h"

@@ -19,6 +19,9 @@ inline constexpr int kMaxNodes = 500'000;
 // 268 MB. Every round sends the parameters, and every thread sums statistics of about that size.
 inline constexpr int64_t kMaxParameters = int64_t{1} << 25U;
 
+// Over all components. A label takes about eight times the memory of a number.
+inline constexpr int64_t kMaxCategoriesInAll = kMaxParameters / 8;
+
 // In memory, with every name and label.
 inline constexpr size_t kMaxSpecBytes = 1'000'000'000;
 

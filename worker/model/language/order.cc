@@ -63,7 +63,7 @@ void Reorder(std::span<const double> weights, v1::ModelSpec& spec) {
   // Nodes that share their parameters have to stay in one order.
   if (spec.key().empty()) BreakTies(order);
 
-  for (int index = 0; const ParameterInfo& info : FamilyOf(spec).parameters(spec)) {
+  for (int index = 0; const ParameterInfo& info : ParametersOf(spec)) {
     auto& values = *spec.mutable_parameters(index++)->mutable_values();
     Permute(order, info.component_axes, std::span(values.mutable_data(), values.size()));
   }

@@ -142,7 +142,7 @@ class Parser {
                                 "record(...), or put a name with brackets in quotes"));
     }
     v1::ColumnSelector& column = *spec.add_columns();
-    column.set_pattern(Peek().kind == Token::Kind::kWord && absl::StrContains(Peek().text, '*'));
+    column.set_is_pattern(Peek().kind == Token::Kind::kWord && absl::StrContains(Peek().text, '*'));
     column.set_name(Take().text);
     return absl::OkStatus();
   }

@@ -15,10 +15,6 @@ namespace {
 constexpr size_t kColumnsListed = 6;
 constexpr size_t kChildrenListed = 8;
 
-std::string Call(absl::string_view family, const std::vector<std::string>& arguments) {
-  return absl::StrCat(family, "(", absl::StrJoin(arguments, ", "), ")");
-}
-
 void Shorten(std::vector<std::string>& items, size_t most) {
   if (items.size() <= most) return;
   items.erase(items.begin() + static_cast<std::ptrdiff_t>(most) - 2, items.end() - 1);
@@ -42,7 +38,7 @@ std::string SummariseLeaf(const v1::ModelSpec& spec, std::vector<std::string> ar
     if (!names->empty())
       arguments.push_back(absl::StrCat(setting, "=[", absl::StrJoin(*names, ", "), "]"));
   }
-  return Call(spec.family(), arguments);
+  return WriteCall(spec.family(), arguments);
 }
 
 bool SameCall(const v1::ModelSpec& left, const v1::ModelSpec& right) {
@@ -66,7 +62,7 @@ std::string SummariseRecord(const v1::ModelSpec& spec) {
     fields.push_back(SummariseLeaf(first, std::move(columns)));
   }
   Shorten(fields, kChildrenListed);
-  return fields.size() == 1 ? fields[0] : Call(spec.family(), fields);
+  return fields.size() == 1 ? fields[0] : WriteCall(spec.family(), fields);
 }
 
 std::string SummariseChoice(const v1::ModelSpec& spec) {
@@ -74,12 +70,13 @@ std::string SummariseChoice(const v1::ModelSpec& spec) {
     return SameShape(child, spec.children(0)) && SameCall(child, spec.children(0));
   };
   if (std::ranges::all_of(spec.children(), like_first)) {
-    return Call(spec.family(), {absl::StrCat(spec.children_size()), Summarise(spec.children(0))});
+    return WriteCall(spec.family(),
+                     {absl::StrCat(spec.children_size()), Summarise(spec.children(0))});
   }
   std::vector<std::string> components;
   for (const v1::ModelSpec& child : spec.children()) components.push_back(Summarise(child));
   Shorten(components, kChildrenListed);
-  return Call(spec.family(), components);
+  return WriteCall(spec.family(), components);
 }
 
 }  // namespace
@@ -90,11 +87,15 @@ std::string Summarise(const v1::ModelSpec& spec) {
   if (FamilyOf(spec).kind == Family::Kind::kWrapper) {
     std::vector<std::string> arguments = {Summarise(spec.children(0))};
     if (spec.children_size() > 1) arguments.push_back("length=" + Summarise(spec.children(1)));
-    return Call(spec.family(), arguments);
+    return WriteCall(spec.family(), arguments);
   }
   std::vector<std::string> columns;
   for (const v1::ColumnSelector& column : spec.columns()) columns.push_back(column.name());
   return SummariseLeaf(spec, std::move(columns));
+}
+
+std::string WriteCall(absl::string_view family, const std::vector<std::string>& arguments) {
+  return absl::StrCat(family, "(", absl::StrJoin(arguments, ", "), ")");
 }
 
 }  // namespace emfold

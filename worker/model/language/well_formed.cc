@@ -135,9 +135,10 @@ absl::Status CheckParameterNames(const v1::ModelSpec& spec) {
 
 absl::Status CheckNode(const v1::ModelSpec& spec, int depth) {
   EMFOLD_ASSIGN_OR_RETURN(const Family* family, FindFamily(spec.family()));
-  const bool becomes_record = family->kind == Family::Kind::kScalar &&
-                              (spec.columns_size() > 1 ||
-                               std::ranges::any_of(spec.columns(), &v1::ColumnSelector::pattern));
+  const bool becomes_record =
+      family->kind == Family::Kind::kScalar &&
+      (spec.columns_size() > 1 ||
+       std::ranges::any_of(spec.columns(), &v1::ColumnSelector::is_pattern));
   if (depth + (becomes_record ? 1 : 0) > kMaxDepth)
     return BadInput("models nest at most ", kMaxDepth, " deep");
   EMFOLD_RETURN_IF_ERROR(InContext(spec.family(), CheckArguments(spec, *family)));

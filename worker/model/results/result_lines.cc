@@ -53,11 +53,6 @@ void ResultLines::EndLine(int64_t position) {
   lines.starts.push_back(std::ssize(lines.bytes));
 }
 
-bool HasStates(const Model& model) {
-  const Family& root = *model.units().back().family;
-  return root.kind == Family::Kind::kChoice && root.has_steps();
-}
-
 absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& schema,
                                               const v1::ScoreOptions& options) {
   if (options.steps_ahead() < 0)
@@ -65,7 +60,7 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
   if (options.filtered() || options.steps_ahead() > 0) {
     if (options.impute())
       return BadInput("imputing uses every step, so it takes neither --filtered nor --ahead");
-    if (!HasStates(model))
+    if (!model.HasStates())
       return BadInput("--filtered and --ahead are for the states of an hmm, but the model is ",
                       Summarise(model.spec()));
   }
@@ -86,7 +81,7 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
     return format;
   }
   header.set_components(std::max(model.root().components(), 1));
-  header.set_of_steps(HasStates(model));
+  header.set_of_steps(model.HasStates());
   header.set_id_column(schema.options().group_by());
   *header.mutable_labels() = model.spec().labels();
   format.lines_ = header.of_steps() ? schema.rows() : schema.observations();

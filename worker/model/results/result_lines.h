@@ -68,9 +68,6 @@ class ResultFormat {
   int64_t lines_ = 0;
 };
 
-// Whether the model's results are for steps.
-bool HasStates(const Model& model);
-
 }  // namespace emfold
 
 #endif  // EMFOLD_WORKER_MODEL_RESULTS_RESULT_LINES_H_

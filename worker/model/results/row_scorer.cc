@@ -89,7 +89,7 @@ void RowScorer::BeginBlock(ResultLines& results) {
     evaluator_.Score(coefficients_.data());
     evaluator_.Impute(parameters_.data(), imputation_);
     rows_to_write_ = bound.shard().RowsOf(block.Shifted(-bound.shard().observations().begin));
-  } else if (HasStates(bound.model())) {
+  } else if (bound.model().HasStates()) {
     decoder_ = evaluator_.Decode(coefficients_.data(),
                                  {.filtered = options_.filtered() || options_.steps_ahead() > 0,
                                   .steps_ahead = options_.steps_ahead()});
@@ -104,10 +104,7 @@ void RowScorer::AddObservations(ResultLines& results) {
   const Block& block = evaluator_.block();
   const Shard& shard = evaluator_.bound().shard();
   for (int i = 0; i < block.real_rows; ++i) {
-    int likeliest = 0;
-    for (int k = 1; k < posteriors.lines; ++k) {
-      if (posteriors[k][i] > posteriors[likeliest][i]) likeliest = k;
-    }
+    const int likeliest = LikeliestOf(posteriors, i);
     AddKeptCells(shard.RowsOf({.begin = block.offset + i, .end = block.offset + i + 1}), results);
     results.AddScore(shard.observations().begin + block.offset + i,
                      {.log_density = TidyLogDensity(log_densities[i], block, i),

@@ -1,0 +1,86 @@
+"""Folders of parts, --columns, and what a build without Arrow says."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from harness import HAS_ARROW, read_csv, two_clusters, write_csv, write_json_lines
+
+
+def names(service, *words):
+    return [column["name"] for column in service.json("describe", *words)["columns"]]
+
+
+def test_a_folder_stands_for_its_parts(sharing):
+    Path("parts").mkdir()
+    assert "no file matches" in sharing.refusal("describe", "parts")
+    write_csv("parts/b.csv", x=[3, 4])
+    write_csv("parts/a.csv", x=[1, 2])
+    Path("parts/_SUCCESS").touch()
+    Path("parts/.a.csv.crc").write_bytes(bytes(9))
+    sharing.fit("parts", "gaussian(x)")
+    ways = [["parts"], [Path("parts").resolve(), "--remote"]]
+    for words in ways:
+        assert [row["x"] for row in sharing.impute(*words)] == ["1", "2", "3", "4"]
+    Path("parts/year=2024").mkdir()
+    for words in ways:
+        assert "parts/*/*'" in sharing.refusal("describe", *words)
+
+
+def test_chosen_columns_fit_as_if_they_were_alone(sharing):
+    data = two_clusters() | {"w": np.arange(400) % 3, "id": np.arange(400)}
+    expected = sharing.fit(write_csv("few.csv", **data), "mixture(2, mvn(x, y))", "--weights", "w")
+    write_csv("a.csv", junk=["?"] * 100, **{name: cells[:100] for name, cells in data.items()})
+    write_csv("b.csv", **{name: data[name][100:] for name in reversed(data)}, other=[1] * 300)
+    flags = ["--columns", "Y,x", "--weights", "w"]
+    found = sharing.json("fit", "a.csv", "b.csv", "--model", "mixture(2, mvn(*))", *flags)
+    assert found["model"] == expected["model"]
+
+    files = ["--model-file", "model.json", "--output", "rows.csv"]
+    sharing.run("score", "a.csv", *files, "--columns", "x,y", "--keep", "id")
+    assert read_csv("rows.csv")[7]["id"] == "7"
+    assert names(sharing, "a.csv", "--columns", "j*", "--group-by", "w") == ["junk", "w"]
+    message = sharing.refusal("describe", "a.csv", "b.csv", "--columns", "junk")
+    assert 'b.csv: --columns: there is no column "junk"' in message
+
+
+def test_a_choice_reaches_into_json(sharing):
+    rows = [
+        {"user": {"age": row, "town": "Oslo"}, "events": [{"page": "a", "wait": 1}] * row, "n": 1}
+        for row in range(3)
+    ]
+    path = write_json_lines(rows)
+    assert set(names(sharing, path, "--columns", "user,events.wait")) == {
+        "user.age",
+        "user.town",
+        "events.wait",
+    }
+    assert 'did you mean "user.age"' in sharing.refusal("describe", path, "--columns", "user.agee")
+
+
+def test_appended_rows_keep_the_choice(sharing):
+    path = write_csv(x=[1, 2], y=[3, 4])
+    sharing.run("load", path, "--name", "narrow", "--columns", "y")
+    assert sharing.json("load", path, "--name", "narrow", "--append")["rows"] == 4
+    assert names(sharing, "@narrow") == ["y"]
+    flags = ["--name", "narrow", "--append", "--columns", "x"]
+    assert "keeps the columns" in sharing.refusal("load", path, *flags)
+
+
+def test_a_header_that_starts_like_parquet_is_text(sharing):
+    for name in ("PAR1", "PARENT", "ARROW1"):
+        assert names(sharing, write_csv(**{name: [1, 2]})) == [name]
+
+
+@pytest.mark.skipif(HAS_ARROW, reason="this build has Arrow")
+def test_a_build_without_arrow_says_how_to_get_it(sharing):
+    pq.write_table(pa.table({"x": [1, 2]}), path := Path("rows.parquet").resolve())
+    sharing.fit(write_csv(x=[1, 2]), "gaussian(x)")
+    for words in (
+        ["describe", path],
+        ["describe", path, "--remote"],
+        ["score", "data.csv", "--model-file", "model.json", "--output", "scores.parquet"],
+    ):
+        assert "without Arrow; build it with `./dev --toolchain conda" in sharing.refusal(*words)

@@ -1,0 +1,24 @@
+#include "worker/data/encoded.h"
+
+#include "proto/support/text.h"
+
+namespace emfold {
+
+void EncodedColumn::Append(const ColumnInfo& info, const EncodedColumn& from, Range cells) {
+  const auto append = [cells](const auto& source, auto& target) {
+    target.insert(target.end(), source.begin() + cells.begin, source.begin() + cells.end);
+  };
+  if (HasNumbers(info)) append(from.numbers, numbers);
+  if (HasCodes(info)) append(from.codes, codes);
+  if (!HasSpellings(info)) return;
+  for (int64_t cell = cells.begin; cell < cells.end; ++cell) spellings.Add(from.spellings[cell]);
+}
+
+std::string EncodedColumn::Spelling(const ColumnInfo& info, int64_t cell) const {
+  if (HasCodes(info))
+    return codes[cell] == kMissingCode ? "" : info.labels(static_cast<int>(codes[cell]) - 1);
+  if (cell < spellings.size() && !spellings[cell].empty()) return std::string(spellings[cell]);
+  return std::isnan(numbers[cell]) ? "" : FormatNumber(numbers[cell]);
+}
+
+}  // namespace emfold

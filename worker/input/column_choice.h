@@ -1,0 +1,31 @@
+#ifndef EMFOLD_WORKER_INPUT_COLUMN_CHOICE_H_
+#define EMFOLD_WORKER_INPUT_COLUMN_CHOICE_H_
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "emfold/v1/dataset.pb.h"
+
+namespace emfold {
+
+// Which of a file's columns a load keeps: all, unless ReadOptions names some.
+class ColumnChoice {
+ public:
+  explicit ColumnChoice(const v1::ReadOptions& options);
+
+  bool Has(absl::string_view name) const;
+  // Refuses a choice that picks none of a file's columns.
+  absl::Status Check(std::span<const std::string> names) const;
+
+ private:
+  std::vector<std::string> chosen_;
+  // As loose names, with the columns that other options need.
+  std::vector<std::string> patterns_;
+};
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_INPUT_COLUMN_CHOICE_H_

@@ -1,0 +1,90 @@
+#include "worker/input/columnar/flatten.h"
+
+#include <arrow/array.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/compute/exec.h>
+#include <arrow/extension_type.h>
+#include <arrow/memory_pool.h>
+
+#include <utility>
+
+namespace emfold {
+namespace {
+
+// Takes a column whose cells may be of any type.
+arrow::Status AddColumns(FlatColumn column, std::vector<FlatColumn>& flat);
+
+template <typename ListArray>
+arrow::Status AddItems(FlatColumn column, std::vector<FlatColumn>& flat) {
+  if (column.list) {
+    flat.push_back(std::move(column));
+    return arrow::Status::OK();
+  }
+  const auto& lists = static_cast<const ListArray&>(*column.cells);
+  column.list = column.name;
+  for (int64_t row = 0; row < lists.length(); ++row) {
+    if (!std::in_range<int>(lists.value_length(row)))
+      return arrow::Status::CapacityError("a list is too long");
+    column.lengths.push_back(lists.IsNull(row) ? -1 : static_cast<int>(lists.value_length(row)));
+  }
+  ARROW_ASSIGN_OR_RAISE(column.cells, lists.Flatten(arrow::system_memory_pool()));
+  return AddColumns(std::move(column), flat);
+}
+
+arrow::Status AddFields(const FlatColumn& column, std::vector<FlatColumn>& flat) {
+  const auto& structs = static_cast<const arrow::StructArray&>(*column.cells);
+  for (int i = 0; i < structs.num_fields(); ++i) {
+    FlatColumn field = column;
+    field.name += "." + structs.type()->field(i)->name();
+    ARROW_ASSIGN_OR_RAISE(field.cells, structs.GetFlattenedField(i, arrow::system_memory_pool()));
+    ARROW_RETURN_NOT_OK(AddColumns(std::move(field), flat));
+  }
+  return arrow::Status::OK();
+}
+
+arrow::Status AddDecoded(FlatColumn column, std::vector<FlatColumn>& flat) {
+  const auto& coded = static_cast<const arrow::DictionaryArray&>(*column.cells);
+  arrow::compute::ExecContext context(arrow::system_memory_pool());
+  ARROW_ASSIGN_OR_RAISE(column.cells,
+                        arrow::compute::Take(*coded.dictionary(), *coded.indices(),
+                                             arrow::compute::TakeOptions::BoundsCheck(), &context));
+  return AddColumns(std::move(column), flat);
+}
+
+arrow::Status AddColumns(FlatColumn column, std::vector<FlatColumn>& flat) {
+  switch (column.cells->type_id()) {
+    case arrow::Type::STRUCT:
+      return AddFields(column, flat);
+    case arrow::Type::DICTIONARY:
+      return AddDecoded(std::move(column), flat);
+    case arrow::Type::EXTENSION:
+      column.cells = std::static_pointer_cast<arrow::ExtensionArray>(column.cells)->storage();
+      return AddColumns(std::move(column), flat);
+    // A map is a list of structs, each with a key and a value.
+    case arrow::Type::MAP:
+    case arrow::Type::LIST:
+      return AddItems<arrow::ListArray>(std::move(column), flat);
+    case arrow::Type::LARGE_LIST:
+      return AddItems<arrow::LargeListArray>(std::move(column), flat);
+    case arrow::Type::LIST_VIEW:
+      return AddItems<arrow::ListViewArray>(std::move(column), flat);
+    case arrow::Type::LARGE_LIST_VIEW:
+      return AddItems<arrow::LargeListViewArray>(std::move(column), flat);
+    case arrow::Type::FIXED_SIZE_LIST:
+      return AddItems<arrow::FixedSizeListArray>(std::move(column), flat);
+    default:
+      flat.push_back(std::move(column));
+      return arrow::Status::OK();
+  }
+}
+
+}  // namespace
+
+arrow::Result<std::vector<FlatColumn>> Flatten(const std::string& name,
+                                               std::shared_ptr<arrow::Array> array) {
+  std::vector<FlatColumn> flat;
+  ARROW_RETURN_NOT_OK(AddColumns({.name = name, .cells = std::move(array)}, flat));
+  return flat;
+}
+
+}  // namespace emfold

@@ -1,0 +1,31 @@
+#ifndef EMFOLD_WORKER_INPUT_COLUMNAR_FLATTEN_H_
+#define EMFOLD_WORKER_INPUT_COLUMNAR_FLATTEN_H_
+
+// Nested arrays as the columns of a dataset, by the same rules as JSON.
+#include <arrow/result.h>
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace emfold {
+
+struct FlatColumn {
+  // The fields that lead to it, joined by dots.
+  std::string name;
+  // Of no struct, dictionary or extension type. Only a list inside a list is still a list.
+  std::shared_ptr<arrow::Array> cells;
+  // If it lies in a list: that list's name, and its length in each row, or -1 where it is missing.
+  std::optional<std::string> list;
+  std::vector<int> lengths;
+};
+
+// The names and the lists depend on the array's type alone.
+arrow::Result<std::vector<FlatColumn>> Flatten(const std::string& name,
+                                               std::shared_ptr<arrow::Array> array);
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_INPUT_COLUMNAR_FLATTEN_H_

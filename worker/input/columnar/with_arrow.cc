@@ -1,0 +1,180 @@
+// A ColumnarFile over any BatchSource.
+#include <arrow/array.h>
+#include <arrow/io/file.h>
+#include <arrow/memory_pool.h>
+#include <arrow/util/iterator.h>
+#include <fcntl.h>
+
+#include <algorithm>
+#include <exception>
+#include <new>
+#include <set>
+#include <utility>
+
+#include "proto/support/status.h"
+#include "proto/support/text.h"
+#include "worker/input/columnar/batch_source.h"
+#include "worker/input/columnar/cells.h"
+#include "worker/input/columnar/columnar_file.h"
+#include "worker/input/columnar/flatten.h"
+#include "worker/input/limits.h"
+
+namespace emfold {
+namespace {
+
+class ArrowColumnarFile final : public ColumnarFile {
+ public:
+  explicit ArrowColumnarFile(v1::ReadOptions::Format format) { layout_.set_format(format); }
+
+  absl::Status Open(int descriptor, const ColumnChoice& choice) {
+    std::vector<std::vector<FlatColumn>> of_fields;
+    EMFOLD_RETURN_IF_ERROR(Explained([&] { return ReadSchema(descriptor, of_fields); }));
+    std::vector<std::string> names;
+    for (int field = 0; field < std::ssize(of_fields); ++field) {
+      for (int position = 0; const FlatColumn& flat : of_fields[field]) {
+        if (!IsUtf8(flat.name))
+          return Explained([] { return arrow::Status::Invalid("a name is not UTF-8"); });
+        if (choice.Has(names.emplace_back(flat.name))) Choose(field, position, flat);
+        ++position;
+      }
+    }
+    EMFOLD_RETURN_IF_ERROR(choice.Check(names));
+    for (const std::string& note : source_->Notes()) layout_.add_notes(note);
+    return CheckColumns();
+  }
+
+  const FileLayout& layout() const override { return layout_; }
+  int parts() const override { return source_->parts(); }
+  absl::StatusOr<Extent> Begin(Range parts) override {
+    Extent extent;
+    EMFOLD_RETURN_IF_ERROR(Explained([&] { return BeginParts(parts, extent); }));
+    rows_to_come_ = extent.rows;
+    return extent;
+  }
+
+  absl::StatusOr<bool> Next(v1::Table& rows) override {
+    // Clearing keeps the columns' memory for the next rows.
+    rows.Clear();
+    EMFOLD_RETURN_IF_ERROR(Explained([&] { return ReadRows(rows); }));
+    return !rows.columns().empty();
+  }
+
+ private:
+  // Runs some of Arrow, and puts its failure in our terms.
+  template <typename Work>
+  absl::Status Explained(const Work& work) const {
+    constexpr size_t kLongestReason = 200;
+    arrow::Status status;
+    try {
+      status = work();
+    } catch (const std::bad_alloc&) {
+      status = arrow::Status::OutOfMemory("it asks for more memory than there is");
+    } catch (const std::exception& error) {
+      status = arrow::Status::Invalid(error.what());
+    }
+    if (status.ok()) return absl::OkStatus();
+    const std::string& message = status.message();
+    return BadInput("it cannot be read as ",
+                    layout_.format() == v1::ReadOptions::FORMAT_PARQUET ? "Parquet" : "Arrow IPC",
+                    " (", Printable(StartOf(message, std::min(kLongestReason, message.find('\n')))),
+                    "); if it is damaged or cut short, copy or write it again");
+  }
+
+  arrow::Status ReadSchema(int descriptor, std::vector<std::vector<FlatColumn>>& of_fields) {
+    ARROW_ASSIGN_OR_RAISE(const ArrowFile file,
+                          arrow::io::ReadableFile::Open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0),
+                                                        arrow::system_memory_pool()));
+    ARROW_ASSIGN_OR_RAISE(source_, layout_.format() == v1::ReadOptions::FORMAT_PARQUET
+                                       ? OpenParquet(file)
+                                       : OpenIpc(file));
+    for (const auto& field : source_->schema().fields()) {
+      ARROW_ASSIGN_OR_RAISE(const auto none, arrow::MakeArrayOfNull(field->type(), 0));
+      ARROW_ASSIGN_OR_RAISE(of_fields.emplace_back(), Flatten(field->name(), none));
+    }
+    return arrow::Status::OK();
+  }
+
+  void Choose(int field, int position, const FlatColumn& flat) {
+    if (fields_.empty() || fields_.back() != field) {
+      fields_.push_back(field);
+      positions_.emplace_back();
+    }
+    positions_.back().push_back(position);
+    v1::Column& column = *layout_.add_columns();
+    column.set_name(flat.name.empty() ? "row_name" : flat.name);
+    // As pandas calls an index that has no name.
+    column.set_unnamed(flat.name.empty() || flat.name.starts_with("__index_level_"));
+    if (flat.list) column.set_list(*flat.list);
+  }
+
+  absl::Status CheckColumns() const {
+    if (layout_.columns().empty()) return BadInput("it has no columns; add at least one");
+    if (layout_.columns_size() > int{kMaxColumns})
+      return BadInput("it has more columns than the limit of ", kMaxColumns,
+                      "; choose some with --columns");
+    std::set<std::string> names;
+    for (const v1::Column& column : layout_.columns()) {
+      if (!names.insert(column.name()).second)
+        return BadInput("two columns are named ", Quoted(column.name()),
+                        "; rename one, or choose others with --columns");
+    }
+    return absl::OkStatus();
+  }
+
+  arrow::Status BeginParts(Range parts, Extent& extent) {
+    for (int part = static_cast<int>(parts.begin); part < parts.end; ++part) {
+      std::ranges::copy(source_->BytesOf(part, fields_), std::back_inserter(extent.bytes));
+      extent.rows += source_->RowsOf(part);
+    }
+    ARROW_ASSIGN_OR_RAISE(batches_, source_->Read(parts, fields_));
+    return arrow::Status::OK();
+  }
+
+  arrow::Status ReadRows(v1::Table& rows) {
+    while (unread_ == nullptr || unread_->num_rows() == 0) {
+      ARROW_ASSIGN_OR_RAISE(unread_, batches_.Next());
+      if (unread_ == nullptr)
+        return rows_to_come_ > 0 ? arrow::Status::Invalid("it has fewer rows than it claims")
+                                 : arrow::Status::OK();
+      // Arrow trusts the offsets in a file until it is asked to check them.
+      ARROW_RETURN_NOT_OK(unread_->ValidateFull());
+      rows_to_come_ -= unread_->num_rows();
+    }
+    const auto slice = unread_->Slice(0, RowsInBatch(layout_.columns_size()));
+    unread_ = unread_->Slice(slice->num_rows());
+    for (int i = 0; i < std::ssize(fields_); ++i) {
+      ARROW_ASSIGN_OR_RAISE(const std::vector<FlatColumn> flat, Flatten("", slice->column(i)));
+      for (const int position : positions_[i]) {
+        v1::TableColumn& column = *rows.add_columns();
+        column.mutable_list_lengths()->Add(flat[position].lengths.begin(),
+                                           flat[position].lengths.end());
+        ARROW_RETURN_NOT_OK(WriteCells(*flat[position].cells, column));
+      }
+    }
+    return arrow::Status::OK();
+  }
+
+  FileLayout layout_;
+  std::unique_ptr<BatchSource> source_;
+  // The fields that hold chosen columns, and which of the columns of each those are.
+  std::vector<int> fields_;
+  std::vector<std::vector<int>> positions_;
+
+  arrow::RecordBatchIterator batches_;
+  std::shared_ptr<arrow::RecordBatch> unread_;
+  int64_t rows_to_come_ = 0;
+};
+
+}  // namespace
+
+absl::Status CheckCanReadColumnar(v1::ReadOptions::Format /*format*/) { return absl::OkStatus(); }
+
+absl::StatusOr<std::unique_ptr<ColumnarFile>> ColumnarFile::Open(int descriptor,
+                                                                 v1::ReadOptions::Format format,
+                                                                 const ColumnChoice& choice) {
+  auto file = std::make_unique<ArrowColumnarFile>(format);
+  EMFOLD_RETURN_IF_ERROR(file->Open(descriptor, choice));
+  return file;
+}
+
+}  // namespace emfold

@@ -1,0 +1,142 @@
+#include "worker/runtime/piece_reader.h"
+
+#include <algorithm>
+#include <deque>
+#include <string>
+#include <utility>
+
+#include "proto/support/formats.h"
+#include "proto/support/status.h"
+#include "worker/base/checksum.h"
+#include "worker/input/columnar/columnar_file.h"
+#include "worker/input/splitter.h"
+
+namespace emfold {
+namespace {
+
+// What every kind of reader has.
+struct Task {
+  Command::Deal::Piece piece;
+  std::unique_ptr<SharedFileReader> file;
+  PieceParser& parser;
+
+  // For a reader's last step, since the file may have changed while it was being read.
+  absl::StatusOr<bool> Finish() const {
+    EMFOLD_RETURN_IF_ERROR(SharedFileReader::Open(piece.file()).status());
+    return true;
+  }
+};
+
+class TextReader final : public PieceReader {
+ public:
+  TextReader(Task task, FileLayout layout)
+      : task_(std::move(task)),
+        layout_(std::move(layout)),
+        splitter_(task_.parser.table().options()) {}
+
+  absl::StatusOr<bool> Step() override {
+    if (task_.piece.is_whole_file()) return Split();
+    EMFOLD_ASSIGN_OR_RETURN(std::string text,
+                            Read({.begin = task_.piece.begin(), .end = task_.piece.end()}));
+    EMFOLD_RETURN_IF_ERROR(task_.parser.Add(std::move(text), layout_));
+    return true;
+  }
+
+ private:
+  absl::StatusOr<std::string> Read(Range range) {
+    std::string bytes;
+    EMFOLD_RETURN_IF_ERROR(task_.file->Read(range.begin, range.end, bytes));
+    EMFOLD_ASSIGN_OR_RETURN(const uint64_t share,
+                            task_.file->Fingerprint(range.begin, bytes, task_.piece.file_number()));
+    Count(std::ssize(bytes), share);
+    return bytes;
+  }
+
+  absl::StatusOr<bool> Split() {
+    const auto parse = [this](std::string text) {
+      return task_.parser.Add(std::move(text), splitter_.layout());
+    };
+    EMFOLD_ASSIGN_OR_RETURN(
+        const std::string bytes,
+        Read(Range{.begin = 0, .end = Splitter::kPieceBytes}.Shifted(position_)));
+    position_ += std::ssize(bytes);
+    EMFOLD_RETURN_IF_ERROR(splitter_.Add(bytes, parse));
+    if (position_ < task_.piece.file().size()) return false;
+    EMFOLD_RETURN_IF_ERROR(splitter_.Finish(parse));
+    return task_.Finish();
+  }
+
+  Task task_;
+  FileLayout layout_;
+  // These two are for a whole file.
+  Splitter splitter_;
+  int64_t position_ = 0;
+};
+
+class ColumnarReader final : public PieceReader {
+ public:
+  explicit ColumnarReader(Task task) : task_(std::move(task)) {}
+
+  absl::Status Open(v1::ReadOptions::Format format) {
+    TableBuilder& table = task_.parser.table();
+    EMFOLD_ASSIGN_OR_RETURN(file_,
+                            ColumnarFile::Open(task_.file->descriptor(), format, table.choice()));
+    EMFOLD_ASSIGN_OR_RETURN(const ColumnarFile::Extent extent,
+                            file_->Begin({.begin = task_.piece.begin(), .end = task_.piece.end()}));
+    unchecked_.assign(extent.bytes.begin(), extent.bytes.end());
+    table.Expect(extent.rows);
+    return absl::OkStatus();
+  }
+
+  // The rows come first, and then the fingerprint of the bytes that held them.
+  absl::StatusOr<bool> Step() override {
+    constexpr int kBatchesInStep = 8;
+    for (int i = 0; i < kBatchesInStep && has_rows_; ++i) {
+      EMFOLD_ASSIGN_OR_RETURN(has_rows_, file_->Next(rows_));
+      EMFOLD_RETURN_IF_ERROR(task_.parser.Add(rows_, file_->layout()));
+    }
+    if (has_rows_) return false;
+    EMFOLD_RETURN_IF_ERROR(CheckSomeBytes());
+    return unchecked_.empty() ? task_.Finish() : false;
+  }
+
+ private:
+  absl::Status CheckSomeBytes() {
+    constexpr int kBlocksInStep = 256;
+    // Fingerprints are stored, so this cannot change.
+    constexpr int64_t kBlockBytes = int64_t{128} << 10U;
+    std::string bytes;
+    for (int i = 0; i < kBlocksInStep && !unchecked_.empty(); ++i) {
+      Range& range = unchecked_.front();
+      EMFOLD_RETURN_IF_ERROR(
+          task_.file->Read(range.begin, std::min(range.end, range.begin + kBlockBytes), bytes));
+      Count(
+          std::ssize(bytes),
+          Checksum(bytes, (static_cast<uint64_t>(task_.piece.file_number()) << 44U) + range.begin));
+      range.begin += std::ssize(bytes);
+      if (range.empty()) unchecked_.pop_front();
+    }
+    return absl::OkStatus();
+  }
+
+  Task task_;
+  std::unique_ptr<ColumnarFile> file_;
+  v1::Table rows_;
+  bool has_rows_ = true;
+  std::deque<Range> unchecked_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<PieceReader>> PieceReader::Open(const Command::Deal::Piece& piece,
+                                                               const FileLayout& layout,
+                                                               PieceParser& parser) {
+  EMFOLD_ASSIGN_OR_RETURN(auto file, SharedFileReader::Open(piece.file()));
+  Task task = {.piece = piece, .file = std::move(file), .parser = parser};
+  if (!IsColumnar(layout.format())) return std::make_unique<TextReader>(std::move(task), layout);
+  auto reader = std::make_unique<ColumnarReader>(std::move(task));
+  EMFOLD_RETURN_IF_ERROR(reader->Open(layout.format()));
+  return reader;
+}
+
+}  // namespace emfold
