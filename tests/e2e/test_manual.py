@@ -58,7 +58,9 @@ def test_every_page_with_commands_has_a_test():
 
 
 def test_the_readme():
-    assert run(commands("README.md")).count("log-likelihood") == 4
+    printed = run(commands("README.md"))
+    assert printed.count(" free parameters\n") == 3
+    assert "The service keeps it as segments" in printed
     assert Path("rows.csv").read_text().count("\n") == 2001
 
 
@@ -122,10 +124,11 @@ def test_every_flag_and_link_in_the_manual_exists():
     subcommands = re.findall(r"^  ([a-z]+) {2,}", emfold("--help").stdout, re.MULTILINE)
     helps = "".join(emfold(name, "--help").stdout for name in subcommands)
     for page, text in PAGES.items():
-        for line in re.findall(r"emfold [a-z]+ [^`\n|]*", text):
+        for line in re.findall(r"(?<!-n )emfold [a-z]+ [^`\n|]*", text):
             for flag in re.findall(r" (--[a-z-]+)", line):
                 assert re.search(rf"{flag}\b(?!-)", helps), (page, line)
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        prose = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             path = ROOT / ("" if page == "README.md" else "docs") / (target or page)
             assert path.exists(), (page, target)
             if anchor:

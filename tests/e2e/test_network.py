@@ -11,7 +11,7 @@ from network import PREFIX, hosts, plug
 AGENT = f"""#!/bin/sh
 number="${{1##*.}}"
 shift
-exec ip netns exec {PREFIX}$number unshare --uts sh -c "hostname host$number; exec env $*"
+exec ip netns exec {PREFIX}$number unshare --uts sh -c "hostname host$number; $*"
 """
 
 
@@ -24,7 +24,7 @@ def test_a_job_finishes_after_a_link_is_cut_and_restored(monkeypatch):
     Path("hosts").write_text("".join(f"10.77.0.{host} slots=1\n" for host in (1, 2, 3)))
     flags = ["--hostfile", "hosts", "--state-dir", "state", "--rank-timeout", "3s", "--threads", 1]
     words = command_line("serve", *flags, "--listen", "unix:socket", "--metrics-listen", "off")
-    with hosts(3), Service([agent, "10.77.0.1", *words], "service.log") as service:
+    with hosts(3), Service([agent, "10.77.0.1", "exec", *words], "service.log") as service:
         assert [rank["host"] for rank in service.json("status")["ranks"]] == [
             "host1",
             "host2",

@@ -194,7 +194,7 @@ class Model:
         *,
         columns: Sequence[str] = (),
         weights: Any = None,
-        **options: Unpack[_options.Reading],
+        **options: Unpack[_options.Parsing],
     ) -> histogram_pb2.Histograms:
         """The model against the data, binned by the service. By default it is the fitted data."""
         if data is not None:
@@ -230,7 +230,7 @@ class Model:
         *,
         columns: Sequence[str] = (),
         weights: Any = None,
-        **options: Unpack[_options.Reading],
+        **options: Unpack[_options.Parsing],
     ) -> "Figure":
         """A matplotlib figure, by default of every kind that applies to it and the data."""
         try:

@@ -13,13 +13,12 @@ from emfold.v1 import dataset_pb2, fit_pb2, job_pb2, model_pb2
 M = TypeVar("M", bound=Message)
 
 
-class Reading(TypedDict, total=False):
+class Parsing(TypedDict, total=False):
     """How rows form observations, and how a file is read."""
 
     group_by: str
     order_by: str
     one_sequence: bool
-    columns: str | Sequence[str]
     missing: str | Sequence[str]
     no_default_missing: bool
     date_order: Literal["dmy", "mdy", "ymd"]
@@ -33,6 +32,10 @@ class Reading(TypedDict, total=False):
     skip_empty_rows: bool
     as_typed: str | Sequence[str]
     no_quotes: bool
+
+
+class Reading(Parsing, total=False):
+    columns: str | Sequence[str]
 
 
 class Scheduling(TypedDict, total=False):

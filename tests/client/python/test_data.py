@@ -47,7 +47,9 @@ def gappy(birds):
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_gives_the_bits_of_the_command(gappy, form):
     gappy.to_csv("birds.csv")
-    wanted = emfold("fit", "birds.csv", "--model", BIRDS, "--no-default-missing", "--json")
+    # One island is called NA, which is missing only in a file.
+    flags = [] if form in ("parquet", "feather") else ["--no-default-missing"]
+    wanted = emfold("fit", "birds.csv", "--model", BIRDS, *flags, "--json")
     document = ef.fit(FORMS[form](gappy), BIRDS).to_dict()
     del document["running"]
     assert document == json.loads(wanted.stdout)["model"]
