@@ -1,4 +1,4 @@
-# The toolchain of `./dev --toolchain conda`. Versions are bounded to those that were tested.
+# The toolchain of `./dev --toolchain conda`. The C++ libraries are held to the series that were tested.
 name: emfold
 channels:
   - conda-forge
@@ -11,18 +11,18 @@ dependencies:
   - ccache
   - pkg-config
   - openmpi=5
-  - libgrpc
+  - libgrpc=1.82
   - libarrow=25
   - libparquet=25
-  - prometheus-cpp
+  - prometheus-cpp=1
   - eigen=5
   - libhwy=1.4
-  - libboost-headers
-  - fast_float
-  - simdjson
-  - nlohmann_json
-  - spdlog
-  - cli11
+  - libboost-headers=1
+  - fast_float=8
+  - simdjson=4
+  - nlohmann_json=3
+  - spdlog=1
+  - cli11=2
   - libsqlite
   - libutf8proc
   - openssl

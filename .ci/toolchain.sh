@@ -10,6 +10,7 @@ readonly build_packages=(
   libzstd-dev libutf8proc-dev libspdlog-dev libcli11-dev libgtest-dev libgmock-dev
   libsqlite3-dev libssl-dev libxxhash-dev
 )
+readonly python_packages=(python3 python3-venv ca-certificates)
 # Those of environment.yml that the programs need in order to run.
 readonly conda_libraries=(
   openmpi libgrpc libparquet prometheus-cpp libhwy simdjson spdlog libsqlite libutf8proc xxhash
@@ -43,7 +44,8 @@ need_packages() {
   local missing
   mapfile -t missing < <(missing_among "$@")
   ((${#missing[@]} > 0)) || return 0
-  can_install || fail "this needs root and apt-get, to install ${missing[*]}"
+  can_install || fail "this needs root and apt-get, to install ${missing[*]}." \
+    "To build and test without root, use ./dev --toolchain conda"
   echo "dev: installing ${missing[*]}" >&2
   as_root apt-get update -qq
   as_root env DEBIAN_FRONTEND=noninteractive \
@@ -63,7 +65,8 @@ system_is_new_enough() {
 }
 
 default_toolchain() {
-  if system_is_new_enough && { [[ -z "$(missing_among "${build_packages[@]}")" ]] || can_install; }; then
+  local needed=("${build_packages[@]}" "${python_packages[@]}")
+  if system_is_new_enough && { [[ -z "$(missing_among "${needed[@]}")" ]] || can_install; }; then
     echo system
   else
     echo "dev: the system's packages are too old or cannot be installed, so this uses conda-forge's" >&2

@@ -27,19 +27,19 @@ Json AsJson(const v1::Job& job) {
           {"summary", job.summary()},
           {"create_time", InUtc(job.create_time())},
           {"priority", job.priority()},
-          {"deadline", job.has_deadline() ? Json(InUtc(job.deadline())) : Json()},
+          {"deadline_time", job.has_deadline_time() ? Json(InUtc(job.deadline_time())) : Json()},
           {"resumes", job.resumes()},
-          {"model_id", job.has_fit() ? Json(job.fit().model()) : Json()},
+          {"model_id", OrNull(job.has_update() ? job.update().model() : job.fit().model())},
           {"error", job.has_error() ? Json(job.error().message()) : Json()}};
 }
 
 Json AsJson(const v1::Model& model) {
   return {{"id", model.id()},
-          {"name", model.name()},
+          {"name", OrNull(model.name())},
           {"summary", model.summary()},
-          {"job", model.job()},
+          {"job", OrNull(model.job())},
           {"version", model.version()},
-          {"parent", model.parent()},
+          {"parent", OrNull(model.parent())},
           {"create_time", InUtc(model.create_time())}};
 }
 

@@ -55,7 +55,7 @@ struct Arguments {
   std::string validation;
   v1::FitOptions fit_options;
   bool detach = false;
-  v1::Schedule schedule;
+  v1::Blending blending;
 
   std::string model_file;
   std::string model_name;

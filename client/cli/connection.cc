@@ -20,7 +20,7 @@ std::string DescribeProgress(const v1::JobEvent& event) {
   const v1::FitProgress& progress = event.progress();
   return absl::StrFormat("iteration %d, log-likelihood %.8g, gain %.1e, %d of %d starts done",
                          progress.iteration(), progress.log_likelihood(), progress.gain(),
-                         progress.starts_finished(), progress.starts());
+                         progress.finished_starts(), progress.starts());
 }
 
 std::string DescribeUpload(const std::string& name, const InputFile& file) {

@@ -18,8 +18,6 @@ std::string TypeOf(const v1::Column& column) {
   return column.type() == v1::Column::TYPE_NUMBER ? "number" : "text";
 }
 
-Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 bool HasRange(const v1::Column& column) {
   return column.type() == v1::Column::TYPE_NUMBER && column.has_least();
 }
@@ -100,7 +98,7 @@ Json AsJson(const v1::Dataset& dataset) {
     shards.push_back({{"rank", shard.rank()}, {"rows", shard.rows()}, {"bytes", shard.bytes()}});
   }
   return {{"id", dataset.id()},
-          {"name", dataset.name()},
+          {"name", OrNull(dataset.name())},
           {"rows", dataset.rows()},
           {"observations", dataset.observations()},
           {"group_by", OrNull(dataset.read_options().group_by())},

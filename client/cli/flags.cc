@@ -222,13 +222,13 @@ class CommandLine {
     AddData(command);
     AddModelChoice(command);
     AddLabelsAndDestination(command);
-    v1::Schedule& schedule = arguments_.schedule;
+    v1::Blending& blending = arguments_.blending;
     AddNumber(command, "--rho", "How much the batch counts, up to 1 [its share of all rows]",
-              [&schedule](double rho) { schedule.set_rho(rho); });
+              [&blending](double rho) { blending.set_rho(rho); });
     AddNumber(command, "--decay", "In update number t, rho is (offset + t)^-X",
-              [&schedule](double decay) { schedule.set_decay(decay); });
+              [&blending](double decay) { blending.set_decay(decay); });
     AddNumber(command, "--offset", "For --decay [1]",
-              [&schedule](double offset) { schedule.set_offset(offset); });
+              [&blending](double offset) { blending.set_offset(offset); });
     AddScheduling(command);
     AddPrivateService(command);
   }

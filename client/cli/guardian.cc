@@ -33,10 +33,13 @@ std::string ServerProgram() {
 }
 
 // It must belong to the MPI that the server was linked with, which the PATH's need not.
+// The conda package brings its own.
 std::string Mpirun() {
   std::error_code error;
-  const auto beside = std::filesystem::path(ServerProgram()).replace_filename("mpirun");
-  if (beside.is_absolute() && std::filesystem::exists(beside, error)) return beside;
+  const auto programs = std::filesystem::path(ServerProgram()).parent_path();
+  if (programs.is_absolute() && std::filesystem::exists(programs / "../conda-meta", error) &&
+      std::filesystem::exists(programs / "mpirun", error))
+    return programs / "mpirun";
   return std::filesystem::exists(EMFOLD_MPIRUN, error) ? EMFOLD_MPIRUN : "mpirun";
 }
 

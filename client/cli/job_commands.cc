@@ -99,7 +99,7 @@ absl::Status RunUpdate(const Arguments& arguments) {
   request.set_weight_column(arguments.weights);
   request.set_label_column(arguments.labels);
   request.set_model_name(arguments.name);
-  *request.mutable_schedule() = arguments.schedule;
+  *request.mutable_blending() = arguments.blending;
   *request.mutable_scheduling() = arguments.scheduling;
   EMFOLD_ASSIGN_OR_RETURN(v1::Job job,
                           connection->Submitted(connection->client().SubmitUpdate(request)));

@@ -81,7 +81,7 @@ Json AsJson(const v1::FitResult& fit) {
           {"dropped_starts", fit.dropped_starts()},
           {"validation_log_likelihood", ValidationOf(fit)},
           {"candidates", CandidatesAsJson(fit)},
-          {"chosen_spec", fit.chosen_spec().empty() ? Json() : Json(fit.chosen_spec())},
+          {"chosen_spec", OrNull(fit.chosen_spec())},
           {"converged", fit.converged()},
           {"stop_reason", NameOf(fit.stop_reason())}};
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <iostream>
+#include <string>
 
 #include "nlohmann/json.hpp"
 
@@ -11,6 +12,8 @@ namespace emfold {
 
 // Keeps its keys in order, and writes numbers that read back exactly.
 using Json = nlohmann::ordered_json;
+
+inline Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 inline void PrintJson(const Json& object) {
   // JSON itself lets the control characters beyond ASCII's stand.

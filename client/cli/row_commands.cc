@@ -21,6 +21,9 @@ bool AsksForParquet(const std::string& path) { return path.ends_with(".parquet")
 
 absl::Status CheckOutputOfRows(const Arguments& arguments, bool are_scores) {
   EMFOLD_RETURN_IF_ERROR(CheckOutput(arguments));
+  if (are_scores && AsksForJsonLines(arguments.output))
+    return BadInput(
+        "scores cannot be written as JSON Lines; give --output a .csv or .parquet file");
   if (!AsksForParquet(arguments.output)) return absl::OkStatus();
   return are_scores
              ? CheckCanWriteParquet()

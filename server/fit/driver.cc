@@ -134,14 +134,14 @@ void FitDriver::NoteProgress() {
   int finished = 0;
   for (const auto& search : searches_) {
     starts += search->starts();
-    finished += search->starts_finished();
+    finished += search->finished_starts();
     v1::FitProgress own;
     if (search->DescribeLeader(own) && (!progress_ || own.objective() > progress_->objective()))
       progress_ = own;
   }
   if (!progress_) return;
   progress_->set_starts(starts);
-  progress_->set_starts_finished(finished);
+  progress_->set_finished_starts(finished);
   progress_->set_passes(CountPasses());
 }
 

@@ -116,8 +116,8 @@ void CutLabels(const ColumnInfo& info, const Input& input, std::vector<int> code
   cuts.mutable_bin_of_code()->Resize(info.labels_size() + 1,
                                      BinLayout{.bins = cuts.bins()}.above());
   for (const int code : codes) {
-    cuts.set_bin_of_code(code, histogram.labels_size());
-    histogram.add_labels(info.labels(code - 1));
+    cuts.set_bin_of_code(code, histogram.categories_size());
+    histogram.add_categories(info.labels(code - 1));
   }
 }
 

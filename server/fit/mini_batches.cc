@@ -27,8 +27,8 @@ MiniBatches::MiniBatches(Cluster& cluster, const ResidentDataset& dataset, const
       state_{.rows = terrain.data.weight_of_rows} {
   const double batch_rows = share() * static_cast<double>(dataset.schema()->steps());
   const auto parameters = static_cast<double>(estimator_.model().CountFreeParameters());
-  schedule_.set_decay(kDecay);
-  schedule_.set_offset(std::pow(1 + (kRowsForParameter * parameters / batch_rows), 1 / kDecay));
+  blending_.set_decay(kDecay);
+  blending_.set_offset(std::pow(1 + (kRowsForParameter * parameters / batch_rows), 1 / kDecay));
 }
 
 void MiniBatches::StartFrom(const Point& start, double start_share) {
@@ -39,7 +39,7 @@ void MiniBatches::StartFrom(const Point& start, double start_share) {
 
 double MiniBatches::NextRho() const {
   const int64_t before_last_epoch = std::max(last_step_ - batches_, last_step_ / 2);
-  const double rho = RhoOf(schedule_, std::min(steps_, before_last_epoch) + 1, /*share=*/1);
+  const double rho = RhoOf(blending_, std::min(steps_, before_last_epoch) + 1, /*share=*/1);
   return 1 / ((1 / rho) + static_cast<double>(std::max<int64_t>(steps_ - before_last_epoch, 0)));
 }
 

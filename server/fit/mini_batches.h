@@ -48,7 +48,7 @@ class MiniBatches {
   int64_t batches_;
   int64_t last_step_;
   int64_t steps_ = 0;
-  v1::Schedule schedule_;
+  v1::Blending blending_;
   // The statistics estimate those of one pass over all the data.
   OnlineState state_;
   std::optional<int> floored_;

@@ -18,25 +18,25 @@ bool IsShare(double value) { return value > 0 && value <= 1; }
 
 }  // namespace
 
-absl::Status CheckSchedule(const v1::Schedule& schedule) {
-  if (schedule.has_rho() && schedule.has_decay())
+absl::Status CheckBlending(const v1::Blending& blending) {
+  if (blending.has_rho() && blending.has_decay())
     return BadInput("--rho and --decay exclude each other; give one");
-  if (schedule.has_offset() && !schedule.has_decay())
+  if (blending.has_offset() && !blending.has_decay())
     return BadInput("--offset belongs to --decay; add that, as in --decay 0.7");
-  if (schedule.has_rho() && !IsShare(schedule.rho()))
-    return BadInput("--rho must be above 0 and at most 1, not ", FormatNumber(schedule.rho()));
-  if (schedule.has_decay() && !IsShare(schedule.decay()))
-    return BadInput("--decay must be above 0 and at most 1, not ", FormatNumber(schedule.decay()));
-  if (std::isfinite(schedule.offset()) && schedule.offset() >= 0) return absl::OkStatus();
-  return BadInput("--offset must be finite and 0 or more, not ", FormatNumber(schedule.offset()));
+  if (blending.has_rho() && !IsShare(blending.rho()))
+    return BadInput("--rho must be above 0 and at most 1, not ", FormatNumber(blending.rho()));
+  if (blending.has_decay() && !IsShare(blending.decay()))
+    return BadInput("--decay must be above 0 and at most 1, not ", FormatNumber(blending.decay()));
+  if (std::isfinite(blending.offset()) && blending.offset() >= 0) return absl::OkStatus();
+  return BadInput("--offset must be finite and 0 or more, not ", FormatNumber(blending.offset()));
 }
 
-double RhoOf(const v1::Schedule& schedule, int64_t t, double share) {
-  if (schedule.has_rho()) return schedule.rho();
-  if (!schedule.has_decay()) return share;
+double RhoOf(const v1::Blending& blending, int64_t t, double share) {
+  if (blending.has_rho()) return blending.rho();
+  if (!blending.has_decay()) return share;
   return std::pow(
-      (schedule.has_offset() ? schedule.offset() : kDefaultOffset) + static_cast<double>(t),
-      -schedule.decay());
+      (blending.has_offset() ? blending.offset() : kDefaultOffset) + static_cast<double>(t),
+      -blending.decay());
 }
 
 // A label that a component has not met in so many rows may yet come in the next.

@@ -13,10 +13,10 @@
 
 namespace emfold {
 
-absl::Status CheckSchedule(const v1::Schedule& schedule);
+absl::Status CheckBlending(const v1::Blending& blending);
 
 // For update number t, counted from 1. `share` is the batch's share of all the weight so far.
-double RhoOf(const v1::Schedule& schedule, int64_t t, double share);
+double RhoOf(const v1::Blending& blending, int64_t t, double share);
 
 // Parameters, and the running statistics about them.
 struct OnlineState {

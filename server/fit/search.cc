@@ -340,7 +340,7 @@ absl::Status Search::AskForScore(Round& round) {
   return absl::OkStatus();
 }
 
-int Search::starts_finished() const {
+int Search::finished_starts() const {
   if (stage_ == Stage::kBatches) return starts() - 1;
   if (stage_ < Stage::kFinal) return tally_.finished + tally_.dropped;
   const size_t running = race_ ? race_->runners().size() : 0;

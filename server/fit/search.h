@@ -59,7 +59,7 @@ class Search {
   int64_t free_parameters() const { return free_parameters_; }
   double passes() const { return passes_; }
   int starts() const { return effort_.starts; }
-  int starts_finished() const;
+  int finished_starts() const;
   // Sets the figures of the best start so far, and returns whether there is one.
   bool DescribeLeader(v1::FitProgress& progress) const;
   const std::optional<Finding>& finding() const { return finding_; }

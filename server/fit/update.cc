@@ -83,8 +83,8 @@ class Updater {
         model_(*fit_.model),
         before_(before) {}
 
-  absl::StatusOr<Updated> Run(const v1::Schedule& schedule, const Distribution& old) && {
-    ChooseRho(schedule);
+  absl::StatusOr<Updated> Run(const v1::Blending& blending, const Distribution& old) && {
+    ChooseRho(blending);
     running_.columns = Blend(before_.columns, ColumnsOf(model_, fit_.data), result_.rho());
     AdoptScales(running_.columns, model_, fit_.data);
     Estimator estimator(fit_.model, fit_.data);
@@ -103,13 +103,13 @@ class Updater {
   }
 
  private:
-  void ChooseRho(const v1::Schedule& schedule) {
+  void ChooseRho(const v1::Blending& blending) {
     running_.rows = before_.rows + fit_.data.weight_of_rows;
     running_.updates = before_.updates + 1;
     result_.set_version(running_.updates + 1);
     result_.set_total_rows(running_.rows);
-    result_.set_rho(RhoOf(schedule, running_.updates, fit_.data.weight_of_rows / running_.rows));
-    starts_afresh_ = before_.nodes.empty() && schedule.rho() != 1;
+    result_.set_rho(RhoOf(blending, running_.updates, fit_.data.weight_of_rows / running_.rows));
+    starts_afresh_ = before_.nodes.empty() && blending.rho() != 1;
     if (!starts_afresh_) return;
     result_.set_rho(1);
     result_.add_warnings(
@@ -225,7 +225,7 @@ absl::StatusOr<FitPlan> PlanUpdate(const v1::SubmitUpdateRequest& request, const
   const Model& model = *distribution.model();
   FitPlan plan = {.columns = {.weights = request.weight_column(), .labels = request.label_column()},
                   .step_column = model.step_column()};
-  EMFOLD_RETURN_IF_ERROR(CheckSchedule(request.schedule()));
+  EMFOLD_RETURN_IF_ERROR(CheckBlending(request.blending()));
   EMFOLD_RETURN_IF_ERROR(RowWeights::Check(schema, plan.columns.weights));
   EMFOLD_RETURN_IF_ERROR(CheckColumns(model, schema));
   if (plan.columns.weights.empty()) EMFOLD_RETURN_IF_ERROR(CheckSupport(model, schema));
@@ -243,7 +243,7 @@ absl::StatusOr<Updated> UpdateModel(Cluster& cluster, const ResidentDataset& bat
   EMFOLD_ASSIGN_OR_RETURN(const FitPlan plan, PlanUpdate(request, *batch.schema(), distribution));
   EMFOLD_ASSIGN_OR_RETURN(CheckedFit fit, CheckBatch(cluster, batch, plan, distribution.spec()));
   return Updater(cluster, batch, plan, std::move(fit), running)
-      .Run(request.schedule(), distribution);
+      .Run(request.blending(), distribution);
 }
 
 RunningStatistics Remember(const Distribution& fitted, std::span<const double> statistics,

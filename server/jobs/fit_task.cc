@@ -75,7 +75,7 @@ class FitTask final : public Task {
     // Notes that pile up faster than they are written would be dropped.
     if (is_early && steps() % (JobCatalog::kMostNotes / 2) == 0)
       backend_.catalog.jobs().Flush().IgnoreError();
-    if (is_early || progress.starts_finished() == progress.starts() ||
+    if (is_early || progress.finished_starts() == progress.starts() ||
         since_recorded_.Seconds() >= GapAt(absl::ToDoubleSeconds(absl::Now() - start_))) {
       backend_.catalog.jobs().NoteProgress(job_, steps(), progress);
       since_recorded_.Lap();

@@ -51,7 +51,7 @@ void Lifecycle::Schedule(const v1::Job& job, const JobOrder& order) {
   scheduler_.Submit(
       {.job = job.id(),
        .priority = job.priority(),
-       .deadline = job.has_deadline() ? TimeOf(job.deadline()) : absl::InfiniteFuture(),
+       .deadline = job.has_deadline_time() ? TimeOf(job.deadline_time()) : absl::InfiniteFuture(),
        .chains = {order.chains().begin(), order.chains().end()}});
 }
 

@@ -38,7 +38,7 @@ absl::Status ApplyScheduling(const v1::Scheduling& scheduling, v1::Job& job) {
   if (time <= absl::ZeroDuration() || time > absl::Hours(100 * 366 * 24))
     return BadInput("--deadline must be above 0 and at most 100 years, not ",
                     absl::FormatDuration(time));
-  *job.mutable_deadline() = StampOf(absl::Now() + time);
+  *job.mutable_deadline_time() = StampOf(absl::Now() + time);
   return absl::OkStatus();
 }
 

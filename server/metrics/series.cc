@@ -103,7 +103,7 @@ void FitSeries::Report(const std::string& job, const v1::FitProgress& progress, 
   gauges[kObjective]->Set(progress.objective());
   gauges[kGain]->Set(progress.gain());
   gauges[kTolerance]->Set(tolerance);
-  gauges[kRacing]->Set(progress.starts() - progress.starts_finished());
+  gauges[kRacing]->Set(progress.starts() - progress.finished_starts());
   gauges[kPasses]->Set(static_cast<double>(progress.passes()));
   gauges[kRunning]->Set(1);
 }

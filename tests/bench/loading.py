@@ -1,5 +1,6 @@
 """How soon a file is resident, beside pyarrow's reader on the same cores."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -30,6 +31,9 @@ def rows() -> Iterator[Row]:
 
 def of_parquet() -> Iterator[Row]:
     program = ROOT / "build/conda/bin/emfold"
+    if not program.exists():
+        print("The rows for Parquet need micromamba, mamba or conda.", file=sys.stderr)
+        return
     table = pyarrow.table(WORKLOADS["W1"].cells())
     with serve(program=program) as service:
         (service.folder / "tiny.csv").write_text("x\n1\n")

@@ -219,6 +219,8 @@ def test_queued_updates_of_a_name_build_on_each_other_and_keep_each_version(serv
     assert json.loads(service.run("get", first["model_id"]).stdout)["rate"] == 1
     listed = {model["id"]: model for model in service.json("models")["models"]}
     assert listed[results[0]["model_id"]]["parent"] == first["model_id"]
+    assert listed[first["model_id"]]["parent"] is None
+    assert service.json("jobs")["jobs"][-1]["model_id"] == results[-1]["model_id"]
 
 
 def test_updates_have_the_same_bits_on_any_cluster(one_rank, three_ranks):

@@ -84,7 +84,7 @@ def test_states_zeros_and_labels(service, api, stubs):
         np.testing.assert_allclose(part.shares, counts / 2000, atol=1e-6)
         assert part.fitted[0] == pytest.approx(weights[spend == 0].sum() / 2000, rel=0.05)
     assert words.cells == pytest.approx(2000)
-    assert set(words.labels) > set(map(str, range(15)))
+    assert set(words.categories) > set(map(str, range(15)))
     for part in words.parts:
         np.testing.assert_allclose(part.fitted, part.shares, atol=1e-4)
     assert sum(part.share_above for part in words.parts) > 0.05

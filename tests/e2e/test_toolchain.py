@@ -39,6 +39,11 @@ def test_it_asks_any_of_the_three_for_the_committed_environment(dev, program):
     assert "--file environment.yml" in message
 
 
+def test_nothing_is_installed_for_a_command_that_cannot_run(dev):
+    assert dev("--toolchain", "conda", "biuld").startswith("Usage")
+    assert "needs the system toolchain" in dev("--toolchain", "conda", "lint")
+
+
 def test_the_system_toolchain_names_what_it_cannot_install(dev):
     assert "needs root and apt-get, to install g++" in dev("--toolchain", "system", "build")
     assert "system or conda" in dev("--toolchain", "nix", "build")

@@ -92,9 +92,9 @@ absl::StatusOr<Fitted> StepFrom(const std::string& csv, const Distribution& star
   return Fit(csv, request);
 }
 
-Fitted Update(Fitted model, const std::vector<std::string>& batches, const v1::Schedule& schedule) {
+Fitted Update(Fitted model, const std::vector<std::string>& batches, const v1::Blending& blending) {
   v1::SubmitUpdateRequest request;
-  *request.mutable_schedule() = schedule;
+  *request.mutable_blending() = blending;
   WithCluster(/*ranks=*/1, /*threads=*/1, [&](Cluster& cluster) {
     for (const std::string& batch : batches) {
       Updated updated = Ok(UpdateModel(cluster, *Ok(LoadText(cluster, batch)), request,

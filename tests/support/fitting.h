@@ -44,7 +44,7 @@ absl::StatusOr<Fitted> StepFrom(const std::string& csv, const Distribution& star
 
 // Folds the batches in, one after another. The result has no figures.
 Fitted Update(Fitted model, const std::vector<std::string>& batches,
-              const v1::Schedule& schedule = {});
+              const v1::Blending& blending = {});
 
 }  // namespace emfold
 

@@ -120,6 +120,13 @@ inline void SetAll(Members members, int64_t position, double value) {
   for (const Member& member : members) member.parameters[position] = value;
 }
 
+// Adds the ridge, which takes the place of the floor. Returns whether the floor was reached.
+inline bool SetVariance(Members members, int64_t position, double variance, double floor) {
+  const double ridge = RidgeOf(members);
+  SetAll(members, position, std::max(variance + ridge, ridge > 0 ? ridge : floor));
+  return ridge == 0 && variance <= floor;
+}
+
 // Copies that share the parameters in `tied`; most groups have one member. A tied parameter is held
 // by all the members or by none.
 struct UpdateGroup {

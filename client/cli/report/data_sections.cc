@@ -101,9 +101,9 @@ Trait CompareLabels(const v1::Histogram& histogram, const Cells& own, const Cell
   double separation = 0;
   for (size_t slot = 0; slot < own.shares.size(); ++slot) separation += std::max(excess(slot), 0.0);
   int best = 1;
-  for (int slot = 2; slot <= histogram.labels_size(); ++slot)
+  for (int slot = 2; slot <= histogram.categories_size(); ++slot)
     best = excess(slot) > excess(best) ? slot : best;
-  const std::string label = " " + Quoted(histogram.labels(best - 1));
+  const std::string label = " " + Quoted(histogram.categories(best - 1));
   return {.separation = separation,
           .column = histogram.column(),
           .own = Percent(own.ShareOf(best)) + label,
@@ -118,7 +118,7 @@ std::vector<Trait> TraitsOf(const v1::Histograms& histograms, int component) {
     const Cells rest = CellsOf(histogram, [component](int k) { return k != component; });
     if (own.total == 0 || rest.total == 0) continue;
     Trait trait =
-        (histogram.labels().empty() ? CompareNumbers : CompareLabels)(histogram, own, rest);
+        (histogram.categories().empty() ? CompareNumbers : CompareLabels)(histogram, own, rest);
     if (trait.separation >= kLeastSeparation) traits.push_back(std::move(trait));
   }
   std::ranges::stable_sort(traits, std::greater(), &Trait::separation);
@@ -177,11 +177,11 @@ Html DrawLabels(const v1::Histogram& histogram) {
   const std::vector<double> fitted = FittedTotal(histogram);
   const double longest = *std::max_element(all.shares.begin(), all.shares.end() - 1);
   HtmlRows rows;
-  for (int bin = 0; bin < histogram.labels_size(); ++bin) {
+  for (int bin = 0; bin < histogram.categories_size(); ++bin) {
     std::vector<std::pair<double, std::string>> stretches;
     for (int k = 0; const v1::HistogramPart& part : histogram.parts())
       stretches.emplace_back(longest > 0 ? part.shares(bin) / longest : 0, ColourOf(k++));
-    rows.push_back({std::string(StartOf(histogram.labels(bin), 200)), StackedBar(stretches),
+    rows.push_back({std::string(StartOf(histogram.categories(bin), 200)), StackedBar(stretches),
                     Percent(all.shares[bin + 1]), fitted.empty() ? "" : Percent(fitted[bin])});
   }
   const double others = all.shares.back();
@@ -219,8 +219,8 @@ Html FitAgainstData(const v1::Histograms& histograms, const std::vector<std::str
     legend += Legend(k, names[k]);
   Html figures;
   for (const v1::Histogram& histogram : histograms.columns()) {
-    figures += Figure(histogram.column(),
-                      histogram.labels().empty() ? DrawNumbers(histogram) : DrawLabels(histogram));
+    figures += Figure(histogram.column(), histogram.categories().empty() ? DrawNumbers(histogram)
+                                                                         : DrawLabels(histogram));
   }
   const int omitted = histograms.omitted_columns();
   return Remark(

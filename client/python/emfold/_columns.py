@@ -1,5 +1,6 @@
 """Typed columns, as the service takes and gives them."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ Array = NDArray[Any]
 # Counted in characters. At four bytes for each, a batch is still under the limit of 4 MiB.
 _BATCH_SIZE = 900_000
 _LARGEST_EXACT = 2**53
+# Codes such as 007 are not numbers.
+_PADDED = re.compile(r"0\d")
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
@@ -201,6 +204,8 @@ def decode(tables: Sequence[dataset_pb2.Table], as_text: bool = False) -> Column
 
 def _as_numbers(texts: list[str]) -> Array:
     """Integers if they all are, doubles if they can be, and otherwise the texts."""
+    if any(map(_PADDED.match, texts)):
+        return objects(texts)
     with suppress(ValueError, OverflowError):
         return np.array([int(text) for text in texts], dtype=np.int64)
     with suppress(ValueError):

@@ -8,10 +8,13 @@ from typing import Any
 
 from emfold import _options
 from emfold._connection import Connection, new_request_id
-from emfold._errors import InputError, warn
+from emfold._errors import InputError, NotFoundError, warn
 from emfold._sources import Origin, Source, Upload, read
 from emfold._summary import Summary
 from emfold.v1 import dataset_pb2
+
+# The column that weights become, when they are given as cells.
+GIVEN_WEIGHTS = "(weights)"
 
 
 class Dataset:
@@ -134,7 +137,16 @@ class Input:
                 raise InputError(
                     f"{self.rows!r} is on another service; upload the rows to this one"
                 )
-            yield self.rows.id
+            try:
+                yield self.rows.id
+            except NotFoundError as error:
+                if not self.rows.name or self.rows.id not in str(error):
+                    raise
+                raise NotFoundError(
+                    f"{self.rows.name!r} has since been appended to, replaced or deleted; "
+                    f"ask the service for dataset({self.rows.name!r}) again",
+                    error.code,
+                ) from None
             return
         dataset = upload(connection, self.rows)
         is_taken = False
@@ -157,7 +169,7 @@ def prepare(
 ) -> Input:
     """`weights` and `labels` are names of columns, or their cells. `usual` options are defaults."""
     given = _options.given(options, _options.Reading)
-    sides = {"(weights)": weights, "(labels)": labels}
+    sides = {GIVEN_WEIGHTS: weights, "(labels)": labels}
     extra = {
         name: side for name, side in sides.items() if side is not None and not isinstance(side, str)
     }

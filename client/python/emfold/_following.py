@@ -96,7 +96,7 @@ class Follower:
                     f"iteration {step.iteration}, log-likelihood {step.log_likelihood:.8g}",
                     refresh=False,
                 )
-                bar.update(step.starts_finished - bar.n)
+                bar.update(step.finished_starts - bar.n)
 
         with tqdm(
             desc="emfold",

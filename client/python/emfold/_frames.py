@@ -1,7 +1,7 @@
 """The libraries whose tables emfold takes, and in whose forms it answers."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -20,7 +20,7 @@ def cells_of(values: Any) -> Array:
     """One column from any library. An integer column with gaps comes as objects, to stay exact."""
     library = type(values).__module__.partition(".")[0]
     if library == "pandas":
-        if isinstance(values.dtype, np.dtype):
+        if isinstance(values.dtype, np.dtype) or values.dtype.name.startswith("Sparse"):
             return np.asarray(values)
         if values.dtype.kind == "f" or (values.dtype.kind in "iu" and not values.isna().any()):
             return np.asarray(
@@ -51,6 +51,8 @@ def cells_of(values: Any) -> Array:
         return (
             np.ma.filled(values, np.nan) if values.dtype.kind == "f" else objects(values.tolist())
         )
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise InputError(f"a column needs a cell for each row, not the single value {values!r}")
     return values if isinstance(values, np.ndarray) else objects(list(values))
 
 
@@ -224,6 +226,8 @@ def library_of(data: object) -> Mappings:
             return library()
     if isinstance(data, Mapping):
         return Mappings()
+    if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
+        raise InputError("pass a list of dictionaries as a frame, such as pandas.DataFrame(rows)")
     if isinstance(data, list | tuple) or hasattr(data, "__array__"):
         return NumPy()
     raise InputError(

@@ -1,5 +1,6 @@
 """A fitted model."""
 
+import errno
 import json
 import math
 import os
@@ -95,6 +96,8 @@ class Model:
     def save(self, path: FilePath) -> None:
         """Writes a model.json, whole or not at all."""
         target = Path(os.path.realpath(Path(path).expanduser()))
+        if not target.parent.is_dir():
+            raise FileNotFoundError(errno.ENOENT, "No such folder", str(target.parent))
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".emfold-") as folder:
             draft = Path(folder, target.name)
             draft.write_bytes(self._stored.text)
@@ -116,7 +119,10 @@ class Model:
         self, data: Any, *, keep: str | Sequence[str] = (), **options: Unpack[_options.ScoreOptions]
     ) -> Any:
         """All three in one table, with each row's status and the columns that `keep` names."""
-        return self._scores(data, options, [keep] if isinstance(keep, str) else keep).table()
+        scores = self._scores(data, options, _listed(keep))
+        return scores.table(
+            {} if _is_elsewhere(data) else dict(scores.origin.library.columns(data))
+        )
 
     def score(
         self, data: Any, *, weights: Any = None, **options: Unpack[_options.JobOptions]
@@ -192,11 +198,13 @@ class Model:
         self,
         data: Any = None,
         *,
-        columns: Sequence[str] = (),
+        columns: str | Sequence[str] = (),
         weights: Any = None,
         **options: Unpack[_options.Parsing],
     ) -> histogram_pb2.Histograms:
         """The model against the data, binned by the service. By default it is the fitted data."""
+        columns = _listed(columns)
+        _check_has_data(data, weights, options)
         if data is not None:
             request = histogram_pb2.BinDatasetRequest(columns=columns)
             return self._between_rounds(
@@ -228,7 +236,7 @@ class Model:
         data: Any = None,
         kind: PlotKind | Sequence[PlotKind] | None = None,
         *,
-        columns: Sequence[str] = (),
+        columns: str | Sequence[str] = (),
         weights: Any = None,
         **options: Unpack[_options.Parsing],
     ) -> "Figure":
@@ -239,11 +247,12 @@ class Model:
             raise ModuleNotFoundError(
                 "plotting needs matplotlib; run `pip install matplotlib`", name=error.name
             ) from error
+        _check_has_data(data, weights, options)
         return plot(
             self,
             data,
             [kind] if isinstance(kind, str) else kind,
-            [columns] if isinstance(columns, str) else list(columns),
+            _listed(columns),
             weights,
             _checked(options),
         )
@@ -276,7 +285,7 @@ class Model:
         request = job_pb2.SubmitUpdateRequest(
             label_column=rows.labels,
             model_name=name,
-            schedule=_options.schedule(options),
+            blending=_options.blending(options),
             scheduling=_options.scheduling(options),
         )
         return self._stored.submit(connection, rows, request)
@@ -295,6 +304,15 @@ class Model:
 def _checked(options: Mapping[str, Any]) -> Mapping[str, Any]:
     _options.check(options, _options.Reading)
     return options
+
+
+def _check_has_data(data: Any, weights: Any, options: Mapping[str, Any]) -> None:
+    if data is None and (weights is not None or _options.given(options, _options.Reading)):
+        raise InputError("weights and options for reading apply to data; pass the data too")
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _is_elsewhere(data: object) -> bool:

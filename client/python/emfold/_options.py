@@ -146,8 +146,8 @@ def fit_options(options: Mapping[str, object]) -> fit_pb2.FitOptions:
     return _message(fit_pb2.FitOptions, options, Searching)
 
 
-def schedule(options: Mapping[str, object]) -> job_pb2.Schedule:
-    return _message(job_pb2.Schedule, options, Blending)
+def blending(options: Mapping[str, object]) -> job_pb2.Blending:
+    return _message(job_pb2.Blending, options, Blending)
 
 
 def score_options(options: Mapping[str, object]) -> model_pb2.ScoreOptions:

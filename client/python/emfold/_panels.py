@@ -43,8 +43,8 @@ def histogram(column: histogram_pb2.Histogram, axes: Axes) -> None:
     shares = np.array([part.shares for part in column.parts], dtype=float)
     fitted = np.array([part.fitted for part in column.parts], dtype=float)
     axes.set_title(short(column.column, 40))
-    if column.labels:
-        _labels(column.labels, shares, fitted, axes)
+    if column.categories:
+        _labels(column.categories, shares, fitted, axes)
         return
     edges = np.array(column.edges)
     width = edges[1] - edges[0]
@@ -176,8 +176,12 @@ def trace(title: str, name: str, cells: Array, states: Array, axes: Axes) -> Non
     )
 
 
-def log_likelihoods(history: Mapping[str, Array], axes: Axes) -> None:
+def log_likelihoods(history: Mapping[str, Array], chosen: float | None, axes: Axes) -> None:
+    """Over a range of counts, the start that leads need not be of the one that is `chosen`."""
     axes.plot(history["passes"], history["log_likelihood"], marker=".", markevery=[-1])
+    if chosen is not None:
+        axes.axhline(chosen, color="black", linestyle="--", linewidth=1, label="the chosen count")
+        axes.legend(loc="lower right", frameon=False)
     axes.set(title="log-likelihood of the leading start", xlabel="passes over the data")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 

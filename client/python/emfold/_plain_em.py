@@ -163,10 +163,10 @@ class Resident:
         return Climb(model, values[1:], has_converged)
 
 
-def update(model: Model, rows: Array, weights: Array | None, **schedule: object) -> Model:
+def update(model: Model, rows: Array, weights: Array | None, **blending: object) -> Model:
     """As Model.update, but it leaves nothing on the service."""
     follower = model._submit_update(
-        default_connection(), model._input(rows, {}, weights), "", schedule
+        default_connection(), model._input(rows, {}, weights), "", blending
     )
     follower.wait()
     return model_of(follower, None, is_kept=False)

@@ -52,6 +52,7 @@ class _Pictures:
     ) -> None:
         self._model, self._data, self._columns = model, data, columns
         self._weights, self._options = weights, options
+        self.has_chosen_columns = bool(columns)
 
     def columns(self) -> list[Panel]:
         histograms = self._model.histograms(
@@ -125,8 +126,11 @@ class _Pictures:
     def convergence(self) -> list[Panel]:
         if not len(self._model.history.get("passes", ())):
             raise InputError("only a model that came from a fit has its convergence")
+        result = self._model.result
+        had_counts = isinstance(result, fit_pb2.FitResult) and bool(result.candidates)
+        chosen = self._model.log_likelihood if had_counts else None
         return [
-            partial(_panels.log_likelihoods, self._model.history),
+            partial(_panels.log_likelihoods, self._model.history, chosen),
             partial(_panels.gains, self._model.history),
         ]
 
@@ -220,7 +224,7 @@ def _gather(pictures: _Pictures, kinds: Sequence[str] | None, data: Any) -> dict
             )
         except InputError:
             # Data that does not suit the model is the caller's to know of.
-            if kind == "columns" and data is not None:
+            if kind == "columns" and (data is not None or pictures.has_chosen_columns):
                 raise
     return panels
 

@@ -1,6 +1,6 @@
 """Each row's result, from the service's messages to the form of the caller's data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ from emfold._columns import Array, Columns, decode, for_caller, objects
 from emfold._connection import Connection
 from emfold._dataset import Shape
 from emfold._errors import warn
+from emfold._frames import cells_of
 from emfold._sources import Origin
 from emfold.v1 import job_pb2, model_pb2
 
@@ -66,8 +67,8 @@ class Scores:
     def posteriors(self) -> Any:
         return self.origin.library.matrix(self._posteriors(), self._names(), self.index)
 
-    def table(self) -> Any:
-        """The columns that `emfold score --output` writes."""
+    def table(self, given: Mapping[str, Any] | None = None) -> Any:
+        """The columns that `emfold score --output` writes. Kept ones may be among the `given`."""
         first = self.parts[0]
         component = self.joined("component", np.int64)
         columns = {"log_density": self.joined("log_density", float), self._noun(): component}
@@ -78,6 +79,8 @@ class Scores:
         columns |= zip(self._names(), self._posteriors().T, strict=True)
         columns["status"] = _STATUSES[self.joined("status", np.int64)]
         before = {name: for_caller(column) for name, column in self.kept().items()}
+        if given and first.of_steps == self.shape.is_grouped:
+            before |= {name: cells_of(given[name]) for name in before if name in given}
         if first.id_column and self.index is None:
             before = {first.id_column: self.ids()} | before
         before = {name + "_" * (name in columns): cells for name, cells in before.items()}

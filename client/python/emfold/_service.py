@@ -15,7 +15,7 @@ from emfold._connection import (
     new_request_id,
     start_private,
 )
-from emfold._dataset import Dataset, Input, loaded, prepare, upload
+from emfold._dataset import GIVEN_WEIGHTS, Dataset, Input, loaded, prepare, upload
 from emfold._errors import InputError
 from emfold._following import Follower, submit
 from emfold._job import Job
@@ -216,6 +216,8 @@ def submit_fit(
                 f"a model is text such as 'mixture(3, gaussian(*))', or a Spec, not {spec!r}"
             )
         request.spec_text = str(spec)
+    if validation is not None and rows.weights == GIVEN_WEIGHTS:
+        raise InputError("with validation=, weights must name a column that both tables have")
     request.weight_column, request.label_column = rows.weights, rows.labels
     request.options.CopyFrom(_options.fit_options(options))
     request.scheduling.CopyFrom(_options.scheduling(options))
@@ -300,6 +302,8 @@ def connect(
             "ranks, threads and memory_limit are for a private service; give no address"
         )
     if flags or not (address := address or os.environ.get("EMFOLD_SERVER")):
+        if any((token, token_file, tls, ca_file, client_cert, client_key)):
+            raise InputError("a private service takes no token or TLS; give an address")
         return Service(start_private(flags))
     access = access_to(
         address,

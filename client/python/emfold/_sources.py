@@ -16,6 +16,15 @@ from emfold._frames import Arrow, Mappings, cells_of, library_of
 from emfold.v1 import dataset_pb2
 
 Upload = dataset_pb2.UploadDatasetRequest
+_FOR_FILES = {
+    "format",
+    "separator",
+    "encoding",
+    "header",
+    "skip_lines",
+    "column_names",
+    "no_quotes",
+}
 _ARROW_FORMATS = {b"PAR1": "parquet", b"ARRO": "ipc"}
 
 
@@ -56,6 +65,10 @@ def read(
             raise InputError("beside a file, weights and labels must be the names of its columns")
         return _of_files([path for pattern in patterns for path in _find(pattern)], options, wanted)
     library = library_of(data)
+    for option, _ in options.ListFields():
+        if option.name in _FOR_FILES:
+            raise InputError(f"{option.name}= says how to read a file, and this data is not one")
+    _check_aligned(library.index(data), extra or {})
     given = library.columns(data)
     columns = _encode_all([*_choose(given, wanted), *(extra or {}).items()])
     has_groups = any(name == options.group_by for name, _ in given)
@@ -63,6 +76,15 @@ def read(
         library, library.index(data), library.ids(data, options.group_by) if has_groups else None
     )
     return of_columns(columns, options, origin)
+
+
+def _check_aligned(index: Any, extra: dict[str, Any]) -> None:
+    for name, values in extra.items():
+        if index is not None and hasattr(values, "reindex") and not index.equals(values.index):
+            raise InputError(
+                f"the {name.strip('()')} have another index than the data; pass their "
+                "reindex(data.index), or their to_numpy() to go by position"
+            )
 
 
 def of_columns(columns: Columns, options: dataset_pb2.ReadOptions, origin: Origin) -> Source:

@@ -147,6 +147,9 @@ class GaussianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
         A batch counts as its share of all the rows so far, unless `rho` or `decay` says otherwise.
         """
+        for name, share in {"rho": rho, "decay": decay}.items():
+            if share is not None and not 0 < share <= 1:
+                raise InputError(f"{name} must be above 0 and at most 1, not {share}")
         if not self.__sklearn_is_fitted__():
             return self.fit(X, sample_weight=sample_weight)
         self._check_arguments()

@@ -76,6 +76,46 @@ def test_results_keep_the_index_and_match_the_formula(birds):
     assert rows.kind.equals(birds.kind)
 
 
+def test_kept_columns_come_back_as_they_were(birds):
+    model = ef.fit(birds, BIRDS)
+    extra = {"zip": ["02134", "7"], "code": ["1e3", "2"], "is_old": [True, False]}
+    rows = birds.head(2).assign(**extra)
+    assert model.score_rows(rows, keep=list(extra))[list(extra)].to_dict("list") == extra
+    of_polars = model.score_rows(pl.from_pandas(rows), keep=list(extra))
+    assert of_polars[list(extra)].to_dict(as_series=False) == extra
+    rows.to_csv("rows.csv", index=False)
+    assert list(model.score_rows("rows.csv", keep="zip")["zip"]) == extra["zip"]
+
+
+def test_a_sparse_column_is_its_dense_one(birds):
+    sparse = birds.astype({"kind": pd.SparseDtype(int, 0)})
+    assert ef.fit(sparse, "poisson(kind)").root.rate == pytest.approx(birds.kind.mean())
+
+
+def test_what_cannot_be_honoured_is_refused(birds):
+    model = ef.fit(birds, BIRDS)
+    for complaint, call in {
+        "another index": lambda: ef.fit(birds, BIRDS, weights=birds.kind.sort_index()),
+        "both tables": lambda: ef.fit(birds, BIRDS, weights=birds.kind, validation=birds),
+        "skip_lines= says how to read a file": lambda: ef.fit(birds, BIRDS, skip_lines=1),
+        "single value": lambda: model.predict({"bill_length": 40}),
+        "list of dictionaries": lambda: model.predict(birds.to_dict("records")),
+        "pass the data too": lambda: model.plot(weights="kind"),
+        "those columns": lambda: model.plot(columns="typo"),
+        "takes no token": lambda: ef.connect(ranks=1, token="secret"),
+    }.items():
+        with pytest.raises(ef.InputError, match=complaint):
+            call()
+
+
+def test_a_handle_from_before_an_append_says_so(birds):
+    with ef.connect(ranks=1) as service:
+        before = service.upload(birds, "birds")
+        service.upload(birds, "birds", append=True)
+        with pytest.raises(ef.NotFoundError, match=r"dataset\('birds'\) again"):
+            ef.fit(before, BIRDS)
+
+
 def test_each_library_is_answered_in_its_own_form(birds):
     model = ef.fit(birds, BIRDS)
     wanted = model.predict_proba(birds).to_numpy()

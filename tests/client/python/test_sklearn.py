@@ -47,6 +47,22 @@ def test_it_passes_the_checks_of_scikit_learn():
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
+@pytest.mark.parametrize("kind", ["full", "diag"])
+def test_only_reg_covar_holds_up_a_spike(kind):
+    incomes = np.r_[np.zeros(100), np.random.default_rng(0).normal(5e4, 1e4, 100)][:, None]
+    options = {
+        "covariance_type": kind,
+        "weights_init": [0.5, 0.5],
+        "means_init": [[0], [5e4]],
+        "precisions_init": np.full((2, 1, 1) if kind == "full" else (2, 1), 1e-6),
+    }
+    assert_same(
+        *(each(2, **options).fit(incomes) for each in (GaussianMixture, mixture.GaussianMixture))
+    )
+    with pytest.raises(ValueError, match="rho"):
+        GaussianMixture().partial_fit(incomes, rho=7)
+
+
 def test_it_has_the_same_arguments():
     ours, theirs = GaussianMixture(), mixture.GaussianMixture()
     assert ours.get_params() == theirs.get_params()

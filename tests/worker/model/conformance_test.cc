@@ -192,9 +192,9 @@ TEST_P(Conformance, AnUpdateWithRhoOneIsAStepOfEm) {
   const v1::Table table = Sample(RowsFor(1500));
   const Fitted first = Ok(Fit(AsFile(Pick(table, Numbers(0, RowsFor(500)))), GetParam().to_fit));
   const std::string batch = AsFile(Pick(table, Numbers(RowsFor(500), RowsFor(1500))));
-  v1::Schedule schedule;
-  schedule.set_rho(1);
-  ExpectClose(Update(first, {batch}, schedule).distribution->parameters(),
+  v1::Blending blending;
+  blending.set_rho(1);
+  ExpectClose(Update(first, {batch}, blending).distribution->parameters(),
               Ok(StepFrom(batch, *first.distribution)).distribution->parameters(), 1e-12);
 }
 
@@ -205,10 +205,10 @@ TEST_P(Conformance, AStreamEndsNearTheBatchFit) {
   std::vector<std::string> batches;
   for (int first = size; first < 20 * size; first += size)
     batches.push_back(AsFile(Pick(table, Numbers(first, first + size))));
-  v1::Schedule schedule;
-  schedule.set_decay(0.8);
+  v1::Blending blending;
+  blending.set_decay(0.8);
   const Fitted streamed =
-      Update(Ok(Fit(AsFile(Pick(table, Numbers(0, size))), GetParam().to_fit)), batches, schedule);
+      Update(Ok(Fit(AsFile(Pick(table, Numbers(0, size))), GetParam().to_fit)), batches, blending);
   const v1::FitResult whole = Ok(Fit(AsFile(table), GetParam().to_fit)).result;
   const v1::ScoredRows scored = Ok(ScoreTable(*streamed.distribution, table, {}, {}));
   EXPECT_NEAR(std::accumulate(scored.log_density().begin(), scored.log_density().end(), 0.0),

@@ -98,8 +98,11 @@ bool EllipticalNode::UpdateEllipsoids(const UpdateGroup& group, Statistic diviso
   group.ForEachFree(kScatter, [&](Members sharing) {
     if (SumOf(sharing, divisor) + PriorWeight(sharing, kScatter) <= 0) return;
     SquareMatrix scatter = ScatterAboutCentres(sharing, divisor);
-    for (int j = 0; j < size_; ++j) scatter[j][j] += RidgeOf(sharing);
-    floored = FloorCovariance(*sharing[0].background, scatter) || floored;
+    const double ridge = RidgeOf(sharing);
+    for (int j = 0; j < size_; ++j) scatter[j][j] += ridge;
+    // A ridge takes the floor's place, unless it is lost in rounding.
+    if (ridge == 0 || !Cholesky(scatter))
+      floored = FloorCovariance(*sharing[0].background, scatter) || floored;
     for (const Member& member : sharing) WriteScatter(scatter, member.parameters);
   });
   return floored;

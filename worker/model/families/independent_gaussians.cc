@@ -158,9 +158,8 @@ bool IndependentGaussians::UpdateVariance(Members sharing, int first_column) con
   const double floor =
       kVarianceFloor *
       (whole_variance > 0 ? whole_variance : Whole(background, first_column).Scale());
-  const double variance = (scatter / weight) + RidgeOf(sharing);
-  SetAll(sharing, VarianceOf(first_column), std::max(variance, floor));
-  return whole_variance > 0 && variance <= floor;
+  const bool floored = SetVariance(sharing, VarianceOf(first_column), scatter / weight, floor);
+  return floored && whole_variance > 0;
 }
 
 }  // namespace emfold

@@ -80,8 +80,8 @@ class Regression final : public Node {
       const bool is_exact = background.survey.empty();
       const double floor =
           kVarianceFloor * (is_exact ? background.columns[0].Scale() : background.survey[0]);
-      SetAll(sharing, line_.variance_at(), std::max(*variance + RidgeOf(sharing), floor));
-      floored = floored || (*variance + RidgeOf(sharing) <= floor && !is_exact);
+      floored =
+          (SetVariance(sharing, line_.variance_at(), *variance, floor) && !is_exact) || floored;
     });
     line_.UpdateSummaries(group);
     return floored;
