@@ -58,14 +58,14 @@ bool IsDrawable(const std::vector<Source>& sources, size_t columns) {
 // For each label, or in a bin around each point.
 absl::StatusOr<std::vector<double>> ProbabilitiesUnder(v1::ModelSpec leaf,
                                                        const v1::Histogram& histogram) {
-  const int count = std::max(histogram.points_size(), histogram.labels_size());
+  const int count = std::max(histogram.points_size(), histogram.categories_size());
   v1::Table table;
   for (const v1::ColumnSelector& selector : leaf.columns()) {
     v1::TableColumn& column = *table.add_columns();
     column.set_name(selector.name());
     if (selector.name() == histogram.column()) {
       *column.mutable_numbers() = histogram.points();
-      *column.mutable_texts() = histogram.labels();
+      *column.mutable_texts() = histogram.categories();
     } else {
       column.mutable_numbers()->Resize(count, std::numeric_limits<double>::quiet_NaN());
     }
@@ -89,7 +89,8 @@ absl::StatusOr<std::vector<double>> ProbabilitiesUnder(v1::ModelSpec leaf,
 // The zeros fill the bin that they lie in.
 std::vector<double> ProbabilitiesOfZero(const v1::Histogram& histogram) {
   std::vector<double> probabilities;
-  for (const std::string& label : histogram.labels()) probabilities.push_back(label == "0" ? 1 : 0);
+  for (const std::string& label : histogram.categories())
+    probabilities.push_back(label == "0" ? 1 : 0);
   const auto bin_of = [&](double x) { return std::ranges::upper_bound(histogram.edges(), x); };
   for (const double point : histogram.points())
     probabilities.push_back(bin_of(point) == bin_of(0) ? 1 : 0);
@@ -98,7 +99,7 @@ std::vector<double> ProbabilitiesOfZero(const v1::Histogram& histogram) {
 
 absl::Status AddCurves(const std::vector<Source>& sources, std::span<const double> statistics,
                        v1::Histogram& histogram) {
-  const size_t count = std::max(histogram.points_size(), histogram.labels_size());
+  const size_t count = std::max(histogram.points_size(), histogram.categories_size());
   std::vector<std::vector<double>> curves(histogram.parts_size(), std::vector<double>(count));
   std::vector<double> weights(curves.size());
   for (const auto& [unit, component] : sources) {
