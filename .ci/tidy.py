@@ -11,7 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-CLANG_TIDY = "clang-tidy-19"
+# Earlier versions also match inside system headers, which takes three times as long.
+CLANG_TIDY = "clang-tidy-22"
 ROOT = Path(__file__).resolve().parent.parent
 
 
