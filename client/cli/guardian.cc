@@ -51,7 +51,7 @@ bool NeedsMpirun(const ServiceOptions& options) {
 // The flags already have all that these said, and a private service must not hear them.
 void ForgetSettingsInEnvironment() {
   std::vector<std::string> names;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (const char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     if (text.starts_with("EMFOLD_")) names.push_back(text.substr(0, text.find('=')));
   }

@@ -22,9 +22,10 @@ absl::StatusOr<Entry> FindEntry() {
     return absl::FailedPreconditionError(absl::StrCat("cannot write Parquet: ", kHowToGetArrow));
   void* const module = dlopen(path.c_str(), RTLD_NOW);
   void* const entry = module == nullptr ? nullptr : dlsym(module, "EmfoldNewParquetSink");
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread.
-  if (entry == nullptr)
+  if (entry == nullptr) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread.
     return absl::InternalError(absl::StrCat("cannot write Parquet: ", dlerror()));
+  }
   return reinterpret_cast<Entry>(entry);
 }
 

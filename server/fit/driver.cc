@@ -90,9 +90,10 @@ void FitDriver::DiscourageLosers() {
   for (const auto& rival : searches_) {
     const std::optional<Finding>& finding = rival->finding();
     if (!finding || finding->climb.collapse()) continue;
+    const Finding& to_beat = *finding;
     for (const auto& search : searches_)
       search->ConcedeUnder(
-          LogLikelihoodToMatch(*finding, search->free_parameters(), plan_.options.select));
+          LogLikelihoodToMatch(to_beat, search->free_parameters(), plan_.options.select));
   }
 }
 

@@ -1,5 +1,7 @@
 #include "worker/input/layout.h"
 
+#include <utility>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
@@ -54,7 +56,7 @@ absl::StatusOr<std::optional<FileLayout>> DetectLayout(absl::string_view text, b
   int64_t line = 1;
   for (; line <= options.skip_lines() && !text.empty(); ++line)
     text.remove_prefix(LengthOfLineAndEnd(text));
-  if (static_cast<size_t>(text.data() - start) > kMaxRecordBytes)
+  if (std::cmp_greater(text.data() - start, kMaxRecordBytes))
     return BadInput("--skip-lines passes over more than the limit of ", kMaxRecordBytes >> 20U,
                     " MiB");
   if (!is_whole && text.size() < kLeastHeadBytes) return std::nullopt;

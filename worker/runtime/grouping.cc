@@ -179,10 +179,10 @@ class Arranger {
 
   // Each id has a keeper, which adds up all the ranks' tallies of it.
   std::vector<Position> LocateGroups(const Census& own) {
-    std::vector<int> keepers;
+    std::vector<int> keepers(own.ids().size());
     for (int64_t i = 0; i < own.ids().size(); ++i) {
       // Abseil's hash differs between processes.
-      keepers.push_back(static_cast<int>(Checksum(own.ids()[i]) % transport_.ranks()));
+      keepers[i] = static_cast<int>(Checksum(own.ids()[i]) % transport_.ranks());
     }
     const Mover to_keepers = Mover::To(transport_, keepers);
     const Texts ids = to_keepers.Move(own.ids());

@@ -14,6 +14,7 @@
 namespace emfold {
 namespace {
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): Arrow's base class has the two parents.
 class Stream final : public arrow::io::OutputStream {
  public:
   explicit Stream(ScoreSink::Output output) : output_(std::move(output)) {}

@@ -59,7 +59,8 @@ struct Trait {
 std::string DescribeNumbers(const v1::Histogram& histogram, const Cells& cells) {
   const auto slot_of = [&cells](double quantile) {
     int slot = 0;
-    for (double seen = cells.ShareOf(0); seen < quantile; seen += cells.ShareOf(slot)) ++slot;
+    double seen = cells.ShareOf(slot);
+    while (seen < quantile) seen += cells.ShareOf(++slot);
     return slot;
   };
   const int from = slot_of(0.1);
@@ -70,7 +71,7 @@ std::string DescribeNumbers(const v1::Histogram& histogram, const Cells& cells) 
   const auto rounded = [unit](double value) {
     return absl::StrFormat("%.14g", (unit * std::round(value / unit)) + 0.0);
   };
-  const std::string mean = "mean " + rounded(cells.mean);
+  std::string mean = "mean " + rounded(cells.mean);
   if (from == 0 || to == histogram.edges_size()) return mean;
   // Bins of whole numbers reach half a unit beyond them.
   const bool is_whole = histogram.points(0) == histogram.edges(0) + 0.5;

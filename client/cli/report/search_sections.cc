@@ -55,7 +55,7 @@ Html ChoiceOfCount(const v1::FitResult& fit) {
   const TextRows text = CandidateRows(fit);
   HtmlRows rows;
   for (size_t i = 1; i < text.size(); ++i) rows.emplace_back(text[i].begin(), text[i].end());
-  const Html table = Table({text[0].begin(), text[0].end()}, rows, "numbers");
+  Html table = Table({text[0].begin(), text[0].end()}, rows, "numbers");
   // With several ranges there is no one count to put on an axis.
   if (fit.candidates(0).counts_size() > 1) return table;
   Points points;

@@ -34,7 +34,7 @@ class Lines {
 
 template <typename Term>
 double Sum(int count, Term term) {
-  long double sum = 0;
+  long double sum = 0;  // NOLINT(google-runtime-float): the reference needs the extra digits.
   for (int i = 0; i < count; ++i) sum += term(i);
   return static_cast<double>(sum);
 }

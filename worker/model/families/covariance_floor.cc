@@ -98,13 +98,15 @@ bool FloorCovariance(const Background& background, SquareMatrix& covariance) {
 
   const Eigensystem axes = Decompose(standardised);
   // Beside a very large eigenvalue the floor is lost in rounding, and has to rise.
-  for (double floor = kVarianceFloor; std::isfinite(floor); floor *= 10) {
+  double floor = kVarianceFloor;
+  while (std::isfinite(floor)) {
     SquareMatrix lifted(covariance.size());
     for (int j = 0; j < lifted.size(); ++j) {
       lifted.AddOuter(std::max(axes.values[j], floor), axes.vectors[j]);
     }
     covariance = Rescaled(lifted, background, 1);
     if (Cholesky(covariance)) break;
+    floor *= 10;
   }
   return true;
 }
