@@ -21,7 +21,7 @@ struct Range {
 
   // One of `parts` consecutive pieces whose sizes differ by at most 1. Part 0 is never the smaller.
   Range Part(int64_t part, int64_t parts) const {
-    const auto edge = [&](int64_t index) { return begin + ((size() * index + parts - 1) / parts); };
+    const auto edge = [&](int64_t i) { return begin + (((size() * i) + parts - 1) / parts); };
     return {.begin = edge(part), .end = edge(part + 1)};
   }
 
