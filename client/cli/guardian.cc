@@ -73,6 +73,9 @@ void ConfigureOpenMpi(const ServiceOptions& options) {
   // Shared memory only: it starts fastest, and the ranks open no ports.
   setenv("OMPI_MCA_pml", "ob1", 0);
   setenv("OMPI_MCA_btl", "self,vader", 0);
+  // The supervisor explains a failure itself. Open MPI 5's mpirun has no --quiet.
+  setenv("OMPI_MCA_orte_execute_quiet", "1", 0);
+  setenv("PRTE_MCA_prte_execute_quiet", "1", 0);
 }
 // NOLINTEND(concurrency-mt-unsafe)
 
@@ -83,8 +86,7 @@ std::vector<std::string> CommandFor(const GuardedService& service) {
     // Left to itself, mpirun would bind each of two ranks to one core.
     command = {Mpirun(), "--bind-to", "none"};
     if (options.hostfile.empty()) {
-      command.insert(command.end(),
-                     {"--quiet", "--host", absl::StrCat("localhost:", options.ranks)});
+      command.insert(command.end(), {"--host", absl::StrCat("localhost:", options.ranks)});
     } else {
       command.insert(command.end(), {"--hostfile", options.hostfile});
     }
