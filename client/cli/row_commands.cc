@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "client/cli/job_outcome.h"
 #include "client/cli/json.h"
 #include "client/cli/parquet_module.h"
@@ -17,10 +18,17 @@ bool AsksForJsonLines(const std::string& path) {
   return path.ends_with(".jsonl") || path.ends_with(".ndjson");
 }
 
-bool AsksForParquet(const std::string& path) { return path.ends_with(".parquet"); }
+bool AsksForParquet(const std::string& path) {
+  return absl::EndsWithIgnoreCase(path, ".parquet") || path.ends_with(".pq");
+}
 
 absl::Status CheckOutputOfRows(const Arguments& arguments, bool are_scores) {
   EMFOLD_RETURN_IF_ERROR(CheckOutput(arguments));
+  for (const char* const ending : {".arrow", ".feather", ".gz", ".zst"}) {
+    if (arguments.output.ends_with(ending))
+      return BadInput("emfold does not write ", ending, " files; give --output a .csv or ",
+                      are_scores ? ".parquet" : ".jsonl", " file");
+  }
   if (are_scores && AsksForJsonLines(arguments.output))
     return BadInput(
         "scores cannot be written as JSON Lines; give --output a .csv or .parquet file");

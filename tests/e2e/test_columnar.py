@@ -145,7 +145,11 @@ def test_rarer_types_come_back_from_impute(sharing):
         "view": (pa.array(["007", "b"], pa.string_view()), "007"),
         "zoned": (pa.array([moment] * 2, pa.timestamp("s", "Asia/Tokyo")), "2024-01-31 09:30:00Z"),
         "clock": (pa.array([moment.time()] * 2, pa.time32("s")), "09:30:00"),
-        "wait": (pa.array([90, 1], pa.duration("s")), 90),
+        "wait": (pa.array([90_500, 1], pa.duration("ms")), 90.5),
+        "polars": (
+            pa.DictionaryArray.from_arrays([1, 0], pa.array(["a", "b"], "string_view")),
+            "b",
+        ),
         "pair": (pa.array([[1, 2], None], pa.list_(pa.int16(), 2)), [1, 2]),
         "large": (pa.array([[True], []], pa.large_list(pa.bool_())), [True]),
         "viewed": (pa.array([["a"], None], pa.list_view(pa.string())), ["a"]),
@@ -157,7 +161,7 @@ def test_rarer_types_come_back_from_impute(sharing):
     sharing.fit("rows", "gaussian(x)")
     sharing.run("impute", "rows", "--model-file", "model.json", "--output", "back.jsonl")
     first, _ = read_json_lines("back.jsonl")
-    assert len(first.pop("deep")) == 2
+    assert first.pop("deep") == ["[1, 2]", "[3]"]
     assert first == {name: value for name, (_, value) in cells.items()} | {
         "map.key": ["k"],
         "map.value": [1.5],
@@ -178,8 +182,20 @@ def test_each_rank_reads_its_own_row_groups_of_the_chosen_columns(sharing):
 
 def test_patterns_pass_over_an_index_of_pandas(sharing):
     frame = flat_table().select(["x"]).to_pandas().sample(frac=1, random_state=0)
-    frame.to_parquet("rows.parquet")
-    assert sharing.fit("rows.parquet", "gaussian(*)")["free_parameters"] == 2
+    frame.to_parquet("shuffled")
+    frame.reset_index(drop=True).to_parquet("in order")
+    assert len(sharing.json("describe", "shuffled", "in order")["columns"]) == 1
+    frame.set_index(frame.index / 2).to_parquet("rows")
+    assert sharing.fit("rows", "gaussian(*)")["free_parameters"] == 2
+
+
+def test_a_long_id_has_one_spelling_in_every_row_group(sharing):
+    table = pa.table({"id": [10**15, 2**62, 10**15, 5, 10**15, 5], "x": np.arange(6.0)})
+    pq.write_table(table, "rows", row_group_size=2)
+    sharing.fit("rows", "gaussian(x)")
+    for words in both_ways("rows"):
+        sharing.run("score", *words, "--model-file", "model.json", "--keep", "id", "-o", "out.csv")
+        assert [line["id"] for line in read_csv("out.csv")] == [str(i) for i in table["id"]]
 
 
 @pytest.mark.parametrize("form", ["many row groups", "an IPC file", "an IPC stream"])

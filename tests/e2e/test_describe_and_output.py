@@ -117,7 +117,10 @@ def test_control_characters_reach_no_terminal_or_log(service, words):
     assert not set(shown) & set("\x1b\x07\x9b\u202e")
 
 
-@pytest.mark.parametrize(("command", "output"), [("score", "out.jsonl"), ("impute", "out.parquet")])
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [("score", "out.jsonl"), ("score", "out.arrow"), ("impute", "out.parquet")],
+)
 def test_an_output_is_never_named_for_a_format_that_it_lacks(service, command, output):
     service.fit(write_csv(x=[0, 2]), "poisson(x)")
     flags = ["--model-file", "model.json", "--output", output]

@@ -67,12 +67,24 @@ arrow::Status WriteTexts(const arrow::Array& cells, v1::TableColumn& column,
   return arrow::Status::OK();
 }
 
-// The cast refuses any that a double might round, and those keep their digits.
+// Long ones keep their digits, since a double might round them or be spelt with an exponent.
 arrow::Status WriteIntegers(const arrow::Array& cells, v1::TableColumn& column) {
+  const auto is_long = [](std::optional<double> cell) { return cell && std::abs(*cell) >= 1e15; };
   const auto doubles = CastTo<arrow::DoubleArray>(cells);
-  if (!doubles.ok()) return WriteTexts(cells, column);
+  if (!doubles.ok() || std::any_of((*doubles)->begin(), (*doubles)->end(), is_long))
+    return WriteTexts(cells, column);
   WriteDoubles(**doubles, column);
   return arrow::Status::OK();
+}
+
+// In seconds, since the parts of a folder may differ in their unit.
+void WriteDurations(const arrow::DurationArray& cells, v1::TableColumn& column) {
+  constexpr std::array kUnitsInSecond = {1.0, 1e3, 1e6, 1e9};
+  const double units =
+      kUnitsInSecond.at(static_cast<const arrow::DurationType&>(*cells.type()).unit());
+  for (const int64_t count : std::span(cells.raw_values(), cells.length()))
+    column.add_numbers(static_cast<double>(count) / units);
+  MarkMissingNumbers(cells, column);
 }
 
 // Arrow keeps instants in UTC. Writing them so needs no database of time zones.
@@ -97,9 +109,14 @@ arrow::Status WriteBinaries(const arrow::Array& cells, v1::TableColumn& column) 
 
 // For what has no plain text, such as a list inside a list.
 arrow::Status WriteDescriptions(const arrow::Array& cells, v1::TableColumn& column) {
+  if (cells.type_id() == arrow::Type::RUN_END_ENCODED)
+    return arrow::Status::NotImplemented("a column is run-end encoded");
+  // Arrow starts with the type, which Parquet and IPC spell differently.
+  const std::string type = cells.type()->ToString();
   for (int64_t i = 0; i < cells.length(); ++i) {
     ARROW_ASSIGN_OR_RAISE(const auto cell, cells.GetScalar(i));
-    AddBytes(cell->is_valid ? cell->ToString() : "", column);
+    const std::string text = cell->is_valid ? cell->ToString() : "";
+    AddBytes(std::string_view(text).substr(text.starts_with(type) ? type.size() : 0), column);
   }
   return arrow::Status::OK();
 }
@@ -116,6 +133,10 @@ arrow::Status WriteCells(const arrow::Array& cells, v1::TableColumn& column) {
   }
   if (type == arrow::Type::FLOAT) {
     WriteFloats(static_cast<const arrow::FloatArray&>(cells), column);
+    return arrow::Status::OK();
+  }
+  if (type == arrow::Type::DURATION) {
+    WriteDurations(static_cast<const arrow::DurationArray&>(cells), column);
     return arrow::Status::OK();
   }
   if (arrow::is_integer(type)) return WriteIntegers(cells, column);

@@ -2,6 +2,7 @@
 
 #include <arrow/array.h>
 #include <arrow/compute/api_vector.h>
+#include <arrow/compute/cast.h>
 #include <arrow/compute/exec.h>
 #include <arrow/extension_type.h>
 #include <arrow/memory_pool.h>
@@ -45,8 +46,15 @@ arrow::Status AddFields(const FlatColumn& column, std::vector<FlatColumn>& flat)
 arrow::Status AddDecoded(FlatColumn column, std::vector<FlatColumn>& flat) {
   const auto& coded = static_cast<const arrow::DictionaryArray&>(*column.cells);
   arrow::compute::ExecContext context(arrow::system_memory_pool());
+  std::shared_ptr<arrow::Array> values = coded.dictionary();
+  // Take cannot read views, which polars writes.
+  if (arrow::is_binary_view_like(values->type_id())) {
+    ARROW_ASSIGN_OR_RAISE(values,
+                          arrow::compute::Cast(*values, arrow::large_binary(),
+                                               arrow::compute::CastOptions::Safe(), &context));
+  }
   ARROW_ASSIGN_OR_RAISE(column.cells,
-                        arrow::compute::Take(*coded.dictionary(), *coded.indices(),
+                        arrow::compute::Take(*values, *coded.indices(),
                                              arrow::compute::TakeOptions::BoundsCheck(), &context));
   return AddColumns(std::move(column), flat);
 }

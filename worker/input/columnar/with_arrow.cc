@@ -22,6 +22,14 @@
 namespace emfold {
 namespace {
 
+// As pandas calls an index that has no name.
+bool IsUnnamedIndex(const FlatColumn& flat) { return flat.name.starts_with("__index_level_"); }
+
+// pandas stores these only when they are not a range, so only some parts of a folder have them.
+bool IsRowNumbers(const FlatColumn& flat) {
+  return IsUnnamedIndex(flat) && arrow::is_integer(flat.cells->type_id());
+}
+
 class ArrowColumnarFile final : public ColumnarFile {
  public:
   explicit ArrowColumnarFile(v1::ReadOptions::Format format) { layout_.set_format(format); }
@@ -34,7 +42,8 @@ class ArrowColumnarFile final : public ColumnarFile {
       for (int position = 0; const FlatColumn& flat : of_fields[field]) {
         if (!IsUtf8(flat.name))
           return Explained([] { return arrow::Status::Invalid("a name is not UTF-8"); });
-        if (choice.Has(names.emplace_back(flat.name))) Choose(field, position, flat);
+        if (!IsRowNumbers(flat) && choice.Has(names.emplace_back(flat.name)))
+          Choose(field, position, flat);
         ++position;
       }
     }
@@ -77,7 +86,9 @@ class ArrowColumnarFile final : public ColumnarFile {
     return BadInput("it cannot be read as ",
                     layout_.format() == v1::ReadOptions::FORMAT_PARQUET ? "Parquet" : "Arrow IPC",
                     " (", Printable(StartOf(message, std::min(kLongestReason, message.find('\n')))),
-                    "); if it is damaged or cut short, copy or write it again");
+                    status.IsNotImplemented()
+                        ? "); write it again with plainer types or another compression"
+                        : "); if it is damaged or cut short, copy or write it again");
   }
 
   arrow::Status ReadSchema(int descriptor, std::vector<std::vector<FlatColumn>>& of_fields) {
@@ -102,8 +113,7 @@ class ArrowColumnarFile final : public ColumnarFile {
     positions_.back().push_back(position);
     v1::Column& column = *layout_.add_columns();
     column.set_name(flat.name.empty() ? "row_name" : flat.name);
-    // As pandas calls an index that has no name.
-    column.set_unnamed(flat.name.empty() || flat.name.starts_with("__index_level_"));
+    column.set_unnamed(flat.name.empty() || IsUnnamedIndex(flat));
     if (flat.list) column.set_list(*flat.list);
   }
 
