@@ -183,7 +183,7 @@ def follow(service, stubs, job):
             request = stubs.job.WatchJobRequest(job=job, after_sequence=len(events))
             try:
                 for event in stubs.service.JobServiceStub(channel).WatchJob(request):
-                    events.append(event)  # noqa: PERF402 (it can break at any event)
+                    events.append(event)
             except grpc.RpcError as error:
                 assert error.code() == grpc.StatusCode.UNAVAILABLE  # noqa: PT017
                 time.sleep(0.05)

@@ -1,6 +1,7 @@
 """Starting, watching and stopping the service."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -63,6 +64,8 @@ def test_a_busy_port_is_one_message(service, flag):
     taken = service.address if flag == "--listen" else service.metrics_url.split("/")[2]
     flags = {"--listen": "127.0.0.1:0", "--metrics-listen": "127.0.0.1:0", flag: taken}
     error = emfold("serve", "--ranks", 2, *(f"{k}={v}" for k, v in flags.items()), status=1).stderr
+    # Open MPI 5 has no setting that keeps back its own notice of the exit status.
+    error = re.sub(r"-+\nprterun detected that .*?\n-+\n", "", error, flags=re.DOTALL)
     assert taken in error
     assert error.endswith(f"{flag}\n")
     assert error.count("\n") == 1
