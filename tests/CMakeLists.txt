@@ -16,6 +16,7 @@ add_executable(emfold_tests
   worker/base/base_test.cc
   worker/comm/comm_test.cc
   worker/data/data_test.cc
+  worker/input/column_builder_test.cc
   worker/input/splitter_test.cc
   worker/kernels/chain_test.cc
   worker/kernels/kernels_test.cc

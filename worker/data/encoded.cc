@@ -6,7 +6,7 @@ namespace emfold {
 
 void EncodedColumn::Append(const ColumnInfo& info, const EncodedColumn& from, Range cells) {
   const auto append = [cells](const auto& source, auto& target) {
-    target.insert(target.end(), source.begin() + cells.begin, source.begin() + cells.end);
+    Extend(target, std::span(source).subspan(cells.begin, cells.size()));
   };
   if (HasNumbers(info)) append(from.numbers, numbers);
   if (HasCodes(info)) append(from.codes, codes);

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "worker/base/aligned_vector.h"
 #include "worker/base/range.h"
 #include "worker/base/texts.h"
+#include "worker/data/cell_vector.h"
 #include "worker/data/schema_info.pb.h"
 
 namespace emfold {
@@ -22,9 +22,9 @@ inline constexpr uint32_t kMissingCode = 0;
 // be read that way, or has no need of it.
 struct EncodedColumn {
   // NaN is a missing cell.
-  AlignedVector<double> numbers;
+  CellVector<double> numbers;
   // Positions in ColumnInfo::labels, counted from 1, or kMissingCode.
-  AlignedVector<uint32_t> codes;
+  CellVector<uint32_t> codes;
   // For a column with too many labels: the cells whose numbers do not give their spelling back.
   Texts spellings;
 

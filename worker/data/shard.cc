@@ -27,9 +27,9 @@ int64_t BytesOf(const Nesting& nesting) {
 
 // Even a view of no cells gets an array, so that its pointer tells its kind.
 template <typename T>
-void Pad(AlignedVector<T>& values) {
+void Pad(CellVector<T>& values) {
   values.reserve(values.size() + kRowGroup);
-  values.resize(values.size() + kRowGroup);
+  values.resize(values.size() + kRowGroup, 0);
 }
 
 void AddNumbersOfBooleans(const ColumnInfo& info, EncodedColumn& column) {
@@ -151,8 +151,9 @@ const EncodedColumn& Shard::OfEachGroup(int column) {
 }
 
 const double* Shard::Derived(const ColumnView& view, CellFunction function) {
-  AlignedVector<double>& values = derived_[view.source][function];
+  CellVector<double>& values = derived_[view.source][function];
   if (values.empty()) {
+    Reserve(values, view.source->numbers.size());
     values.resize(view.source->numbers.size());
     std::ranges::transform(view.source->numbers, values.begin(), function);
   }

@@ -99,7 +99,7 @@ class Shard {
   Groups groups_;
   Nesting missing_lists_;
   std::map<int, EncodedColumn> of_each_group_;
-  std::map<const EncodedColumn*, std::map<CellFunction, AlignedVector<double>>> derived_;
+  std::map<const EncodedColumn*, std::map<CellFunction, CellVector<double>>> derived_;
   std::map<const EncodedColumn*, Bags> bags_;
 };
 

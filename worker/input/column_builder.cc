@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
@@ -13,6 +14,7 @@
 #include "proto/support/text.h"
 #include "worker/data/cell_text.h"
 #include "worker/data/schema.h"
+#include "worker/kernels/elementwise.h"
 #include "worker/kernels/tile.h"
 
 namespace emfold {
@@ -36,6 +38,15 @@ bool KeepsSpellings(const v1::Column& column, const v1::ReadOptions& options) {
   const auto is_this = [&](const std::string& name) { return IsCalled(column, name); };
   return is_this(options.group_by()) || std::ranges::any_of(options.as_typed(), is_this) ||
          std::ranges::any_of(options.keep_spellings(), is_this);
+}
+
+bool HasTooManyFractions(std::span<const double> numbers) {
+  if (numbers.size() <= kMaxFractionalCategories) return false;
+  absl::flat_hash_set<double> fractions;
+  return std::ranges::any_of(numbers, [&](double number) {
+    if (IsFractional(number)) fractions.insert(number);
+    return fractions.size() > kMaxFractionalCategories;
+  });
 }
 
 std::string Respell(absl::string_view cell, Respelling::Kind kind) {
@@ -88,26 +99,25 @@ absl::Status ColumnBuilder::Add(double number) {
 }
 
 absl::Status ColumnBuilder::Add(std::span<const double> numbers) {
-  // Such a number changes nothing that is on record, so runs of them are copied at once.
-  const auto is_ordinary = [this](double number) {
-    return number >= least_.value && number <= greatest_.value && IsFractional(number);
-  };
-  for (auto next = numbers.begin(); next != numbers.end(); ++next) {
+  // Spelling out the labels only to drop them would take longer than the rest of a large batch.
+  if (keeps_labels_ && !fractions_can_be_missing_ && HasTooManyFractions(numbers)) DropLabels();
+  for (; !numbers.empty(); numbers = numbers.subspan(1)) {
     if (is_measurement_) {
-      const auto end = std::find_if_not(next, numbers.end(), is_ordinary);
-      encoded_.numbers.insert(encoded_.numbers.end(), std::exchange(next, end), end);
-      if (next == numbers.end()) break;
+      // These change nothing that is on record.
+      const int64_t run = kernels::LeadingFractions(numbers.data(), std::ssize(numbers),
+                                                    least_.value, greatest_.value);
+      Extend(encoded_.numbers, numbers.first(run));
+      numbers = numbers.subspan(run);
+      if (numbers.empty()) break;
     }
-    EMFOLD_RETURN_IF_ERROR(Add(*next));
+    EMFOLD_RETURN_IF_ERROR(Add(numbers.front()));
   }
   return absl::OkStatus();
 }
 
 void ColumnBuilder::Expect(int64_t count) {
-  // A shard pads its columns.
-  const size_t wanted = cells() + count + kRowGroup;
-  if (wanted > encoded_.numbers.capacity())
-    encoded_.numbers.reserve(std::max(wanted, 2 * encoded_.numbers.size()));
+  // A shard pads its columns, and evening out the ranks may bring a few more rows.
+  Reserve(encoded_.numbers, cells() + count + (count / 64) + kRowGroup);
 }
 
 void ColumnBuilder::PadTo(int64_t count) {

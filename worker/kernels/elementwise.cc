@@ -1,6 +1,7 @@
 #include "worker/kernels/elementwise.h"
 
 #include <algorithm>
+#include <cmath>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "worker/kernels/elementwise.cc"
@@ -40,6 +41,17 @@ void LogProbabilities(const double* from, int64_t count, double* to) {
   std::copy(from + i, from + count, rest);
   LogStrip(rest, rest);
   std::copy_n(rest, count - i, to + i);
+}
+
+int64_t LeadingFractions(const double* x, int64_t count, double least, double greatest) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    const Vector cell = Load(x + i);
+    const auto is_within = hn::And(cell >= Splat(least), cell <= Splat(greatest));
+    if (!hn::AllTrue(Doubles(), hn::And(is_within, cell > hn::Floor(cell)))) break;
+  }
+  while (i < count && x[i] >= least && x[i] <= greatest && x[i] > std::floor(x[i])) ++i;
+  return i;
 }
 
 // 0 for a missing cell, and otherwise -inf.
@@ -82,6 +94,7 @@ namespace emfold::kernels {
 HWY_EXPORT(Log1p);
 HWY_EXPORT(Exp);
 HWY_EXPORT(LogProbabilities);
+HWY_EXPORT(LeadingFractions);
 HWY_EXPORT(MarkCounts);
 HWY_EXPORT(MarkPositives);
 HWY_EXPORT(KeepPresent);
@@ -96,6 +109,10 @@ void Exp(double* values, int rows) { HWY_DYNAMIC_DISPATCH(Exp)(values, rows); }
 
 void LogProbabilities(const double* from, int64_t count, double* to) {
   HWY_DYNAMIC_DISPATCH(LogProbabilities)(from, count, to);
+}
+
+int64_t LeadingFractions(const double* x, int64_t count, double least, double greatest) {
+  return HWY_DYNAMIC_DISPATCH(LeadingFractions)(x, count, least, greatest);
 }
 
 void MarkCounts(const double* x, int rows, Marks marks, double* counts) {

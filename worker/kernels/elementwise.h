@@ -15,6 +15,9 @@ void Exp(double* values, int rows);
 // For any count of values from 0 to 1e290.
 void LogProbabilities(const double* from, int64_t count, double* to);
 
+// Among any count of values: how many at the start have a fraction and lie within the bounds.
+int64_t LeadingFractions(const double* x, int64_t count, double least, double greatest);
+
 // `present` is 1 for a cell in a family's support, and otherwise 0. Outside the support,
 // `base_measure` is 0 for a missing cell, and -inf for any other.
 struct Marks {

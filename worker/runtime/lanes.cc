@@ -52,8 +52,8 @@ EncodedColumn JoinColumn(const ColumnInfo& info, const std::vector<EncodedColumn
   int64_t count = kRowGroup;
   for (const Run& run : runs) count += run.cells.size();
   EncodedColumn joined;
-  if (EncodedColumn::HasNumbers(info)) joined.numbers.reserve(count);
-  if (EncodedColumn::HasCodes(info)) joined.codes.reserve(count);
+  if (EncodedColumn::HasNumbers(info)) Reserve(joined.numbers, count);
+  if (EncodedColumn::HasCodes(info)) Reserve(joined.codes, count);
   for (const auto& [lane, cells] : runs) joined.Append(info, parts[lane], cells);
   return joined;
 }

@@ -13,7 +13,6 @@
 #include "worker/base/texts.h"
 #include "worker/comm/collectives.h"
 #include "worker/comm/transport.h"
-#include "worker/kernels/tile.h"
 
 namespace emfold {
 
@@ -36,12 +35,13 @@ class Mover {
   Mover OfParts(std::span<const int64_t> starts_before,
                 std::span<const int64_t> starts_after) const;
 
+  // How many items this rank has after the move.
+  int64_t size() const { return size_; }
+
+  // The result takes over the memory of `moved`.
   template <typename Values>
-  Values Move(const Values& values) const {
+  Values Move(const Values& values, Values moved = {}) const {
     constexpr auto kBytes = int64_t{sizeof(typename Values::value_type)};
-    Values moved;
-    // A shard pads its columns, which should not have to copy them.
-    moved.reserve(size_ + kRowGroup);
     moved.resize(size_);
     const auto outgoing = [&](int to) {
       std::string bytes;

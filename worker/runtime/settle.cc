@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "worker/kernels/tile.h"
 #include "worker/runtime/grouping.h"
 #include "worker/runtime/mover.h"
 #include "worker/runtime/piece_places.h"
@@ -52,6 +53,19 @@ Arrangement Arrange(Transport& transport, const Schema& schema, const EncodedRow
   return ArrangeObservations(transport, schema, parsed, origins);
 }
 
+// It fills the array that the column before has left, since fresh pages cost more than the copy.
+template <typename T>
+CellVector<T> MoveCells(const Mover& mover, CellVector<T> cells, CellVector<T>& spare) {
+  CellVector<T> room;
+  // The pages past the new end would stay resident.
+  if (std::ssize(spare) <= mover.size() + (mover.size() / 32)) room.swap(spare);
+  spare = std::move(cells);
+  room.clear();
+  // A shard pads its columns, which should not have to copy them.
+  Reserve(room, mover.size() + kRowGroup);
+  return mover.Move(spare, std::move(room));
+}
+
 EncodedRows MoveRows(Transport& transport, const Schema& schema, const Mover& of_rows,
                      EncodedRows parsed) {
   EncodedRows settled;
@@ -62,12 +76,13 @@ EncodedRows MoveRows(Transport& transport, const Schema& schema, const Mover& of
     after.on_lower_ranks = SumOverRanks(transport, after.starts.back()).on_lower_ranks;
     of_cells.push_back(of_rows.OfParts(before.starts, after.starts));
   }
+  EncodedColumn spare;
   for (int j = 0; j < schema.size(); ++j) {
     const Mover& mover = schema.ListOf(j) < 0 ? of_rows : of_cells[schema.ListOf(j)];
-    const EncodedColumn before = std::move(parsed.columns[j]);
+    EncodedColumn before = std::move(parsed.columns[j]);
     EncodedColumn& after = settled.columns.emplace_back();
-    if (EncodedColumn::HasNumbers(schema[j])) after.numbers = mover.Move(before.numbers);
-    if (EncodedColumn::HasCodes(schema[j])) after.codes = mover.Move(before.codes);
+    if (EncodedColumn::HasNumbers(schema[j])) after.numbers = MoveCells(mover, std::move(before.numbers), spare.numbers);
+    if (EncodedColumn::HasCodes(schema[j])) after.codes = MoveCells(mover, std::move(before.codes), spare.codes);
     if (EncodedColumn::HasSpellings(schema[j])) after.spellings = mover.Move(before.spellings);
   }
   return settled;

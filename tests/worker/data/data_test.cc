@@ -1,13 +1,46 @@
 #include <cmath>
+#include <cstdint>
+#include <numeric>
 #include <string>
+#include <vector>
 
 #include "tests/support/ok.h"
+#include "worker/base/memory.h"
 #include "worker/data/cell_text.h"
+#include "worker/data/cell_vector.h"
 #include "worker/data/chunking.h"
 #include "worker/data/dates.h"
 
 namespace emfold {
 namespace {
+
+TEST(CellVector, KeepsItsCellsOnACacheLineAsItGrows) {
+  std::vector<uint32_t> all(3'000'000);
+  std::iota(all.begin(), all.end(), 1);
+  CellVector<uint32_t> cells;
+  for (size_t more = 1; cells.size() + more <= all.size(); more *= 3) {
+    if (more % 4 == 1) Reserve(cells, cells.size() + more);
+    Extend(cells, std::span<const uint32_t>(all).subspan(cells.size(), more));
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(cells.data()) % 64, 0);
+    EXPECT_TRUE(std::equal(cells.begin(), cells.end(), all.begin()));
+  }
+}
+
+TEST(CellVector, TakesLittleMoreThanItsCellsAndGivesItBack) {
+  // Just over a huge page each, which rounding up would nearly double.
+  constexpr int64_t kCells = 280'000;
+  constexpr int64_t kColumns = 40;
+  constexpr int64_t kBytes = kColumns * kCells * sizeof(double);
+  const int64_t before = ProcessMemory();
+  std::vector<CellVector<double>> columns(kColumns);
+  for (CellVector<double>& cells : columns) {
+    Reserve(cells, kCells);
+    cells.resize(kCells, 1);
+  }
+  EXPECT_NEAR(ProcessMemory() - before, kBytes, 0.2 * kBytes);
+  columns.clear();
+  EXPECT_LT(ProcessMemory() - before, 0.2 * kBytes);
+}
 
 TEST(CellText, NumbersAreExactOrNotNumbers) {
   EXPECT_EQ(ParseNumber("0.1"), 0.1);

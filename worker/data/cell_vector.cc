@@ -1,0 +1,59 @@
+#include "worker/data/cell_vector.h"
+
+#include <sys/mman.h>
+
+#include <atomic>
+#include <cstdint>
+#include <new>
+
+namespace emfold {
+namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20U;
+constexpr size_t kCacheLine = 64;
+
+size_t RoundUp(size_t bytes) { return (bytes + kHugePage - 1) / kHugePage * kHugePage; }
+size_t OffsetOf(const void* start) { return reinterpret_cast<uintptr_t>(start) % kHugePage; }
+
+// Columns are read side by side, and at the same offset they would all want the same cache sets.
+size_t NextOffset() {
+  static std::atomic<size_t> blocks = 0;
+  return blocks++ % 32 * 33 * kCacheLine;
+}
+
+}  // namespace
+
+void* AllocateCells(size_t bytes) {
+  if (bytes < kHugePage) return operator new(bytes, std::align_val_t{kCacheLine});
+  const size_t offset = NextOffset();
+  const size_t length = RoundUp(offset + bytes);
+  // One huge page too many, so that an aligned block can be cut from it.
+  void* const mapped =
+      mmap(nullptr, length + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  const size_t before = (kHugePage - OffsetOf(mapped)) % kHugePage;
+  char* const block = static_cast<char*>(mapped) + before;
+  if (before > 0) munmap(mapped, before);
+  munmap(block + length, kHugePage - before);
+  // A vector that doubles fills this much at once.
+  PreferHugePages(block + offset, bytes / 2);
+  return block + offset;
+}
+
+void FreeCells(void* start, size_t bytes) {
+  if (bytes < kHugePage) {
+    operator delete(start, std::align_val_t{kCacheLine});
+  } else {
+    munmap(static_cast<char*>(start) - OffsetOf(start), RoundUp(OffsetOf(start) + bytes));
+  }
+}
+
+void PreferHugePages(void* start, size_t bytes) {
+  if (bytes < kHugePage) return;
+  // A huge page is resident as a whole, so the last one must not waste much.
+  const size_t end = OffsetOf(start) + bytes;
+  const size_t length = RoundUp(end) - (RoundUp(end) - end > bytes / 16 ? kHugePage : 0);
+  madvise(static_cast<char*>(start) - OffsetOf(start), length, MADV_HUGEPAGE);
+}
+
+}  // namespace emfold

@@ -1,0 +1,50 @@
+// The array of a column's cells. A load spends much of its time on page faults, and filling huge
+// pages is several times as quick as filling small ones.
+#ifndef EMFOLD_WORKER_DATA_CELL_VECTOR_H_
+#define EMFOLD_WORKER_DATA_CELL_VECTOR_H_
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace emfold {
+
+// On a cache line. A large block has pages of its own, which freeing gives back at once.
+void* AllocateCells(size_t bytes);
+void FreeCells(void* start, size_t bytes);
+// For the first bytes of such a block, which must be about to be filled.
+void PreferHugePages(void* start, size_t bytes);
+
+template <typename T>
+struct CellAllocator {
+  using value_type = T;
+
+  T* allocate(size_t count) { return static_cast<T*>(AllocateCells(count * sizeof(T))); }
+  void deallocate(T* start, size_t count) { FreeCells(start, count * sizeof(T)); }
+  void construct(T* /*cell*/) {}
+  bool operator==(const CellAllocator&) const = default;
+};
+
+// Unless it is given a value, resize() leaves the new cells unset.
+template <typename T>
+using CellVector = std::vector<T, CellAllocator<T>>;
+
+// Makes room for `count` cells, nearly all of which will come.
+template <typename T>
+void Reserve(CellVector<T>& cells, size_t count) {
+  if (count <= cells.capacity()) return;
+  cells.reserve(std::max(count, 2 * cells.size()));
+  PreferHugePages(cells.data(), count * sizeof(T));
+}
+
+// With an allocator of our own, insert() would copy them one by one.
+template <typename T>
+void Extend(CellVector<T>& cells, std::span<const T> more) {
+  cells.resize(cells.size() + more.size());
+  std::copy(more.begin(), more.end(), cells.end() - more.size());
+}
+
+}  // namespace emfold
+
+#endif  // EMFOLD_WORKER_DATA_CELL_VECTOR_H_
