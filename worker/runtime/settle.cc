@@ -81,8 +81,10 @@ EncodedRows MoveRows(Transport& transport, const Schema& schema, const Mover& of
     const Mover& mover = schema.ListOf(j) < 0 ? of_rows : of_cells[schema.ListOf(j)];
     EncodedColumn before = std::move(parsed.columns[j]);
     EncodedColumn& after = settled.columns.emplace_back();
-    if (EncodedColumn::HasNumbers(schema[j])) after.numbers = MoveCells(mover, std::move(before.numbers), spare.numbers);
-    if (EncodedColumn::HasCodes(schema[j])) after.codes = MoveCells(mover, std::move(before.codes), spare.codes);
+    if (EncodedColumn::HasNumbers(schema[j]))
+      after.numbers = MoveCells(mover, std::move(before.numbers), spare.numbers);
+    if (EncodedColumn::HasCodes(schema[j]))
+      after.codes = MoveCells(mover, std::move(before.codes), spare.codes);
     if (EncodedColumn::HasSpellings(schema[j])) after.spellings = mover.Move(before.spellings);
   }
   return settled;

@@ -2,8 +2,6 @@
 
 #include <arrow/array.h>
 #include <arrow/compute/cast.h>
-#include <arrow/compute/exec.h>
-#include <arrow/memory_pool.h>
 #include <arrow/scalar.h>
 
 #include <algorithm>
@@ -23,12 +21,10 @@ namespace {
 
 template <typename ArrayType>
 arrow::Result<std::shared_ptr<ArrayType>> CastTo(const arrow::Array& cells) {
-  arrow::compute::ExecContext context(arrow::system_memory_pool());
   ARROW_ASSIGN_OR_RAISE(
       const auto cast,
       arrow::compute::Cast(cells,
-                           arrow::TypeTraits<typename ArrayType::TypeClass>::type_singleton(),
-                           arrow::compute::CastOptions::Safe(), &context));
+                           arrow::TypeTraits<typename ArrayType::TypeClass>::type_singleton()));
   return std::static_pointer_cast<ArrayType>(cast);
 }
 

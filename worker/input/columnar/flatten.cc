@@ -3,9 +3,7 @@
 #include <arrow/array.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/compute/cast.h>
-#include <arrow/compute/exec.h>
 #include <arrow/extension_type.h>
-#include <arrow/memory_pool.h>
 
 #include <utility>
 
@@ -28,7 +26,7 @@ arrow::Status AddItems(FlatColumn column, std::vector<FlatColumn>& flat) {
       return arrow::Status::CapacityError("a list is too long");
     column.lengths.push_back(lists.IsNull(row) ? -1 : static_cast<int>(lists.value_length(row)));
   }
-  ARROW_ASSIGN_OR_RAISE(column.cells, lists.Flatten(arrow::system_memory_pool()));
+  ARROW_ASSIGN_OR_RAISE(column.cells, lists.Flatten());
   return AddColumns(std::move(column), flat);
 }
 
@@ -37,7 +35,7 @@ arrow::Status AddFields(const FlatColumn& column, std::vector<FlatColumn>& flat)
   for (int i = 0; i < structs.num_fields(); ++i) {
     FlatColumn field = column;
     field.name += "." + structs.type()->field(i)->name();
-    ARROW_ASSIGN_OR_RAISE(field.cells, structs.GetFlattenedField(i, arrow::system_memory_pool()));
+    ARROW_ASSIGN_OR_RAISE(field.cells, structs.GetFlattenedField(i));
     ARROW_RETURN_NOT_OK(AddColumns(std::move(field), flat));
   }
   return arrow::Status::OK();
@@ -45,17 +43,14 @@ arrow::Status AddFields(const FlatColumn& column, std::vector<FlatColumn>& flat)
 
 arrow::Status AddDecoded(FlatColumn column, std::vector<FlatColumn>& flat) {
   const auto& coded = static_cast<const arrow::DictionaryArray&>(*column.cells);
-  arrow::compute::ExecContext context(arrow::system_memory_pool());
   std::shared_ptr<arrow::Array> values = coded.dictionary();
   // Take cannot read views, which polars writes.
   if (arrow::is_binary_view_like(values->type_id())) {
-    ARROW_ASSIGN_OR_RAISE(values,
-                          arrow::compute::Cast(*values, arrow::large_binary(),
-                                               arrow::compute::CastOptions::Safe(), &context));
+    ARROW_ASSIGN_OR_RAISE(values, arrow::compute::Cast(*values, arrow::large_binary()));
   }
-  ARROW_ASSIGN_OR_RAISE(column.cells,
-                        arrow::compute::Take(*values, *coded.indices(),
-                                             arrow::compute::TakeOptions::BoundsCheck(), &context));
+  ARROW_ASSIGN_OR_RAISE(
+      column.cells,
+      arrow::compute::Take(*values, *coded.indices(), arrow::compute::TakeOptions::BoundsCheck()));
   return AddColumns(std::move(column), flat);
 }
 

@@ -1,7 +1,6 @@
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/ipc/reader.h>
-#include <arrow/memory_pool.h>
 #include <arrow/util/iterator.h>
 
 #include <algorithm>
@@ -15,7 +14,6 @@ namespace {
 
 arrow::ipc::IpcReadOptions OptionsFor(std::vector<int> fields) {
   arrow::ipc::IpcReadOptions options;
-  options.memory_pool = arrow::system_memory_pool();
   options.use_threads = false;
   options.included_fields = std::move(fields);
   return options;

@@ -1,5 +1,4 @@
 #include <arrow/io/interfaces.h>
-#include <arrow/memory_pool.h>
 #include <arrow/util/iterator.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/file_reader.h>
@@ -18,9 +17,7 @@ namespace {
 class ParquetSource final : public BatchSource {
  public:
   arrow::Status Open(const ArrowFile& file) {
-    // Arrow's own pool would keep what it frees, outside the memory budget.
-    arrow::MemoryPool* const pool = arrow::system_memory_pool();
-    parquet::ReaderProperties of_pages(pool);
+    parquet::ReaderProperties of_pages;
     // A page of each column at a time, however large a row group is.
     of_pages.enable_buffered_stream();
     of_pages.set_page_checksum_verification(true);
@@ -30,7 +27,7 @@ class ParquetSource final : public BatchSource {
     of_batches.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
     parquet::arrow::FileReaderBuilder builder;
     ARROW_RETURN_NOT_OK(builder.Open(file, of_pages));
-    ARROW_ASSIGN_OR_RAISE(reader_, builder.memory_pool(pool)->properties(of_batches)->Build());
+    ARROW_ASSIGN_OR_RAISE(reader_, builder.properties(of_batches)->Build());
     ARROW_ASSIGN_OR_RAISE(size_, file->GetSize());
     footer_ = reader_->parquet_reader()->metadata();
     return reader_->GetSchema(&schema_);

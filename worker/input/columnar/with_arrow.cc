@@ -34,6 +34,14 @@ class ArrowColumnarFile final : public ColumnarFile {
  public:
   explicit ArrowColumnarFile(v1::ReadOptions::Format format) { layout_.set_format(format); }
 
+  // Arrow's pool is much quicker here than malloc, but would keep what it frees.
+  ~ArrowColumnarFile() override {
+    unread_ = nullptr;
+    batches_ = {};
+    source_ = nullptr;
+    arrow::default_memory_pool()->ReleaseUnused();
+  }
+
   absl::Status Open(int descriptor, const ColumnChoice& choice) {
     std::vector<std::vector<FlatColumn>> of_fields;
     EMFOLD_RETURN_IF_ERROR(Explained([&] { return ReadSchema(descriptor, of_fields); }));
@@ -93,8 +101,7 @@ class ArrowColumnarFile final : public ColumnarFile {
 
   arrow::Status ReadSchema(int descriptor, std::vector<std::vector<FlatColumn>>& of_fields) {
     ARROW_ASSIGN_OR_RAISE(const ArrowFile file,
-                          arrow::io::ReadableFile::Open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0),
-                                                        arrow::system_memory_pool()));
+                          arrow::io::ReadableFile::Open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)));
     ARROW_ASSIGN_OR_RAISE(source_, layout_.format() == v1::ReadOptions::FORMAT_PARQUET
                                        ? OpenParquet(file)
                                        : OpenIpc(file));
