@@ -60,6 +60,9 @@ void ForgetSettingsInEnvironment() {
 
 // Defaults, which the user's own environment overrides.
 void ConfigureOpenMpi(const ServiceOptions& options) {
+  // Open MPI 5 does not start without one, and a batch job may have none.
+  setenv("HOME", "/", 0);
+  if (!NeedsMpirun(options)) return;
   // Containers forbid the system call behind the default. Open MPI 5 has another name for it.
   setenv("OMPI_MCA_smsc", "^cma", 0);
   setenv("OMPI_MCA_btl_vader_single_copy_mechanism", "none", 0);
@@ -183,7 +186,7 @@ int Guard(GuardedService service) {
   pthread_sigmask(SIG_BLOCK, &child_ended, nullptr);
   ConfigureLog(service.options.log_format == "json", service.options.quiet);
   ForgetSettingsInEnvironment();
-  if (NeedsMpirun(service.options)) ConfigureOpenMpi(service.options);
+  ConfigureOpenMpi(service.options);
 
   // A socket's path, which lies in the folder, holds only about 100 bytes.
   std::error_code error;

@@ -53,6 +53,13 @@ def test_the_server_starts_alone_or_under_mpirun(launcher, ranks):
     assert (log.count("started"), log.count("succeeded")) == (1, 1)
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_it_needs_no_home_folder(monkeypatch, ranks):
+    monkeypatch.delenv("HOME", raising=False)
+    with serve(ranks) as service:
+        assert len(service.json("status")["ranks"]) == ranks
+
+
 def test_the_defaults_are_loopback():
     text = subprocess.check_output([SERVER, "--help"], text=True)
     assert "[127.0.0.1:50051]" in text
