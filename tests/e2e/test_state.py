@@ -187,7 +187,9 @@ def test_a_full_disk_fails_one_request_and_loses_no_job():
 def test_the_state_of_every_release_opens_whole(archive, stubs):
     """keep_state.py makes these. Another CPU may round differently, so sums need only be close."""
     with tarfile.open(archive) as files:
-        files.extractall(filter="data")
+        # Debian 12's Python has no filters.
+        files.extraction_filter = getattr(tarfile, "data_filter", None)
+        files.extractall()
     kept = json.loads(Path("expected.json").read_text())
     with durable(2) as service, service.channel() as channel:
         assert service.json("get", "kept") == kept["model"]
