@@ -35,6 +35,8 @@ void* AllocateCells(size_t bytes) {
   char* const block = static_cast<char*>(mapped) + before;
   if (before > 0) munmap(mapped, before);
   munmap(block + length, kHugePage - before);
+  // Some systems give huge pages unasked, which would round every column up.
+  madvise(block, length, MADV_NOHUGEPAGE);
   // A vector that doubles fills this much at once.
   PreferHugePages(block + offset, bytes / 2);
   return block + offset;

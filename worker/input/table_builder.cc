@@ -54,8 +54,13 @@ absl::StatusOr<std::vector<ColumnBuilder*>> TableBuilder::Match(const ColumnList
 void TableBuilder::Expect(int64_t rows) {
   // A damaged file may claim any number.
   constexpr int64_t kMostCells = 100'000'000;
-  for (ColumnBuilder& column : columns_)
-    column.Expect(std::clamp<int64_t>(rows, 0, kMostCells / std::ssize(columns_)));
+  // Each column would take a huge page at its first cell, ahead of the memory budget.
+  constexpr size_t kMostColumns = 32;
+  if (columns_.size() > kMostColumns) return;
+  for (ColumnBuilder& column : columns_) {
+    if (!column.column().has_list())
+      column.Expect(std::clamp<int64_t>(rows, 0, kMostCells / std::ssize(columns_)));
+  }
 }
 
 Nesting& TableBuilder::List(absl::string_view name) {

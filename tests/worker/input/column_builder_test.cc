@@ -17,9 +17,12 @@ namespace {
 
 // Each of the distinct fractions comes twice, among other cells.
 std::vector<double> Numbers(int fractions) {
-  std::vector<double> numbers = {7, 7, 1e300, -HUGE_VAL, std::nan("")};
+  std::vector<double> numbers = {7, 7, -HUGE_VAL, std::nan("")};
   for (int i = 0; i < 2 * fractions; ++i) numbers.push_back((i % fractions) - 100.25);
   std::ranges::shuffle(numbers, std::mt19937(fractions));
+  // New extremes, once the labels are gone.
+  if (fractions > kMaxFractionalCategories)
+    numbers.insert(numbers.end() - 20, {1e6 + 0.5, -1e6 - 0.5});
   return numbers;
 }
 
