@@ -21,7 +21,8 @@ def from_a_wheel():
 
 
 def from_git():
-    return f"emfold[all] @ git+{ROOT.as_uri()}#subdirectory=client/python"
+    # Debian 12's pip wants a host in the address.
+    return f"emfold[all] @ git+file://localhost{ROOT}#subdirectory=client/python"
 
 
 @pytest.mark.parametrize("requirement", [from_a_wheel, from_git])
