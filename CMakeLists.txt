@@ -58,8 +58,14 @@ target_compile_options(emfold_options INTERFACE
 
 include(.ci/libraries.cmake)
 
-add_subdirectory(proto)
-add_subdirectory(worker)
+# Python's scorer is a shared library of this code. Nothing replaces its functions at run time, so
+# the compiler may inline them as it does in a program.
+block()
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  string(APPEND CMAKE_CXX_FLAGS " -fno-semantic-interposition")
+  add_subdirectory(proto)
+  add_subdirectory(worker)
+endblock()
 add_subdirectory(server)
 add_subdirectory(client)
 add_subdirectory(deploy)
