@@ -31,6 +31,16 @@ class Estimable {
   // which means that a component has collapsed.
   virtual bool Update(const UpdateGroup& group) const = 0;
 
+  // Writes the derivative of Q, without the penalty, at the parameters under which the statistics
+  // were taken. By Fisher's identity it is the derivative of the log-likelihood. `gradient` is laid
+  // out like the parameters, and starts as zeros.
+  //
+  // Only the sum of gradient_j d_j over a change d that stays in the domain has a meaning. So a
+  // probability's entry may be count_j / p_j, and a covariance's entries count both triangles. A
+  // summary's entry is 0, and so is that of a value on the edge of its domain.
+  virtual void Gradient(const double* statistics, const double* parameters,
+                        double* gradient) const = 0;
+
   // Replaces a copy's statistics with their expected values under these parameters, keeping their
   // total weight. An online update can then build on parameters that the user has edited.
   virtual void ExpectStatistics(const double* parameters, double* statistics) const = 0;

@@ -7,6 +7,7 @@
 //   positive or non-negative     log x
 //   probabilities                log(x / (1 - x))
 //   shares that add up to 1      log x, and the way back divides by the sum
+//   multinomial logits           x, and the way back subtracts the first
 //   unit vectors                 x, and the way back divides by the length
 //   covariance matrices          the Cholesky factor, with the log of its diagonal
 //
@@ -29,6 +30,8 @@ enum class Domain : uint8_t {
   kPositiveProbability,
   // Probabilities that add up to 1 along the last axis.
   kSimplex,
+  // Multinomial logits: real numbers, of which the first along the last axis is always 0.
+  kLogits,
   kUnitVector,
   kCovariance,
 };

@@ -44,7 +44,11 @@ enum class ParameterRole : uint8_t {
   kInitial,
   kTransitions,
 
-  // How far the location moves with each predictor.
+  // The linear predictor where every predictor is 0, for a node whose weights or transitions have
+  // predictors. A family's intercept is its kLocation.
+  kIntercept,
+  // How far the linear predictor moves with each term. Its first axis runs over the terms, and the
+  // rest has the shape of the intercept.
   kSlopes,
   // These two only describe the predictors. They need no value, and count as no parameters.
   kPredictorMean,
@@ -65,7 +69,11 @@ struct ParameterInfo {
 
   // Whether it accepts a conjugate prior. Probabilities accept one even if this is false.
   bool takes_prior = false;
-  // How many of its first axes run over the components, and of its last over the categories.
+  // Whether it only reports what follows from the other parameters and the data, as the average
+  // weights of a mixture with predictors do. It needs no value, and counts as no parameters.
+  bool is_derived = false;
+  // How many of its first axes run over the components, and of its last over the categories. The
+  // axis of terms in kSlopes comes before them all.
   int component_axes = 0;
   int category_axes = 0;
 
@@ -74,7 +82,8 @@ struct ParameterInfo {
   int width() const { return shape.empty() ? 1 : shape.back(); }
   const Manifold& manifold() const { return Manifold::Of(domain); }
   bool is_summary() const {
-    return role == ParameterRole::kPredictorMean || role == ParameterRole::kPredictorVariance;
+    return is_derived || role == ParameterRole::kPredictorMean ||
+           role == ParameterRole::kPredictorVariance;
   }
   bool holds_probabilities() const { return domain == Domain::kSimplex || IsProbability(domain); }
 };

@@ -43,6 +43,10 @@ struct Placement {
   int depth = 0;
   // How many sequences enclose the rows that its components share out.
   int level = 0;
+  // For a node that describes sequences: how many of each one's first steps are only predictors.
+  // It is the greatest `lags` at this level of the whole model, so that all its components describe
+  // the same steps.
+  int lags = 0;
   bool is_leaf = false;
   // Whether it, or a node below it, needs its Score to have run before its Accumulate.
   bool remembers = false;

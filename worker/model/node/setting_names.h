@@ -5,8 +5,13 @@
 
 namespace emfold {
 
+inline constexpr const char* kCensoredSetting = "censored";
 inline constexpr const char* kCountSetting = "count";
+inline constexpr const char* kExposureSetting = "exposure";
 inline constexpr const char* kFormSetting = "form";
+inline constexpr const char* kGivenSetting = "given";
+inline constexpr const char* kInitialSetting = "initial";
+inline constexpr const char* kLagsSetting = "lags";
 inline constexpr const char* kLengthSetting = "length";
 inline constexpr const char* kPeriodSetting = "period";
 inline constexpr const char* kPseudoCountSetting = "pseudo_count";
