@@ -27,7 +27,14 @@ def keywords_of(family: Description) -> list[Description]:
         {"name": name, "python_type": "Numbers", "help": "The parameter's starting value."}
         for name in family["parameters"]
     ]
-    return starting_values + [each for each in family["settings"] if not each["is_positional"]]
+    keywords: dict[str, Description] = {each["name"]: each for each in starting_values}
+    for setting in family["settings"]:
+        if same := keywords.get(setting["name"]):
+            # As with `initial`, which takes numbers or a word.
+            same["help"] += " " + setting["help"]
+        elif not setting["is_positional"]:
+            keywords[setting["name"]] = setting
+    return list(keywords.values())
 
 
 def annotation(keyword: Description) -> str:
@@ -52,7 +59,7 @@ def explain_arguments(family: Description) -> str:
         text = "The arguments are columns, or lists of them. A name with a `*` is a pattern."
     if family["is_scalar"]:
         text += " Several columns are independent, each with its own parameters."
-    if family["has_predictors"]:
+    if family["is_regression"]:
         text += " The first column is the response, and the rest are its predictors."
     if family["takes_count"] and family["children_key"]:
         text += " A first argument K makes K copies of one model, and a `range` tries each K."
@@ -104,6 +111,8 @@ from typing import Literal, TypedDict, Unpack
 
 from emfold._spec import (
     Argument,
+    Column,
+    Columns,
     Label,
     Labels,
     Names,
@@ -132,7 +141,12 @@ def python_guesses(guesses: dict[str, str]) -> str:
 
 def python_facts(language: Description) -> str:
     families = language["families"]
-    settings = [setting for family in families for setting in family["settings"]]
+    settings = [
+        setting
+        for family in families
+        for setting in family["settings"]
+        if setting["name"] not in family["parameters"]
+    ]
 
     def settings_of_type(*types: str) -> list[str]:
         return [each["name"] for each in settings if each["python_type"] in types]

@@ -13,9 +13,7 @@ namespace {
 
 // The type to record for a column of labels, or nullopt if their spelling already tells it.
 std::optional<v1::Column::Type> TypeToRemember(const Input& input, const Schema& schema) {
-  const auto all_labels = [&](auto test) {
-    return std::ranges::all_of(input.spec->categories(), test);
-  };
+  const auto all_labels = [&](auto test) { return std::ranges::all_of(input.categories(), test); };
   const ColumnInfo& info = schema.InfoOf(input.use.column);
   if (all_labels([](const std::string& label) { return label == "true" || label == "false"; })) {
     // A batch can send booleans only as texts.

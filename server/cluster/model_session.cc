@@ -32,7 +32,8 @@ ModelSession::ScoreTotals ReadTotals(std::span<const double> sums) {
           .entropy = sums[kEntropy],
           .impossible_rows = static_cast<int64_t>(sums[kImpossibleRows]),
           .unseen_rows = static_cast<int64_t>(sums[kUnseenRows]),
-          .log_likelihood_of_unseen = sums[kLogLikelihoodOfUnseen]};
+          .log_likelihood_of_unseen = sums[kLogLikelihoodOfUnseen],
+          .left_out = sums[kLeftOutWeight]};
 }
 
 std::span<const double> ReadAsItIs(std::span<const double> sums) { return sums; }

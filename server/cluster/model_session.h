@@ -45,6 +45,8 @@ class ModelSession {
     int64_t unseen_rows;
     // The part of the log-likelihood that comes from labels which the model has not seen.
     double log_likelihood_of_unseen;
+    // The weight of the observations that lack a mixture's predictor.
+    double left_out;
   };
   // Gets a result for each set of parameters or each start. Spans are valid only during the call.
   template <typename Result>

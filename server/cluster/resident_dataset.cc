@@ -35,6 +35,13 @@ absl::Status ResidentDataset::MakeRoomForViews(const Model& model) const {
   auto derived = derived_;
   double cells = 0;
   for (const Input& input : model.inputs()) {
+    if (input.is_predictor) {
+      // The scale 0 marks a column that is repeated along a list.
+      const int64_t repeated = CountRepeatedCells(*schema_, input.use);
+      if (repeated > 0 && derived[{input.use.column, 0}].insert(nullptr).second)
+        cells += static_cast<double>(repeated);
+      continue;
+    }
     std::vector<CellFunction> functions = input.family->derived;
     if (input.family->steps == Family::Steps::kCounted) functions.push_back(nullptr);
     for (const CellFunction function : functions) {

@@ -35,7 +35,7 @@ SessionMemory::SessionMemory(const Cluster& cluster, const Model& model)
                     std::make_shared<MemoryBudget::Claim>(cluster.memory())) {
   int64_t labels = 0;
   for (const Input& input : model.inputs())
-    labels = std::max<int64_t>(labels, input.spec->categories_size());
+    labels = std::max<int64_t>(labels, input.categories().size());
   figures_.binding =
       (kBytesToBindInput * std::ssize(model.inputs())) + (kBytesToBindLabel * labels);
   for (const int threads : cluster.threads_of_ranks())

@@ -2,14 +2,18 @@
 //
 // The clients cannot link the registry, and the Python package must install with no server at
 // hand. So client/generate_language.py turns this output into source files that are committed.
+#include <algorithm>
 #include <iostream>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "absl/strings/substitute.h"
 #include "nlohmann/json.hpp"
 #include "proto/cpp/support/fit_guesses.h"
 #include "server/store/files/model_file.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/setting.h"
 
 namespace emfold {
@@ -32,15 +36,31 @@ Json DescribeFamily(const Family& family) {
   v1::ModelSpec node;
   node.set_family(std::string(family.name));
   Json settings = Json::array();
-  for (const NodeSetting& setting : SettingsOf(family, node))
-    settings.push_back(DescribeSetting(setting));
+  std::vector<std::string> parameters = ParameterNames(node);
+  std::set<std::string> listed;
+  const auto add_settings = [&] {
+    for (const NodeSetting& setting : SettingsOf(family, node)) {
+      if (listed.insert(setting.name).second) settings.push_back(DescribeSetting(setting));
+    }
+  };
+  add_settings();
+  // Predictors bring parameters of their own, and priors on those.
+  if (family.takes(kGivenSetting)) {
+    node.add_given();
+    add_settings();
+    for (const ParameterInfo& info : ParametersOf(node)) {
+      const std::string name(info.name);
+      if (!info.is_summary() && std::ranges::count(parameters, name) == 0)
+        parameters.push_back(name);
+    }
+  }
   return {{"name", node.family()},
           {"children_key", family.has_children() ? ChildrenKey(family) : ""},
           {"is_scalar", family.kind == Family::Kind::kScalar},
-          {"has_predictors", family.has_predictors},
+          {"is_regression", IsRegression(node)},
           {"has_steps", family.has_steps()},
           {"takes_count", family.takes_count()},
-          {"parameters", ParameterNames(node)},
+          {"parameters", parameters},
           {"settings", settings}};
 }
 

@@ -63,9 +63,11 @@ class ScoreTask final : public Task {
                       return absl::OkStatus();
                     });
     EMFOLD_RETURN_IF_ERROR(round.Run(cluster_));
-    EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(totals.weight, request_.weight_column()));
+    EMFOLD_RETURN_IF_ERROR(
+        CheckTotalWeight(totals.weight + totals.left_out, request_.weight_column()));
     result_.set_observations(totals.weight);
     result_.set_rows(totals.weight_of_rows);
+    result_.set_left_out(totals.left_out);
     result_.set_impossible(totals.impossible_rows);
     if (totals.impossible_rows == 0) result_.set_log_likelihood(totals.log_likelihood);
     counts_ = {.impossible = totals.impossible_rows, .unseen = totals.unseen_rows};

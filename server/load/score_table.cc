@@ -39,7 +39,7 @@ int64_t BytesToBind(const Model& model) {
   constexpr int64_t kBytesToMatchLabel = 40;
   int64_t labels = 0;
   for (const Input& input : model.inputs())
-    labels = std::max<int64_t>(labels, input.spec->categories_size());
+    labels = std::max<int64_t>(labels, input.categories().size());
   return kBytesToMatchLabel * labels;
 }
 

@@ -67,4 +67,4 @@ def test_a_hint_about_the_model_reaches_the_command(service):
 def test_a_guess_at_logistic_regression_fits_nothing_else_in_its_place(family):
     data = write_csv(y=[0, 1, 1, 0], x=[0.5, 1.5, 2.5, 1])
     refusal = emfold("fit", data, "--model", f"{family}(y, x)", status=2).stderr
-    assert "no logistic regression" in refusal
+    assert "bernoulli(y, given=[x1, x2])" in refusal

@@ -175,6 +175,14 @@ absl::Status Schema::CheckGrouping() const {
   return absl::OkStatus();
 }
 
+int64_t CountRepeatedCells(const Schema& schema, const ColumnUse& use) {
+  if (use.along.empty()) return 0;
+  const absl::StatusOr<int> column = schema.Find(use.column);
+  const absl::StatusOr<int> list = schema.Find(use.along);
+  if (!column.ok() || !list.ok() || use.level <= schema.DepthOf(*column)) return 0;
+  return schema[*list].column().cells();
+}
+
 bool IsBoolean(const ColumnInfo& info) {
   return info.column().has_first_text() && !info.labels().empty() &&
          std::ranges::none_of(info.labels(), [](const std::string& label) {

@@ -35,6 +35,9 @@ struct ColumnUse {
   bool as_lengths = false;
   // Whether another part of the model explains the zeros, so the column's summary leaves them out.
   bool without_zeros = false;
+  // For a predictor of steps: a column that those steps describe. If that one holds lists and this
+  // one does not, each cell is repeated for every step of its row's list.
+  std::string along;
 
   auto operator<=>(const ColumnUse&) const = default;
 };
@@ -95,6 +98,9 @@ class Schema {
   std::vector<int> list_of_column_;
   int64_t steps_;
 };
+
+// How many cells Shard::View makes by repeating the column along a list. It is 0 if it makes none.
+int64_t CountRepeatedCells(const Schema& schema, const ColumnUse& use);
 
 // Whether the column has text, and ParseBoolean reads every one of its labels.
 bool IsBoolean(const ColumnInfo& info);

@@ -100,6 +100,7 @@ int64_t Shard::Bytes() const {
   for (const EncodedColumn& column : rows_.columns) bytes += BytesOf(column);
   for (const Nesting& list : rows_.lists) bytes += BytesOf(list);
   for (const auto& [index, column] : first_cells_of_groups_) bytes += BytesOf(column);
+  for (const auto& [key, column] : repeated_cells_) bytes += BytesOf(column);
   for (const auto& [column, functions] : derived_) {
     for (const auto& [function, values] : functions) bytes += BytesOf(values);
   }
@@ -138,6 +139,11 @@ ColumnView Shard::View(const ColumnUse& use) {
   ColumnView view = {.source = &rows_.columns[column]};
   if (schema_->is_grouped()) view.levels.push_back(&groups_.rows);
   if (const Nesting* list = ListOf(column)) view.levels.push_back(list);
+  if (std::ssize(view.levels) < use.level && !use.along.empty()) {
+    const Nesting* steps = ListOf(schema_->IndexOf(use.along));
+    view.levels.push_back(steps != nullptr ? steps : &MissingLists());
+    view.source = &RepeatedAlong(column, *view.levels.back());
+  }
   if (std::ssize(view.levels) < use.level + (use.as_lengths ? 1 : 0))
     view.levels.push_back(&MissingLists());
   if (use.as_lengths) {
@@ -163,6 +169,23 @@ const Nesting& Shard::MissingLists() {
 }
 
 // Returns a column with the first cell of each group that is not missing.
+const EncodedColumn& Shard::RepeatedAlong(int column, const Nesting& list) {
+  const std::pair key(column, &list);
+  if (const auto known = repeated_cells_.find(key); known != repeated_cells_.end())
+    return known->second;
+  const auto repeat = [&list](const auto& cells, auto& steps) {
+    if (cells.empty()) return;
+    for (int64_t row = 0; row < list.size(); ++row) {
+      for (int64_t step = 0; step < list[row].size(); ++step) steps.push_back(cells[row]);
+    }
+    Pad(steps);
+  };
+  EncodedColumn repeated;
+  repeat(rows_.columns[column].numbers, repeated.numbers);
+  repeat(rows_.columns[column].codes, repeated.codes);
+  return repeated_cells_[key] = std::move(repeated);
+}
+
 const EncodedColumn& Shard::FirstCellOfEachGroup(int column) {
   if (const auto known = first_cells_of_groups_.find(column); known != first_cells_of_groups_.end())
     return known->second;

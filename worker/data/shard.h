@@ -106,6 +106,7 @@ class Shard {
 
  private:
   const EncodedColumn& FirstCellOfEachGroup(int column);
+  const EncodedColumn& RepeatedAlong(int column, const Nesting& list);
   const Nesting& MissingLists();
 
   std::shared_ptr<const Schema> schema_;
@@ -115,6 +116,7 @@ class Shard {
   std::vector<uint8_t> is_empty_;
   Nesting missing_lists_;
   std::map<int, EncodedColumn> first_cells_of_groups_;
+  std::map<std::pair<int, const Nesting*>, EncodedColumn> repeated_cells_;
   std::map<std::pair<const EncodedColumn*, double>, std::map<CellFunction, CellVector<double>>>
       derived_;
   std::map<const EncodedColumn*, Bags> bags_;

@@ -210,6 +210,7 @@ class ScoringPass final : public Pass {
     }
     totals[kScoredRows] += rows;
     totals[kImpossibleRows] += impossible;
+    totals[kLeftOutWeight] += open_.bound().weights().WeightLeftOut(block);
     totals[kUnseenRows] += unseen_rows;
     double of_unseen = 0;
     for (int i = 0; unseen_rows > 0 && i < block.size(); ++i)

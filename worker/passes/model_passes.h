@@ -33,6 +33,7 @@ enum ScoreTotal : uint8_t {
   kEntropy,
   kImpossibleRows,
   kUnseenRows,
+  kLeftOutWeight,
   kScoreTotals
 };
 

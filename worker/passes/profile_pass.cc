@@ -22,6 +22,8 @@ enum Head : uint8_t {
   // sqrt(sum w^2), which unlike the sum itself does not overflow or underflow.
   kNormOfWeights,
   kFractionalWeights,
+  kLeftOut,
+  kShortSequences,
   kDistinctRows,
   kHashes
 };
@@ -116,7 +118,9 @@ Profile ProfileLayout::Read(std::span<const double> result) const {
       .least_weight = result[kMinWeight],
       .effective_observations = std::pow(result[kTotalWeight] / result[kNormOfWeights], 2),
       .has_fractional_weights = result[kFractionalWeights] > 0,
-      .distinct_rows = static_cast<int>(result[kDistinctRows])};
+      .distinct_rows = static_cast<int>(result[kDistinctRows]),
+      .left_out = result[kLeftOut],
+      .short_sequences = static_cast<int64_t>(result[kShortSequences])};
   for (int j = 0; j < request_.columns_size(); ++j) {
     const auto read = request_.columns(j).as_labels() ? ReadLabels : ReadNumbers;
     const std::span<const double> part = ColumnIn(result, j);
@@ -138,7 +142,8 @@ ProfilePass::ProfilePass(Shard& shard, RowWeights weights, const Command::Profil
     views_.push_back(shard.View({.column = column.name(),
                                  .level = column.level(),
                                  .as_labels = column.as_labels(),
-                                 .as_lengths = column.as_lengths()}));
+                                 .as_lengths = column.as_lengths(),
+                                 .along = column.along()}));
   }
 }
 
@@ -152,6 +157,7 @@ void ProfilePass::ForEachObservation(const ColumnView& view, Range observations,
 
 absl::Status ProfilePass::Run(Range observations, int /*thread*/, std::span<double> result) const {
   EMFOLD_RETURN_IF_ERROR(weights_.CheckSigns(observations));
+  result[kLeftOut] = weights_.WeightLeftOut(observations);
   for (int64_t i = observations.begin; i < observations.end; ++i) {
     const double weight = weights_[i];
     if (weight == 0) continue;
@@ -159,6 +165,7 @@ absl::Status ProfilePass::Run(Range observations, int /*thread*/, std::span<doub
     result[kTotalWeight] += weight;
     result[kWeightOfRows] += weight * static_cast<double>(weights_.RowsOf(i));
     ++result[kObservations];
+    if (weights_.RowsOf(i) == 0) ++result[kShortSequences];
     if (weights_.are_ones()) continue;
     result[kNormOfWeights] = std::hypot(result[kNormOfWeights], weight);
     result[kFractionalWeights] += weight != std::floor(weight) ? 1 : 0;
@@ -273,10 +280,12 @@ void ProfilePass::NoteDistinctRows(Range observations, std::span<double> result)
 }
 
 void ProfilePass::Combine(std::span<double> left, std::span<const double> right) const {
+  left[kLeftOut] += right[kLeftOut];
   if (right[kObservations] == 0) return;
   left[kMinWeight] =
       left[kObservations] == 0 ? right[kMinWeight] : std::min(left[kMinWeight], right[kMinWeight]);
-  for (const int total : {kTotalWeight, kWeightOfRows, kObservations, kFractionalWeights})
+  for (const int total :
+       {kTotalWeight, kWeightOfRows, kObservations, kFractionalWeights, kShortSequences})
     left[total] += right[total];
   left[kNormOfWeights] = std::hypot(left[kNormOfWeights], right[kNormOfWeights]);
 

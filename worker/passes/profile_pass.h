@@ -37,6 +37,10 @@ struct Profile {
   bool has_fractional_weights = false;
   // Counted only up to the request's `distinct_rows`.
   int distinct_rows = 0;
+  // The weight of the observations that lack a mixture's predictor.
+  double left_out = 0;
+  // How many sequences have no step beyond their lags.
+  int64_t short_sequences = 0;
   std::vector<Column> columns;
 };
 

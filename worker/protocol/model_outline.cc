@@ -14,6 +14,7 @@ void CopyShape(const v1::ModelSpec& from, v1::ModelSpec& to) {
   to.set_family(from.family());
   if (from.has_count()) to.set_count(from.count());
   *to.mutable_columns() = from.columns();
+  *to.mutable_given() = from.given();
   *to.mutable_options() = from.options();
   *to.mutable_labels() = from.labels();
   for (const v1::ModelSpec& child : from.children()) CopyShape(child, *to.add_children());

@@ -267,6 +267,9 @@ absl::Status Worker::PrepareProfile(const Command& command, Answer& answer) {
   EMFOLD_ASSIGN_OR_RETURN(RowWeights weights, RowWeights::Bind(shard, command.profile().weights(),
                                                                command.profile().step_column(),
                                                                command.profile().describes_gaps()));
+  const auto& required = command.profile().required();
+  weights.Exclude(shard, {.required = std::vector(required.begin(), required.end()),
+                          .lags = command.profile().lags()});
   answer.AddPass(std::make_unique<ProfilePass>(shard, std::move(weights), command.profile()),
                  shard);
   return absl::OkStatus();

@@ -70,6 +70,7 @@ Json AsJson(const v1::FitResult& fit) {
           {"observations", fit.observations()},
           {"rows", fit.rows()},
           {"effective_rows", EffectiveRowsOf(fit)},
+          {"left_out", fit.left_out()},
           {"free_parameters", fit.free_parameters()},
           {"bic", fit.bic()},
           {"iterations", fit.iterations()},
@@ -150,6 +151,7 @@ void ReportScore(const v1::Job& job, const Arguments& arguments) {
         {"log_likelihood", score.has_log_likelihood() ? Json(score.log_likelihood()) : Json()},
         {"observations", score.observations()},
         {"rows", score.rows()},
+        {"left_out", score.left_out()},
         {"impossible", score.impossible()},
         {"warnings", WarningsOf(score)}};
     PrintJson(json);

@@ -21,7 +21,7 @@ from emfold._errors import EmfoldError, InputError, UnavailableError, warn
 from emfold._following import Follower
 from emfold._frames import Mappings
 from emfold._grouping import KEYWORDS, Grouping
-from emfold._nodes import Node, count_of, depth_of, flatten, leaves, outline
+from emfold._nodes import Node, count_of, covariates_of, depth_of, flatten, leaves, outline
 from emfold._scores import Scores
 from emfold._sources import Source, paths_in
 from emfold._stored import StoredModel
@@ -95,6 +95,11 @@ class Model:
     def effective_rows(self) -> float | None:
         """The n of its criteria: the count of rows, except under sampling weights."""
         return self.result.effective_rows if isinstance(self.result, fit_pb2.FitResult) else None
+
+    @property
+    def left_out(self) -> float | None:
+        """The weighted count of the observations that lacked a predictor of a mixture."""
+        return self.result.left_out if isinstance(self.result, fit_pb2.FitResult) else None
 
     @property
     def warnings(self) -> list[str]:
@@ -319,7 +324,8 @@ class Model:
         labels: Any = None,
         keep: Sequence[str] = (),
     ) -> Input:
-        return prepare(data, options, weights, labels, [*self.columns, *keep], self._usual)
+        wanted = [*self.columns, *covariates_of(self.root), *keep]
+        return prepare(data, options, weights, labels, wanted, self._usual)
 
     def _scores(self, data: Any, options: Mapping[str, object], keep: Sequence[str] = ()) -> Scores:
         _options.check(options, _options.ScoreOptions)

@@ -23,6 +23,14 @@ class Node:
         self.columns: list[str] = document.get("columns", [])
         # The labels that a family's probabilities belong to.
         self.categories: list[str] = document.get("categories", [])
+        # The columns that it conditions on: those of given=, exposure=, trials= and censored=.
+        named = [document.get(key) for key in ("exposure", "trials", "censored")]
+        self.covariates: list[str] = document.get("given", []) + [
+            name for name in named if isinstance(name, str)
+        ]
+        # The labels of each predictor that is a factor, and the name of each coefficient.
+        self.levels: dict[str, list[str]] = document.get("levels", {})
+        self.terms: list[str] = document.get("terms", [])
         # The names of the first components or states.
         self.labels: list[str] = document.get("labels", [])
         self.children: list[Node] = [
@@ -69,6 +77,14 @@ def leaves(node: Node) -> Iterator[Node]:
         yield node
     for child in node.children:
         yield from leaves(child)
+
+
+def covariates_of(node: Node) -> Iterator[str]:
+    """The columns that it, or any node below it, conditions on."""
+    for child in [*node.children, node.length]:
+        if child:
+            yield from covariates_of(child)
+    yield from node.covariates
 
 
 def depth_of(node: Node) -> int:

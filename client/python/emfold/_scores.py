@@ -15,7 +15,7 @@ from emfold._sources import Origin
 from emfold.v1 import job_pb2, model_pb2
 
 Rows = model_pb2.ScoredRows
-_STATUSES = objects(["", "ok", "unseen_category", "impossible"])
+_STATUSES = objects(["", "ok", "unseen_category", "impossible", "missing_predictor", "lag"])
 
 
 def fetch(connection: Connection, job: str) -> list[Rows]:

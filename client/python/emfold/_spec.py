@@ -33,6 +33,8 @@ Argument: TypeAlias = SupportsIndex | str | Spec | Iterable["Argument"]
 # The types of the keywords. Any value that a cell can hold may be a label.
 Label: TypeAlias = object
 Labels: TypeAlias = Label | Iterable[Label]
+Column: TypeAlias = str | Spec
+Columns: TypeAlias = Column | Iterable[Column]
 Names: TypeAlias = str | Iterable[str]
 Numbers: TypeAlias = ArrayLike
 
@@ -57,6 +59,11 @@ def label_of(value: object) -> str:
 
 def _word(text: str) -> str:
     return text if _WORD.fullmatch(text) else column(text).text
+
+
+def factor(name: Column) -> Spec:
+    """A predictor whose cells are labels, even if they are numbers: `given=[factor("zone")]`."""
+    return Spec(f"factor({name if isinstance(name, Spec) else _word(str(name))})")
 
 
 def _value(keyword: str, value: Any) -> str:

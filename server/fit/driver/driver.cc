@@ -207,6 +207,7 @@ absl::Status FitDriver::KeepResult() {
   const std::shared_ptr<const Distribution> fitted = chosen->distribution;
   const double rows = std::max(chosen->totals.weight_of_rows, chosen->totals.weight);
   const CheckedFit fit = search->fit();
+  result_.set_left_out(fit.left_out);
   const Resident whole = selection_->data().whole;
   selection_.reset();
   without_outliers_.reset();

@@ -10,6 +10,7 @@
 #include "server/fit/online/online.h"
 #include "server/fit/plan/data_checks.h"
 #include "worker/model/compiled/footprint.h"
+#include "worker/model/estep/covariates.h"
 #include "worker/model/estep/row_weights.h"
 #include "worker/model/estep/suitability.h"
 #include "worker/model/language/summary.h"
@@ -83,8 +84,7 @@ void AdoptScales(const Columns& columns, const Model& model, DataSummary& data) 
 int64_t CountCategories(const Model& model) {
   std::map<std::string, int> of_column;
   for (const Input& input : model.inputs())
-    of_column[input.use.column] =
-        std::max(of_column[input.use.column], input.spec->categories_size());
+    of_column[input.use.column] = std::max(of_column[input.use.column], input.categories().size());
   int64_t count = 0;
   for (const auto& [column, categories] : of_column) count += categories;
   return count;
@@ -289,7 +289,8 @@ absl::StatusOr<FitPlan> PlanUpdate(const v1::SubmitUpdateRequest& request, const
   const Model& model = *distribution.model();
   FitPlan plan = {.columns = {.weights = request.weight_column(), .labels = request.label_column()},
                   .step_column = model.step_column(),
-                  .describes_gaps = DescribesGaps(model)};
+                  .describes_gaps = DescribesGaps(model),
+                  .exclusions = ExclusionsOf(model)};
   EMFOLD_RETURN_IF_ERROR(CheckBlending(request.blending()));
   EMFOLD_RETURN_IF_ERROR(RowWeights::Check(schema, plan.columns.weights));
   EMFOLD_RETURN_IF_ERROR(CheckColumns(model, schema));

@@ -1,6 +1,7 @@
 #include "server/fit/plan/data_checks.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "server/cluster/model_session.h"
 #include "server/fit/plan/profile.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/estep/covariates.h"
 #include "worker/model/estep/suitability.h"
 #include "worker/model/language/categories.h"
 #include "worker/model/math/angles.h"
@@ -57,6 +59,22 @@ absl::Status CheckProfiledAngles(const Model& model, const Schema& schema,
   };
   return std::ranges::any_of(model.inputs(), is_beyond_radians) ? CheckAngles(model, schema)
                                                                 : absl::OkStatus();
+}
+
+// With every cell a limit on the same side, the likelihood has no maximum.
+absl::Status CheckCensoring(const Model& model, const DataSummary& data) {
+  for (int j = 0; const Input& input : model.inputs()) {
+    const ColumnSummary& codes = data.inputs[j++];
+    if (input.covariate.kind != Covariate::Kind::kCensoring || !codes.is_constant ||
+        std::abs(codes.mean) != 1) {
+      continue;
+    }
+    return BadInput("every cell of column ", Quoted(input.spec->columns(0).name()),
+                    " is censored, because ", Quoted(input.use.column), " is always ",
+                    FormatNumber(codes.mean),
+                    ", so there is nothing to estimate from; write 0 there for an exact value");
+  }
+  return absl::OkStatus();
 }
 
 std::vector<std::string> WarnOfConstants(const Model& model, const DataSummary& data) {
@@ -134,13 +152,14 @@ absl::StatusOr<CheckedFit> Build(CountChoice choice, const ResidentDataset& data
   for (const Input& input : fit.model->inputs()) {
     ColumnSummary& summary = fit.data.inputs.emplace_back(columns.at(input.use).summary);
     // A column with one category is constant, even if that category has several spellings.
-    summary.is_constant = summary.is_constant || input.spec->categories_size() == 1;
+    summary.is_constant = summary.is_constant || input.categories().size() == 1;
     summary.is_empty = columns.at(input.use).weight == 0;
     summary.has_missing = dataset.schema()->Column(input.use.column).missing_cells() > 0;
   }
   // Only a lone column may have exact levels. Beside other columns, they would decide every row's
   // component by themselves.
-  if (plan.uses.size() == 1 && AreExactLevels(fit.data.inputs[0].sample)) {
+  if (plan.uses.size() == 1 && fit.model->lags() == 0 &&
+      AreExactLevels(fit.data.inputs[0].sample)) {
     for (ColumnSummary& summary : fit.data.inputs) {
       summary.has_exact_levels = true;
       summary.resolution = 0;
@@ -148,6 +167,12 @@ absl::StatusOr<CheckedFit> Build(CountChoice choice, const ResidentDataset& data
   }
   fit.warnings = WarnOfConstants(*fit.model, fit.data);
   WarnOfSpec(*fit.model, fit.warnings);
+  fit.left_out = profile.left_out;
+  if (const int lags = fit.model->lags(); lags > 0 && profile.short_sequences > 0) {
+    fit.warnings.push_back(absl::StrCat("lags=", lags, " leaves no step to fit in ",
+                                        Counted(profile.short_sequences, "sequence"),
+                                        ", because a sequence's first steps are only predictors"));
+  }
   std::ranges::move(WarnOfMissingPredictors(*fit.model, *dataset.schema()),
                     std::back_inserter(fit.warnings));
   return fit;
@@ -169,6 +194,8 @@ absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const Reside
       if (dataset.schema()->is_grouped()) TruncateLengthsOfGroups(choice.spec);
       EMFOLD_ASSIGN_OR_RETURN(fits.emplace_back(),
                               Build(std::move(choice), dataset, plan, profile, columns));
+      if (plan.options.max_iterations > 0)
+        EMFOLD_RETURN_IF_ERROR(CheckCensoring(*fits.back().model, fits.back().data));
     }
     return absl::OkStatus();
   }));

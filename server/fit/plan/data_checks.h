@@ -27,6 +27,8 @@ struct CheckedFit {
   DataSummary data;
   WeightKind weights;
   std::vector<std::string> warnings;
+  // The weight of the observations that lack a mixture's predictor.
+  double left_out = 0;
 };
 
 // Returns one fit for each of the plan's choices of counts, except those that have more components

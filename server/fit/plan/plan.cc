@@ -15,6 +15,7 @@
 #include "worker/model/combinators/registry.h"
 #include "worker/model/compiled/footprint.h"
 #include "worker/model/estep/bound_model.h"
+#include "worker/model/estep/covariates.h"
 #include "worker/model/estep/suitability.h"
 #include "worker/model/language/categories.h"
 #include "worker/model/language/expand.h"
@@ -24,6 +25,8 @@
 #include "worker/model/language/parser.h"
 #include "worker/model/language/spec_bytes.h"
 #include "worker/model/language/summary.h"
+#include "worker/model/language/terms.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/walk.h"
 
 namespace emfold {
@@ -123,6 +126,11 @@ int64_t BytesOfNewLabels(const v1::ModelSpec& expanded, const Schema& schema) {
   int64_t labels = 0;
   int64_t bytes = 0;
   ForEachNode(expanded, [&](const v1::ModelSpec& node) {
+    for (const v1::Predictor& predictor : node.given()) {
+      const absl::StatusOr<int> source = schema.Find(predictor.column().name());
+      if (source.ok() && predictor.is_factor() && schema[*source].labels_size() <= kMaxTerms)
+        bytes += BytesOfLabels(schema[*source].labels());
+    }
     if (node.columns().empty() || !FamilyOf(node).reads_labels) return;
     const absl::StatusOr<int> column = schema.Find(node.columns(0).name());
     if (!column.ok()) return;
@@ -140,9 +148,13 @@ int64_t BytesOfNewLabels(const v1::ModelSpec& expanded, const Schema& schema) {
 absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema, const Schema* validation,
                                 FitPlan& plan) {
   const bool is_weighted = !plan.columns.weights.empty();
+  bool may_drop_rows = is_weighted;
+  ForEachNode(spec, [&](const v1::ModelSpec& node) {
+    may_drop_rows = may_drop_rows || (!node.children().empty() && HasPredictors(node));
+  });
   // Some labels may be only in rows of weight 0, so values that depend on them are checked later.
-  ForEachNode(spec, [is_weighted](v1::ModelSpec& node) {
-    if (!is_weighted || !FamilyOf(node).reads_labels) return;
+  ForEachNode(spec, [may_drop_rows](v1::ModelSpec& node) {
+    if (!may_drop_rows || !(FamilyOf(node).reads_labels || HasFactors(node))) return;
     node.clear_parameters();
     node.clear_fixed();
     node.clear_priors();
@@ -164,13 +176,14 @@ absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema, const 
   for (const Input& input : model->inputs()) {
     const v1::Column& column = schema.Column(input.use.column);
     if (column.missing_cells() == column.cells()) return EveryCellMissing(column.name());
-    EMFOLD_RETURN_IF_ERROR(CheckForMistakenFamily(*input.family, column));
+    if (!input.is_predictor) EMFOLD_RETURN_IF_ERROR(CheckForMistakenFamily(*input.family, column));
     plan.uses.insert(input.use);
   }
   if (validation != nullptr)
     EMFOLD_RETURN_IF_ERROR(InContext("--validation", CheckColumns(*model, *validation)));
   plan.step_column = model->step_column();
   plan.describes_gaps = DescribesGaps(*model);
+  plan.exclusions = ExclusionsOf(*model);
   // A row of weight 0 may hold anything.
   return is_weighted ? absl::OkStatus() : CheckSupport(*model, schema);
 }
@@ -216,7 +229,7 @@ absl::Status PlanModels(const v1::ModelSpec& spec, const Schema& schema,
     EMFOLD_RETURN_IF_ERROR(grow(of_nodes));
     EMFOLD_RETURN_IF_ERROR(compute([&]() -> absl::Status {
       EMFOLD_ASSIGN_OR_RETURN(choice.spec, Expand(std::move(choice.spec), columns));
-      return absl::OkStatus();
+      return MarkFactors(schema, choice.spec);
     }));
     const bool is_first = &choice == plan.choices.data();
     EMFOLD_RETURN_IF_ERROR(grow(BytesOfNewLabels(choice.spec, schema) +

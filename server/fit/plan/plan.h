@@ -16,6 +16,7 @@
 #include "emfold/v1/job.pb.h"
 #include "worker/data/schema.h"
 #include "worker/model/estep/bound_model.h"
+#include "worker/model/estep/row_weights.h"
 #include "worker/model/language/ranges.h"
 
 namespace emfold {
@@ -55,6 +56,7 @@ struct FitPlan {
   std::string step_column;
   // Whether DescribesGaps is true of the model.
   bool describes_gaps = false;
+  Exclusions exclusions;
   // How the --labels column is read, if there is one.
   std::optional<ColumnUse> label_use;
 };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "proto/cpp/api/status.h"
+#include "proto/cpp/support/text.h"
 #include "worker/model/estep/row_weights.h"
 #include "worker/passes/pass_plan.h"
 
@@ -41,6 +42,9 @@ absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& data
   request.set_weights(plan.columns.weights);
   request.set_step_column(plan.step_column);
   request.set_describes_gaps(plan.describes_gaps);
+  request.set_lags(plan.exclusions.lags);
+  for (const v1::Predictor& predictor : plan.exclusions.required)
+    *request.add_required() = predictor;
   request.set_distinct_rows(distinct_rows);
   for (const ColumnUse& use : plan.uses) columns[use];
   if (plan.label_use) columns[*plan.label_use];
@@ -52,6 +56,7 @@ absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& data
     column.set_as_labels(use.as_labels);
     column.set_as_lengths(use.as_lengths);
     column.set_without_zeros(use.without_zeros);
+    column.set_along(use.along);
     column.set_is_modelled(plan.uses.contains(use));
     column.set_is_sampled(!use.as_labels && j++ * sampled % numeric < sampled);
   }
@@ -64,7 +69,18 @@ absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& data
   EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, cluster.Run(command));
   Profile profile = layout.Read(result.totals[0]);
   for (int j = 0; auto& [use, column] : columns) column = std::move(profile.columns[j++]);
+  if (profile.weight == 0 && profile.left_out > 0) {
+    return BadInput(
+        "every observation lacks a predictor of the mixture, and so is left out; drop "
+        "the predictor that has the most gaps");
+  }
   EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(profile.weight, plan.columns.weights));
+  if (plan.exclusions.lags > 0 && profile.weight_of_rows == 0) {
+    return BadInput(
+        "lags=", plan.exclusions.lags, " needs a sequence of more than ",
+        Counted(plan.exclusions.lags, "step"),
+        ", and every one is shorter; use fewer lags, or check how the rows are grouped");
+  }
   return profile;
 }
 

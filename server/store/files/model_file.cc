@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include "worker/model/combinators/registry.h"
 #include "worker/model/language/hints.h"
 #include "worker/model/language/limits.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/setting.h"
 
 namespace emfold {
@@ -73,9 +75,81 @@ absl::Status ReadScalar(const Setting& setting, const Json& json, v1::ModelSpec&
   return absl::OkStatus();
 }
 
-// Any key of a node but its family and its children.
+absl::Status ReadGiven(const Json& json, v1::ModelSpec& spec) {
+  TextList names;
+  EMFOLD_RETURN_IF_ERROR(ReadTexts(json, names));
+  for (const std::string& name : names) spec.add_given()->mutable_column()->set_name(name);
+  return absl::OkStatus();
+}
+
+// It needs `given`, or the columns of a regression.
+absl::Status ReadLevels(const Json& json, v1::ModelSpec& spec) {
+  if (!json.is_object()) return BadInput("expected an object, but found ", json.type_name());
+  if (IsRegression(spec) && spec.given().empty()) {
+    for (int j = 1; j < spec.columns_size(); ++j) {
+      if (json.contains(spec.columns(j).name()))
+        *spec.add_given()->mutable_column() = spec.columns(j);
+    }
+  }
+  for (const auto& item : json.items()) {
+    if (FindPredictor(spec, item.key()) == nullptr)
+      return BadInput(Quoted(item.key()), " is not among the predictors");
+  }
+  for (v1::Predictor& predictor : *spec.mutable_given()) {
+    const auto levels = json.find(predictor.column().name());
+    if (levels == json.end()) continue;
+    predictor.set_is_factor(true);
+    EMFOLD_RETURN_IF_ERROR(ReadTexts(*levels, *predictor.mutable_levels()));
+  }
+  return absl::OkStatus();
+}
+
+// The names only label the coefficients, so an edit that reorders them must not pass unnoticed.
+absl::Status CheckTermNames(const Json& json, const v1::ModelSpec& spec) {
+  TextList written;
+  EMFOLD_RETURN_IF_ERROR(ReadTexts(json, written));
+  if (written.size() == CountTerms(spec) && std::ranges::equal(written, TermNames(spec))) {
+    return absl::OkStatus();
+  }
+  return BadInput(
+      "they do not match the predictors and their levels, which give the order of the "
+      "coefficients; correct them, or delete the key");
+}
+
+// The scalar setting that a key gives, or null. "initial" is one only if its value is a word.
+const Setting* FindScalarSetting(const std::string& key, const Json& json,
+                                 const v1::ModelSpec& spec) {
+  for (const Setting& setting : AllSettings()) {
+    if (setting.type->shape != ValueType::Shape::kScalar) continue;
+    const bool is_named = setting.file_key.empty() ? key == setting.name
+                                                   : key == setting.file_key ||
+                                                         (key == setting.name && json.is_string());
+    if (is_named && TakesSetting(FamilyOf(spec), spec, setting)) return &setting;
+  }
+  return nullptr;
+}
+
+// Reads the keys that decide which parameters a node has, and so must come first. Returns them.
+absl::StatusOr<std::set<std::string>> ReadStructure(const Json& json, v1::ModelSpec& spec) {
+  std::set<std::string> keys;
+  for (const auto& [key, read_member] :
+       {std::pair("columns", &ReadColumns), std::pair(kGivenSetting, &ReadGiven),
+        std::pair("levels", &ReadLevels)}) {
+    if (!json.contains(key)) continue;
+    EMFOLD_RETURN_IF_ERROR(InContext(Quoted(key), read_member(json[key], spec)));
+    keys.insert(key);
+  }
+  for (const auto& [key, value] : json.items()) {
+    const Setting* setting = FindScalarSetting(key, value, spec);
+    if (setting == nullptr) continue;
+    EMFOLD_RETURN_IF_ERROR(InContext(Quoted(key), ReadScalar(*setting, value, spec)));
+    keys.insert(key);
+  }
+  return keys;
+}
+
+// A list, a parameter or a prior.
 absl::Status ReadMember(const std::string& key, const Json& json, v1::ModelSpec& spec) {
-  if (key == "columns") return ReadColumns(json, spec);
   // An empty list is valid on any node, so it is CheckWellFormed that refuses a misplaced one.
   if (const Setting* setting = FindSetting(key); setting != nullptr && setting->is_list())
     return ReadTexts(json, MutableList(spec, *setting));
@@ -83,11 +157,7 @@ absl::Status ReadMember(const std::string& key, const Json& json, v1::ModelSpec&
   if (std::ranges::count(known, key) > 0) return ReadArray(key, json, *spec.add_parameters());
   const Family& family = FamilyOf(spec);
   for (const NodeSetting& setting : SettingsOf(family, spec)) {
-    if (setting.name == key) {
-      return setting.row->type->shape == ValueType::Shape::kArray
-                 ? ReadArray(key, json, *spec.add_priors())
-                 : ReadScalar(*setting.row, json, spec);
-    }
+    if (setting.name == key) return ReadArray(key, json, *spec.add_priors());
     known.push_back(setting.name);
   }
   known.emplace_back(family.has_children() ? ChildrenKey(family) : "columns");
@@ -101,8 +171,10 @@ absl::Status ReadNode(const Json& json, int depth, v1::ModelSpec& spec) {
   }
   EMFOLD_RETURN_IF_ERROR(InContext("family", ReadText(json["family"], *spec.mutable_family())));
   EMFOLD_ASSIGN_OR_RETURN(const Family* family, FindFamilyOrHint(spec.family()));
+  EMFOLD_ASSIGN_OR_RETURN(const std::set<std::string> done, ReadStructure(json, spec));
   for (const auto& [key, value] : json.items()) {
-    if (key == "family" || (key == "length" && family->takes_length())) continue;
+    if (key == "family" || key == "terms" || done.contains(key)) continue;
+    if (key == "length" && family->takes_length()) continue;
     if (!family->has_children() || key != ChildrenKey(*family)) {
       EMFOLD_RETURN_IF_ERROR(InContext(Quoted(key), ReadMember(key, value, spec)));
       continue;
@@ -113,6 +185,8 @@ absl::Status ReadNode(const Json& json, int depth, v1::ModelSpec& spec) {
       EMFOLD_RETURN_IF_ERROR(InContext(place, ReadNode(child, depth + 1, *spec.add_children())));
     }
   }
+  if (json.contains("terms"))
+    EMFOLD_RETURN_IF_ERROR(InContext(Quoted("terms"), CheckTermNames(json["terms"], spec)));
   if (!family->takes_length()) return absl::OkStatus();
   if (spec.children_size() != 1) return BadInput("of: expected a list of one model");
   return json.contains("length")

@@ -17,6 +17,7 @@
 namespace emfold {
 
 inline constexpr const char* kModelFileFormat = "emfold-model";
+// It rises only when a key changes its meaning. A reader refuses a key that it does not know.
 inline constexpr int kModelFileVersion = 1;
 
 struct ModelFile {

@@ -12,6 +12,7 @@
 #include "server/store/files/fitted_data_json.h"
 #include "server/store/files/model_file.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/setting.h"
 
 namespace emfold {
@@ -107,10 +108,25 @@ void WriteSettings(const v1::ModelSpec& spec, bool constraints, JsonWriter& out)
     if (setting.type->shape != ValueType::Shape::kScalar) continue;
     if (const std::string* text = FindScalar(spec, setting)) {
       const ScalarValue value = setting.type->read(*text).value_or(*text);
-      out.Key(setting.name)
+      out.Key(setting.file_key.empty() ? setting.name : std::string(setting.file_key))
           .Put(std::holds_alternative<std::string>(value) ? JsonString(*text) : ToText(value));
     }
   }
+}
+
+void WritePredictors(const v1::ModelSpec& spec, JsonWriter& out) {
+  if (!spec.given().empty() && !IsRegression(spec)) {
+    out.Key(kGivenSetting).OnOneLine(spec.given(), [](const v1::Predictor& predictor) {
+      return JsonString(predictor.column().name());
+    });
+  }
+  if (!HasFactors(spec)) return;
+  out.Key("levels").OnLines("{}", [&] {
+    for (const v1::Predictor& predictor : spec.given()) {
+      if (predictor.is_factor())
+        out.Key(predictor.column().name()).OnOneLine(predictor.levels(), JsonString);
+    }
+  });
 }
 
 void WriteMembers(const v1::ModelSpec& spec, JsonWriter& out);
@@ -125,9 +141,12 @@ void WriteMembers(const v1::ModelSpec& spec, JsonWriter& out) {
     out.Key("columns").OnOneLine(spec.columns(),
                                  [](const auto& column) { return JsonString(column.name()); });
   }
+  WritePredictors(spec, out);
   WriteSettings(spec, /*constraints=*/false, out);
   for (const auto* values : {&spec.parameters(), &spec.priors()}) {
     for (const v1::Parameter& parameter : *values) {
+      if (parameter.name() == "coefficients")
+        out.Key("terms").OnOneLine(TermNames(spec), JsonString);
       WriteArray(std::span(parameter.shape().data(), parameter.shape_size()),
                  std::span(parameter.values().data(), parameter.values_size()),
                  out.Key(parameter.name()));

@@ -11,13 +11,38 @@
 #include "proto/cpp/support/text.h"
 #include "worker/data/cell_text.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/node/predictors.h"
+#include "worker/model/node/walk.h"
 
 namespace emfold {
 namespace {
 
 using ColumnSet = std::set<std::string>;
 
-absl::Status ExpandPatterns(std::span<const std::string> candidates, v1::ModelSpec& leaf) {
+// The columns that a pattern stands for, apart from those that are `taken` for another purpose.
+absl::StatusOr<std::vector<std::string>> Matches(const std::string& pattern,
+                                                 std::span<const std::string> candidates,
+                                                 const ColumnSet& taken) {
+  const bool in_any_case = std::ranges::none_of(
+      candidates, [&](const std::string& name) { return MatchesPattern(pattern, name); });
+  std::vector<std::string> names;
+  for (const std::string& name : candidates) {
+    const bool matches = in_any_case ? MatchesPattern(LooseName(pattern), LooseName(name))
+                                     : MatchesPattern(pattern, name);
+    if (matches) names.push_back(name);
+  }
+  if (names.empty()) {
+    return BadInput("no column matches the pattern ", Quoted(pattern), "; ",
+                    Suggestion(pattern, candidates));
+  }
+  std::erase_if(names, [&](const std::string& name) { return taken.contains(name); });
+  if (!names.empty()) return names;
+  return BadInput("the pattern ", Quoted(pattern),
+                  " matches only columns that the model uses for something else; name the columns");
+}
+
+absl::Status ExpandPatterns(std::span<const std::string> candidates, ColumnSet taken,
+                            v1::ModelSpec& leaf) {
   const auto selectors = leaf.columns();
   leaf.clear_columns();
   for (const v1::ColumnSelector& selector : selectors) {
@@ -25,20 +50,80 @@ absl::Status ExpandPatterns(std::span<const std::string> candidates, v1::ModelSp
       *leaf.add_columns() = selector;
       continue;
     }
-    const int before = leaf.columns_size();
-    const bool in_any_case = std::ranges::none_of(
-        candidates, [&](const std::string& name) { return MatchesPattern(selector.name(), name); });
-    for (const std::string& name : candidates) {
-      const bool is_response =
-          FamilyOf(leaf).has_predictors && before > 0 && name == leaf.columns(0).name();
-      const bool matches = in_any_case ? MatchesPattern(LooseName(selector.name()), LooseName(name))
-                                       : MatchesPattern(selector.name(), name);
-      if (matches && !is_response) leaf.add_columns()->set_name(name);
+    if (IsRegression(leaf) && !leaf.columns().empty()) taken.insert(leaf.columns(0).name());
+    EMFOLD_ASSIGN_OR_RETURN(const auto names, Matches(selector.name(), candidates, taken));
+    for (const std::string& name : names) leaf.add_columns()->set_name(name);
+  }
+  return absl::OkStatus();
+}
+
+// Adds the columns of exposure=, trials= and censored=.
+void AddAuxiliaryColumns(const v1::ModelSpec& node, ColumnSet& columns) {
+  using Kind = Covariate::Kind;
+  for (const Kind kind : {Kind::kExposure, Kind::kTrials, Kind::kCensoring}) {
+    if (const std::string* column = FindCovariate(node, kind)) columns.insert(*column);
+  }
+}
+
+void AddNamedPredictors(const v1::ModelSpec& node, ColumnSet& columns) {
+  for (const v1::Predictor& predictor : node.given()) {
+    if (!predictor.column().is_pattern()) columns.insert(predictor.column().name());
+  }
+}
+
+// A pattern passes over the `described` columns, the auxiliary ones, and the other predictors.
+absl::Status ExpandPredictors(std::span<const std::string> candidates, const ColumnSet& described,
+                              v1::ModelSpec& spec) {
+  if (spec.given().empty()) return absl::OkStatus();
+  ColumnSet taken = described;
+  ForEachNode(spec, [&](const v1::ModelSpec& node) { AddAuxiliaryColumns(node, taken); });
+  AddNamedPredictors(spec, taken);
+  const auto written = spec.given();
+  spec.clear_given();
+  ColumnSet named;
+  for (const v1::Predictor& predictor : written) {
+    const std::string& text = predictor.column().name();
+    if (!predictor.column().is_pattern()) {
+      if (!named.insert(text).second)
+        return BadInput(spec.family(), " has the predictor ", Quoted(text), " twice; name it once");
+      *spec.add_given() = predictor;
+      continue;
     }
-    if (leaf.columns_size() == before) {
-      return BadInput("no column matches the pattern ", Quoted(selector.name()), "; ",
-                      Suggestion(selector.name(), candidates));
+    EMFOLD_ASSIGN_OR_RETURN(const auto names, Matches(text, candidates, taken));
+    for (const std::string& name : names) {
+      v1::Predictor& match = *spec.add_given();
+      match.mutable_column()->set_name(name);
+      match.set_is_factor(predictor.is_factor());
+      taken.insert(name);
     }
+  }
+  return absl::OkStatus();
+}
+
+// Leaves a regression with all its predictors in `columns`, and only its factors in `given`.
+void GatherPredictors(v1::ModelSpec& regression) {
+  const auto listed = regression.given();
+  regression.clear_given();
+  for (const v1::Predictor& predictor : listed) {
+    const v1::ColumnSelector& column = predictor.column();
+    if (std::ranges::count(regression.columns(), column.name(), &v1::ColumnSelector::name) == 0)
+      *regression.add_columns() = column;
+    if (predictor.is_factor()) *regression.add_given() = predictor;
+  }
+}
+
+absl::Status ResolveCovariates(std::span<const std::string> candidates, const ColumnSet& described,
+                               v1::ModelSpec& spec) {
+  EMFOLD_RETURN_IF_ERROR(ExpandPredictors(candidates, described, spec));
+  if (IsRegression(spec)) GatherPredictors(spec);
+  ColumnSet read;
+  AddNamedPredictors(spec, read);
+  AddAuxiliaryColumns(spec, read);
+  for (const std::string& name : read) {
+    if (!described.contains(name)) continue;
+    return BadInput(spec.family(), " describes column ", Quoted(name),
+                    ", so it cannot also depend on it; use the column in one place, or lags= for "
+                    "its earlier steps");
   }
   return absl::OkStatus();
 }
@@ -57,21 +142,34 @@ absl::Status CheckSame(const ColumnSet& first, const ColumnSet& other, const v1:
                   "; to model columns side by side, use record(...)");
 }
 
-absl::StatusOr<ColumnSet> Resolve(std::span<const std::string> candidates, v1::ModelSpec& spec) {
-  EMFOLD_RETURN_IF_ERROR(ExpandPatterns(candidates, spec));
+// Returns the columns that the node describes. Its patterns pass over those that are `taken` as
+// covariates, by the nodes above it or by itself.
+absl::StatusOr<ColumnSet> Resolve(std::span<const std::string> candidates, ColumnSet taken,
+                                  v1::ModelSpec& spec) {
+  AddNamedPredictors(spec, taken);
+  AddAuxiliaryColumns(spec, taken);
+  EMFOLD_RETURN_IF_ERROR(ExpandPatterns(candidates, taken, spec));
   ColumnSet columns;
   for (const v1::ColumnSelector& column : spec.columns()) {
     EMFOLD_RETURN_IF_ERROR(AddOnce(column.name(), spec, columns));
   }
-  if (FamilyOf(spec).has_predictors) columns = {spec.columns(0).name()};
+  if (IsRegression(spec)) columns = {spec.columns(0).name()};
   for (int k = 0; k < ChildrenOfColumns(spec); ++k) {
     EMFOLD_ASSIGN_OR_RETURN(const ColumnSet of_child,
-                            Resolve(candidates, *spec.mutable_children(k)));
+                            Resolve(candidates, taken, *spec.mutable_children(k)));
     if (FamilyOf(spec).kind == Family::Kind::kChoice && !columns.empty()) {
       EMFOLD_RETURN_IF_ERROR(CheckSame(columns, of_child, spec));
       continue;
     }
     for (const std::string& name : of_child) EMFOLD_RETURN_IF_ERROR(AddOnce(name, spec, columns));
+  }
+  EMFOLD_RETURN_IF_ERROR(ResolveCovariates(candidates, columns, spec));
+  if (ChildrenOfColumns(spec) < spec.children_size()) {
+    absl::Status of_length;
+    ForEachNode(*spec.mutable_children(1), [&](v1::ModelSpec& node) {
+      of_length.Update(ResolveCovariates(candidates, columns, node));
+    });
+    EMFOLD_RETURN_IF_ERROR(of_length);
   }
   if (FamilyOf(spec).kind == Family::Kind::kProduct &&
       std::ssize(DrawingOrder(spec)) < spec.children_size()) {
@@ -85,10 +183,11 @@ absl::StatusOr<ColumnSet> Resolve(std::span<const std::string> candidates, v1::M
 // Calls visit(column, is_predictor).
 template <typename Visit>
 void ForEachColumn(const v1::ModelSpec& spec, const Visit& visit) {
-  const Family& family = FamilyOf(spec);
-  for (int j = 0; j < spec.columns_size(); ++j)
-    visit(spec.columns(j).name(), family.has_predictors && j > 0);
+  for (int j = 0; j < CountDescribedColumns(spec); ++j) visit(spec.columns(j).name(), false);
   for (int k = 0; k < ChildrenOfColumns(spec); ++k) ForEachColumn(spec.children(k), visit);
+  for (const Covariate& covariate : CovariatesOf(spec)) {
+    if (covariate.lag == 0) visit(*covariate.column, true);
+  }
 }
 
 }  // namespace
@@ -126,7 +225,7 @@ std::vector<int> DrawingOrder(const v1::ModelSpec& record) {
 }
 
 absl::Status ResolveColumns(std::span<const std::string> candidates, v1::ModelSpec& spec) {
-  return Resolve(candidates, spec).status();
+  return Resolve(candidates, {}, spec).status();
 }
 
 }  // namespace emfold

@@ -13,7 +13,8 @@
 namespace emfold {
 
 // Replaces each pattern with the `candidates` that it matches, in their order. Then checks that no
-// column is described twice, and that the components of a mixture describe the same columns.
+// column is described twice or is its own predictor, and that the components of a mixture describe
+// the same columns.
 absl::Status ResolveColumns(std::span<const std::string> candidates, v1::ModelSpec& spec);
 
 // The fields of a record in topological order: each comes after those that describe its predictors.

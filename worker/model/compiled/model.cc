@@ -16,6 +16,7 @@
 #include "worker/model/language/limits.h"
 #include "worker/model/language/prior.h"
 #include "worker/model/language/summary.h"
+#include "worker/model/language/terms.h"
 #include "worker/model/node/estimable.h"
 #include "worker/model/node/walk.h"
 
@@ -62,6 +63,7 @@ absl::Status CheckCanBeStored(const Model& model) {
     bytes += kBytesForNode;
     for (const std::string& label : node.categories()) bytes += kBytesForText + std::ssize(label);
     for (const auto& column : node.columns()) bytes += kBytesForText + std::ssize(column.name());
+    for (const auto& given : node.given()) bytes += static_cast<int64_t>(given.ByteSizeLong());
   });
   if (bytes <= kMaxStoredBytes) return absl::OkStatus();
   return BadInput("with its labels and statistics, the model would take ",
@@ -72,6 +74,8 @@ absl::Status CheckCanBeStored(const Model& model) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Model>> Model::Build(v1::ModelSpec expanded) {
+  EMFOLD_RETURN_IF_ERROR(CheckTerms(expanded));
+  BroadcastCoefficients(expanded);
   EMFOLD_RETURN_IF_ERROR(ReconcileKeys(expanded));
   std::shared_ptr<Model> model(new Model(std::move(expanded)));
   EMFOLD_RETURN_IF_ERROR(CheckNodes(model->spec_));

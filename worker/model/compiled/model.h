@@ -31,6 +31,7 @@
 #include "worker/model/node/family.h"
 #include "worker/model/node/node.h"
 #include "worker/model/node/parameter.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/update_group.h"
 
 namespace emfold {
@@ -46,7 +47,16 @@ struct Input {
   // The name of the innermost family that reads the column as a sequence. Empty if none does.
   absl::string_view sequence;
   // Whether the node only conditions on the column, as a regression does on x.
+  // It is true of every covariate, such as an exposure.
   bool is_predictor = false;
+  // Set if `is_predictor` is.
+  Covariate covariate;
+
+  // What the model knows of a column that it reads as labels: a factor's levels, or else the
+  // node's categories.
+  const google::protobuf::RepeatedPtrField<std::string>& categories() const {
+    return covariate.levels != nullptr ? *covariate.levels : spec->categories();
+  }
 };
 
 // Where one parameter of one unit lies in the flat array of parameters.
@@ -152,6 +162,9 @@ class Model {
   // The first column of the outermost sequence whose order matters. Empty if there is none.
   const std::string& step_column() const { return step_column_; }
 
+  // How many of the first steps of each outermost sequence serve only as predictors.
+  int lags() const { return lags_of_level_.size() > 1 ? lags_of_level_[1] : 0; }
+
   // Whether any node has several components, states or topics.
   bool HasChoice() const;
   // Whether the root is an hmm, whose results are for steps.
@@ -196,6 +209,8 @@ class Model {
 
   v1::ModelSpec spec_;
   std::string step_column_;
+  // The greatest lags= among the nodes of each level.
+  std::vector<int> lags_of_level_;
   Sizes sizes_;
   std::vector<std::unique_ptr<Node>> nodes_;
   std::vector<Input> inputs_;

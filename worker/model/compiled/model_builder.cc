@@ -2,10 +2,22 @@
 #include <algorithm>
 #include <utility>
 
+#include "proto/cpp/support/spec.h"
 #include "worker/model/combinators/registry.h"
 #include "worker/model/compiled/model.h"
+#include "worker/model/node/predictors.h"
 
 namespace emfold {
+namespace {
+
+void FindGreatestLags(const v1::ModelSpec& node, size_t level, std::vector<int>& lags_of_level) {
+  if (FamilyOf(node).has_steps()) ++level;
+  lags_of_level.resize(std::max(lags_of_level.size(), level + 1));
+  lags_of_level[level] = std::max(lags_of_level[level], LagsOf(node));
+  for (const v1::ModelSpec& child : node.children()) FindGreatestLags(child, level, lags_of_level);
+}
+
+}  // namespace
 
 // Makes one bank. A combinator's constructor calls Children, which makes the banks below it first.
 class Model::Builder final : public NodeConfig {
@@ -16,6 +28,8 @@ class Model::Builder final : public NodeConfig {
     int depth = 0;
     int level = 0;
     absl::string_view sequence;
+    // A column that the innermost sequence describes.
+    std::string along;
     // In the model of a sequence's length: one of the sequence's columns.
     std::string length_of;
     // Whether an enclosing node, such as zero_inflated, gives 0 a probability of its own.
@@ -75,6 +89,7 @@ class Model::Builder final : public NodeConfig {
     if (family_.has_steps()) {
       ++context.level;
       context.sequence = family_.name;
+      context.along = FirstColumn(spec());
     }
     return context;
   }
@@ -82,7 +97,7 @@ class Model::Builder final : public NodeConfig {
   void AddInputs() {
     const Context context = InnerContext();
     const bool as_lengths = !context.length_of.empty();
-    for (int j = 0; j < spec().columns_size(); ++j) {
+    for (int j = 0; j < CountDescribedColumns(spec()); ++j) {
       model_.inputs_.push_back(
           {.use = {.column = as_lengths ? context.length_of : spec().columns(j).name(),
                    .level = context.level,
@@ -91,8 +106,18 @@ class Model::Builder final : public NodeConfig {
                    .without_zeros = context.zeros_are_explained && !family_.is_discrete},
            .family = &family_,
            .spec = &spec(),
-           .sequence = context.sequence,
-           .is_predictor = family_.has_predictors && j > 0});
+           .sequence = context.sequence});
+    }
+    for (const Covariate& covariate : CovariatesOf(spec())) {
+      model_.inputs_.push_back({.use = {.column = *covariate.column,
+                                        .level = context.level,
+                                        .as_labels = covariate.levels != nullptr,
+                                        .along = covariate.lag > 0 ? "" : context.along},
+                                .family = &family_,
+                                .spec = &spec(),
+                                .sequence = context.sequence,
+                                .is_predictor = true,
+                                .covariate = covariate});
     }
   }
 
@@ -110,6 +135,9 @@ class Model::Builder final : public NodeConfig {
          .copies = copies,
          .depth = context_.depth,
          .level = family_.has_children() ? InnerContext().level : context_.level,
+         .lags = family_.has_steps() && family_.has_children()
+                     ? model_.lags_of_level_[context_.level + 1]
+                     : 0,
          .is_leaf = !family_.has_children(),
          .remembers = needs.scratch_lines > 0 || children_remember_,
          .is_interleaved = is_interleaved,
@@ -131,6 +159,9 @@ class Model::Builder final : public NodeConfig {
   bool children_remember_ = false;
 };
 
-void Model::BuildNodes() { Builder(*this, {&spec_}, {}).Build(); }
+void Model::BuildNodes() {
+  FindGreatestLags(spec_, 0, lags_of_level_);
+  Builder(*this, {&spec_}, {}).Build();
+}
 
 }  // namespace emfold

@@ -5,6 +5,7 @@
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
+#include "worker/model/estep/covariates.h"
 #include "worker/model/estep/suitability.h"
 #include "worker/model/language/spellings.h"
 
@@ -30,11 +31,16 @@ BoundInput BindLabels(const ColumnUse& use, const Labels& known, Shard& shard) {
 }
 
 BoundInput BindInput(const Input& input, Shard& shard) {
-  BoundInput bound = input.use.as_labels ? BindLabels(input.use, input.spec->categories(), shard)
+  BoundInput bound = input.use.as_labels ? BindLabels(input.use, input.categories(), shard)
                                          : BoundInput{shard.View(input.use)};
   bound.may_be_missing =
       input.use.as_lengths || shard.schema().Column(input.use.column).missing_cells() > 0;
   bound.is_predictor = input.is_predictor;
+  if (input.is_predictor) {
+    // A level that the model has not seen counts as missing.
+    bound.may_be_missing = bound.may_be_missing || bound.has_unseen_labels;
+    return bound;
+  }
   for (const CellFunction function : input.family->derived)
     bound.derived.push_back(shard.Derived(bound, function, RadiansPerUnit(*input.spec)));
   if (input.family->steps == Family::Steps::kCounted) bound.bags = &shard.BagsOf(bound);
@@ -77,12 +83,14 @@ absl::StatusOr<BoundModel> BoundModel::Bind(std::shared_ptr<const Model> model, 
   EMFOLD_ASSIGN_OR_RETURN(
       bound.weights_,
       RowWeights::Bind(shard, columns.weights, model->step_column(), DescribesGaps(*model)));
+  bound.weights_.Exclude(shard, ExclusionsOf(*model));
   for (const auto& node : model->nodes()) {
     if (node->needs().workspace != nullptr) bound.nodes_with_workspaces_.push_back(node.get());
   }
   bound.model_ = std::move(model);
   bound.shard_ = &shard;
   EMFOLD_RETURN_IF_ERROR(bound.CheckListsAlign());
+  EMFOLD_RETURN_IF_ERROR(CheckCovariates(bound));
   if (columns.labels.empty()) return bound;
 
   const v1::ModelSpec& root = bound.model_->spec();

@@ -3,6 +3,7 @@
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
 #include "worker/kernels/tile.h"
+#include "worker/model/language/spellings.h"
 
 namespace emfold {
 
@@ -50,9 +51,35 @@ absl::StatusOr<RowWeights> RowWeights::Bind(Shard& shard, const std::string& col
   return weights;
 }
 
+void RowWeights::Exclude(Shard& shard, const Exclusions& exclusions) {
+  lags_ = exclusions.lags;
+  for (const v1::Predictor& predictor : exclusions.required) {
+    const std::string& name = predictor.column().name();
+    const ColumnInfo& info = shard.schema().InfoOf(name);
+    std::vector<int32_t> level_of_label;
+    if (!predictor.levels().empty())
+      level_of_label = MatchLabels(predictor.levels(), info.labels());
+    const bool has_unseen = std::ranges::count(level_of_label, 0) > 0;
+    if (!has_unseen && info.column().missing_cells() == 0) continue;
+    const ColumnView view = shard.View({.column = name, .as_labels = predictor.is_factor()});
+    lacks_predictor_.resize(shard.observations().size());
+    for (int64_t i = 0; i < std::ssize(lacks_predictor_); ++i) {
+      if (view.IsMissing(i) || (has_unseen && level_of_label[view.codes[i] - 1] == 0))
+        lacks_predictor_[i] = true;
+    }
+  }
+}
+
+double RowWeights::WeightLeftOut(Range observations) const {
+  double total = 0;
+  for (int64_t i = observations.begin; i < observations.end && !lacks_predictor_.empty(); ++i)
+    total += LacksPredictor(i) ? OwnWeight(i) : 0;
+  return total;
+}
+
 absl::Status RowWeights::CheckSigns(Range observations) const {
   for (int64_t i = observations.begin; i < observations.end && values_ != nullptr; ++i) {
-    if (const double weight = (*this)[i]; weight < 0 || std::isnan(weight)) {
+    if (const double weight = OwnWeight(i); weight < 0 || std::isnan(weight)) {
       const int64_t row = shard_->FileRow(shard_->RowOf({}, 0, i - first_));
       return BadInput(CellName(row + 1, column_), ": the weight ",
                       weight < 0 ? FormatNumber(weight) + " is negative" : "is missing",
@@ -63,7 +90,7 @@ absl::Status RowWeights::CheckSigns(Range observations) const {
 }
 
 void RowWeights::CopyTo(Range observations, double* weights) const {
-  if (is_left_out_ != nullptr) {
+  if (is_left_out_ != nullptr || !lacks_predictor_.empty()) {
     for (int64_t i = observations.begin; i < observations.end; ++i) *weights++ = (*this)[i];
     return;
   }

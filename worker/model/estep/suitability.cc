@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
@@ -15,6 +14,19 @@
 namespace emfold {
 namespace {
 
+// For a covariate that has more cells than its node has rows.
+absl::Status CheckIsOneValue(const Input& input, const v1::Column& column) {
+  const std::string fix =
+      absl::StrCat(", but ", input.family->name, " needs one value for each ",
+                   input.use.level == 0 ? "observation" : "step",
+                   "; use a column that has one, or give this one to a node inside the sequence");
+  if (column.has_list())
+    return BadInput("the predictor ", Quoted(input.use.column), " holds lists", fix);
+  if (!column.has_first_varying()) return absl::OkStatus();
+  return BadInput(CellName(column.first_varying().row(), input.use.column),
+                  ": the predictor differs from the rest of its sequence", fix);
+}
+
 // Checks that a column is nested in as many sequences as the node that reads it expects.
 absl::Status CheckLevel(const Input& input, int column, const Schema& schema) {
   const int depth = schema.DepthOf(column);
@@ -22,6 +34,11 @@ absl::Status CheckLevel(const Input& input, int column, const Schema& schema) {
   if (input.use.level == depth || input.use.as_lengths) return absl::OkStatus();
   if (input.use.level == depth + 1 && schema.ListOf(column) < 0 && schema.IsAllMissing(column))
     return absl::OkStatus();
+  // A row's predictor serves for every step of its lists.
+  if (input.use.level == depth + 1 && schema.ListOf(column) < 0 && !input.use.along.empty())
+    return absl::OkStatus();
+  if (input.is_predictor && input.use.level < depth)
+    return CheckIsOneValue(input, schema[column].column());
   if (input.use.level > 2)
     return BadInput("sequences nest at most 2 deep, as groups of rows that hold lists, but column ",
                     name, " is inside ", input.use.level);
@@ -63,7 +80,9 @@ Violations FindViolations(const v1::ModelSpec& spec, const KnownCells& known_cel
   const Family& family = FamilyOf(spec);
   Violations violations;
   for (const v1::ColumnSelector& column : spec.columns()) {
-    if (family.admits == nullptr) break;
+    // A censored cell is a limit, which may lie outside the support.
+    if (family.admits == nullptr || FindCovariate(spec, Covariate::Kind::kCensoring) != nullptr)
+      break;
     for (const v1::Cell& cell : known_cells.at(column.name())) {
       if (!family.admits(ParseNumber(cell.text()), spec))
         violations[{column.name(), &cell}] = &family;
@@ -153,18 +172,6 @@ absl::StatusOr<ColumnUse> LabelUse(const v1::ModelSpec& root, const std::string&
                     info.has_list() ? " holds lists" : " holds no lists");
   }
   return use;
-}
-
-std::vector<std::string> WarnOfMissingPredictors(const Model& model, const Schema& schema) {
-  std::set<std::string> columns;
-  for (const Input& input : model.inputs()) {
-    if (input.is_predictor && schema.Column(input.use.column).missing_cells() > 0)
-      columns.insert(input.use.column);
-  }
-  if (columns.empty()) return {};
-  return {absl::StrCat("some rows lack the predictor ",
-                       QuotedList(std::vector(columns.begin(), columns.end())),
-                       ", so the regression leaves them out; their other columns still count")};
 }
 
 absl::Status OutsideSupport(const std::string& place, const std::string& cell,

@@ -4,7 +4,6 @@
 #define EMFOLD_WORKER_MODEL_ESTEP_SUITABILITY_H_
 
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "worker/data/schema.h"
@@ -21,7 +20,7 @@ absl::Status CheckColumns(const Model& model, const Schema& schema);
 absl::Status CheckSupport(const Model& model, const Schema& schema);
 
 inline bool ReadsRadians(const Input& input) {
-  return input.family->reads_angles && !PeriodOf(*input.spec);
+  return !input.is_predictor && input.family->reads_angles && !PeriodOf(*input.spec);
 }
 
 // Refuses a column of angles that has no period= and cannot be in radians.
@@ -30,8 +29,6 @@ absl::Status CheckAngles(const Model& model, const Schema& schema);
 // How to read the --labels column, which gives the known components of the root.
 absl::StatusOr<ColumnUse> LabelUse(const v1::ModelSpec& root, const std::string& column,
                                    const Schema& schema);
-
-std::vector<std::string> WarnOfMissingPredictors(const Model& model, const Schema& schema);
 
 inline constexpr const char* kWarningOfBound =
     "lda has no exact likelihood, so the log-likelihood is a lower bound; compare it only with "

@@ -20,7 +20,7 @@ double LeastPositive(std::span<const double> probabilities) {
 
 bool HasUnseenLabel(const Block& block, int row) {
   for (int j = 0; j < std::ssize(block.inputs); ++j) {
-    if (!block.inputs[j].has_unseen_labels) continue;
+    if (!block.inputs[j].has_unseen_labels || block.inputs[j].is_predictor) continue;
     const Range cells = block.CellsOf(j, row);
     for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
       if (block.inputs[j].IsUnseen(cell)) return true;
@@ -35,7 +35,7 @@ UnseenLabels::UnseenLabels(const BoundModel& bound, const double* parameters,
   absl::flat_hash_map<const EncodedColumn*, int> first_of_source;
   for (int j = 0; j < std::ssize(bound.inputs()); ++j) {
     const BoundInput& input = bound.inputs()[j];
-    if (input.has_unseen_labels)
+    if (input.has_unseen_labels && !input.is_predictor)
       first_of_column_[j] = first_of_source.try_emplace(input.source, j).first->second;
   }
 }

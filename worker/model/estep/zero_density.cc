@@ -124,10 +124,11 @@ class FaultFinder {
       return OutsideSupport(cell, "the sequence that starts here", *unit.family);
     if (unit.family->has_children())
       return OutsideSupport(absl::StrCat("row ", row), "it", *unit.family);
-    if (place.end_input == place.first_input + 1)
+    if (place.end_input == place.first_input + 1 || unit.family->kind == Family::Kind::kScalar)
       return OutsideSupport(cell, Spell(place.first_input, fault.item), *unit.family);
     std::vector<std::string> cells;
     for (int input = place.first_input; input < place.end_input; ++input) {
+      if (bound_.model().inputs()[input].covariate.lag > 0) continue;
       cells.push_back(
           absl::StrCat(bound_.model().inputs()[input].use.column, " = ", Spell(input, fault.item)));
     }

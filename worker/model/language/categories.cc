@@ -51,14 +51,16 @@ void AppendNew(const Labels& labels, Labels& known) {
 void Widen(const ParameterInfo& info, int listed, v1::Parameter& given) {
   const int size = info.shape.back();
   const double kept = info.domain == Domain::kSimplex ? 1 - kShareOfNewLabels : 1;
+  double added = kShareOfNewLabels / (size - listed);
+  if (info.domain == Domain::kLogits)
+    added = info.role == ParameterRole::kSlopes ? 0 : std::log(added);
   v1::Parameter before;
   before.mutable_values()->Swap(given.mutable_values());
   given.mutable_values()->Reserve(static_cast<int>(info.size()));
   for (int j = 0; j < before.values_size(); ++j) {
     given.add_values(kept * before.values(j));
     if ((j + 1) % listed == 0)
-      given.mutable_values()->Resize(given.values_size() + size - listed,
-                                     kShareOfNewLabels / (size - listed));
+      given.mutable_values()->Resize(given.values_size() + size - listed, added);
   }
   given.set_shape(given.shape_size() - 1, size);
   if (info.category_axes < 2 || given.shape(0) != listed) return;
@@ -89,6 +91,26 @@ absl::Status Extend(const Labels& labels, v1::ModelSpec& node) {
   return absl::OkStatus();
 }
 
+absl::Status AddLevels(const LabelSource& labels_of, v1::ModelSpec& spec) {
+  std::map<std::string, std::vector<v1::Predictor*>> factors_of_column;
+  ForEachNode(spec, [&](v1::ModelSpec& node) {
+    for (v1::Predictor& predictor : *node.mutable_given()) {
+      if (predictor.is_factor() && predictor.levels().empty())
+        factors_of_column[predictor.column().name()].push_back(&predictor);
+    }
+  });
+  for (const auto& [column, factors] : factors_of_column) {
+    EMFOLD_ASSIGN_OR_RETURN(const Labels levels, SortedLabels({column}, labels_of));
+    if (levels.size() > kMaxTerms) {
+      return BadInput("the predictor ", Quoted(column), " has ", levels.size(),
+                      " levels, and the limit is ", kMaxTerms,
+                      "; merge the rare ones, or leave it out if it holds ids");
+    }
+    for (v1::Predictor* factor : factors) *factor->mutable_levels() = levels;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status NameComponents(const LabelSource& labels_of, const std::string& column,
@@ -106,6 +128,7 @@ absl::Status NameComponents(const LabelSource& labels_of, const std::string& col
 }
 
 absl::Status AddCategories(const LabelSource& labels_of, v1::ModelSpec& spec) {
+  EMFOLD_RETURN_IF_ERROR(AddLevels(labels_of, spec));
   std::vector<v1::ModelSpec*> nodes;
   std::map<std::string, std::set<std::string>> columns_of_key;
   ForEachNode(spec, [&](v1::ModelSpec& node) {

@@ -20,6 +20,9 @@ using LabelSource =
 // Gives each node that reads labels the labels of its column, and of the columns of any nodes with
 // the same key. Numbers come first, by value, and then text. New labels go after those that the
 // node already lists, and take a small share of any starting probabilities.
+//
+// It also gives its levels, in the same order, to each factor that has none. A factor that has some
+// keeps just those.
 absl::Status AddCategories(const LabelSource& labels_of, v1::ModelSpec& spec);
 
 // Names the root's components after the labels of a column, in the same order, after any names that

@@ -97,11 +97,12 @@ v1::Parameter OwnValues(const v1::Parameter& given, int own_axes, std::span<cons
   return own;
 }
 
-// One number serves for all the entries of a list of plain numbers.
+// One number serves for all the entries of a list of plain numbers. The number of coefficients may
+// depend on the data, so BroadcastCoefficients sees to those.
 v1::Parameter OwnValues(const v1::Parameter& given, const ParameterInfo& info,
                         std::span<const Repeat> repeats) {
   if (!given.shape().empty() || info.shape.size() != 1 || info.holds_probabilities() ||
-      info.domain == Domain::kUnitVector) {
+      info.domain == Domain::kUnitVector || info.role == ParameterRole::kSlopes) {
     return OwnValues(given, static_cast<int>(info.shape.size()), repeats);
   }
   v1::Parameter own = given;
@@ -183,6 +184,7 @@ class Expander {
   absl::Status CopySettings(v1::ModelSpec& source, const std::string& key, const Context& context,
                             v1::ModelSpec& node) {
     node.set_family(source.family());
+    *node.mutable_given() = source.given();
     CopyOptions(source, node);
     CopyValues(source, context, node);
     const bool has_priors_by_component = CopyPriors(source, context, node);

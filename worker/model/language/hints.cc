@@ -13,13 +13,18 @@
 #include "proto/cpp/support/text.h"
 #include "worker/data/cell_text.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/setting.h"
 
 namespace emfold {
 namespace {
 
-constexpr const char* kNoLogisticRegression =
-    "emfold has no logistic regression; bernoulli(y) describes 0 and 1 without predictors";
+constexpr const char* kLogisticRegression =
+    "write a logistic regression as bernoulli(y, given=[x1, x2])";
+
+constexpr const char* kUseIntercept =
+    "use intercept and coefficients, which are on the scale of the link, such as the log of a "
+    "rate or the logit of a probability";
 
 constexpr auto kFamilyGuesses = std::to_array<WrongGuess>({
     {.names = "gmm GaussianMixture GaussianMixtureModel BayesianGaussianMixture mog Mclust "
@@ -44,9 +49,17 @@ constexpr auto kFamilyGuesses = std::to_array<WrongGuess>({
     {.names = "PoissonHMM", .advice = "write states that emit counts as hmm(3, poisson(x))"},
     {.names = "MarkovChain", .advice = "write a Markov chain as markov(x)"},
     {.names = "LatentDirichletAllocation", .advice = "write a topic model as lda(10, words)"},
-    {.names = "lm glm ols linear LinearRegression",
+    {.names = "lm ols linear LinearRegression",
      .advice = "write a linear regression as regression(y, x1, x2)"},
-    {.names = "logit probit LogisticRegression", .advice = kNoLogisticRegression},
+    {.names = "glm PoissonRegressor GammaRegressor",
+     .advice = "name the family and its predictors, as in poisson(y, given=[x1, x2])"},
+    {.names = "logit probit LogisticRegression", .advice = kLogisticRegression},
+    {.names = "multinom mlogit MNLogit",
+     .advice = "write a multinomial logit as categorical(y, given=[x1, x2])"},
+    {.names = "Surv survreg",
+     .advice = "write a survival model as weibull(days, censored=still_there, given=[x])"},
+    {.names = "ar AutoReg MarkovAutoregression",
+     .advice = "write a switching autoregression as hmm(2, gaussian(y, lags=2))"},
     {.names = "independent IndependentComponents product joint",
      .advice = "write independent columns as record(gaussian(x), poisson(y))"},
     {.names = "normal norm dnorm gauss",
@@ -99,6 +112,13 @@ constexpr auto kSettingGuesses = std::to_array<WrongGuess>({
     {.names = "weights_init pro pi proportions", .advice = "use weights", .needs = "weights"},
     {.names = "startprob instart", .advice = "use initial", .needs = "initial"},
     {.names = "transmat trstart", .advice = "use transitions", .needs = "transitions"},
+    {.names = "covariates predictors exog concomitant", .advice = "use given", .needs = "given"},
+    {.names = "offset", .advice = "use exposure, without taking its log", .needs = "exposure"},
+    {.names = "lag order ar", .advice = "use lags", .needs = "lags"},
+    {.names = "event status censor censoring",
+     .advice = "use censored, with a column that is 0 where the event was seen and 1 where not",
+     .needs = "censored"},
+    {.names = "coef coefs slope slopes", .advice = "use coefficients", .needs = "coefficients"},
     {.names = "lengths", .advice = "use length", .needs = "length"},
     {.names = "tied ties shared",
      .advice = "name the parameters to share, as in mixture(3, mvn(x, y, tie=[covariance]))",
@@ -137,6 +157,17 @@ std::optional<std::string> PointInside(const v1::ModelSpec& node, absl::string_v
   return std::nullopt;
 }
 
+// For a keyword that the node would have without its predictors, or only with some.
+std::optional<std::string> PredictorHint(const v1::ModelSpec& node, absl::string_view name) {
+  if (!FamilyOf(node).takes(kGivenSetting)) return std::nullopt;
+  v1::ModelSpec other;
+  other.set_family(node.family());
+  if (!HasPredictors(node)) other.add_given();
+  if (!HasKeyword(other, name)) return std::nullopt;
+  if (HasPredictors(node)) return absl::StrCat("with predictors, ", kUseIntercept);
+  return "it goes with predictors; add given=[...]";
+}
+
 std::vector<absl::string_view> FamiliesThatList(absl::string_view setting) {
   std::vector<absl::string_view> names;
   for (const Family& family : AllFamilies()) {
@@ -164,6 +195,7 @@ std::string SettingHint(const v1::ModelSpec& node, absl::string_view unknown,
   if (auto advice = AdviceOn(unknown, kSettingGuesses, known)) return *std::move(advice);
   if (auto advice = AdviceOn(unknown, kFitGuesses)) return *std::move(advice);
   if (auto hint = PointInside(node, unknown)) return *std::move(hint);
+  if (auto hint = PredictorHint(node, unknown)) return *std::move(hint);
   if (const auto families = FamiliesThatList(unknown); !families.empty())
     return absl::StrCat("it is a setting of ", absl::StrJoin(families, ", "));
   return KeywordHint(unknown, known);
@@ -171,7 +203,20 @@ std::string SettingHint(const v1::ModelSpec& node, absl::string_view unknown,
 
 std::string ParameterHint(const v1::ModelSpec& node, absl::string_view unknown) {
   if (auto hint = PointInside(node, unknown)) return *std::move(hint);
+  if (auto hint = PredictorHint(node, unknown)) return *std::move(hint);
   return KeywordHint(unknown, ParameterNames(node), kSettingGuesses);
+}
+
+std::optional<std::string> DerivedHint(const v1::ModelSpec& node, absl::string_view name) {
+  for (const ParameterInfo& info : ParametersOf(node)) {
+    if (info.name != name || !info.is_derived) continue;
+    if (info.role == ParameterRole::kInitial)
+      return "under initial=stationary, initial follows from the transitions; use those";
+    if (!HasPredictors(node)) return absl::StrCat(name, " only describes the data; leave it out");
+    return absl::StrCat("with predictors, ", name, " is only an average over the rows; ",
+                        kUseIntercept);
+  }
+  return std::nullopt;
 }
 
 absl::Status CheckForMistakenFamily(const Family& family, const v1::Column& column) {
@@ -179,7 +224,7 @@ absl::Status CheckForMistakenFamily(const Family& family, const v1::Column& colu
                          ParseNumber(column.greatest().text()) == 1 && !column.has_first_fraction();
   if (family.name != "logistic" || !is_yes_no) return absl::OkStatus();
   return BadInput("logistic is a distribution of real numbers, but column ", Quoted(column.name()),
-                  " holds only 0 and 1. ", kNoLogisticRegression);
+                  " holds only 0 and 1; ", kLogisticRegression);
 }
 
 }  // namespace emfold

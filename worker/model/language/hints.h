@@ -6,6 +6,7 @@
 #ifndef EMFOLD_WORKER_MODEL_LANGUAGE_HINTS_H_
 #define EMFOLD_WORKER_MODEL_LANGUAGE_HINTS_H_
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -42,6 +43,10 @@ absl::Status CheckForMistakenFamily(const Family& family, const v1::Column& colu
 inline constexpr const char* kFormulaHint =
     "a model is not a formula; write y ~ x1 + x2 as regression(y, x1, x2), and a mixture of them "
     "as mixture(2, regression(y, x1, x2))";
+
+// What to write in place of a parameter that only follows from the others, as `weights` does beside
+// given=. Nothing for any other name.
+std::optional<std::string> DerivedHint(const v1::ModelSpec& node, absl::string_view name);
 
 }  // namespace emfold
 

@@ -9,6 +9,7 @@
 #include "proto/cpp/support/spec.h"
 #include "worker/model/combinators/registry.h"
 #include "worker/model/language/summary.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/setting.h"
 #include "worker/model/node/walk.h"
 
@@ -17,8 +18,19 @@ namespace {
 
 using Nodes = std::vector<v1::ModelSpec*>;
 
+bool SameLevels(const Covariate& one, const Covariate& other) {
+  if (one.kind != other.kind || (one.levels == nullptr) != (other.levels == nullptr)) return false;
+  return one.levels == nullptr || std::ranges::equal(*one.levels, *other.levels);
+}
+
 absl::Status CheckAlike(const v1::ModelSpec& first, const v1::ModelSpec& other) {
   const std::vector<ParameterInfo> parameters = FamilyOf(first).parameters(first);
+  if (first.family() == other.family() &&
+      !std::ranges::equal(CovariatesOf(first), CovariatesOf(other), SameLevels)) {
+    return BadInput(Summarise(first), " and ", Summarise(other),
+                    " cannot share parameters; they need as many predictors, with the same levels, "
+                    "and both or neither of exposure=, trials=COL and censored=");
+  }
   const bool alike = first.family() == other.family() &&
                      first.children_size() == other.children_size() &&
                      std::ranges::equal(first.categories(), other.categories()) &&
@@ -73,9 +85,12 @@ absl::Status Reconcile(const Nodes& nodes) {
   }
   const std::vector<ParameterInfo> parameters = FamilyOf(first).parameters(first);
   const auto is_tied = [&](const ParameterInfo& info) { return IsTied(first, info.name); };
+  const bool ties_all = std::ranges::all_of(
+      parameters, [&](const ParameterInfo& info) { return info.is_summary() || is_tied(info); });
   for (const ParameterInfo& info : parameters) {
-    if (!is_tied(info)) continue;
-    if (!info.ties_alone && !std::ranges::all_of(parameters, is_tied)) {
+    // A summary describes the node's own rows, so its values may differ.
+    if (!is_tied(info) || info.is_summary()) continue;
+    if (!info.ties_alone && !ties_all) {
       return BadInput(Summarise(first), ": ", info.name,
                       " can be tied only together with the other parameters");
     }

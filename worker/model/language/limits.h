@@ -16,6 +16,10 @@ inline constexpr size_t kMaxSpecTextBytes = size_t{2} << 20U;
 // The nodes of an expanded spec, which has every component and field written out.
 inline constexpr int kMaxNodes = 500'000;
 
+// The coefficients of one linear predictor. A Newton step takes memory of the square of their
+// number, and time of its cube.
+inline constexpr int kMaxTerms = 4000;
+
 // These lie just under what can be stored or sent: protobuf's messages end at 2 GiB, and a model's
 // has statistics beside its parameters. Under them, the memory limit decides.
 inline constexpr int64_t kMaxParameters = 120'000'000;

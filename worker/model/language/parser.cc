@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -19,6 +20,7 @@
 #include "worker/model/language/limits.h"
 #include "worker/model/language/tokens.h"
 #include "worker/model/language/well_formed.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/setting.h"
 
 namespace emfold {
@@ -43,6 +45,9 @@ class Parser {
   }
 
  private:
+  // For the first token of each argument that has been parsed, the token after its last.
+  using Ends = absl::flat_hash_map<size_t, size_t>;
+
   const Token& Peek(size_t ahead = 0) const {
     return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
   }
@@ -107,14 +112,41 @@ class Parser {
   }
 
   absl::Status ParseArguments(const Family& family, v1::ModelSpec& spec, int depth) {
+    EMFOLD_ASSIGN_OR_RETURN(const Ends parsed, ParsePredictorsFirst(family, spec, depth));
     absl::flat_hash_set<std::string> settings;
     return ParseList(')', [&] {
       if (!Peek(1).Is('=')) return ParsePositional(family, spec, depth);
       if (!settings.insert(Peek().text).second) {
         return Error(absl::StrCat(Quoted(Peek().text), " is given twice"));
       }
-      return ParseKeyword(family, spec, depth);
+      const auto end = parsed.find(next_);
+      if (end == parsed.end()) return ParseKeyword(family, spec, depth);
+      next_ = end->second;
+      return absl::OkStatus();
     });
+  }
+
+  // given= and lags= decide which parameters a node has, and may follow their starting values. So
+  // this looks ahead for them among the node's arguments, and then returns to where it began.
+  absl::StatusOr<Ends> ParsePredictorsFirst(const Family& family, v1::ModelSpec& spec, int depth) {
+    Ends ends;
+    const size_t first = next_;
+    for (int open = 0; open >= 0 && Peek().kind != Token::Kind::kEnd;) {
+      const size_t start = next_;
+      const std::string& name = Peek().text;
+      if (open == 0 && Peek(1).Is('=') && (name == kGivenSetting || name == kLagsSetting) &&
+          family.takes(name)) {
+        next_ += 2;
+        EMFOLD_RETURN_IF_ERROR(ParseValue({.name = name, .row = FindSetting(name)}, spec, depth));
+        ends[start] = next_;
+        continue;
+      }
+      const Token& token = Take();
+      if (token.Is('(') || token.Is('[')) ++open;
+      if (token.Is(')') || token.Is(']')) --open;
+    }
+    next_ = first;
+    return ends;
   }
 
   absl::Status ParseLength(v1::ModelSpec& spec, int depth) {
@@ -161,20 +193,50 @@ class Parser {
 
   absl::Status ParseColumn(const Family& family, v1::ModelSpec& spec) {
     if (!Peek().IsName()) return Expected("a column");
+    if (IsRegression(spec) && !spec.columns().empty() && IsAtFactor()) {
+      v1::Predictor& factor = *spec.add_given();
+      EMFOLD_RETURN_IF_ERROR(ParsePredictor(factor));
+      *spec.add_columns() = factor.column();
+      return absl::OkStatus();
+    }
     if (Peek(1).Is('(')) {
       return Error(absl::StrCat(family.name,
                                 " takes columns, not models; join models with "
                                 "record(...), or put a name with brackets in quotes"));
     }
     // Such a family needs two columns, so y~x alone cannot be a column's name.
-    if (family.has_predictors && spec.columns().empty() && HasTilde(Peek()) && Peek(1).Is(')') &&
+    if (IsRegression(spec) && spec.columns().empty() && HasTilde(Peek()) && Peek(1).Is(')') &&
         !absl::StrContains(Peek().text, '*')) {
       return Error(kFormulaHint);
     }
-    v1::ColumnSelector& column = *spec.add_columns();
+    TakeColumn(*spec.add_columns());
+    return absl::OkStatus();
+  }
+
+  void TakeColumn(v1::ColumnSelector& column) {
     column.set_is_pattern(Peek().kind == Token::Kind::kWord && absl::StrContains(Peek().text, '*'));
     column.set_name(Take().text);
-    return absl::OkStatus();
+  }
+
+  bool IsAtFactor() const { return Peek().text == "factor" && Peek(1).Is('('); }
+
+  absl::Status ParsePredictor(v1::Predictor& predictor) {
+    predictor.set_is_factor(IsAtFactor());
+    if (predictor.is_factor()) next_ += 2;
+    if (!Peek().IsName()) return Expected("a column");
+    if (Peek(1).Is('(')) {
+      return Error(
+          "a predictor is a column or factor(column), and several go in brackets, as in "
+          "given=[a, b]; add any other function of a column to the data");
+    }
+    TakeColumn(*predictor.mutable_column());
+    return !predictor.is_factor() || TakeIf(')') ? absl::OkStatus() : Expected("\")\"");
+  }
+
+  // Whether a keyword that names both a parameter and a setting, as `initial` does, is the setting.
+  bool IsAtWordFor(const Family& family) const {
+    return family.takes(Peek().text) && Peek(2).IsName() && std::isnan(ParseNumber(Peek(2).text)) &&
+           !Peek(3).Is('(');
   }
 
   // name=value, which is a setting or a parameter's starting value.
@@ -182,7 +244,8 @@ class Parser {
     if (!Peek().IsName()) return Expected("a name");
     const std::string& name = Peek().text;
     std::vector<std::string> known = ParameterNames(spec);
-    if (std::ranges::count(known, name) > 0) {
+    if (std::ranges::count(known, name) > 0 && !IsAtWordFor(family)) {
+      if (const auto hint = DerivedHint(spec, name)) return Error(*hint);
       next_ += 2;
       return ParseArray(name, *spec.add_parameters());
     }
@@ -211,6 +274,11 @@ class Parser {
       }
       case ValueType::Shape::kArray:
         return ParseArray(setting.name, *spec.add_priors());
+      case ValueType::Shape::kPredictors: {
+        const auto parse_item = [&] { return ParsePredictor(*spec.add_given()); };
+        if (!TakeIf('[')) return parse_item();
+        return TakeIf(']') ? absl::OkStatus() : ParseList(']', parse_item);
+      }
       case ValueType::Shape::kModel:
         break;
     }

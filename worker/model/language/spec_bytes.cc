@@ -31,6 +31,10 @@ int64_t BytesOfColumns(const v1::ModelSpec& node) {
   int64_t bytes = 0;
   for (const v1::ColumnSelector& column : node.columns())
     bytes += kBytesOfSelector + BytesOfText(column.name());
+  for (const v1::Predictor& predictor : node.given()) {
+    bytes += (2 * kBytesOfSelector) + BytesOfText(predictor.column().name()) +
+             BytesOfLabels(predictor.levels());
+  }
   return bytes;
 }
 

@@ -9,6 +9,7 @@
 #include "proto/cpp/support/text.h"
 #include "worker/model/combinators/registry.h"
 #include "worker/model/language/tokens.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/setting.h"
 
 namespace emfold {
@@ -24,9 +25,25 @@ void Shorten(std::vector<std::string>& items, size_t max_items) {
   items.insert(items.end() - 1, "...");
 }
 
-// Adds the options that say more than their defaults do.
+std::string SpellColumn(const v1::ModelSpec& spec, const std::string& name) {
+  const v1::Predictor* predictor = FindPredictor(spec, name);
+  const std::string spelling = Printable(Spelling(name));
+  return predictor != nullptr && predictor->is_factor() ? WriteCall("factor", {spelling})
+                                                        : spelling;
+}
+
+std::string WriteGiven(const v1::ModelSpec& spec) {
+  std::vector<std::string> names;
+  for (const v1::Predictor& predictor : spec.given()) names.push_back(predictor.column().name());
+  Shorten(names, kColumnsListed);
+  for (std::string& name : names) name = SpellColumn(spec, name);
+  return absl::StrCat(kGivenSetting, "=[", absl::StrJoin(names, ", "), "]");
+}
+
+// Adds the predictors, and the options that say more than their defaults do.
 std::vector<std::string> WithOptions(const v1::ModelSpec& spec,
                                      std::vector<std::string> arguments) {
+  if (!spec.given().empty() && !IsRegression(spec)) arguments.push_back(WriteGiven(spec));
   for (const Setting& setting : AllSettings()) {
     if (!setting.is_option()) continue;
     const std::string* given = FindScalar(spec, setting);
@@ -45,7 +62,7 @@ bool IsShownList(const Setting& setting) { return setting.is_list() && setting.i
 
 std::string SummariseLeaf(const v1::ModelSpec& spec, std::vector<std::string> columns) {
   Shorten(columns, kColumnsListed);
-  for (std::string& name : columns) name = Printable(Spelling(name));
+  for (std::string& name : columns) name = SpellColumn(spec, name);
   std::vector<std::string> arguments = WithOptions(spec, std::move(columns));
   // Each goes in front of the one before it, so that tie= leads fixed=.
   const auto position = std::ssize(arguments);
@@ -65,7 +82,7 @@ bool SameCall(const v1::ModelSpec& left, const v1::ModelSpec& right) {
            std::ranges::equal(ListOf(left, setting), ListOf(right, setting));
   };
   return left.family() == right.family() && SameOptions(left, right) &&
-         std::ranges::all_of(AllSettings(), agree);
+         SamePredictors(left, right) && std::ranges::all_of(AllSettings(), agree);
 }
 
 // Neighbouring fields of one scalar family are written as one call.

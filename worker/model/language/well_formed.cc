@@ -13,6 +13,7 @@
 #include "worker/model/language/hints.h"
 #include "worker/model/language/limits.h"
 #include "worker/model/language/prior.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/walk.h"
 
 namespace emfold {
@@ -91,8 +92,32 @@ absl::Status CheckList(const v1::ModelSpec& spec, const Family& family, const Se
   return absl::OkStatus();
 }
 
+absl::Status CheckPredictors(const v1::ModelSpec& spec, const Family& family) {
+  if (LagsOf(spec) > kMaxLags) return BadInput("lags must be at most ", kMaxLags);
+  if (spec.given().empty()) return absl::OkStatus();
+  if (!family.takes(kGivenSetting) && !IsRegression(spec))
+    return BadInput("it has no setting \"given\"; ", SettingHint(spec, kGivenSetting, {}));
+  if (StartsStationary(spec)) {
+    return BadInput(
+        "with given= the transitions change from step to step, so the chain has no stationary "
+        "distribution; leave out initial=stationary");
+  }
+  for (const v1::Predictor& predictor : spec.given()) {
+    const std::string name = Quoted(predictor.column().name());
+    if (!predictor.is_factor() && !predictor.levels().empty())
+      return BadInput("the predictor ", name, " has levels, but is no factor");
+    absl::flat_hash_set<absl::string_view> seen;
+    for (const std::string& level : predictor.levels()) {
+      if (!seen.insert(level).second)
+        return BadInput(Quoted(level), " is listed twice in the levels of ", name);
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckSettings(const v1::ModelSpec& spec, const Family& family) {
   PausableTask::PausePoint();
+  EMFOLD_RETURN_IF_ERROR(CheckPredictors(spec, family));
   std::vector<std::string> options;
   for (const Setting& setting : AllSettings()) {
     if (setting.is_list()) {
@@ -165,6 +190,7 @@ absl::Status CheckChoice(const v1::ModelSpec& node, const Setting& setting,
   }
   if (setting.type != &value_types::kParameterNames) return absl::OkStatus();
   const std::vector<std::string> names = ParameterNames(node);
+  if (const auto hint = DerivedHint(node, text)) return BadInput(setting.name, ": ", *hint);
   if (std::ranges::count(names, text) > 0) return absl::OkStatus();
   return BadInput(setting.name, " names ", Quoted(text), ", which is no parameter of ",
                   node.family(), "; ", ParameterHint(node, text));

@@ -5,18 +5,14 @@
 
 #include "absl/strings/numbers.h"
 #include "worker/data/cell_text.h"
+#include "worker/model/node/predictors.h"
 
 namespace emfold {
-namespace {
 
-// Null if the node does not give it. The callers need no default from the table of settings, and
-// some are called for each cell.
 const std::string* FindOption(const v1::ModelSpec& spec, const char* name) {
   const auto found = spec.options().find(name);
   return found == spec.options().end() ? nullptr : &found->second;
 }
-
-}  // namespace
 
 bool Family::takes(absl::string_view setting) const {
   return std::ranges::find(settings, setting) != settings.end();
@@ -69,7 +65,8 @@ bool SameShape(const v1::ModelSpec& left, const v1::ModelSpec& right) {
   return left.family() == right.family() &&
          std::ranges::equal(left.columns(), right.columns(), {}, &v1::ColumnSelector::name,
                             &v1::ColumnSelector::name) &&
-         SameOptions(left, right) && std::ranges::equal(left.categories(), right.categories()) &&
+         SameOptions(left, right) && SamePredictors(left, right) &&
+         std::ranges::equal(left.categories(), right.categories()) &&
          std::ranges::equal(left.children(), right.children(), SameShape);
 }
 

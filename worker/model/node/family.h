@@ -90,8 +90,6 @@ struct Family {
   // Anything else that an expanded spec must satisfy.
   absl::Status (*check)(const v1::ModelSpec& spec) = nullptr;
   Steps steps = Steps::kNone;
-  // Whether it models only its first column, conditional on the others.
-  bool has_predictors = false;
   bool reads_labels = false;
   bool reads_angles = false;
   // Whether its numbers have probabilities, not densities.
@@ -136,13 +134,17 @@ std::unique_ptr<Node> Make(NodeConfig& config) {
 // The name of the column that the model of a sequence's length reads.
 inline constexpr const char* kLengthColumn = "length";
 
+// The text of an option, or null if the node does not give it. It takes no default from the table
+// of settings, and is quick enough to call for each cell.
+const std::string* FindOption(const v1::ModelSpec& spec, const char* name);
+
 // The number of components, states or topics of a node, whether or not it has been expanded.
 int ComponentCount(const v1::ModelSpec& spec);
 
 // Parses a whole number. Returns 0 if the text is not one, or is negative.
 int CountOf(absl::string_view text);
 
-// The trials of a binomial, or 1 for a node that gives none.
+// The trials of a binomial, or 1 for a node that gives none. It is 0 under trials=COL.
 int TrialsOf(const v1::ModelSpec& spec);
 // The length of a full circle, for a family of angles. Without it they are radians.
 std::optional<double> PeriodOf(const v1::ModelSpec& spec);

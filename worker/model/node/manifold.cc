@@ -178,6 +178,38 @@ class Simplexes final : public Manifold {
   }
 };
 
+class Logits final : public Manifold {
+ public:
+  absl::Status Check(Values values, int width) const override {
+    EMFOLD_RETURN_IF_ERROR(CheckEach(values, LowerBound::kNone));
+    for (size_t first = 0; first < values.size(); first += width) {
+      if (values[first] == 0) continue;
+      return BadInput("must start with 0", width < std::ssize(values) ? " in every row" : "",
+                      ", not ", FormatNumber(values[first]),
+                      ", because logits are measured against the first; subtract it from each");
+    }
+    return absl::OkStatus();
+  }
+  int64_t Dimension(int64_t size, int width, Values /*start*/) const override {
+    return size - (size / std::max(width, 1));
+  }
+  // A coefficient is in the units of its predictor.
+  bool is_logarithmic() const override { return false; }
+
+  void ToFree(Values values, int /*width*/, Output free) const override {
+    std::ranges::copy(values, free.begin());
+  }
+  void FromFree(Values free, int width, Output values) const override {
+    for (size_t first = 0; first < values.size(); first += width) {
+      const double reference = free[first];
+      for (size_t j = first; j < first + width; ++j) values[j] = free[j] - reference;
+    }
+  }
+  void Sensitivities(Values /*values*/, int /*width*/, Output out) const override {
+    std::ranges::fill(out, 0.0);
+  }
+};
+
 class UnitVectors final : public Manifold {
  public:
   absl::Status Check(Values values, int /*width*/) const override {
@@ -259,6 +291,7 @@ struct AllManifolds {
   Probabilities probabilities{LowerBound::kZero};
   Probabilities positive_probabilities{LowerBound::kAboveZero};
   Simplexes simplexes;
+  Logits logits;
   UnitVectors unit_vectors;
   Covariances covariances;
 };
@@ -280,6 +313,8 @@ const Manifold& Manifold::Of(Domain domain) {
       return all.positive_probabilities;
     case Domain::kSimplex:
       return all.simplexes;
+    case Domain::kLogits:
+      return all.logits;
     case Domain::kUnitVector:
       return all.unit_vectors;
     case Domain::kCovariance:

@@ -30,6 +30,9 @@ struct Covariate {
   int terms() const;
 };
 
+// Whether the node is a regression(y, x1, x2), which has its predictors among its `columns`.
+bool IsRegression(const v1::ModelSpec& spec);
+
 // A node's covariates, in the order of its inputs: those of given=, then its own columns at lag 1,
 // at lag 2 and so on, and then any exposure, trials and censoring. These inputs are the node's
 // last, after those of its own columns or of its children.
@@ -56,7 +59,21 @@ int CountTerms(const v1::ModelSpec& spec);
 // Such as "price", "zone=north" and "rate[t-1]".
 std::vector<std::string> TermNames(const v1::ModelSpec& spec);
 
-// The value of lags=, or 0.
+// The column of exposure=, trials=COL or censored=. Null if the node has none.
+const std::string* FindCovariate(const v1::ModelSpec& spec, Covariate::Kind kind);
+
+// The entry of `given` for a column, or null.
+const v1::Predictor* FindPredictor(const v1::ModelSpec& spec, const std::string& column);
+
+bool HasFactors(const v1::ModelSpec& spec);
+
+// Whether two nodes have the same given=, with the same levels.
+bool SamePredictors(const v1::ModelSpec& left, const v1::ModelSpec& right);
+
+inline constexpr int kMaxLags = 1000;
+
+// The value of lags=, or 0. It stops just past kMaxLags, so that a spec is small enough to look at
+// before it has been checked.
 int LagsOf(const v1::ModelSpec& spec);
 
 // Whether an hmm has initial=stationary.

@@ -59,6 +59,8 @@ struct Setting {
   bool must_match_to_share = false;
   // Whether it restricts the fit, and leaves the distribution as it is.
   bool is_constraint = false;
+  // Its key in model.json, if a parameter has the same name. Both can then be written.
+  absl::string_view file_key;
 
   bool is_list() const { return type->shape == ValueType::Shape::kList; }
   bool is_option() const {

@@ -21,11 +21,13 @@ bool HasComponents(const Family& family, const Spec& /*node*/) {
 }
 
 bool HasProbabilities(const Family& family, const Spec& node) {
-  return std::ranges::any_of(family.parameters(node), &ParameterInfo::holds_probabilities);
+  return std::ranges::any_of(family.parameters(node), [](const ParameterInfo& parameter) {
+    return parameter.holds_probabilities() && !parameter.is_derived;
+  });
 }
 
 bool HasConjugatePrior(const ParameterInfo& parameter) {
-  return parameter.takes_prior || parameter.holds_probabilities();
+  return !parameter.is_derived && (parameter.takes_prior || parameter.holds_probabilities());
 }
 
 }  // namespace
@@ -38,10 +40,35 @@ std::span<const Setting> AllSettings() {
        .if_absent = IfAbsent::kRefused,
        .is_positional = true},
 
-      {.name = kTrialsSetting,
+      {.name = kGivenSetting,
+       .type = &value_types::kPredictors,
+       .help = "The predictors: columns, patterns, or `factor(column)` to read numbers as labels."},
+
+      {.name = kLagsSetting,
        .type = &value_types::kCount,
-       .help = "The number of trials in each row.",
+       .help =
+           "How many earlier steps of its own columns are predictors, inside a sequence or hmm.",
+       .must_match_to_share = true},
+
+      {.name = kTrialsSetting,
+       .type = &value_types::kCountOrColumn,
+       .help = "The number of trials in each row, or a column that holds it.",
        .if_absent = IfAbsent::kRefused},
+
+      {.name = kExposureSetting,
+       .type = &value_types::kColumn,
+       .help = "A column that multiplies the mean of the count."},
+
+      {.name = kCensoredSetting,
+       .type = &value_types::kColumn,
+       .help = "A column with 0 for an exact cell, 1 for a lower limit and -1 for an upper limit."},
+
+      {.name = kInitialSetting,
+       .type = &value_types::kWord,
+       .help = "With `stationary`, the chain starts in its stationary distribution.",
+       .words = {"stationary"},
+       .must_match_to_share = true,
+       .file_key = "initial_kind"},
 
       {.name = kFormSetting,
        .type = &value_types::kWord,

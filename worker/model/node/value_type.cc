@@ -1,5 +1,7 @@
 #include "worker/model/node/value_type.h"
 
+#include <cmath>
+
 #include "proto/cpp/support/text.h"
 #include "worker/data/cell_text.h"
 #include "worker/model/node/family.h"
@@ -29,6 +31,14 @@ std::optional<ScalarValue> ReadBoolean(absl::string_view text) {
 
 std::optional<ScalarValue> ReadName(absl::string_view text) { return std::string(text); }
 
+std::optional<ScalarValue> ReadColumn(absl::string_view text) {
+  return text.empty() ? std::nullopt : ReadName(text);
+}
+
+std::optional<ScalarValue> ReadCountOrColumn(absl::string_view text) {
+  return std::isnan(ParseNumber(text)) ? ReadColumn(text) : ReadCount(text);
+}
+
 }  // namespace
 
 std::string ToText(const ScalarValue& value) {
@@ -43,6 +53,14 @@ constexpr ValueType kCount = {.shape = Shape::kScalar,
                               .read = ReadCount,
                               .description = "a whole number from 1 up",
                               .python_type = "int"};
+constexpr ValueType kCountOrColumn = {.shape = Shape::kScalar,
+                                      .read = ReadCountOrColumn,
+                                      .description = "a whole number from 1 up, or a column",
+                                      .python_type = "int | Column"};
+constexpr ValueType kColumn = {.shape = Shape::kScalar,
+                               .read = ReadColumn,
+                               .description = "a column",
+                               .python_type = "Column"};
 constexpr ValueType kPositiveNumber = {.shape = Shape::kScalar,
                                        .read = ReadPositiveNumber,
                                        .description = "a number above 0",
@@ -62,6 +80,7 @@ constexpr ValueType kParameterNames = {
 constexpr ValueType kAmount = {.shape = Shape::kArray, .python_type = "Numbers"};
 constexpr ValueType kParameterValue = {.shape = Shape::kArray, .python_type = "Numbers"};
 constexpr ValueType kModel = {.shape = Shape::kModel, .python_type = "Spec | str"};
+constexpr ValueType kPredictors = {.shape = Shape::kPredictors, .python_type = "Columns"};
 
 }  // namespace value_types
 }  // namespace emfold

@@ -1,6 +1,6 @@
 // The types of value that a setting of the model language can have.
 //
-// The parser, the checks, model.json and Python's functions know only the four shapes below. All
+// The parser, the checks, model.json and Python's functions know only the five shapes below. All
 // else that they need comes from a ValueType, so a new type is one more constant in this file.
 #ifndef EMFOLD_WORKER_MODEL_NODE_VALUE_TYPE_H_
 #define EMFOLD_WORKER_MODEL_NODE_VALUE_TYPE_H_
@@ -30,6 +30,8 @@ struct ValueType {
     kArray,
     // Another model: length=poisson.
     kModel,
+    // Columns, patterns and factors, kept in ModelSpec::given: given=[a, b*, factor(c)].
+    kPredictors,
   };
 
   Shape shape;
@@ -46,6 +48,9 @@ namespace value_types {
 
 // A whole number from 1 up.
 extern const ValueType kCount;
+// That, or the name of a column.
+extern const ValueType kCountOrColumn;
+extern const ValueType kColumn;
 extern const ValueType kPositiveNumber;
 extern const ValueType kBoolean;
 // One of the setting's own `words`.
@@ -61,6 +66,7 @@ extern const ValueType kAmount;
 // Numbers with the shape and the domain of the parameter that the setting is about.
 extern const ValueType kParameterValue;
 extern const ValueType kModel;
+extern const ValueType kPredictors;
 
 }  // namespace value_types
 }  // namespace emfold

@@ -16,14 +16,24 @@ void TakeCell(absl::string_view& bytes, v1::TableColumn& column) {
   bytes.remove_prefix(size);
 }
 
+v1::ScoredRows::Status StatusOf(int component, uint8_t mark) {
+  if (mark > 1) return static_cast<v1::ScoredRows::Status>(mark);
+  if (component < 0) return v1::ScoredRows::STATUS_IMPOSSIBLE;
+  return mark == 0 ? v1::ScoredRows::STATUS_OK : v1::ScoredRows::STATUS_UNSEEN_CATEGORY;
+}
+
 }  // namespace
 
 void ResultLines::AddScore(int64_t position, const Score& score, ConstTile posteriors, int row) {
-  AppendRaw(score.log_density, lines.bytes);
-  AppendRaw<int32_t>(score.component, lines.bytes);
-  AppendRaw<uint8_t>(score.has_unseen_label ? 1 : 0, lines.bytes);
+  const bool is_skipped = score.skipped != v1::ScoredRows::STATUS_UNSPECIFIED;
+  const int component = is_skipped ? -1 : score.component;
+  AppendRaw(is_skipped ? 0 : score.log_density, lines.bytes);
+  AppendRaw<int32_t>(component, lines.bytes);
+  // The byte is 1 for an unseen label, and above that the status of a skipped row.
+  const int unseen = score.has_unseen_label ? 1 : 0;
+  AppendRaw(static_cast<uint8_t>(is_skipped ? int{score.skipped} : unseen), lines.bytes);
   for (int k = 0; k < posteriors.lines; ++k)
-    AppendRaw(score.component < 0 ? 0 : posteriors[k][row], lines.bytes);
+    AppendRaw(component < 0 ? 0 : posteriors[k][row], lines.bytes);
   lines.bytes.append(score.id.data(), score.id.size());
   EndLine(position);
 }
@@ -115,9 +125,7 @@ void ResultFormat::DecodeScore(absl::string_view line, v1::ScoredRows& rows) con
   rows.add_log_density(ConsumeRaw<double>(line));
   const auto component = ConsumeRaw<int32_t>(line);
   rows.add_component(component);
-  const auto if_possible = ConsumeRaw<uint8_t>(line) == 0 ? v1::ScoredRows::STATUS_OK
-                                                          : v1::ScoredRows::STATUS_UNSEEN_CATEGORY;
-  rows.add_status(component < 0 ? v1::ScoredRows::STATUS_IMPOSSIBLE : if_possible);
+  rows.add_status(StatusOf(component, ConsumeRaw<uint8_t>(line)));
   for (int k = 0; k < header_.components(); ++k) rows.add_posteriors(ConsumeRaw<double>(line));
   if (!header_.id_column().empty()) rows.add_ids(std::string(line));
 }

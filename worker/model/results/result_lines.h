@@ -30,6 +30,8 @@ struct ResultLines {
     int component;
     bool has_unseen_label;
     absl::string_view id;
+    // Why the row was not scored, if it was not. It then has log-density 0 and no component.
+    v1::ScoredRows::Status skipped = v1::ScoredRows::STATUS_UNSPECIFIED;
   };
   // Writes a score and ends the line. The posteriors are column `row` of the tile. Add any cells
   // for --keep first.

@@ -104,12 +104,16 @@ void RowScorer::AddObservations(ResultLines& results) {
   const Shard& shard = evaluator_.bound().shard();
   for (int i = 0; i < block.real_rows; ++i) {
     const int likeliest = LikeliestOf(posteriors, i);
+    const bool is_left_out =
+        evaluator_.bound().weights().LacksPredictor(shard.observations().begin + block.offset + i);
     AddKeptCells(shard.RowsOf({.begin = block.offset + i, .end = block.offset + i + 1}), results);
     results.AddScore(shard.observations().begin + block.offset + i,
                      {.log_density = LogDensityOf(block, i, log_densities[i]),
                       .component = std::isfinite(log_densities[i]) ? likeliest : -1,
                       .has_unseen_label = HasUnseenLabel(block, i),
-                      .id = shard.IdOf(block.offset + i)},
+                      .id = shard.IdOf(block.offset + i),
+                      .skipped = is_left_out ? v1::ScoredRows::STATUS_MISSING_PREDICTOR
+                                             : v1::ScoredRows::STATUS_UNSPECIFIED},
                      posteriors, i);
   }
 }
@@ -126,15 +130,18 @@ void RowScorer::AddSteps(const Decoder::Page& page, ResultLines& results) {
       sequence = sequences.ItemOf(step);
       id = are_rows ? shard.IdOf(sequence) : absl::StrCat(shard.FileRow(sequence) + 1);
     }
-    if (step + 1 == sequences[sequence].end && page.states[t] < 0) ++counts_.impossible;
+    const bool is_lag = step < sequences[sequence].begin + evaluator_.bound().model().lags();
+    if (!is_lag && step + 1 == sequences[sequence].end && page.states[t] < 0) ++counts_.impossible;
     const int64_t row = are_rows ? step : sequence;
     AddKeptCells({.begin = row, .end = row + 1}, results);
-    results.AddScore(are_rows ? shard.FileRow(step) : sequences.on_lower_ranks + step,
-                     {.log_density = LogDensityOf(page.steps, t, page.log_densities[t]),
-                      .component = page.states[t],
-                      .has_unseen_label = HasUnseenLabel(page.steps, t),
-                      .id = id},
-                     page.posteriors, t);
+    results.AddScore(
+        are_rows ? shard.FileRow(step) : sequences.on_lower_ranks + step,
+        {.log_density = LogDensityOf(page.steps, t, page.log_densities[t]),
+         .component = page.states[t],
+         .has_unseen_label = HasUnseenLabel(page.steps, t),
+         .id = id,
+         .skipped = is_lag ? v1::ScoredRows::STATUS_LAG : v1::ScoredRows::STATUS_UNSPECIFIED},
+        page.posteriors, t);
   }
 }
 

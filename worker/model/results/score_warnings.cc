@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "proto/cpp/support/text.h"
 #include "worker/data/cell_text.h"
+#include "worker/model/estep/covariates.h"
 #include "worker/model/estep/suitability.h"
 #include "worker/model/language/spellings.h"
 
@@ -36,7 +37,7 @@ std::optional<std::string> WarnOfLabelReadAsMissing(const Model& model, const Sc
 std::vector<std::string> ColumnsWithUnseenLabels(const Model& model, const Schema& schema) {
   std::set<std::string> columns;
   for (const Input& input : model.inputs()) {
-    if (!input.family->reads_labels) continue;
+    if (!input.family->reads_labels || input.is_predictor) continue;
     const Labels& labels = schema.InfoOf(input.use.column).labels();
     if (std::ranges::count(MatchLabels(input.spec->categories(), labels), 0) > 0)
       columns.insert(input.use.column);

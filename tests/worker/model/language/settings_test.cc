@@ -25,6 +25,10 @@ v1::ModelSpec EmptyNode(const Family& family) {
 
 // A valid value, or nothing where the family has none.
 std::string ExampleOf(const Family& family, const Setting& setting) {
+  // These change a node's parameters, so predictors_test.cc covers them.
+  if (setting.name == kGivenSetting || setting.name == kLagsSetting ||
+      setting.name == kInitialSetting)
+    return "";
   if (setting.type == &value_types::kParameterNames) {
     const std::vector<std::string> names = ParameterNames(EmptyNode(family));
     return names.empty() ? "" : names[0];
@@ -54,13 +58,15 @@ TEST(Settings, FamiliesListOnlyRowsOfTheTable) {
   }
 }
 
-TEST(Settings, EachRowIsUsedAndNoNodeHasTwoKeywordsOfOneName) {
+TEST(Settings, EachRowIsUsedAndNoNodeHasTwoKeysOfOneName) {
   std::set<const Setting*> used;
   for (const Family& family : AllFamilies()) {
     const std::vector<std::string> parameters = ParameterNames(EmptyNode(family));
     std::set<std::string> names(parameters.begin(), parameters.end());
     for (const NodeSetting& setting : SettingsOf(family, EmptyNode(family))) {
-      EXPECT_TRUE(names.insert(setting.name).second) << family.name << " " << setting.name;
+      const absl::string_view file_key = setting.row->file_key;
+      EXPECT_TRUE(names.insert(file_key.empty() ? setting.name : std::string(file_key)).second)
+          << family.name << " " << setting.name;
       used.insert(setting.row);
     }
   }
