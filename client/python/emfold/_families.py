@@ -7,6 +7,8 @@ from typing import Literal, TypedDict, Unpack
 
 from emfold._spec import (
     Argument,
+    Column,
+    Columns,
     Label,
     Labels,
     Names,
@@ -53,6 +55,9 @@ __all__ = [
 
 class _MixtureKeywords(TypedDict, total=False):
     weights: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
     labels: Labels | None
     pseudo_count: Numbers | None
     fixed: Names | None
@@ -60,6 +65,8 @@ class _MixtureKeywords(TypedDict, total=False):
     tie: Names | None
     prior_weights: Numbers | None
     prior_weights_weight: Numbers | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def mixture(
@@ -72,6 +79,9 @@ def mixture(
     of one model, and a `range` tries each K.
 
     weights: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
     labels: The names of the first components or states.
     pseudo_count: Added to every count from which a probability is estimated.
     fixed: The parameters that keep their starting values.
@@ -79,6 +89,8 @@ def mixture(
     tie: The parameters to share: under `key`, or else across the nearest mixture or hmm.
     prior_weights: The mode of a conjugate prior on `weights`.
     prior_weights_weight: How many rows the prior on `weights` is worth; 1 by default.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_combinator("mixture", arguments, keywords)
 
@@ -107,6 +119,11 @@ def record(
 class _GaussianKeywords(TypedDict, total=False):
     mean: Numbers | None
     variance: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
+    lags: int | None
+    censored: Column | None
     ridge: Numbers | None
     fixed: Names | None
     key: Label | None
@@ -115,6 +132,8 @@ class _GaussianKeywords(TypedDict, total=False):
     prior_mean_weight: Numbers | None
     prior_variance: Numbers | None
     prior_variance_weight: Numbers | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def gaussian(
@@ -128,6 +147,11 @@ def gaussian(
 
     mean: The parameter's starting value.
     variance: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
+    censored: A column with 0 for an exact cell, 1 for a lower limit and -1 for an upper limit.
     ridge: Added to every variance after each M-step.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
@@ -136,6 +160,8 @@ def gaussian(
     prior_mean_weight: How many rows the prior on `mean` is worth; 1 by default.
     prior_variance: The mode of a conjugate prior on `variance`.
     prior_variance_weight: How many rows the prior on `variance` is worth; 1 by default.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_distribution("gaussian", arguments, keywords)
 
@@ -143,6 +169,10 @@ def gaussian(
 class _MvnKeywords(TypedDict, total=False):
     mean: Numbers | None
     covariance: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
+    lags: int | None
     form: Literal["full", "diagonal", "spherical"] | None
     ridge: Numbers | None
     fixed: Names | None
@@ -152,6 +182,8 @@ class _MvnKeywords(TypedDict, total=False):
     prior_mean_weight: Numbers | None
     prior_covariance: Numbers | None
     prior_covariance_weight: Numbers | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def mvn(
@@ -164,6 +196,10 @@ def mvn(
 
     mean: The parameter's starting value.
     covariance: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
     form: Whether the covariance is a matrix, a variance for each column, or one variance. One of
         full, diagonal, spherical. By default full.
     ridge: Added to every variance after each M-step.
@@ -174,18 +210,27 @@ def mvn(
     prior_mean_weight: How many rows the prior on `mean` is worth; 1 by default.
     prior_covariance: The mode of a conjugate prior on `covariance`.
     prior_covariance_weight: How many rows the prior on `covariance` is worth; 1 by default.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_distribution("mvn", arguments, keywords)
 
 
 class _PoissonKeywords(TypedDict, total=False):
     rate: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
+    lags: int | None
+    exposure: Column | None
     zero_truncated: bool | None
     fixed: Names | None
     key: Label | None
     tie: Names | None
     prior_rate: Numbers | None
     prior_rate_weight: Numbers | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def poisson(
@@ -198,12 +243,19 @@ def poisson(
     independent, each with its own parameters.
 
     rate: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
+    exposure: A column that multiplies the mean of the count.
     zero_truncated: Whether a count of 0 cannot occur. By default False.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
     tie: The parameters to share: under `key`, or else across the nearest mixture or hmm.
     prior_rate: The mode of a conjugate prior on `rate`.
     prior_rate_weight: How many rows the prior on `rate` is worth; 1 by default.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_distribution("poisson", arguments, keywords)
 
@@ -211,9 +263,16 @@ def poisson(
 class _GammaKeywords(TypedDict, total=False):
     shape: Numbers | None
     rate: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
+    lags: int | None
+    censored: Column | None
     fixed: Names | None
     key: Label | None
     tie: Names | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def gamma(
@@ -227,15 +286,26 @@ def gamma(
 
     shape: The parameter's starting value.
     rate: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
+    censored: A column with 0 for an exact cell, 1 for a lower limit and -1 for an upper limit.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
     tie: The parameters to share: under `key`, or else across the nearest mixture or hmm.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_distribution("gamma", arguments, keywords)
 
 
 class _CategoricalKeywords(TypedDict, total=False):
     probabilities: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
+    lags: int | None
     categories: Labels | None
     pseudo_count: Numbers | None
     fixed: Names | None
@@ -243,6 +313,8 @@ class _CategoricalKeywords(TypedDict, total=False):
     tie: Names | None
     prior_probabilities: Numbers | None
     prior_probabilities_weight: Numbers | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def categorical(
@@ -255,6 +327,10 @@ def categorical(
     independent, each with its own parameters.
 
     probabilities: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
     categories: The labels, in the order of their probabilities. By default the data's, sorted.
     pseudo_count: Added to every count from which a probability is estimated.
     fixed: The parameters that keep their starting values.
@@ -262,6 +338,8 @@ def categorical(
     tie: The parameters to share: under `key`, or else across the nearest mixture or hmm.
     prior_probabilities: The mode of a conjugate prior on `probabilities`.
     prior_probabilities_weight: How many rows the prior on `probabilities` is worth; 1 by default.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_distribution("categorical", arguments, keywords)
 
@@ -269,6 +347,11 @@ def categorical(
 class _LognormalKeywords(TypedDict, total=False):
     mean_log: Numbers | None
     variance_log: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
+    lags: int | None
+    censored: Column | None
     ridge: Numbers | None
     fixed: Names | None
     key: Label | None
@@ -277,6 +360,8 @@ class _LognormalKeywords(TypedDict, total=False):
     prior_mean_log_weight: Numbers | None
     prior_variance_log: Numbers | None
     prior_variance_log_weight: Numbers | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def lognormal(
@@ -290,6 +375,11 @@ def lognormal(
 
     mean_log: The parameter's starting value.
     variance_log: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
+    censored: A column with 0 for an exact cell, 1 for a lower limit and -1 for an upper limit.
     ridge: Added to every variance after each M-step.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
@@ -298,17 +388,26 @@ def lognormal(
     prior_mean_log_weight: How many rows the prior on `mean_log` is worth; 1 by default.
     prior_variance_log: The mode of a conjugate prior on `variance_log`.
     prior_variance_log_weight: How many rows the prior on `variance_log` is worth; 1 by default.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_distribution("lognormal", arguments, keywords)
 
 
 class _ExponentialKeywords(TypedDict, total=False):
     rate: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
+    lags: int | None
+    censored: Column | None
     fixed: Names | None
     key: Label | None
     tie: Names | None
     prior_rate: Numbers | None
     prior_rate_weight: Numbers | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def exponential(
@@ -321,11 +420,18 @@ def exponential(
     independent, each with its own parameters.
 
     rate: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
+    censored: A column with 0 for an exact cell, 1 for a lower limit and -1 for an upper limit.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
     tie: The parameters to share: under `key`, or else across the nearest mixture or hmm.
     prior_rate: The mode of a conjugate prior on `rate`.
     prior_rate_weight: How many rows the prior on `rate` is worth; 1 by default.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_distribution("exponential", arguments, keywords)
 
@@ -333,6 +439,7 @@ def exponential(
 class _InverseGaussianKeywords(TypedDict, total=False):
     mean: Numbers | None
     shape: Numbers | None
+    censored: Column | None
     fixed: Names | None
     key: Label | None
     tie: Names | None
@@ -349,6 +456,7 @@ def inverse_gaussian(
 
     mean: The parameter's starting value.
     shape: The parameter's starting value.
+    censored: A column with 0 for an exact cell, 1 for a lower limit and -1 for an upper limit.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
     tie: The parameters to share: under `key`, or else across the nearest mixture or hmm.
@@ -359,9 +467,16 @@ def inverse_gaussian(
 class _WeibullKeywords(TypedDict, total=False):
     shape: Numbers | None
     scale: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
+    lags: int | None
+    censored: Column | None
     fixed: Names | None
     key: Label | None
     tie: Names | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def weibull(
@@ -375,9 +490,16 @@ def weibull(
 
     shape: The parameter's starting value.
     scale: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
+    censored: A column with 0 for an exact cell, 1 for a lower limit and -1 for an upper limit.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
     tie: The parameters to share: under `key`, or else across the nearest mixture or hmm.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_distribution("weibull", arguments, keywords)
 
@@ -385,9 +507,17 @@ def weibull(
 class _BetaKeywords(TypedDict, total=False):
     alpha: Numbers | None
     beta: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    precision: Numbers | None
+    given: Columns | None
+    lags: int | None
+    censored: Column | None
     fixed: Names | None
     key: Label | None
     tie: Names | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def beta(
@@ -401,9 +531,17 @@ def beta(
 
     alpha: The parameter's starting value.
     beta: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    precision: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
+    censored: A column with 0 for an exact cell, 1 for a lower limit and -1 for an upper limit.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
     tie: The parameters to share: under `key`, or else across the nearest mixture or hmm.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_distribution("beta", arguments, keywords)
 
@@ -412,6 +550,11 @@ class _StudentTKeywords(TypedDict, total=False):
     location: Numbers | None
     scale: Numbers | None
     df: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
+    lags: int | None
+    censored: Column | None
     ridge: Numbers | None
     fixed: Names | None
     key: Label | None
@@ -420,6 +563,8 @@ class _StudentTKeywords(TypedDict, total=False):
     prior_location_weight: Numbers | None
     prior_scale: Numbers | None
     prior_scale_weight: Numbers | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def student_t(
@@ -434,6 +579,11 @@ def student_t(
     location: The parameter's starting value.
     scale: The parameter's starting value.
     df: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
+    censored: A column with 0 for an exact cell, 1 for a lower limit and -1 for an upper limit.
     ridge: Added to every variance after each M-step.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
@@ -442,6 +592,8 @@ def student_t(
     prior_location_weight: How many rows the prior on `location` is worth; 1 by default.
     prior_scale: The mode of a conjugate prior on `scale`.
     prior_scale_weight: How many rows the prior on `scale` is worth; 1 by default.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_distribution("student_t", arguments, keywords)
 
@@ -477,10 +629,17 @@ def von_mises(
 class _NegativeBinomialKeywords(TypedDict, total=False):
     mean: Numbers | None
     dispersion: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
+    lags: int | None
+    exposure: Column | None
     zero_truncated: bool | None
     fixed: Names | None
     key: Label | None
     tie: Names | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def negative_binomial(
@@ -494,16 +653,24 @@ def negative_binomial(
 
     mean: The parameter's starting value.
     dispersion: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
+    exposure: A column that multiplies the mean of the count.
     zero_truncated: Whether a count of 0 cannot occur. By default False.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
     tie: The parameters to share: under `key`, or else across the nearest mixture or hmm.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_distribution("negative_binomial", arguments, keywords)
 
 
 class _GeometricKeywords(TypedDict, total=False):
     probability: Numbers | None
+    exposure: Column | None
     zero_truncated: bool | None
     pseudo_count: Numbers | None
     fixed: Names | None
@@ -523,6 +690,7 @@ def geometric(
     independent, each with its own parameters.
 
     probability: The parameter's starting value.
+    exposure: A column that multiplies the mean of the count.
     zero_truncated: Whether a count of 0 cannot occur. By default False.
     pseudo_count: Added to every count from which a probability is estimated.
     fixed: The parameters that keep their starting values.
@@ -536,6 +704,10 @@ def geometric(
 
 class _BernoulliKeywords(TypedDict, total=False):
     probability: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
+    lags: int | None
     zero_truncated: bool | None
     pseudo_count: Numbers | None
     fixed: Names | None
@@ -543,6 +715,8 @@ class _BernoulliKeywords(TypedDict, total=False):
     tie: Names | None
     prior_probability: Numbers | None
     prior_probability_weight: Numbers | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def bernoulli(
@@ -555,6 +729,10 @@ def bernoulli(
     independent, each with its own parameters.
 
     probability: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
     zero_truncated: Whether a count of 0 cannot occur. By default False.
     pseudo_count: Added to every count from which a probability is estimated.
     fixed: The parameters that keep their starting values.
@@ -562,13 +740,19 @@ def bernoulli(
     tie: The parameters to share: under `key`, or else across the nearest mixture or hmm.
     prior_probability: The mode of a conjugate prior on `probability`.
     prior_probability_weight: How many rows the prior on `probability` is worth; 1 by default.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_distribution("bernoulli", arguments, keywords)
 
 
 class _BinomialKeywords(TypedDict, total=False):
     probability: Numbers | None
-    trials: int | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
+    lags: int | None
+    trials: int | Column | None
     zero_truncated: bool | None
     pseudo_count: Numbers | None
     fixed: Names | None
@@ -576,6 +760,8 @@ class _BinomialKeywords(TypedDict, total=False):
     tie: Names | None
     prior_probability: Numbers | None
     prior_probability_weight: Numbers | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def binomial(
@@ -588,7 +774,11 @@ def binomial(
     independent, each with its own parameters.
 
     probability: The parameter's starting value.
-    trials: The number of trials in each row. Required.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
+    trials: The number of trials in each row, or a column that holds it. Required.
     zero_truncated: Whether a count of 0 cannot occur. By default False.
     pseudo_count: Added to every count from which a probability is estimated.
     fixed: The parameters that keep their starting values.
@@ -596,6 +786,8 @@ def binomial(
     tie: The parameters to share: under `key`, or else across the nearest mixture or hmm.
     prior_probability: The mode of a conjugate prior on `probability`.
     prior_probability_weight: How many rows the prior on `probability` is worth; 1 by default.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_distribution("binomial", arguments, keywords)
 
@@ -717,12 +909,17 @@ def optional(
 
 class _ZeroInflatedKeywords(TypedDict, total=False):
     zero_probability: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
     pseudo_count: Numbers | None
     fixed: Names | None
     key: Label | None
     tie: Names | None
     prior_zero_probability: Numbers | None
     prior_zero_probability_weight: Numbers | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def zero_inflated(
@@ -734,6 +931,9 @@ def zero_inflated(
     The arguments are the models inside it, as `Spec`s or as text.
 
     zero_probability: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
     pseudo_count: Added to every count from which a probability is estimated.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
@@ -741,6 +941,8 @@ def zero_inflated(
     prior_zero_probability: The mode of a conjugate prior on `zero_probability`.
     prior_zero_probability_weight: How many rows the prior on `zero_probability` is worth; 1 by
         default.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_combinator("zero_inflated", arguments, keywords)
 
@@ -748,6 +950,9 @@ def zero_inflated(
 class _HmmKeywords(TypedDict, total=False):
     initial: Numbers | None
     transitions: Numbers | None
+    intercept: Numbers | None
+    coefficients: Numbers | None
+    given: Columns | None
     labels: Labels | None
     pseudo_count: Numbers | None
     fixed: Names | None
@@ -757,6 +962,8 @@ class _HmmKeywords(TypedDict, total=False):
     prior_initial_weight: Numbers | None
     prior_transitions: Numbers | None
     prior_transitions_weight: Numbers | None
+    prior_coefficients: Numbers | None
+    prior_coefficients_weight: Numbers | None
 
 
 def hmm(
@@ -768,8 +975,12 @@ def hmm(
     The arguments are the models inside it, as `Spec`s or as text. A first argument K makes K copies
     of one model, and a `range` tries each K.
 
-    initial: The parameter's starting value.
+    initial: The parameter's starting value. With `stationary`, the chain starts in its stationary
+        distribution.
     transitions: The parameter's starting value.
+    intercept: The parameter's starting value.
+    coefficients: The parameter's starting value.
+    given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
     labels: The names of the first components or states.
     pseudo_count: Added to every count from which a probability is estimated.
     fixed: The parameters that keep their starting values.
@@ -779,6 +990,8 @@ def hmm(
     prior_initial_weight: How many rows the prior on `initial` is worth; 1 by default.
     prior_transitions: The mode of a conjugate prior on `transitions`.
     prior_transitions_weight: How many rows the prior on `transitions` is worth; 1 by default.
+    prior_coefficients: The mode of a conjugate prior on `coefficients`.
+    prior_coefficients_weight: How many rows the prior on `coefficients` is worth; 1 by default.
     """
     return write_combinator("hmm", arguments, keywords)
 
@@ -988,6 +1201,7 @@ def regression(
 class _LogisticKeywords(TypedDict, total=False):
     location: Numbers | None
     scale: Numbers | None
+    censored: Column | None
     fixed: Names | None
     key: Label | None
     tie: Names | None
@@ -1004,6 +1218,7 @@ def logistic(
 
     location: The parameter's starting value.
     scale: The parameter's starting value.
+    censored: A column with 0 for an exact cell, 1 for a lower limit and -1 for an upper limit.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
     tie: The parameters to share: under `key`, or else across the nearest mixture or hmm.

@@ -23,11 +23,15 @@ SEQUENCE_FAMILIES = {
 
 SETTINGS = {
     "categories",
+    "censored",
     "count",
+    "exposure",
     "fixed",
     "form",
+    "given",
     "key",
     "labels",
+    "lags",
     "length",
     "period",
     "prior_coefficients",

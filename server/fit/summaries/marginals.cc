@@ -14,6 +14,7 @@
 #include "server/load/score_table.h"
 #include "worker/model/combinators/gates.h"
 #include "worker/model/compiled/distribution.h"
+#include "worker/model/node/predictors.h"
 
 namespace emfold {
 namespace {
@@ -50,7 +51,7 @@ Sources FindSources(const Model& model) {
 bool IsDrawable(const std::vector<Source>& sources, size_t columns) {
   const auto has_marginal = [](const Source& source) {
     const Family& family = *source.unit->family;
-    return !family.has_steps() && !family.has_predictors &&
+    return !family.has_steps() && !HasCovariates(*source.unit->spec) &&
            source.unit->spec->columns_size() <= kWidestLeaf;
   };
   return sources.size() * columns <= kMaxLeaves && std::ranges::all_of(sources, has_marginal);

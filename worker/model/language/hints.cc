@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "proto/cpp/api/status.h"
@@ -164,8 +165,10 @@ std::optional<std::string> PredictorHint(const v1::ModelSpec& node, absl::string
   other.set_family(node.family());
   if (!HasPredictors(node)) other.add_given();
   if (!HasKeyword(other, name)) return std::nullopt;
-  if (HasPredictors(node)) return absl::StrCat("with predictors, ", kUseIntercept);
-  return "it goes with predictors; add given=[...]";
+  if (!HasPredictors(node)) return "it goes with predictors; add given=[...]";
+  if (absl::StartsWith(name, "prior_") || name == kPseudoCountSetting)
+    return "with predictors, use prior_coefficients";
+  return absl::StrCat("with predictors, ", kUseIntercept);
 }
 
 std::vector<absl::string_view> FamiliesThatList(absl::string_view setting) {
