@@ -54,11 +54,6 @@ int64_t LeadingFractions(const double* x, int64_t count, double least, double gr
   return i;
 }
 
-// 0 for a missing cell, and otherwise -inf.
-HWY_INLINE Vector LogDensityOutside(Vector x) {
-  return hn::IfThenZeroElse(hn::IsNaN(x), MinusInfinity());
-}
-
 void MarkCounts(const double* x, int rows, Marks marks, double* counts) {
   for (int i = 0; i < rows; i += kLanes) {
     const Vector cell = Load(x + i);

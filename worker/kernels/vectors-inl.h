@@ -37,6 +37,11 @@ HWY_INLINE double Sum(Vector values) { return hn::GetLane(hn::SumOfLanes(Doubles
 
 HWY_INLINE Vector MinusInfinity() { return hn::Neg(hn::Inf(Doubles())); }
 
+// The log-density of a cell outside a support: 0 for a missing one, and otherwise -inf.
+HWY_INLINE Vector LogDensityOutside(Vector x) {
+  return hn::IfThenZeroElse(hn::IsNaN(x), MinusInfinity());
+}
+
 // Zeroes a register tile of any shape. On NEON, `= {}` would leave its vectors as they were.
 HWY_INLINE void Clear(Vector& vector) { vector = Zero(); }
 template <typename Part, int kParts>

@@ -63,6 +63,15 @@ class BernoulliSet final : public LabelNode {
     return false;
   }
 
+  void Gradient(const double* statistics, const double* probabilities,
+                double* gradient) const override {
+    for (int j = 0; j < size(); ++j) {
+      const double present = statistics[1 + j];
+      gradient[j] =
+          ProbabilityGradient(probabilities[j], present, statistics[kTotalWeight] - present);
+    }
+  }
+
   void ExpectStatistics(const double* probabilities, double* statistics) const override {
     for (int j = 0; j < size(); ++j) statistics[1 + j] = statistics[0] * probabilities[j];
   }

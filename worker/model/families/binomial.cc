@@ -5,11 +5,13 @@
 #include <random>
 #include <vector>
 
+#include "worker/model/densities/binomial_density.h"
 #include "worker/model/family_parts/feature_node.h"
 #include "worker/model/family_parts/supports.h"
 #include "worker/model/family_parts/zero_truncated.h"
 #include "worker/model/math/special_functions.h"
 #include "worker/model/node/simplex.h"
+#include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
 namespace {
@@ -23,7 +25,7 @@ class Binomial : public FeatureNode, public CountDistribution {
       : FeatureNode({.features = kFeatures, .statistics = 3}), trials_(TrialsOf(config.spec())) {
     constexpr int kMaxTabledCount = 1024;
     for (int x = 0; x <= std::min(trials_, kMaxTabledCount); ++x)
-      log_choose_.push_back(LogChoose(x));
+      log_choose_.push_back(LogChoose(trials_, x));
   }
 
   void Prepare(const double* probability, double* factors) const override {
@@ -40,6 +42,11 @@ class Binomial : public FeatureNode, public CountDistribution {
                         successes + SumOf(sharing, kFailures));
     });
     return false;
+  }
+
+  void Gradient(const double* statistics, const double* probability,
+                double* gradient) const override {
+    *gradient = ProbabilityGradient(*probability, statistics[kSuccesses], statistics[kFailures]);
   }
 
   void ExpectStatistics(const double* probability, double* statistics) const override {
@@ -73,11 +80,6 @@ class Binomial : public FeatureNode, public CountDistribution {
   }
 
  private:
-  double LogChoose(double x) const {
-    if (x == 0 || x == trials_) return 0;
-    return LogGamma(trials_ + 1.0) - LogGamma(x + 1) - LogGamma(trials_ - x + 1);
-  }
-
   void SharedFeatures(const Block& block, Tile lines) const override {
     const double* x = block.Numbers(Input()).values;
     for (int i = 0; i < block.rows; ++i) {
@@ -87,7 +89,8 @@ class Binomial : public FeatureNode, public CountDistribution {
       lines[kFailures][i] = usable ? trials_ - x[i] : 0;
       if (usable) {
         const auto count = static_cast<size_t>(x[i]);
-        lines[kBaseMeasure][i] = count < log_choose_.size() ? log_choose_[count] : LogChoose(x[i]);
+        lines[kBaseMeasure][i] =
+            count < log_choose_.size() ? log_choose_[count] : LogChoose(trials_, x[i]);
       } else {
         lines[kBaseMeasure][i] = MissingOrImpossible(x[i]);
       }
@@ -105,17 +108,22 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
 }
 
 bool AdmitsSuccesses(double x, const v1::ModelSpec& spec) {
-  return IsCount(x) && x <= TrialsOf(spec);
+  // Under trials=COL, each row has a limit of its own.
+  const int trials = TrialsOf(spec);
+  return IsCount(x) && (trials == 0 || x <= trials);
 }
+
+constexpr RegressionForm kForm = {
+    .parameters = Parameters, .make = MakeCounts<Binomial>, .density = BinomialDensity};
 
 }  // namespace
 
 Family BinomialFamily() {
   return {.name = "binomial",
           .kind = Family::Kind::kScalar,
-          .parameters = Parameters,
-          .make = MakeCounts<Binomial>,
-          .settings = {kTrialsSetting, kZeroTruncatedSetting},
+          .parameters = RegressionParameters<kForm>,
+          .make = MakeRegression<kForm>,
+          .settings = {kGivenSetting, kLagsSetting, kTrialsSetting, kZeroTruncatedSetting},
           .is_discrete = true,
           .admits = AdmitsSuccesses,
           .support = "a whole number from 0 to its trials"};
@@ -124,9 +132,9 @@ Family BinomialFamily() {
 Family BernoulliFamily() {
   return {.name = "bernoulli",
           .kind = Family::Kind::kScalar,
-          .parameters = Parameters,
-          .make = MakeCounts<Binomial>,
-          .settings = {kZeroTruncatedSetting},
+          .parameters = RegressionParameters<kForm>,
+          .make = MakeRegression<kForm>,
+          .settings = {kGivenSetting, kLagsSetting, kZeroTruncatedSetting},
           .is_discrete = true,
           .imputes_mode = true,
           .admits = AdmitsSuccesses,

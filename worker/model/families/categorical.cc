@@ -43,6 +43,11 @@ class Categorical final : public LabelNode {
     return false;
   }
 
+  void Gradient(const double* statistics, const double* probabilities,
+                double* gradient) const override {
+    SimplexGradient(probabilities, size(), statistics + 2, gradient);
+  }
+
   void ExpectStatistics(const double* probabilities, double* statistics) const override {
     ExpectCounts(probabilities, size(), statistics + 2);
   }

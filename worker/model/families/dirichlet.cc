@@ -3,21 +3,18 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <random>
 #include <span>
 #include <vector>
 
+#include "worker/model/densities/beta_density.h"
 #include "worker/model/family_parts/feature_node.h"
 #include "worker/model/family_parts/supports.h"
 #include "worker/model/math/special_functions.h"
 #include "worker/model/node/continuous.h"
+#include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
 namespace {
-
-// The total concentration at which a component has collapsed. The usual floor would allow more, but
-// past this the terms of the log-density cancel to fewer than seven digits.
-constexpr double kMaxTotalConcentration = 1e8;
 
 // Shares that were rounded for a report may miss a sum of 1 by this much. They are rescaled.
 constexpr double kSumTolerance = 0.02 + 1e-9;
@@ -44,6 +41,11 @@ class Shares : public FeatureNode, public Continuous {
     bool floored = false;
     group.ForEachSet(0, [&](Members sharing) { floored = Fit(sharing) || floored; });
     return floored;
+  }
+
+  void Gradient(const double* statistics, const double* concentrations,
+                double* gradient) const final {
+    ConcentrationGradient({concentrations, size_}, statistics, gradient);
   }
 
   void ExpectStatistics(const double* concentrations, double* statistics) const final {
@@ -248,6 +250,9 @@ std::vector<ParameterInfo> BetaParameters(const v1::ModelSpec& /*spec*/) {
            .ties_alone = false}};
 }
 
+constexpr RegressionForm kBetaForm = {
+    .parameters = BetaParameters, .make = Make<Beta>, .density = BetaDensity};
+
 }  // namespace
 
 // At the maximum digamma(a_j) = digamma(total) + mean(log x_j), which leaves one unknown.
@@ -270,18 +275,11 @@ void ExpectLogShares(std::span<const double> concentrations, double* sums) {
     sums[1 + j] = sums[0] * (Digamma(concentrations[j]) - of_total);
 }
 
-// In logs, because a small concentration's gamma variate underflows.
-std::vector<double> DrawShares(std::span<const double> concentrations, KeyedRandom& random) {
-  std::vector<double> shares;
-  for (const double concentration : concentrations) {
-    const double lifted = std::gamma_distribution(concentration + 1)(random);
-    shares.push_back(std::log(lifted) + (std::log(random.Uniform()) / concentration));
-  }
-  const double top = std::ranges::max(shares);
-  for (double& share : shares) share = std::exp(share - top);
-  const double total = Sum(shares);
-  for (double& share : shares) share = std::min(AboveZero(share / total), std::nextafter(1.0, 0.0));
-  return shares;
+void ConcentrationGradient(std::span<const double> concentrations, const double* sums,
+                           double* gradient) {
+  const double of_total = Digamma(Sum(concentrations));
+  for (size_t j = 0; j < concentrations.size(); ++j)
+    gradient[j] = sums[1 + j] - (sums[0] * (Digamma(concentrations[j]) - of_total));
 }
 
 Family DirichletFamily() {
@@ -298,8 +296,9 @@ Family DirichletFamily() {
 Family BetaFamily() {
   return {.name = "beta",
           .kind = Family::Kind::kScalar,
-          .parameters = BetaParameters,
-          .make = Make<Beta>,
+          .parameters = RegressionParameters<kBetaForm>,
+          .make = MakeRegression<kBetaForm>,
+          .settings = {kCensoredSetting, kGivenSetting, kLagsSetting},
           .admits = [](double x, const v1::ModelSpec&) { return x > 0 && x < 1; },
           .derived = {LogOfPositive, LogOfComplement},
           .support = "a number above 0 and below 1"};

@@ -12,9 +12,7 @@
 #define EMFOLD_WORKER_MODEL_FAMILIES_DIRICHLET_H_
 
 #include <span>
-#include <vector>
 
-#include "worker/base/random.h"
 #include "worker/model/node/family.h"
 
 namespace emfold {
@@ -31,7 +29,9 @@ bool FitConcentrations(std::span<const double> mean_logs, std::span<double> conc
 // Given a weight in sums[0], sets sums[1 + j] to that weight times the expected log of share j.
 void ExpectLogShares(std::span<const double> concentrations, double* sums);
 
-std::vector<double> DrawShares(std::span<const double> concentrations, KeyedRandom& random);
+// The gradient of the log-likelihood, from sums that are laid out in the same way.
+void ConcentrationGradient(std::span<const double> concentrations, const double* sums,
+                           double* gradient);
 
 }  // namespace emfold
 

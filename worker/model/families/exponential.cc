@@ -4,10 +4,12 @@
 #include <cmath>
 #include <numbers>
 
+#include "worker/model/densities/exponential_density.h"
 #include "worker/model/family_parts/feature_node.h"
 #include "worker/model/family_parts/supports.h"
 #include "worker/model/math/special_functions.h"
 #include "worker/model/node/continuous.h"
+#include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
 namespace {
@@ -46,6 +48,10 @@ class Exponential final : public FeatureNode, public Continuous {
 
   double Penalty(const double* rate, const Prior& prior) const override {
     return prior.Weight(0) > 0 ? prior.Weight(0) * Deviance(*rate, prior.values[0]) : 0;
+  }
+
+  void Gradient(const double* statistics, const double* rate, double* gradient) const override {
+    *gradient = (statistics[kPresent] / *rate) - statistics[kValue];
   }
 
   void ExpectStatistics(const double* rate, double* statistics) const override {
@@ -87,13 +93,17 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
            .takes_prior = true}};
 }
 
+constexpr RegressionForm kForm = {
+    .parameters = Parameters, .make = Make<Exponential>, .density = ExponentialDensity};
+
 }  // namespace
 
 Family ExponentialFamily() {
   return {.name = "exponential",
           .kind = Family::Kind::kScalar,
-          .parameters = Parameters,
-          .make = Make<Exponential>,
+          .parameters = RegressionParameters<kForm>,
+          .make = MakeRegression<kForm>,
+          .settings = {kCensoredSetting, kGivenSetting, kLagsSetting},
           .admits = [](double x, const v1::ModelSpec&) { return x >= 0; },
           .support = "a number, 0 or more"};
 }

@@ -11,10 +11,12 @@
 #include "worker/kernels/centred.h"
 #include "worker/kernels/elementwise.h"
 #include "worker/kernels/products.h"
+#include "worker/model/densities/gamma_density.h"
 #include "worker/model/family_parts/feature_node.h"
 #include "worker/model/family_parts/supports.h"
 #include "worker/model/math/special_functions.h"
 #include "worker/model/node/continuous.h"
+#include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
 namespace {
@@ -129,6 +131,14 @@ class Gamma final : public FeatureNode, public Continuous {
       }
     });
     return floored;
+  }
+
+  void Gradient(const double* statistics, const double* parameters,
+                double* gradient) const override {
+    const double shape = parameters[kShape];
+    gradient[kShape] = (statistics[kPresent] * LogMinusDigamma(shape)) - statistics[kDeviance] +
+                       statistics[kRelativeGap];
+    gradient[kRate] = -shape / parameters[kRate] * statistics[kRelativeGap];
   }
 
   void Recentre(const Member& member, double* moved) const override {
@@ -249,13 +259,17 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
            .ties_alone = false}};
 }
 
+constexpr RegressionForm kForm = {
+    .parameters = Parameters, .make = Make<Gamma>, .density = GammaDensity};
+
 }  // namespace
 
 Family GammaFamily() {
   return {.name = "gamma",
           .kind = Family::Kind::kScalar,
-          .parameters = Parameters,
-          .make = Make<Gamma>,
+          .parameters = RegressionParameters<kForm>,
+          .make = MakeRegression<kForm>,
+          .settings = {kCensoredSetting, kGivenSetting, kLagsSetting},
           .admits = AdmitsPositive,
           .derived = {LogOfPositive},
           .support = "a number above 0"};

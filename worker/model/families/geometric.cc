@@ -4,10 +4,12 @@
 #include <cmath>
 
 #include "worker/kernels/elementwise.h"
+#include "worker/model/densities/binomial_density.h"
 #include "worker/model/family_parts/feature_node.h"
 #include "worker/model/family_parts/supports.h"
 #include "worker/model/family_parts/zero_truncated.h"
 #include "worker/model/node/simplex.h"
+#include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
 namespace {
@@ -33,6 +35,11 @@ class Geometric : public FeatureNode, public CountDistribution {
                         successes + SumOf(sharing, kCount));
     });
     return false;
+  }
+
+  void Gradient(const double* statistics, const double* probability,
+                double* gradient) const override {
+    *gradient = ProbabilityGradient(*probability, statistics[kPresent], statistics[kCount]);
   }
 
   void ExpectStatistics(const double* probability, double* statistics) const override {
@@ -73,14 +80,17 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
            .domain = Domain::kPositiveProbability}};
 }
 
+constexpr RegressionForm kForm = {
+    .parameters = Parameters, .make = MakeCounts<Geometric>, .density = GeometricDensity};
+
 }  // namespace
 
 Family GeometricFamily() {
   return {.name = "geometric",
           .kind = Family::Kind::kScalar,
-          .parameters = Parameters,
-          .make = MakeCounts<Geometric>,
-          .settings = {kZeroTruncatedSetting},
+          .parameters = RegressionParameters<kForm>,
+          .make = MakeRegression<kForm>,
+          .settings = {kExposureSetting, kZeroTruncatedSetting},
           .is_discrete = true,
           .admits = AdmitsCount,
           .support = "a whole number, 0 or more"};

@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <random>
 
 #include "worker/kernels/elementwise.h"
+#include "worker/model/densities/inverse_gaussian_density.h"
 #include "worker/model/family_parts/feature_node.h"
 #include "worker/model/family_parts/supports.h"
 #include "worker/model/node/continuous.h"
+#include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
 namespace {
@@ -63,6 +64,14 @@ class InverseGaussian final : public FeatureNode, public Continuous {
     return floored;
   }
 
+  void Gradient(const double* statistics, const double* parameters,
+                double* gradient) const override {
+    const double mean = parameters[kMean];
+    gradient[kMean] = parameters[kShape] / mean * statistics[kRelativeGap] / mean;
+    gradient[kShape] =
+        ((statistics[kPresent] / parameters[kShape]) - (statistics[kDeviance] / mean)) / 2;
+  }
+
   void Recentre(const Member& member, double* moved) const override {
     const double centre = member.centre[kMean];
     const double mean = member.parameters[kMean];
@@ -77,15 +86,10 @@ class InverseGaussian final : public FeatureNode, public Continuous {
     statistics[kDeviance] = statistics[kPresent] * parameters[kMean] / parameters[kShape];
   }
 
-  // The method of Michael, Schucany and Haas (1976): picks one of the two roots x of
-  // q = z^2 mean / shape, for a standard normal z.
   void Sample(int copy, Draw& draw) const override {
     const double* parameters = Parameters(draw, copy);
-    const double q = std::pow(std::normal_distribution()(draw.random), 2) * parameters[kMean] /
-                     parameters[kShape];
-    const double larger = 1 + (q / 2) + std::sqrt(q * (1 + (q / 4)));
-    const double ratio = draw.random.Uniform() * (1 + larger) < 1 ? larger : 1 / larger;
-    draw.Set(Input(), {.number = AboveZero(parameters[kMean] * ratio)});
+    draw.Set(Input(),
+             {.number = DrawInverseGaussian(parameters[kMean], parameters[kShape], draw.random)});
   }
 
   void Guess(const DataProfile& data_profile, double* parameters) const override {
@@ -140,13 +144,17 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
           {.name = "shape", .role = ParameterRole::kSpread, .domain = Domain::kPositive}};
 }
 
+constexpr RegressionForm kForm = {
+    .parameters = Parameters, .make = Make<InverseGaussian>, .density = InverseGaussianDensity};
+
 }  // namespace
 
 Family InverseGaussianFamily() {
   return {.name = "inverse_gaussian",
           .kind = Family::Kind::kScalar,
-          .parameters = Parameters,
-          .make = Make<InverseGaussian>,
+          .parameters = RegressionParameters<kForm>,
+          .make = MakeRegression<kForm>,
+          .settings = {kCensoredSetting},
           .admits = AdmitsPositive,
           .derived = {LogOfPositive},
           .support = "a number above 0"};

@@ -12,6 +12,7 @@
 #include "worker/kernels/topics.h"
 #include "worker/model/families/dirichlet.h"
 #include "worker/model/family_parts/label_node.h"
+#include "worker/model/family_parts/supports.h"
 #include "worker/model/math/special_functions.h"
 #include "worker/model/node/clustering.h"
 #include "worker/model/node/latent.h"
@@ -231,6 +232,16 @@ class Lda final : public LabelNode, public Latent, public Clustering {
                             .count_stride = topics_});
     }
     return false;
+  }
+
+  // The gammas maximise the bound, so it changes with the parameters as if they were constant.
+  void Gradient(const double* statistics, const double* parameters,
+                double* gradient) const override {
+    ConcentrationGradient(std::span(parameters, topics_), statistics + 1 + topics_, gradient);
+    for (int64_t k = 0; k < topics_; ++k) {
+      SimplexGradient(Topics(parameters)[k], size(), statistics + first_count() + k,
+                      gradient + topics_ + (k * size()), topics_);
+    }
   }
 
   void ExpectStatistics(const double* parameters, double* statistics) const override {

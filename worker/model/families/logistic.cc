@@ -10,9 +10,11 @@
 
 #include "worker/kernels/elementwise.h"
 #include "worker/kernels/products.h"
+#include "worker/model/densities/location_scale.h"
 #include "worker/model/family_parts/independent_gaussians.h"
 #include "worker/model/family_parts/leaf_node.h"
 #include "worker/model/node/continuous.h"
+#include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
 namespace {
@@ -100,6 +102,13 @@ class Logistic final : public NumericNode, public Continuous {
     return floored;
   }
 
+  void Gradient(const double* statistics, const double* parameters,
+                double* gradient) const override {
+    const double scale = parameters[kScale];
+    gradient[kLocation] = statistics[kFirstMoment] / scale / scale;
+    gradient[kScale] = ((statistics[kSecondMoment] / scale / scale) - statistics[kWeight]) / scale;
+  }
+
   void ExpectStatistics(const double* parameters, double* statistics) const override {
     statistics[kScaledWeight] = statistics[kWeight] * kMeanCurvature;
     statistics[kFirstMoment] = 0;
@@ -183,13 +192,17 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
           {.name = "scale", .role = ParameterRole::kSpread, .domain = Domain::kPositive}};
 }
 
+constexpr RegressionForm kForm = {
+    .parameters = Parameters, .make = Make<Logistic>, .density = LogisticDensity};
+
 }  // namespace
 
 Family LogisticFamily() {
   return {.name = "logistic",
           .kind = Family::Kind::kScalar,
-          .parameters = Parameters,
-          .make = Make<Logistic>,
+          .parameters = RegressionParameters<kForm>,
+          .make = MakeRegression<kForm>,
+          .settings = {kCensoredSetting},
           .relative_cost = 4,
           .support = "a finite number"};
 }

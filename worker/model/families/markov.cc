@@ -165,6 +165,11 @@ class Markov final : public LabelNode {
     return false;
   }
 
+  void Gradient(const double* statistics, const double* probabilities,
+                double* gradient) const override {
+    ChainGradient(probabilities, size(), statistics + 1, gradient);
+  }
+
   void ExpectStatistics(const double* probabilities, double* statistics) const override {
     ExpectChainCounts(probabilities, size(), statistics + 1);
   }

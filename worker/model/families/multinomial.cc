@@ -1,6 +1,5 @@
 #include "worker/model/families/multinomial.h"
 
-#include <array>
 #include <cmath>
 
 #include "worker/kernels/elementwise.h"
@@ -11,15 +10,6 @@ namespace emfold {
 namespace {
 
 enum ParameterIndex : uint8_t { kProbabilities };
-
-double LogFactorial(double count) {
-  static const auto table = [] {
-    std::array<double, 256> logs = {};
-    for (size_t n = 2; n < logs.size(); ++n) logs[n] = LogGamma(static_cast<double>(n) + 1);
-    return logs;
-  }();
-  return count < table.size() ? table[static_cast<size_t>(count)] : LogGamma(count + 1);
-}
 
 class Multinomial final : public LabelNode {
  public:
@@ -63,6 +53,11 @@ class Multinomial final : public LabelNode {
   bool Update(const UpdateGroup& group) const override {
     UpdateSimplex(group, {.parameter = kProbabilities, .size = size(), .first_count = 1});
     return false;
+  }
+
+  void Gradient(const double* statistics, const double* probabilities,
+                double* gradient) const override {
+    SimplexGradient(probabilities, size(), statistics + 1, gradient);
   }
 
   void ExpectStatistics(const double* probabilities, double* statistics) const override {

@@ -15,14 +15,15 @@
 #include <array>
 #include <cmath>
 #include <functional>
-#include <random>
-#include <utility>
 
 #include "worker/kernels/elementwise.h"
+#include "worker/model/densities/negative_binomial_density.h"
 #include "worker/model/family_parts/feature_node.h"
+#include "worker/model/family_parts/negative_binomial_terms.h"
 #include "worker/model/family_parts/supports.h"
 #include "worker/model/family_parts/zero_truncated.h"
 #include "worker/model/math/special_functions.h"
+#include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
 namespace {
@@ -46,38 +47,9 @@ enum Feature : uint8_t {
 // each count under kTabledCounts.
 constexpr int kParameters = kFeatures;
 constexpr int kTable = kParameters + 2;
-constexpr int kTabledCounts = 64;
 constexpr int kOwnFeatures = kFeatures - kShares;
 
-// Data that vary no more than a Poisson's would send the dispersion to infinity. It stops where the
-// variance is within a millionth of the mean.
-double MaxDispersion(double mean) { return 1e6 * std::max(1.0, mean); }
-
-// A component of nearly all zeros would send it to 0.
-constexpr double kMinDispersion = 1e-10;
-
 double RemainderBound(double e) { return e >= 0 ? e * e / 2 : e - std::log1p(e); }
-
-// Under this share of the dispersion, a count's sums would cancel if they came from digammas.
-constexpr double kSmallShare = 1e-3;
-
-// The sums of j / (r + j) and of its square over j < x, from their series in j / r.
-std::pair<double, double> SumsOfSmallShares(double x, double r) {
-  const double first = x * (x - 1) / (2 * r);
-  const double second = first * ((2 * x) - 1) / (3 * r);
-  const double third = first * first / r;
-  const double fourth = second * ((3 * x * (x - 1)) - 1) / (5 * r * r);
-  return {first - second + third - fourth, second - (2 * third) + (3 * fourth)};
-}
-
-// In the saddle-point form, in which nothing cancels for large counts.
-double LogDensity(double x, double mean, double r) {
-  if (x == 0) return -r * std::log1p(mean / r);
-  if (mean == 0) return kImpossible;
-  const double stretch = (r + x) / (r + mean);
-  return StirlingGap(r) + StirlingGap(x) - StirlingGap(r + x) - std::log(x) -
-         (r * Deviance(stretch, 1)) - (x * Deviance(mean * stretch, x));
-}
 
 // A lower bound on the gain from multiplying the dispersion by exp(step).
 double GainBound(const Member& member, double step, bool counts_are_large) {
@@ -142,7 +114,7 @@ class NegativeBinomial : public FeatureNode, public CountDistribution {
     const double r = parameters[kDispersion];
     std::array<double, kLogDensity - kShares> sums = {};
     double* entry = coefficients + kTable;
-    double log_density = LogDensity(0, parameters[kMean], r);
+    double log_density = LogNegativeBinomial(0, parameters[kMean], r);
     for (int x = 0; x < kTabledCounts; ++x) {
       entry = std::ranges::copy(sums, entry).out;
       *entry++ = log_density;
@@ -161,6 +133,15 @@ class NegativeBinomial : public FeatureNode, public CountDistribution {
     });
     group.ForEachFree(kDispersion, UpdateDispersion);
     return false;
+  }
+
+  void Gradient(const double* sums, const double* parameters, double* gradient) const override {
+    const double mean = parameters[kMean];
+    if (mean == 0) return;
+    const double r = parameters[kDispersion];
+    gradient[kMean] = ((sums[kCount] / mean) - sums[kPresent]) * r / (r + mean);
+    gradient[kDispersion] = (((sums[kCount] * mean / (r + mean)) - sums[kShares]) / r) -
+                            (sums[kPresent] * Deviance(r, r + mean));
   }
 
   void Confine(const Member& member) const override {
@@ -200,9 +181,8 @@ class NegativeBinomial : public FeatureNode, public CountDistribution {
 
   void Sample(int copy, Draw& draw) const override {
     const double* parameters = Parameters(draw, copy);
-    const double r = parameters[kDispersion];
-    const double rate = std::gamma_distribution(r)(draw.random) * parameters[kMean] / r;
-    draw.Set(Input(), {.number = DrawPoisson(rate, draw.random)});
+    draw.Set(Input(), {.number = DrawNegativeBinomial(parameters[kMean], parameters[kDispersion],
+                                                      draw.random)});
   }
 
   void Guess(const DataProfile& data_profile, double* parameters) const override {
@@ -215,7 +195,7 @@ class NegativeBinomial : public FeatureNode, public CountDistribution {
   double Mean(const double* parameters, int /*column*/) const override { return parameters[kMean]; }
 
   double LogOfZero(const double* parameters) const override {
-    return LogDensity(0, parameters[kMean], parameters[kDispersion]);
+    return LogNegativeBinomial(0, parameters[kMean], parameters[kDispersion]);
   }
   void AddZeros(double weight, double* statistics) const override { statistics[0] += weight; }
   double RatioOfNext(const double* parameters, double x) const override {
@@ -233,9 +213,7 @@ class NegativeBinomial : public FeatureNode, public CountDistribution {
   void OwnFeatures(const Block& block, const double* coefficients, Tile lines) const override {
     const double* parameters = coefficients + kParameters;
     const double r = parameters[kDispersion];
-    // The term for j = 0 is 1, and is kept apart because Trigamma(r) can overflow.
-    const double digamma = Digamma(r + 1);
-    const double trigamma = Trigamma(r + 1);
+    const LargeCountShares large_counts(r);
     for (int i = 0; i < block.rows; ++i) {
       if (lines[kPresent][i] == 0) {
         // Its log-density is the base measure that is there already.
@@ -248,20 +226,12 @@ class NegativeBinomial : public FeatureNode, public CountDistribution {
         for (int f = 0; f < kOwnFeatures; ++f) lines[kShares + f][i] = entry[f];
         continue;
       }
-      lines[kLogDensity][i] = LogDensity(x, parameters[kMean], r);
-      if (x < kSmallShare * r) {
-        const auto [shares, squares] = SumsOfSmallShares(x, r);
-        lines[kShares][i] = shares;
-        lines[kSquaredShares][i] = squares;
-        lines[kComplements][i] = x - shares;
-        lines[kSquaredComplements][i] = x - (2 * shares) + squares;
-      } else {
-        const double complements = 1 + (r * (Digamma(r + x) - digamma));
-        lines[kComplements][i] = complements;
-        lines[kSquaredComplements][i] = 1 + (r * r * (trigamma - Trigamma(r + x)));
-        lines[kShares][i] = x - complements;
-        lines[kSquaredShares][i] = x - (2 * complements) + lines[kSquaredComplements][i];
-      }
+      lines[kLogDensity][i] = LogNegativeBinomial(x, parameters[kMean], r);
+      const ShareSums sums = large_counts.Of(x);
+      lines[kShares][i] = sums.shares;
+      lines[kSquaredShares][i] = sums.squared_shares;
+      lines[kComplements][i] = sums.complements;
+      lines[kSquaredComplements][i] = sums.squared_complements;
     }
   }
 };
@@ -274,14 +244,18 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
           {.name = "dispersion", .role = ParameterRole::kShape, .domain = Domain::kPositive}};
 }
 
+constexpr RegressionForm kForm = {.parameters = Parameters,
+                                  .make = MakeCounts<NegativeBinomial>,
+                                  .density = NegativeBinomialDensity};
+
 }  // namespace
 
 Family NegativeBinomialFamily() {
   return {.name = "negative_binomial",
           .kind = Family::Kind::kScalar,
-          .parameters = Parameters,
-          .make = MakeCounts<NegativeBinomial>,
-          .settings = {kZeroTruncatedSetting},
+          .parameters = RegressionParameters<kForm>,
+          .make = MakeRegression<kForm>,
+          .settings = {kExposureSetting, kGivenSetting, kLagsSetting, kZeroTruncatedSetting},
           .is_discrete = true,
           .relative_cost = 6,
           .admits = AdmitsCount,

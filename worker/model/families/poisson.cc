@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "worker/kernels/counts.h"
 #include "worker/kernels/elementwise.h"
 #include "worker/kernels/products.h"
+#include "worker/model/densities/poisson_density.h"
 #include "worker/model/family_parts/leaf_node.h"
 #include "worker/model/family_parts/supports.h"
 #include "worker/model/family_parts/zero_truncated.h"
 #include "worker/model/math/special_functions.h"
+#include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
 namespace {
@@ -20,15 +23,6 @@ enum Feature : uint8_t { kPresent, kCount, kBaseMeasure, kFeatures };
 double BaseMeasure(double x) {
   if (std::isnan(x)) return 0;
   return IsCount(x) ? -LogGamma(x + 1) : kImpossible;
-}
-
-// From here on, the terms of x log(rate) - rate - log x! cancel to fewer than ten digits.
-constexpr double kLargeRate = 1e5;
-
-// Slow, but right for a large rate, and for rate 0, at which 0 log(rate) would be NaN.
-double CarefulLogDensity(double x, double rate) {
-  if (x == 0) return -rate;
-  return rate == 0 ? kImpossible : StirlingGap(x) - std::log(x) - (x * Deviance(rate, x));
 }
 
 class Poisson : public NumericNode, public CountDistribution {
@@ -51,13 +45,13 @@ class Poisson : public NumericNode, public CountDistribution {
     const auto rate_of = [&](int c) { return -Coefficients(frame)[c][kPresent]; };
     for (int c = 0; c < scores.lines; ++c) {
       const int first = c;
-      while (c < scores.lines && rate_of(c) > 0 && rate_of(c) < kLargeRate) ++c;
+      while (c < scores.lines && rate_of(c) > 0 && rate_of(c) < kernels::kLargeCount) ++c;
       kernels::AddLinear(features, frame.block.rows, Coefficients(frame).Lines(first, c - first),
                          scores.Lines(first, c - first));
       if (c == scores.lines) return;
       const double rate = rate_of(c);
       for (int i = 0; i < frame.block.rows; ++i) {
-        scores[c][i] += features[kPresent][i] > 0 ? CarefulLogDensity(features[kCount][i], rate)
+        scores[c][i] += features[kPresent][i] > 0 ? CarefulLogPoisson(features[kCount][i], rate)
                                                   : features[kBaseMeasure][i];
       }
     }
@@ -75,6 +69,10 @@ class Poisson : public NumericNode, public CountDistribution {
         SetAll(sharing, 0, (SumOf(sharing, kCount) + PriorSum(sharing, 0, 0)) / weight);
     });
     return false;
+  }
+
+  void Gradient(const double* statistics, const double* rate, double* gradient) const override {
+    if (*rate > 0) *gradient = (statistics[kCount] / *rate) - statistics[kPresent];
   }
 
   void ExpectStatistics(const double* rate, double* statistics) const override {
@@ -118,14 +116,17 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
            .takes_prior = true}};
 }
 
+constexpr RegressionForm kForm = {
+    .parameters = Parameters, .make = MakeCounts<Poisson>, .density = PoissonDensity};
+
 }  // namespace
 
 Family PoissonFamily() {
   return {.name = "poisson",
           .kind = Family::Kind::kScalar,
-          .parameters = Parameters,
-          .make = MakeCounts<Poisson>,
-          .settings = {kZeroTruncatedSetting},
+          .parameters = RegressionParameters<kForm>,
+          .make = MakeRegression<kForm>,
+          .settings = {kExposureSetting, kGivenSetting, kLagsSetting, kZeroTruncatedSetting},
           .is_discrete = true,
           .admits = AdmitsCount,
           .derived = {BaseMeasure},

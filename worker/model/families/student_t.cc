@@ -11,11 +11,13 @@
 #include <vector>
 
 #include "worker/kernels/elementwise.h"
+#include "worker/model/densities/student_t_density.h"
 #include "worker/model/family_parts/covariance_floor.h"
 #include "worker/model/family_parts/degrees_of_freedom.h"
 #include "worker/model/family_parts/elliptical_node.h"
 #include "worker/model/family_parts/supports.h"
 #include "worker/model/math/special_functions.h"
+#include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
 namespace {
@@ -23,8 +25,6 @@ namespace {
 constexpr int kLocation = EllipticalNode::kCentre;
 constexpr int kScale = EllipticalNode::kScatter;
 constexpr int kDegrees = EllipticalNode::kFirstOwnParameter;
-
-constexpr double kInitialDegrees = 8;
 
 class MultivariateT : public EllipticalNode {
  public:
@@ -90,6 +90,15 @@ class MultivariateT : public EllipticalNode {
       block.Accumulate(lines[kScaledWeights], weights[c], statistics + kMoments,
                        SecondMoment(statistics));
     });
+  }
+
+  // The hidden variables have a gamma distribution whose shape and rate are both df / 2.
+  void Gradient(const double* statistics, const double* parameters, double* gradient) const final {
+    EllipticalNode::Gradient(statistics, parameters, gradient);
+    gradient[degrees_at()] =
+        ((statistics[kWeight] * LogMinusDigamma(parameters[degrees_at()] / 2)) -
+         statistics[kTailDeviance]) /
+        2;
   }
 
   void Confine(const Member& member) const final {
@@ -286,6 +295,8 @@ class StudentT final : public MultivariateT {
   void WriteScatter(const SquareMatrix& scatter, double* parameters) const override {
     parameters[kScale] = std::sqrt(scatter[0][0]);
   }
+
+  double SlopeOfScatter(const double* parameters) const override { return 2 * parameters[kScale]; }
 };
 
 std::vector<ParameterInfo> ScalarParameters(const v1::ModelSpec& /*spec*/) {
@@ -321,14 +332,17 @@ std::vector<LinearEquation> ScalarEquations(const v1::ModelSpec& /*spec*/,
            .variance = parameters[kScale] * parameters[kScale]}};
 }
 
+constexpr RegressionForm kScalarForm = {
+    .parameters = ScalarParameters, .make = Make<StudentT>, .density = StudentTDensity};
+
 }  // namespace
 
 Family StudentTFamily() {
   return {.name = "student_t",
           .kind = Family::Kind::kScalar,
-          .parameters = ScalarParameters,
-          .make = Make<StudentT>,
-          .settings = {kRidgeSetting},
+          .parameters = RegressionParameters<kScalarForm>,
+          .make = MakeRegression<kScalarForm>,
+          .settings = {kCensoredSetting, kGivenSetting, kLagsSetting, kRidgeSetting},
           .relative_cost = 5,
           .equations = ScalarEquations,
           .support = "a finite number"};

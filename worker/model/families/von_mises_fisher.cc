@@ -91,6 +91,22 @@ class Directional : public LeafNode, public Continuous {
     return floored;
   }
 
+  void Gradient(const double* statistics, const double* parameters, double* gradient) const final {
+    const double concentration = parameters[direction_size_];
+    Vector of_direction(size_);
+    double versine = 0;
+    for (int j = 0; j < size_; ++j) {
+      const ColumnMoments moments = ColumnMoments::Of(statistics, j, 0);
+      of_direction[j] = concentration * moments.first;
+      versine += moments.second / 2;
+    }
+    WriteGradientOfDirection(of_direction, parameters, gradient);
+    if (concentration > 0) {
+      gradient[direction_size_] =
+          (statistics[0] * BesselRatioComplement(size_, concentration)) - versine;
+    }
+  }
+
   void Recentre(const Member& member, double* moved) const final {
     const Vector centre = ReadDirection(member.centre);
     const Vector direction = ReadDirection(member.parameters);
@@ -133,6 +149,9 @@ class Directional : public LeafNode, public Continuous {
 
   virtual Vector ReadDirection(const double* parameters) const = 0;
   virtual void WriteDirection(const Vector& direction, double* parameters) const = 0;
+  // Converts a gradient in the unit vector to one in the parameters that hold it.
+  virtual void WriteGradientOfDirection(const Vector& of_direction, const double* parameters,
+                                        double* gradient) const = 0;
 
   // A line for each coordinate, NaN where there is no unit vector. Then a line of 0 or -inf.
   virtual void FillUnitVectors(const Block& block, Tile lines) const = 0;
@@ -250,6 +269,12 @@ class VonMises final : public Directional {
     *angle = AngleInUnits(std::atan2(direction[1], direction[0]), period_);
   }
 
+  void WriteGradientOfDirection(const Vector& of_direction, const double* angle,
+                                double* gradient) const override {
+    const Vector direction = ReadDirection(angle);
+    *gradient = radians_per_unit() * Dot(of_direction, {-direction[1], direction[0]});
+  }
+
   void FillUnitVectors(const Block& block, Tile lines) const override {
     for (const int j : {0, 1}) std::copy_n(block.Derived(Input(), j), block.rows, lines[j]);
     std::fill_n(lines[2], block.rows, 0.0);
@@ -330,6 +355,11 @@ class VonMisesFisher final : public Directional {
 
   void WriteDirection(const Vector& direction, double* parameters) const override {
     std::ranges::copy(direction, parameters);
+  }
+
+  void WriteGradientOfDirection(const Vector& of_direction, const double* /*parameters*/,
+                                double* gradient) const override {
+    std::ranges::copy(of_direction, gradient);
   }
 
   void FillUnitVectors(const Block& block, Tile lines) const override {

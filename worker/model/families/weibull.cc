@@ -11,10 +11,12 @@
 #include <cmath>
 
 #include "worker/kernels/elementwise.h"
+#include "worker/model/densities/location_scale.h"
 #include "worker/model/family_parts/feature_node.h"
 #include "worker/model/family_parts/supports.h"
 #include "worker/model/math/special_functions.h"
 #include "worker/model/node/continuous.h"
+#include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
 namespace {
@@ -96,6 +98,14 @@ class Weibull final : public FeatureNode, public Continuous {
              AboveZero(old[kScale] * std::exp(BestShift(sharing, d) / ((1 + d) * old[kShape]))));
     });
     return floored;
+  }
+
+  void Gradient(const double* statistics, const double* parameters,
+                double* gradient) const override {
+    const double weight = statistics[kPresent];
+    gradient[kShape] =
+        (weight + statistics[kExponent] - statistics[kFirstDerivative]) / parameters[kShape];
+    gradient[kScale] = (statistics[kPower] - weight) * parameters[kShape] / parameters[kScale];
   }
 
   // These sums cannot be moved exactly, so the rows are assumed to follow the new parameters.
@@ -197,13 +207,17 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
            .ties_alone = false}};
 }
 
+constexpr RegressionForm kForm = {
+    .parameters = Parameters, .make = Make<Weibull>, .density = WeibullDensity};
+
 }  // namespace
 
 Family WeibullFamily() {
   return {.name = "weibull",
           .kind = Family::Kind::kScalar,
-          .parameters = Parameters,
-          .make = Make<Weibull>,
+          .parameters = RegressionParameters<kForm>,
+          .make = MakeRegression<kForm>,
+          .settings = {kCensoredSetting, kGivenSetting, kLagsSetting},
           .relative_cost = 4,
           .admits = AdmitsPositive,
           .derived = {LogOfPositive},

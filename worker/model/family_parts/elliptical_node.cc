@@ -105,6 +105,28 @@ bool EllipticalNode::UpdateEllipsoids(const UpdateGroup& group, Statistic diviso
   return floored;
 }
 
+// With P the precision, it is P first for the centre, and (P second P - weight P) / 2 for the
+// scatter.
+void EllipticalNode::Gradient(const double* statistics, const double* parameters,
+                              double* gradient) const {
+  std::vector<double> values(Ellipsoid::Length(size_));
+  PrepareEllipsoid(parameters, ReadScatter(parameters), {.values = values.data(), .size = size_});
+  const ConstTile precision = EllipsoidIn(values.data()).precision();
+  // The statistics hold only the lower triangle.
+  SquareMatrix second(size_, SecondMoment(statistics).data);
+  for (int i = 0; i < size_; ++i) {
+    for (int j = 0; j < i; ++j) second[j][i] = second[i][j];
+  }
+  const SquareMatrix sandwich = Restrict(second, std::span(precision[0], precision[size_]));
+  const double factor = SlopeOfScatter(parameters) / 2;
+  const Tile of_scatter = {.data = gradient + size_, .lines = size_, .stride = size_};
+  for (int i = 0; i < size_; ++i) {
+    gradient[i] = std::inner_product(precision[i], precision[i + 1], statistics + kMoments, 0.0);
+    for (int j = 0; j < size_; ++j)
+      of_scatter[i][j] = factor * (sandwich[i][j] - (statistics[kWeight] * precision[i][j]));
+  }
+}
+
 bool EllipticalNode::RaiseSpread(std::span<const double> least, double* parameters) const {
   const std::optional<SquareMatrix> raised =
       RaiseToDominate(ReadScatter(parameters), SquareMatrix(size_, least.data()));

@@ -30,6 +30,8 @@ class EllipticalNode : public LeafNode, public Continuous, public Calibrated {
   void Guess(const DataProfile& data_profile, double* parameters) const override;
   bool Refine(const Member& pooled, DataProfile& data_profile) const final;
   std::vector<double> Survey(const Member& pooled, std::vector<std::string>& warnings) const final;
+  void Gradient(const double* statistics, const double* parameters,
+                double* gradient) const override;
   void Confine(const Member& member) const override;
   void Recentre(const Member& member, double* moved) const override;
   void ExpectStatistics(const double* parameters, double* statistics) const final;
@@ -54,6 +56,8 @@ class EllipticalNode : public LeafNode, public Continuous, public Calibrated {
   // Convert between the parameter kScatter and the scatter matrix. By default they are the same.
   virtual SquareMatrix ReadScatter(const double* parameters) const;
   virtual void WriteScatter(const SquareMatrix& scatter, double* parameters) const;
+  // The derivative of each entry of the scatter matrix in the same entry of the parameter.
+  virtual double SlopeOfScatter(const double* /*parameters*/) const { return 1; }
 
   EllipsoidBlock Gather(const Frame& frame) const {
     return {frame.block, Input(), size_, frame.temporary};

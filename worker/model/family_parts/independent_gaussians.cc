@@ -68,6 +68,16 @@ bool IndependentGaussians::Update(const UpdateGroup& group) const {
   return floored;
 }
 
+void IndependentGaussians::Gradient(const double* statistics, const double* parameters,
+                                    double* gradient) const {
+  for (int j = 0; j < columns_; ++j) {
+    const ColumnMoments moments = ColumnMoments::Of(statistics, j, parameters[j]);
+    const double variance = parameters[VarianceOf(j)];
+    gradient[j] = moments.first / variance;
+    gradient[VarianceOf(j)] += ((moments.second / variance) - moments.weight) / (2 * variance);
+  }
+}
+
 void IndependentGaussians::Recentre(const Member& member, double* moved) const {
   for (int j = 0; j < columns_; ++j)
     MomentsOf(member, j).WriteAbout(member.parameters[j], j, moved);

@@ -26,6 +26,8 @@ class IndependentGaussians : public NumericNode, public Continuous {
   void Score(const Frame& frame, Tile scores) const override;
   void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override;
   bool Update(const UpdateGroup& group) const override;
+  void Gradient(const double* statistics, const double* parameters,
+                double* gradient) const override;
   void Recentre(const Member& member, double* moved) const override;
   void ExpectStatistics(const double* parameters, double* statistics) const override;
   double Penalty(const double* parameters, const Prior& prior) const override;

@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <limits>
 #include <random>
+#include <span>
+#include <vector>
 
 #include "emfold/v1/model.pb.h"
 #include "worker/base/random.h"
@@ -54,6 +56,9 @@ inline double DrawPoisson(double rate, KeyedRandom& random) {
   if (rate > kHugeRate) return std::round(std::normal_distribution(rate, std::sqrt(rate))(random));
   return rate > 0 ? static_cast<double>(std::poisson_distribution<int64_t>(rate)(random)) : 0;
 }
+
+// Draws from a Dirichlet distribution.
+std::vector<double> DrawShares(std::span<const double> concentrations, KeyedRandom& random);
 
 }  // namespace emfold
 

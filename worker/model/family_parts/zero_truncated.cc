@@ -83,13 +83,19 @@ void UpdateWithUnseenZeros(const CountDistribution& counts, const UpdateGroup& g
   completed.UpdateAt(Bisect(wants_more, std::min(near, far), std::max(near, far)));
 }
 
-double DrawAboveZero(const CountDistribution& counts, const double* parameters, double uniform) {
+double DrawAboveZero(double log_of_zero, absl::FunctionRef<double(double)> ratio_of_next,
+                     absl::FunctionRef<double()> draw, KeyedRandom& random) {
+  if (-std::expm1(log_of_zero) >= 0.1) {
+    double drawn = 0;
+    while (drawn == 0) drawn = draw();
+    return drawn;
+  }
+  double uniform = random.Uniform();
   double x = 1;
-  double probability =
-      counts.RatioOfNext(parameters, 0) / std::expm1(-counts.LogOfZero(parameters));
+  double probability = ratio_of_next(0) / std::expm1(-log_of_zero);
   while (uniform > probability && std::isnormal(probability)) {
     uniform -= probability;
-    probability *= counts.RatioOfNext(parameters, x++);
+    probability *= ratio_of_next(x++);
   }
   return x;
 }

@@ -12,6 +12,7 @@
 #include <cmath>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "worker/model/node/draw.h"
@@ -38,9 +39,11 @@ class CountDistribution {
 void UpdateWithUnseenZeros(const CountDistribution& counts, const UpdateGroup& group,
                            int64_t statistics, absl::FunctionRef<void(const UpdateGroup&)> update);
 
-// Draws a count above 0 by inverting the distribution function. It is quick when most of the plain
-// distribution is at 0, which is when rejection is slow.
-double DrawAboveZero(const CountDistribution& counts, const double* parameters, double uniform);
+// Draws a count above 0, from a distribution with this log p(0) and these ratios p(x + 1) / p(x).
+// It repeats `draw` until that gives one. If most of the distribution is at 0, that would be slow,
+// so it inverts the distribution function instead.
+double DrawAboveZero(double log_of_zero, absl::FunctionRef<double(double)> ratio_of_next,
+                     absl::FunctionRef<double()> draw, KeyedRandom& random);
 
 // `Counts` is a NumericNode of one column, and a CountDistribution.
 template <typename Counts>
@@ -80,15 +83,26 @@ class ZeroTruncated final : public Counts {
     return false;
   }
 
+  // It is the plain gradient of the rows together with the zeros that they stand for.
+  void Gradient(const double* statistics, const double* parameters,
+                double* gradient) const override {
+    const double above_zero = ShareAboveZero(parameters);
+    if (above_zero <= 0) return;
+    std::vector<double> completed(statistics, statistics + this->place().statistics.size);
+    this->AddZeros(statistics[0] * std::exp(this->LogOfZero(parameters)) / above_zero,
+                   completed.data());
+    Counts::Gradient(completed.data(), parameters, gradient);
+  }
+
   void Sample(int copy, Draw& draw) const override {
     const double* parameters = this->Parameters(draw, copy);
-    if (ShareAboveZero(parameters) < 0.1) {
-      draw.Set(this->Input(), {.number = DrawAboveZero(*this, parameters, draw.random.Uniform())});
-      return;
-    }
-    do {
+    const auto ratio_of_next = [&](double x) { return this->RatioOfNext(parameters, x); };
+    const auto draw_plain = [&] {
       Counts::Sample(copy, draw);
-    } while (draw.Recall(this->Input()) == 0);
+      return draw.Recall(this->Input());
+    };
+    draw.Set(this->Input(), {.number = DrawAboveZero(this->LogOfZero(parameters), ratio_of_next,
+                                                     draw_plain, draw.random)});
   }
 
  private:

@@ -1,11 +1,13 @@
 #include "worker/model/math/special_functions.h"
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
 #include <numeric>
 
 #include "boost/math/special_functions/bessel.hpp"
+#include "boost/math/special_functions/beta.hpp"
 #include "boost/math/special_functions/digamma.hpp"
 #include "boost/math/special_functions/gamma.hpp"
 #include "boost/math/special_functions/trigamma.hpp"
@@ -48,6 +50,29 @@ double LogScaledBesselOfOrderZero(double x) {
 double LogGamma(double x) { return boost::math::lgamma(x, NoThrowPolicy()); }
 double Digamma(double x) { return boost::math::digamma(x, NoThrowPolicy()); }
 double Trigamma(double x) { return boost::math::trigamma(x, NoThrowPolicy()); }
+
+double LogFactorial(double count) {
+  static const auto table = [] {
+    std::array<double, 256> logs = {};
+    for (size_t n = 2; n < logs.size(); ++n) logs[n] = LogGamma(static_cast<double>(n) + 1);
+    return logs;
+  }();
+  return count < table.size() ? table[static_cast<size_t>(count)] : LogGamma(count + 1);
+}
+
+double LogChoose(double n, double k) {
+  return k == 0 || k == n ? 0 : LogFactorial(n) - LogFactorial(k) - LogFactorial(n - k);
+}
+
+double LogBeta(double a, double b) { return LogGamma(a) + LogGamma(b) - LogGamma(a + b); }
+
+double LowerGamma(double a, double x) { return boost::math::gamma_p(a, x, NoThrowPolicy()); }
+double UpperGamma(double a, double x) { return boost::math::gamma_q(a, x, NoThrowPolicy()); }
+
+double IncompleteBeta(double a, double b, double x, double complement) {
+  return x <= complement ? boost::math::ibeta(a, b, x, NoThrowPolicy())
+                         : boost::math::ibetac(b, a, complement, NoThrowPolicy());
+}
 
 double StirlingGap(double x) {
   if (x < kLarge) return (x * std::log(x)) - x - LogGamma(x);

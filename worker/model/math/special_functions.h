@@ -12,6 +12,18 @@ double LogGamma(double x);
 double Digamma(double x);
 double Trigamma(double x);
 
+// For whole numbers, with 0 <= k <= n.
+double LogFactorial(double count);
+double LogChoose(double n, double k);
+
+double LogBeta(double a, double b);
+
+// The regularised incomplete functions P(a, x), Q(a, x) and I_x(a, b). `complement` is 1 - x, which
+// the caller may know more exactly. tails.h has their logs.
+double LowerGamma(double a, double x);
+double UpperGamma(double a, double x);
+double IncompleteBeta(double a, double b, double x, double complement);
+
 // x log x - x - log Gamma(x), without the cancellation that large x would bring.
 double StirlingGap(double x);
 

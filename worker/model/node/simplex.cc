@@ -51,6 +51,23 @@ void UpdateChain(const UpdateGroup& group, const ChainLayout& layout) {
   }
 }
 
+void SimplexGradient(const double* probabilities, int size, const double* counts, double* gradient,
+                     int64_t count_stride) {
+  for (int j = 0; j < size; ++j)
+    gradient[j] = probabilities[j] > 0 ? counts[j * count_stride] / probabilities[j] : 0;
+}
+
+void ChainGradient(const double* probabilities, int states, const double* counts,
+                   double* gradient) {
+  for (int64_t first = 0; first <= int64_t{states} * states; first += states)
+    SimplexGradient(probabilities + first, states, counts + first, gradient + first);
+}
+
+double ProbabilityGradient(double probability, double successes, double failures) {
+  if (probability == 0 || probability == 1) return 0;
+  return (successes / probability) - (failures / (1 - probability));
+}
+
 void ExpectCounts(const double* probabilities, int size, double* counts, int64_t count_stride) {
   double total = 0;
   for (int j = 0; j < size; ++j) total += counts[j * count_stride];

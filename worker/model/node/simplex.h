@@ -53,6 +53,14 @@ struct ChainLayout {
 // UpdateSimplex for each row of the table.
 void UpdateChain(const UpdateGroup& group, const ChainLayout& layout);
 
+// For Estimable::Gradient: gradient_j = count_j / p_j, or 0 at a structural zero.
+void SimplexGradient(const double* probabilities, int size, const double* counts, double* gradient,
+                     int64_t count_stride = 1);
+// The same for a chain's whole table.
+void ChainGradient(const double* probabilities, int states, const double* counts, double* gradient);
+// The derivative of successes log p + failures log(1 - p), or 0 if p is 0 or 1.
+double ProbabilityGradient(double probability, double successes, double failures);
+
 // Replaces counts with their expected values under the probabilities, keeping their total.
 void ExpectCounts(const double* probabilities, int size, double* counts, int64_t count_stride = 1);
 // The same for a chain, row by row.

@@ -1,7 +1,6 @@
 // What must hold for every family.
 #include <cmath>
 #include <numeric>
-#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -13,12 +12,11 @@
 #include "tests/support/model_text.h"
 #include "tests/support/ok.h"
 #include "tests/worker/model/families/conformance_cases.h"
+#include "tests/worker/model/families/conformance_checks.h"
 #include "worker/data/cell_text.h"
-#include "worker/load/repartition.h"
 #include "worker/model/combinators/registry.h"
 #include "worker/model/compiled/free_coordinates.h"
 #include "worker/model/compiled/spread.h"
-#include "worker/model/estep/evaluator.h"
 #include "worker/model/node/continuous.h"
 #include "worker/model/node/walk.h"
 
@@ -82,29 +80,6 @@ void ExpectClose(const std::vector<double>& got, const std::vector<double>& want
   for (size_t i = 0; i < got.size(); ++i) {
     EXPECT_NEAR(got[i], wanted[i], share * std::max(std::abs(wanted[i]), 0.3)) << "at " << i;
   }
-}
-
-// With the log-likelihood last.
-std::vector<double> StatisticsUnder(const std::shared_ptr<const Model>& model,
-                                    std::span<const double> parameters, const v1::Table& table,
-                                    std::optional<Split> split = std::nullopt) {
-  Shard shard = Ok(EncodeTable(table, {}));
-  const BoundModel bound = Ok(BoundModel::Bind(model, shard, {.weights = "w"}));
-  const AlignedVector<double> coefficients = model->Prepare(parameters);
-  Evaluator evaluator(bound);
-  std::vector<double> sums(model->sizes().statistics + 1);
-  for (const Range block : bound.BlocksOf(shard.observations())) {
-    evaluator.Seek(block);
-    evaluator.Score(coefficients.data());
-    sums.back() += evaluator.LogLikelihood();
-    if (split) {
-      evaluator.AccumulateSplit(*split, sums.data());
-    } else {
-      evaluator.Accumulate(sums.data());
-    }
-  }
-  model->Deinterleave(sums);
-  return sums;
 }
 
 class Conformance : public testing::TestWithParam<ConformanceCase> {
@@ -212,6 +187,18 @@ TEST_P(Conformance, NoSmallStepImprovesAFit) {
   }
 }
 
+TEST_P(Conformance, TheGradientMatchesFiniteDifferences) {
+  const int rows = RowsFor(200);
+  v1::Table table = Pick(Sample(rows), Numbers(0, rows));
+  ExpectGradientMatchesDifferences(truth().model(), truth().parameters(), table);
+
+  SCOPED_TRACE("with missing cells");
+  v1::TableColumn& column = *table.mutable_columns(0);
+  for (int i = 0; i < column.numbers_size(); i += 3) column.set_numbers(i, std::nan(""));
+  for (int i = 0; i < column.texts_size(); i += 3) column.set_texts(i, "");
+  ExpectGradientMatchesDifferences(truth().model(), truth().parameters(), table);
+}
+
 // The floors and the test for thin components rely on these roles.
 TEST_P(Conformance, WideningChangesOnlyTheSpreadParameters) {
   for (const Unit& unit : truth().model()->units()) {
@@ -312,6 +299,28 @@ TEST_P(Conformance, ImputedNumbersAreUnbiased) {
 
 INSTANTIATE_TEST_SUITE_P(Families, Conformance, testing::ValuesIn(ConformanceCases()),
                          [](const auto& tested) { return tested.param.name; });
+
+TEST(Gradient, HonoursSettingsPriorsAndTies) {
+  for (const char* spec : {
+           "poisson(x, rate=0.7, zero_truncated=true)",
+           "negative_binomial(x, mean=1.5, dispersion=0.8, zero_truncated=true)",
+           "geometric(x, probability=0.4, zero_truncated=true)",
+           "binomial(x, trials=4, probability=0.2, zero_truncated=true)",
+           "von_mises(x, period=24, mean=7, concentration=3)",
+           "poisson(x, rate=3, prior_rate=5, prior_rate_weight=4)",
+           "bernoulli(x, probability=0.3, pseudo_count=3)",
+           "categorical(x, categories=[1, 2, 3], probabilities=[0.2, 0.5, 0.3], pseudo_count=3)",
+           "mvn(x, y, mean=[1, 2], covariance=[[2, 1], [1, 3]], prior_mean=[0, 0], "
+           "prior_covariance=[[1, 0], [0, 1]])",
+           "mixture(2, gaussian(x, mean=[-1, 2], variance=1.5, tie=[variance]), weights=[0.6, "
+           "0.4])",
+       }) {
+    SCOPED_TRACE(spec);
+    const auto truth = DistributionOf(spec);
+    ExpectGradientMatchesDifferences(truth->model(), truth->parameters(),
+                                     Pick(SampleOf(truth, /*seed=*/1, 200), Numbers(0, 200)));
+  }
+}
 
 TEST(ConformanceCases, CoverEveryFamily) {
   std::set<std::string> covered;
