@@ -2,40 +2,35 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <span>
+#include <optional>
 #include <vector>
 
 #include "proto/cpp/api/status.h"
 #include "worker/model/combinators/registry.h"
-#include "worker/model/node/estimable.h"
+#include "worker/model/combinators/weights.h"
 #include "worker/model/node/generative.h"
 #include "worker/model/node/latent.h"
-#include "worker/model/node/simplex.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/walk.h"
 
 namespace emfold {
 namespace {
 
-enum ParameterIndex : uint8_t { kProbability };
 enum Statistic : uint8_t { kWeight, kGatedWeight, kStatistics };
-enum Coefficient : uint8_t { kLogGated, kLogPassed, kCoefficients };
+enum Outcome : uint8_t { kChild, kGate, kOutcomes };
 
 // Where a row can have come from: the child, the gate, or either. It is kUnknown if the cell is
 // missing and so says nothing.
 enum class RowSource : uint8_t { kPassed, kGated, kEither, kUnknown };
 
 // With one probability a row takes a special value; otherwise the child describes it.
-class Gate : public Node, public Estimable, public Latent, public Generative {
+class Gate : public WeightedNode, public Latent, public Generative {
  public:
-  // A copy's line holds the child's scores, then the child's shares, and then its weights.
+  // A copy has a line that holds the child's scores, then the child's shares, and then its weights.
+  // It also has a line for each outcome, which holds its log-probabilities and then its weights.
   Needs needs() const final {
-    return {.coefficients = kCoefficients, .statistics = kStatistics, .scratch_lines = 1};
-  }
-
-  void Prepare(const double* probability, double* coefficients) const final {
-    coefficients[kLogGated] = std::log(*probability);
-    coefficients[kLogPassed] = std::log1p(-*probability);
+    return outcome_weights().AddNeeds(
+        {.coefficients = kOutcomes, .statistics = kStatistics, .scratch_lines = 1 + kOutcomes});
   }
 
   void Score(const Frame& frame, Tile scores) const final {
@@ -81,32 +76,29 @@ class Gate : public Node, public Estimable, public Latent, public Generative {
     child_->generative().Impute(frame, lines, imputer);
   }
 
-  bool Update(const UpdateGroup& group) const final {
-    group.ForEachFree(kProbability, [](Members sharing) {
-      UpdateProbability(sharing, {.parameter = kProbability}, SumOf(sharing, kGatedWeight),
-                        SumOf(sharing, kWeight));
-    });
-    return false;
-  }
-
-  void ExpectStatistics(const double* probability, double* statistics) const final {
-    statistics[kGatedWeight] = statistics[kWeight] * *probability;
-  }
-
   void Sample(int copy, Draw& draw) const final {
-    if (draw.random.Uniform() < *Parameters(draw, copy)) {
+    const std::optional<int> outcome = outcome_weights().Sample(copy, 0, draw);
+    if (!outcome) return;
+    if (*outcome == kGate) {
       DrawGated(draw);
     } else {
       child_->generative().Sample(copy, draw);
     }
   }
 
-  void Guess(const DataProfile& /*data_profile*/, double* probability) const final {
-    *probability = 0.5;
-  }
-
  protected:
-  explicit Gate(NodeConfig& config) : child_(config.Children(0, 1)) {}
+  explicit Gate(NodeConfig& config)
+      : WeightedNode(config.spec(), {.is_gate = true,
+                                     .first_count = kGatedWeight,
+                                     .coefficients = kOutcomes,
+                                     .name = "the extra zeros"}),
+        child_(config.Children(0, 1)) {}
+
+  // After ScoreToImpute.
+  double GatedProbability(const Frame& frame, int copy, int row) const {
+    return outcome_weights().vary() ? std::exp(LinesOf(kGate, frame)[copy][row])
+                                    : *Parameters(frame, copy);
+  }
 
   virtual RowSource SourceOf(const Block& block, int row) const = 0;
   virtual void DrawGated(Draw& draw) const = 0;
@@ -137,11 +129,14 @@ class Gate : public Node, public Estimable, public Latent, public Generative {
   // Adds the gate's log-densities to `scores`, and turns the child's scores into its shares.
   void AddLogDensities(const Frame& frame, Tile scores) const {
     const Tile lines = Lines(frame);
+    outcome_weights().WriteLogs(frame, OutcomeLines(frame));
+    const Tile log_passed = LinesOf(kChild, frame);
+    const Tile log_gated = LinesOf(kGate, frame);
     for (int i = 0; i < frame.block.rows; ++i) {
       const RowSource source = SourceOf(frame.block, i);
       for (int c = 0; c < lines.lines; ++c) {
-        const double passed = Coefficients(frame)[c][kLogPassed] + lines[c][i];
-        const double total = LogDensity(source, Coefficients(frame)[c][kLogGated], passed);
+        const double passed = log_passed[c][i] + lines[c][i];
+        const double total = LogDensity(source, log_gated[c][i], passed);
         scores[c][i] += total;
         if (source == RowSource::kEither)
           lines[c][i] = total > kImpossible ? std::exp(passed - total) : 0;
@@ -154,20 +149,31 @@ class Gate : public Node, public Estimable, public Latent, public Generative {
   std::vector<double> CountRows(const Frame& frame, ConstTile weights) const {
     const Tile lines = Lines(frame);
     std::vector<double> totals(lines.lines);
+    const Tile passed = LinesOf(kChild, frame);
+    const Tile gated = LinesOf(kGate, frame);
     for (int i = 0; i < frame.block.rows; ++i) {
       const RowSource source = SourceOf(frame.block, i);
       for (int c = 0; c < lines.lines; ++c) {
         const double share = ShareOfChild(source, lines[c][i]);
         const double weight = source == RowSource::kUnknown ? 0 : weights[c][i];
-        totals[c] += lines[c][i] = weight * share;
+        totals[c] += passed[c][i] = lines[c][i] = weight * share;
         Statistics(frame)[c][kWeight] += weight;
-        Statistics(frame)[c][kGatedWeight] += weight * (1 - share);
+        Statistics(frame)[c][kGatedWeight] += gated[c][i] = weight * (1 - share);
       }
     }
+    outcome_weights().AccumulateRows(frame, OutcomeLines(frame));
     return totals;
   }
 
-  Tile Lines(const Frame& frame) const { return place().scratch.In(frame.scratch); }
+  Tile Lines(const Frame& frame) const {
+    return {.data = frame.scratch + place().scratch.offset, .lines = place().copies};
+  }
+  Tile OutcomeLines(const Frame& frame) const {
+    return Lines(frame).Lines(place().copies, kOutcomes * place().copies);
+  }
+  Tile LinesOf(Outcome outcome, const Frame& frame) const {
+    return OutcomeLines(frame).Lines(outcome * place().copies, place().copies);
+  }
 
   const Node* child_;
 };
@@ -198,13 +204,15 @@ class ZeroInflated final : public Gate {
   explicit ZeroInflated(NodeConfig& config) : Gate(config) {
     ForEachNode(config.spec(), [this](const v1::ModelSpec& node) {
       if (FamilyOf(node).is_discrete) at_zero_ = RowSource::kEither;
+      has_covariates_ = has_covariates_ || HasCovariates(node);
+      lags_ = std::max(lags_, LagsOf(node));
     });
   }
 
  private:
   RowSource SourceOf(const Block& block, int row) const override {
     const double x = block.NumberAt(Input(), row);
-    if (std::isnan(x)) return RowSource::kUnknown;
+    if (std::isnan(x) || LacksCovariate(block, row)) return RowSource::kUnknown;
     return x == 0 ? at_zero_ : RowSource::kPassed;
   }
 
@@ -212,16 +220,39 @@ class ZeroInflated final : public Gate {
 
   double ImputeOwnShare(const Frame& frame, int copy, int row, double weight,
                         Imputer& imputer) const override {
-    const double probability = *Parameters(frame, copy);
+    if (LacksCovariate(frame.block, row)) return 0;
+    const double probability = GatedProbability(frame, copy, row);
     if (weight * probability > 0)
       imputer.AddNumber(Input(), frame.block.offset + row, weight * probability, 0);
     return 1 - probability;
   }
 
+  // The child's covariates count too. Without its density, a row would tell the gate only whether
+  // it is zero, and only a row that is not would count.
+  bool LacksCovariate(const Block& block, int row) const {
+    if (!has_covariates_) return false;
+    if (row >= block.real_rows) return true;
+    const int64_t cell = block.offset + row;
+    const BoundInput& own = block.inputs[Input()];
+    for (int64_t earlier = std::max<int64_t>(cell - lags_, 0); earlier < cell; ++earlier) {
+      if (own.IsMissing(earlier)) return true;
+    }
+    for (int j = Input(1); j < place().end_input; ++j) {
+      const BoundInput& input = block.inputs[j];
+      // A lagged input is the column itself.
+      if (!input.is_predictor || input.numbers == own.numbers) continue;
+      if (input.IsMissing(cell) || input.IsUnseen(cell)) return true;
+    }
+    return false;
+  }
+
   RowSource at_zero_ = RowSource::kGated;
+  bool has_covariates_ = false;
+  int lags_ = 0;
 };
 
-absl::Status CheckOneNumericColumn(const v1::ModelSpec& spec) {
+absl::Status CheckZeroInflated(const v1::ModelSpec& spec) {
+  EMFOLD_RETURN_IF_ERROR(CheckAveragesOfWeights(spec, "zero_probability"));
   const v1::ModelSpec* first = nullptr;
   bool suits = true;
   bool hides_missing = false;
@@ -230,7 +261,7 @@ absl::Status CheckOneNumericColumn(const v1::ModelSpec& spec) {
     suits = suits && !FamilyOf(node).has_steps();
     if (node.columns().empty()) return;
     if (first == nullptr) first = &node;
-    suits = suits && !FamilyOf(node).reads_labels && node.columns_size() == 1 &&
+    suits = suits && !FamilyOf(node).reads_labels && CountDescribedColumns(node) == 1 &&
             node.columns(0).name() == first->columns(0).name();
   });
   if (hides_missing) return BadInput("it passes no missing cell on; put optional outside it");
@@ -244,10 +275,10 @@ std::vector<ParameterInfo> OptionalParameters(const v1::ModelSpec& /*spec*/) {
            .domain = Domain::kProbability}};
 }
 
-std::vector<ParameterInfo> ZeroInflatedParameters(const v1::ModelSpec& /*spec*/) {
-  return {{.name = "zero_probability",
-           .role = ParameterRole::kWeights,
-           .domain = Domain::kProbability}};
+std::vector<ParameterInfo> ZeroInflatedParameters(const v1::ModelSpec& spec) {
+  return WithPredictorsOfWeights(spec, {{.name = "zero_probability",
+                                         .role = ParameterRole::kWeights,
+                                         .domain = Domain::kProbability}});
 }
 
 }  // namespace
@@ -268,8 +299,9 @@ Family ZeroInflatedFamily() {
           .kind = Family::Kind::kWrapper,
           .parameters = ZeroInflatedParameters,
           .make = Make<ZeroInflated>,
+          .settings = {kGivenSetting},
           .gate = Family::Gate::kZero,
-          .check = CheckOneNumericColumn,
+          .check = CheckZeroInflated,
           .admits = [](double cell, const v1::ModelSpec&) { return cell == 0; },
           .support = "a zero_probability that allows it"};
 }

@@ -5,6 +5,8 @@
 //   Statistics   sum w, and sum w r, where r is the posterior probability that the gate yielded x
 //   M-step       g = sum w r / sum w;  the child gets the weights w (1 - r)
 //
+// With given=, the logit of zero_inflated's g is linear in the predictors (see weights.h).
+//
 // registry.cc lists them, and node/node.h defines the weights w.
 #ifndef EMFOLD_WORKER_MODEL_COMBINATORS_GATES_H_
 #define EMFOLD_WORKER_MODEL_COMBINATORS_GATES_H_

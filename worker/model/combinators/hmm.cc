@@ -2,47 +2,35 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "worker/kernels/products.h"
 #include "worker/model/combinators/components.h"
+#include "worker/model/combinators/hmm_chain.h"
 #include "worker/model/hidden/hmm_decoder.h"
 #include "worker/model/hidden/trellis.h"
 #include "worker/model/node/decoder.h"
-#include "worker/model/node/estimable.h"
-#include "worker/model/node/simplex.h"
 
 namespace emfold {
 namespace {
 
-enum ParameterIndex : uint8_t { kInitial, kTransitions };
-
-// The statistics are the weight of the sequences, the steps spent in each state, and then the
-// counts of the first states and of the transitions.
-class Hmm final : public Node,
-                  public Estimable,
+class Hmm final : public HmmChain,
                   public Latent,
                   public Decodable,
                   public Generative,
                   private WorkspaceFactory {
  public:
-  explicit Hmm(NodeConfig& config) : states_(*this, config) {}
+  explicit Hmm(NodeConfig& config) : HmmChain(config.spec()), states_(*this, config) {}
 
   // Each state has a line for a page's log-densities, or its weights. A start needs one more.
   // Decoding keeps a checkpoint of Viterbi's recursion before each page.
   Needs needs() const override {
-    return {.coefficients = Chain::Length(size()),
-            .statistics = first_transition() + (int64_t{size()} * size()),
-            .components = size(),
-            .scratch_lines = size() + 1,
-            .temporary_lines = size(),
-            .values_per_decoded_page = size(),
-            .workspace = this};
-  }
-
-  void Prepare(const double* parameters, double* coefficients) const override {
-    Chain::Prepare(size(), parameters, coefficients);
+    return AddNeedsOfChain({.components = size(),
+                            .scratch_lines = size() + 1,
+                            .values_per_decoded_page = size(),
+                            .workspace = this});
   }
 
   void Score(const Frame& frame, Tile scores) const override {
@@ -54,16 +42,16 @@ class Hmm final : public Node,
     CountSequences(frame, totals);
     const auto emit = [&](const Block& page) { return ScoreStates(frame.With(page)); };
     ForEachPageBackwards(frame, emit, [&](const Frame& page, const std::vector<Steps::Run>& runs) {
-      WriteSmoothed(page, weights);
-      states_.Accumulate(page, Lines(page), CountStates(page, runs).data());
+      SmoothAndCount(page, weights);
+      states_.Accumulate(page, Lines(page), CountStates(page, runs, Lines(page)).data());
     });
-    CountTransitions(frame);
+    CountTransitions(frame, TrellisIn(frame));
   }
 
   void AccumulateAssigned(const Frame& frame, ConstTile weights, const double* totals,
                           Assigner& assigner) const override {
     CountSequences(frame, totals);
-    const Steps steps(frame.block, Input());
+    const Steps steps(frame.block, place());
     const Tile shares = Lines(frame);
     const Tile step_weights = shares.Lines(shares.lines, weights.lines);
     std::vector<double> earlier(shares.lines);
@@ -74,13 +62,14 @@ class Hmm final : public Node,
       const std::vector<Steps::Run> runs = steps.RunsIn(number);
       for (int c = 0; c < weights.lines; ++c) {
         const Tile own = states_.OfCopy(shares, c);
-        CountNeighbours(page, runs, own, step_weights[c], &earlier[static_cast<size_t>(c) * size()],
-                        Statistics(frame)[c] + first_transition());
+        CountNeighbours(page, c, runs, own, step_weights[c],
+                        &earlier[static_cast<size_t>(c) * size()]);
         for (int k = 0; k < own.lines; ++k)
           std::transform(own[k], own[k] + page.block.rows, step_weights[c], own[k],
                          std::multiplies());
       }
-      states_.AccumulateAssigned(page, shares, CountStates(page, runs).data(), assigner);
+      states_.AccumulateAssigned(page, shares, CountStates(page, runs, Lines(page)).data(),
+                                 assigner);
     }
   }
 
@@ -89,11 +78,12 @@ class Hmm final : public Node,
     CountSequences(frame, totals);
     const auto emit = [&](const Block& page) { return ScoreStates(frame.With(page)); };
     ForEachPageBackwards(frame, emit, [&](const Frame& page, const std::vector<Steps::Run>& runs) {
-      WriteSmoothed(page, weights);
+      SmoothAndCount(page, weights);
       states_.ApplySplit(split, page.block.rows, Lines(page));
-      states_.AccumulateSplit(page, Lines(page), CountStates(page, runs).data(), split);
+      states_.AccumulateSplit(page, Lines(page), CountStates(page, runs, Lines(page)).data(),
+                              split);
     });
-    CountTransitions(frame);
+    CountTransitions(frame, TrellisIn(frame));
   }
 
   void ScoreToImpute(const Frame& frame, Tile scores, Imputer& imputer) const override {
@@ -108,59 +98,39 @@ class Hmm final : public Node,
     const auto emit = [&](const Block& page) {
       return ScoreStatesToImpute(frame.With(page), imputer);
     };
-    ForEachPageBackwards(frame, emit,
-                         [&](const Frame& page, const std::vector<Steps::Run>& /*runs*/) {
-                           if (filters) {
-                             WriteFiltered(page);
-                           } else {
-                             WriteSmoothed(page, weights);
-                           }
-                           states_.Impute(page, Lines(page), imputer);
-                         });
+    ForEachPageBackwards(frame, emit, [&](const Frame& page, const std::vector<Steps::Run>& runs) {
+      if (filters) {
+        WriteFiltered(page, runs);
+      } else {
+        WriteSmoothed(page, weights);
+      }
+      states_.Impute(page, Lines(page), imputer);
+    });
   }
 
   std::unique_ptr<Decoder> Decode(const Frame& frame, Decoder::Options options) const override {
     const auto emit = [this, frame](const Block& page) { return ScoreStates(frame.With(page)); };
-    return MakeHmmDecoder(Steps(frame.block, Input()), Chain::In(size(), Coefficients(frame)[0]),
+    return MakeHmmDecoder(Steps(frame.block, place()), Chain::In(size(), Coefficients(frame)[0]),
                           emit, options, TrellisIn(frame));
   }
 
-  bool Update(const UpdateGroup& group) const override {
-    UpdateChain(group, {.initial = kInitial,
-                        .transitions = kTransitions,
-                        .states = size(),
-                        .first_count = first_initial()});
-    return false;
-  }
-
-  void ExpectStatistics(const double* parameters, double* statistics) const override {
-    ExpectChainCounts(parameters, size(), statistics + first_initial());
-  }
-
   void Sample(int copy, Draw& draw) const override {
-    const ConstTile rows = {.data = Parameters(draw, copy), .stride = size()};
-    int state = -1;
+    int state = 0;
     draw.ForEachStep(Input(), place().end_input, static_cast<double>(draw.usual_length), [&] {
-      state = DrawIndex(std::span(rows[1 + state], size()), draw.random);
+      const std::optional<int> next = DrawState(copy, state, draw);
+      if (!next) return;
+      state = *next;
       states_.Sample(state, copy, draw);
     });
   }
 
-  void Guess(const DataProfile& /*data_profile*/, double* parameters) const override {
-    std::fill_n(parameters, place().parameters.size, 1.0 / size());
-  }
-
  private:
   std::unique_ptr<Workspace> MakeWorkspace(int64_t cache_bytes) const override {
-    return std::make_unique<Trellis>(cache_bytes);
+    return std::make_unique<Trellis>(cache_bytes, transition_lines());
   }
   int64_t WorkspaceBytes(int64_t steps, int64_t cache_bytes) const override {
-    return Trellis::Bytes(size(), place().copies, steps, cache_bytes);
+    return Trellis(cache_bytes, transition_lines()).Bytes(size(), place().copies, steps);
   }
-
-  int size() const { return states_.size(); }
-  int first_initial() const { return kComponentWeights + size(); }
-  int first_transition() const { return first_initial() + size(); }
 
   Tile Lines(const Frame& frame) const {
     return {.data = frame.scratch + place().scratch.offset, .lines = states_.lines()};
@@ -176,14 +146,14 @@ class Hmm final : public Node,
     return lines;
   }
 
-  Tile ScoreStates(const Frame& page) const {
+  Emission ScoreStates(const Frame& page) const {
     states_.Score(page, ClearLines(page));
-    return Lines(page);
+    return {.log_densities = Lines(page), .transitions = TransitionsOf(page)};
   }
 
-  Tile ScoreStatesToImpute(const Frame& page, Imputer& imputer) const {
+  Emission ScoreStatesToImpute(const Frame& page, Imputer& imputer) const {
     states_.ScoreToImpute(page, ClearLines(page), imputer);
-    return Lines(page);
+    return {.log_densities = Lines(page), .transitions = TransitionsOf(page)};
   }
 
   void Forward(const Frame& frame, Emit emit, Tile scores) const {
@@ -191,7 +161,7 @@ class Hmm final : public Node,
     chains.reserve(scores.lines);
     for (int c = 0; c < scores.lines; ++c)
       chains.push_back(Chain::In(size(), Coefficients(frame)[c]));
-    TrellisIn(frame).Forward(Steps(frame.block, Input()), std::move(chains), emit, scores);
+    TrellisIn(frame).Forward(Steps(frame.block, place()), std::move(chains), emit, scores);
   }
 
   // After Forward with the same `emit`: selects each page of the trellis, from the last to the
@@ -199,7 +169,7 @@ class Hmm final : public Node,
   // match it.
   template <typename Visit>
   void ForEachPageBackwards(const Frame& frame, Emit emit, Visit visit) const {
-    const Steps steps(frame.block, Input());
+    const Steps steps(frame.block, place());
     for (int64_t page = steps.pages() - 1; page >= 0; --page) {
       if (!TrellisIn(frame).SelectPage(page, emit) && states_.remember()) emit(steps.Page(page));
       visit(frame.With(steps.Page(page)), steps.RunsIn(page));
@@ -213,14 +183,23 @@ class Hmm final : public Node,
       TrellisIn(page).Smooth(c, weights[c], states_.OfCopy(Lines(page), c));
   }
 
-  // The same given only the steps so far, for a node of one copy.
-  void WriteFiltered(const Frame& page) const {
+  // The same, and counts the moves between the states.
+  void SmoothAndCount(const Frame& page, ConstTile weights) const {
+    for (int c = 0; c < weights.lines; ++c) {
+      TrellisIn(page).Smooth(c, weights[c], states_.OfCopy(Lines(page), c));
+      CountMoves(page, c, weights[c], TrellisIn(page));
+    }
+  }
+
+  // The posteriors given only the steps so far, for a node of one copy.
+  void WriteFiltered(const Frame& page, const std::vector<Steps::Run>& runs) const {
     const Trellis& trellis = TrellisIn(page);
-    const Tile posteriors = Lines(page);
-    for (int t = 0; t < page.block.rows; ++t) {
-      const bool is_possible = t < page.block.real_rows && std::isfinite(trellis.LogDensity(0, t));
-      for (int k = 0; k < posteriors.lines; ++k)
-        posteriors[k][t] = is_possible ? trellis.Filtered(0, t, k) : 0;
+    const Tile posteriors = ClearLines(page);
+    for (const Steps::Run& run : runs) {
+      for (int t = run.begin; t < run.end; ++t) {
+        if (!std::isfinite(trellis.LogDensity(0, t))) continue;
+        for (int k = 0; k < posteriors.lines; ++k) posteriors[k][t] = trellis.Filtered(0, t, k);
+      }
     }
   }
 
@@ -228,71 +207,18 @@ class Hmm final : public Node,
     for (int c = 0; c < place().copies; ++c) Statistics(frame)[c][kTotalWeight] += totals[c];
   }
 
-  // Counts each state's steps and first steps, from the weights in its line. Returns each line's
-  // sum.
-  std::vector<double> CountStates(const Frame& page, const std::vector<Steps::Run>& runs) const {
-    const Tile lines = Lines(page);
-    std::vector<double> totals(lines.lines);
-    kernels::SumLines(lines, page.block.rows, totals.data());
-    for (int line = 0; line < lines.lines; ++line) {
-      double* statistics = Statistics(page)[line % place().copies];
-      const int state = line / place().copies;
-      statistics[kComponentWeights + state] += totals[line];
-      for (const Steps::Run& run : runs)
-        statistics[first_initial() + state] += run.opens ? lines[line][run.begin] : 0;
-    }
-    return totals;
-  }
-
-  // After WriteSmoothed on every page.
-  void CountTransitions(const Frame& frame) const {
-    for (int c = 0; c < place().copies; ++c)
-      TrellisIn(frame).AddTransitions(c, Statistics(frame)[c] + first_transition());
-  }
-
-  // A start counts each pair of neighbouring steps as if their states were independent. `carried`
-  // has the weighted shares of the step before the page.
-  static void CountNeighbours(const Frame& page, const std::vector<Steps::Run>& runs,
-                              ConstTile shares, const double* weights, double* carried,
-                              double* counts) {
-    const Tile before = page.temporary.Lines(0, shares.lines);
-    for (int k = 0; k < shares.lines; ++k) {
-      before[k][0] = carried[k];
-      std::transform(shares[k], shares[k] + page.block.rows, weights, before[k] + 1,
-                     std::multiplies());
-      carried[k] = std::exchange(before[k][page.block.real_rows], 0);
-      for (const Steps::Run& run : runs) {
-        if (run.opens) before[k][run.begin] = 0;
-      }
-    }
-    kernels::AccumulateDots(shares, page.block.rows, before,
-                            {.data = counts, .lines = shares.lines, .stride = shares.lines});
-  }
-
   Components states_;
 };
-
-std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
-  const int states = ComponentCount(spec);
-  return {{.name = "initial",
-           .shape = {states},
-           .role = ParameterRole::kInitial,
-           .domain = Domain::kSimplex,
-           .component_axes = 1},
-          {.name = "transitions",
-           .shape = {states, states},
-           .role = ParameterRole::kTransitions,
-           .domain = Domain::kSimplex,
-           .component_axes = 2}};
-}
 
 }  // namespace
 
 Family HmmFamily() {
   return {.name = "hmm",
           .kind = Family::Kind::kChoice,
-          .parameters = Parameters,
+          .parameters = ChainParameters,
           .make = Make<Hmm>,
+          .settings = {kGivenSetting, kInitialSetting},
+          .check = CheckChain,
           .steps = Family::Steps::kInOrder,
           .support = "a path of states whose probability is above 0",
           .advice_on_size = "use fewer states"};

@@ -6,7 +6,9 @@
 //   Statistics   the expected counts of the first states and of the transitions, weighted by w
 //   M-step       the initial probabilities and each row of transitions are their normalised counts
 //
-// The model of a state gets each step with the weight w times the posterior of that state.
+// The model of a state gets each step with the weight w times the posterior of that state. With
+// given=, each row of transitions is a multinomial logit of the predictors of the step that it
+// leads into. That and initial=stationary change the M-step, which is in hmm_chain.h.
 //
 // registry.cc lists it, and node/node.h defines the weights w.
 #ifndef EMFOLD_WORKER_MODEL_COMBINATORS_HMM_H_

@@ -1,38 +1,37 @@
 #include "worker/model/combinators/mixture.h"
 
 #include <algorithm>
-#include <cmath>
+#include <optional>
+#include <vector>
 
 #include "worker/kernels/softmax.h"
 #include "worker/model/combinators/components.h"
+#include "worker/model/combinators/weights.h"
 #include "worker/model/node/clustering.h"
-#include "worker/model/node/estimable.h"
-#include "worker/model/node/simplex.h"
 
 namespace emfold {
 namespace {
 
-enum ParameterIndex : uint8_t { kWeights };
+WeightsLayout LayoutOfWeights(int components) {
+  return {.outcomes = components,
+          .first_count = Node::kComponentWeights,
+          .coefficients = components,
+          .name = "the components"};
+}
 
-class Mixture final : public Node,
-                      public Estimable,
-                      public Latent,
-                      public Clustering,
-                      public Generative {
+class Mixture final : public WeightedNode, public Latent, public Clustering, public Generative {
  public:
-  explicit Mixture(NodeConfig& config) : children_(*this, config) {}
+  explicit Mixture(NodeConfig& config)
+      : WeightedNode(config.spec(), LayoutOfWeights(ComponentCount(config.spec()))),
+        children_(*this, config) {}
 
   Needs needs() const override {
     const int size = children_.size();
     const int lines_of_totals = static_cast<int>(size / kLineStride) + 1;
-    return {.coefficients = size,
-            .statistics = 1 + size,
-            .components = size,
-            .scratch_lines = size + 1 + lines_of_totals};
-  }
-
-  void Prepare(const double* weights, double* log_weights) const override {
-    for (int k = 0; k < components(); ++k) log_weights[k] = std::log(weights[k]);
+    return outcome_weights().AddNeeds({.coefficients = size,
+                                       .statistics = 1 + size,
+                                       .components = size,
+                                       .scratch_lines = size + 1 + lines_of_totals});
   }
 
   void Score(const Frame& frame, Tile scores) const override {
@@ -50,8 +49,11 @@ class Mixture final : public Node,
                           Assigner& assigner) const override {
     const Scratch scratch = ScratchIn(frame);
     if (!children_.Assign(frame, weights, assigner, scratch.shares)) return;
-    for (int c = 0; c < weights.lines; ++c)
+    const std::vector<int> dropped = outcome_weights().DroppedRows(frame);
+    for (int c = 0; c < weights.lines; ++c) {
       std::fill_n(scratch.normalisers[c], frame.block.rows, 1.0);
+      for (const int i : dropped) scratch.normalisers[c][i] = 0;
+    }
     WeighShares(frame, weights, scratch);
     CountComponents(frame, totals, scratch);
     children_.AccumulateAssigned(frame, scratch.shares, scratch.totals.data, assigner);
@@ -85,23 +87,9 @@ class Mixture final : public Node,
     }
   }
 
-  bool Update(const UpdateGroup& group) const override {
-    UpdateSimplex(group,
-                  {.parameter = kWeights, .size = components(), .first_count = kComponentWeights});
-    return false;
-  }
-
-  void ExpectStatistics(const double* weights, double* statistics) const override {
-    ExpectCounts(weights, components(), statistics + kComponentWeights);
-  }
-
   void Sample(int copy, Draw& draw) const override {
-    children_.Sample(DrawIndex(std::span(Parameters(draw, copy), components()), draw.random), copy,
-                     draw);
-  }
-
-  void Guess(const DataProfile& /*data_profile*/, double* weights) const override {
-    std::fill_n(weights, components(), 1.0 / components());
+    if (const std::optional<int> component = outcome_weights().Sample(copy, 0, draw))
+      children_.Sample(*component, copy, draw);
   }
 
  private:
@@ -126,14 +114,17 @@ class Mixture final : public Node,
   template <typename ScoreChildren>
   void Mix(const Frame& frame, Tile scores, ScoreChildren score_children) const {
     const Scratch scratch = ScratchIn(frame);
-    const int rows = frame.block.rows;
-    for (int c = 0; c < scores.lines; ++c) {
-      kernels::FillLines(Coefficients(frame)[c], rows, children_.OfCopy(scratch.shares, c));
-    }
+    outcome_weights().WriteLogs(frame, scratch.shares);
     score_children(scratch.shares);
+    const std::vector<int> dropped = outcome_weights().DroppedRows(frame);
     for (int c = 0; c < scores.lines; ++c) {
-      kernels::Exponentiate(children_.OfCopy(scratch.shares, c), rows, scratch.normalisers[c],
-                            scores[c]);
+      const Tile shares = children_.OfCopy(scratch.shares, c);
+      // A row whose predictor is missing has the density 1, and no component gets any of it.
+      for (const int i : dropped) {
+        for (int k = 0; k < shares.lines; ++k) shares[k][i] = k == 0 ? 0 : kImpossible;
+      }
+      kernels::Exponentiate(shares, frame.block.rows, scratch.normalisers[c], scores[c]);
+      for (const int i : dropped) scratch.normalisers[c][i] = 0;
     }
   }
 
@@ -153,18 +144,21 @@ class Mixture final : public Node,
       for (int k = 0; k < components(); ++k)
         statistics[kComponentWeights + k] += component_totals[k][0];
     }
+    outcome_weights().AccumulateRows(frame, scratch.shares);
   }
 
   Components children_;
 };
 
 std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
-  return {{.name = "weights",
-           .shape = {ComponentCount(spec)},
-           .role = ParameterRole::kWeights,
-           .domain = Domain::kSimplex,
-           .component_axes = 1}};
+  return WithPredictorsOfWeights(spec, {{.name = "weights",
+                                         .shape = {ComponentCount(spec)},
+                                         .role = ParameterRole::kWeights,
+                                         .domain = Domain::kSimplex,
+                                         .component_axes = 1}});
 }
+
+absl::Status Check(const v1::ModelSpec& spec) { return CheckAveragesOfWeights(spec, "weights"); }
 
 }  // namespace
 
@@ -173,6 +167,8 @@ Family MixtureFamily() {
           .kind = Family::Kind::kChoice,
           .parameters = Parameters,
           .make = Make<Mixture>,
+          .settings = {kGivenSetting},
+          .check = Check,
           .support = "a component whose weight is above 0"};
 }
 

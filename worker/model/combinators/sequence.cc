@@ -97,7 +97,7 @@ class Sequence final : public Node, public Latent, public Generative {
   // one page to the lines.
   template <typename ScoreSteps>
   void SumSteps(const Frame& frame, Tile scores, ScoreSteps score_page) const {
-    const Steps steps(frame.block, Input());
+    const Steps steps(frame.block, place());
     const Tile lines = Lines(frame);
     for (int64_t page = 0; page < steps.pages(); ++page) {
       score_page(frame.With(steps.Page(page)));
@@ -113,7 +113,7 @@ class Sequence final : public Node, public Latent, public Generative {
   // child's scratch holds one page, so rescore(page) comes first, to restore it.
   template <typename Restore, typename Visit>
   void ForEachPage(const Frame& frame, ConstTile weights, Restore rescore, Visit visit) const {
-    const Steps steps(frame.block, Input());
+    const Steps steps(frame.block, place());
     const Tile lines = Lines(frame);
     std::vector<double> step_totals(lines.lines);
     for (int64_t page = 0; page < steps.pages(); ++page) {

@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "proto/cpp/api/status.h"
+#include "worker/model/hidden/stationary.h"
 #include "worker/model/language/expand.h"
+#include "worker/model/node/predictors.h"
 
 namespace emfold {
 
@@ -24,6 +26,12 @@ Distribution::Distribution(std::shared_ptr<const Model> model)
       std::ranges::fill(block.In(std::span(parameters_)), 1.0);
   }
   model_->ApplyStartingValues(parameters_);
+  for (const Unit& unit : model_->units()) {
+    if (!StartsStationary(*unit.spec)) continue;
+    const double* transitions = unit.Values(ParameterRole::kTransitions, parameters_.data());
+    std::ranges::copy(StationaryDistribution(unit.node->components(), transitions),
+                      unit.Values(ParameterRole::kInitial, parameters_.data()));
+  }
   coefficients_ = model_->Prepare(parameters_);
 }
 

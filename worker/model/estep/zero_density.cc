@@ -81,7 +81,7 @@ class FaultFinder {
 
   // Looks for a step that no state can yield.
   bool TraceSteps(const Unit& unit, const Block& row) {
-    const Steps steps(row, unit.node->place().first_input);
+    const Steps steps(row, unit.node->place());
     for (int64_t number = 0; number < steps.pages() && ChildrenOfColumns(*unit.spec) > 0;
          ++number) {
       const Block page = steps.Page(number);

@@ -6,8 +6,10 @@
 #include <ranges>
 #include <vector>
 
+#include "worker/kernels/elementwise.h"
 #include "worker/kernels/softmax.h"
 #include "worker/kernels/tables.h"
+#include "worker/model/hidden/varying_chain.h"
 #include "worker/model/node/node.h"
 #include "worker/model/node/simplex.h"
 
@@ -22,14 +24,18 @@ constexpr double kMinSafeProbability = kSmallestEstimate / 10;
 
 class ScaledArithmetic final : public Arithmetic {
  public:
-  void Emit(Tile log_densities, const Block& steps, const ForwardPage& page) const override {
-    kernels::ExponentiateAboutTop(log_densities, steps.rows, page.tops);
-    kernels::Transpose(log_densities, page.emitted.Lines(0, steps.real_rows));
+  void Emit(const Emission& emission, const Block& steps, const ForwardPage& page) const override {
+    kernels::ExponentiateAboutTop(emission.log_densities, steps.rows, page.tops);
+    kernels::Transpose(emission.log_densities, page.emitted.Lines(0, steps.real_rows));
+    for (int line = 0; line < page.transitions.lines; ++line)
+      std::copy_n(emission.transitions[line], steps.rows, page.transitions[line]);
   }
 
   bool Forward(const Chain& chain, const ForwardPage& page,
                std::span<const Steps::Run> runs) const override {
-    return kernels::ForwardSteps(chain, page, runs) >= kMinSafeProbability;
+    const double least = page.varies() ? ForwardVaryingSteps(chain, page, runs)
+                                       : kernels::ForwardSteps(chain, page, runs);
+    return least >= kMinSafeProbability;
   }
 
   // The scales lie between 1 and 1 / kMinSafeProbability, so one logarithm serves many.
@@ -49,6 +55,10 @@ class ScaledArithmetic final : public Arithmetic {
 
   void Backward(const Chain& chain, const ForwardPage& page, std::span<const Steps::Run> runs,
                 const double* weights, const BackwardState& state) const override {
+    if (page.varies()) {
+      BackwardVaryingSteps(chain, page, runs, weights, state);
+      return;
+    }
     kernels::BackwardSteps(chain, page, runs, weights, state);
     const int steps = runs.back().end;
     kernels::AccumulatePairs(chain.states, page.forward.Lines(-1, steps),
@@ -57,6 +67,16 @@ class ScaledArithmetic final : public Arithmetic {
 
   double Count(const Chain& chain, ConstTile pairs, int from, int to) const override {
     return chain.transitions[from][to] * pairs[from][to];
+  }
+
+  // The backward terms include the weight.
+  void Moves(const ForwardPage& page, const BackwardState& state, int from, int begin, int end,
+             double /*weight*/, Tile moves) const override {
+    for (int j = 0; j < moves.lines; ++j) {
+      const double* transition = page.transitions[(from * moves.lines) + j];
+      for (int t = begin; t < end; ++t)
+        moves[j][t] = page.forward[t - 1][from] * (transition[t] * state.backward_terms[t][j]);
+    }
   }
 };
 
@@ -75,13 +95,15 @@ double LogSum(int size, Term term) {
 }
 
 // `forward` holds the logs of the filtered probabilities, and `scales` the logs of their sums
-// before they were normalised.
+// before they were normalised. `transitions` holds logs too.
 class LogArithmetic final : public Arithmetic {
  public:
-  void Emit(Tile log_densities, const Block& steps, const ForwardPage& page) const override {
-    kernels::Transpose(log_densities, page.emitted.Lines(0, steps.real_rows));
+  void Emit(const Emission& emission, const Block& steps, const ForwardPage& page) const override {
+    for (int line = 0; line < page.transitions.lines; ++line)
+      kernels::LogProbabilities(emission.transitions[line], steps.rows, page.transitions[line]);
+    kernels::Transpose(emission.log_densities, page.emitted.Lines(0, steps.real_rows));
     for (int t = 0; t < steps.real_rows; ++t) {
-      const std::span<double> line(page.emitted[t], log_densities.lines);
+      const std::span<double> line(page.emitted[t], emission.log_densities.lines);
       page.tops[t] = std::ranges::max(line);
       Subtract(page.tops[t], line);
     }
@@ -122,7 +144,24 @@ class LogArithmetic final : public Arithmetic {
     return pairs[from][to];
   }
 
+  void Moves(const ForwardPage& page, const BackwardState& state, int from, int begin, int end,
+             double weight, Tile moves) const override {
+    for (int j = 0; j < moves.lines; ++j) {
+      const double* transition = page.transitions[(from * moves.lines) + j];
+      for (int t = begin; t < end; ++t) {
+        const double log = page.forward[t - 1][from] + transition[t] + state.backward_terms[t][j];
+        moves[j][t] = weight > 0 && log > kSmallestExponent ? weight * std::exp(log) : 0;
+      }
+    }
+  }
+
  private:
+  static double LogTransition(const Chain& chain, const ForwardPage& page, int t, int from,
+                              int to) {
+    return page.varies() ? page.transitions[(from * chain.states) + to][t]
+                         : chain.log_transitions[from][to];
+  }
+
   static void Subtract(double log, std::span<double> line) {
     for (double& value : line) value -= log > kImpossible ? log : 0;
   }
@@ -130,7 +169,9 @@ class LogArithmetic final : public Arithmetic {
   static void StepForward(const Chain& chain, const ForwardPage& page, int t, bool opens) {
     double* joint = page.forward[t];
     for (int j = 0; j < chain.states; ++j) {
-      const auto via = [&](int i) { return page.forward[t - 1][i] + chain.log_transitions[i][j]; };
+      const auto via = [&](int i) {
+        return page.forward[t - 1][i] + LogTransition(chain, page, t, i, j);
+      };
       joint[j] = page.emitted[t][j] + (opens ? chain.log_initial[j] : LogSum(chain.states, via));
     }
     page.scales[t] = LogSum(chain.states, [joint](int j) { return joint[j]; });
@@ -148,9 +189,11 @@ class LogArithmetic final : public Arithmetic {
       backward_terms[j] = page.emitted[t][j] + state.beta[j] - page.scales[t];
     }
     for (int i = 0; has_earlier && i < chain.states; ++i) {
-      const auto via = [&](int j) { return chain.log_transitions[i][j] + backward_terms[j]; };
+      const auto via = [&](int j) {
+        return LogTransition(chain, page, t, i, j) + backward_terms[j];
+      };
       state.beta[i] = LogSum(chain.states, via);
-      for (int j = 0; j < chain.states; ++j) {
+      for (int j = 0; !page.varies() && j < chain.states; ++j) {
         const double log = page.forward[t - 1][i] + via(j);
         if (log > kSmallestExponent) state.pairs[i][j] += weight * std::exp(log);
       }
@@ -172,14 +215,17 @@ int64_t Chain::Length(int states) {
   return ((1 + (2 * width)) * width) + kernels::PadStates(int64_t{states + 1} * states);
 }
 
-void Chain::Prepare(int states, const double* parameters, double* coefficients) {
-  const Tile lines = PaddedLines(states, coefficients);
-  const ConstTile rows = {.data = parameters, .lines = 1 + states, .stride = states};
-  for (int row = 0; row < rows.lines; ++row) std::copy_n(rows[row], states, lines[row]);
-  kernels::Transpose(rows.Lines(1, states),
-                     lines.Lines(1 + static_cast<int>(lines.stride), states));
-  std::transform(rows[0], rows[rows.lines], lines[lines.lines],
-                 [](double p) { return std::log(p); });
+void Chain::Prepare(std::span<const double> first_states, const double* matrix,
+                    double* coefficients) {
+  const auto size = static_cast<int>(first_states.size());
+  const Tile lines = PaddedLines(size, coefficients);
+  const ConstTile rows = {.data = matrix, .lines = size, .stride = size};
+  std::ranges::copy(first_states, lines[0]);
+  for (int row = 0; row < size; ++row) std::copy_n(rows[row], size, lines[1 + row]);
+  kernels::Transpose(rows, lines.Lines(1 + static_cast<int>(lines.stride), size));
+  const auto log = [](double p) { return std::log(p); };
+  std::ranges::transform(first_states, lines[lines.lines], log);
+  std::transform(rows[0], rows[size], lines[lines.lines] + size, log);
 }
 
 Chain Chain::In(int states, const double* coefficients) {

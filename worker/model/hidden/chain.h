@@ -3,6 +3,7 @@
 //
 // One works with probabilities that are rescaled at each step (Rabiner, 1989), through the kernels
 // of kernels/chain.h. The other works with logs, and is the fallback when those would underflow.
+// Both take either the chain's own transitions, or a matrix for each step.
 #ifndef EMFOLD_WORKER_MODEL_HIDDEN_CHAIN_H_
 #define EMFOLD_WORKER_MODEL_HIDDEN_CHAIN_H_
 
@@ -18,12 +19,22 @@ namespace emfold {
 struct Chain : kernels::Chain {
   // The number of coefficients.
   static int64_t Length(int states);
-  // `parameters` are the initial probabilities and then the transitions.
-  static void Prepare(int states, const double* parameters, double* coefficients);
+  // `matrix` has the transitions, row by row.
+  static void Prepare(std::span<const double> first_states, const double* matrix,
+                      double* coefficients);
   static Chain In(int states, const double* coefficients);
 
   const double* log_initial;
   ConstTile log_transitions;
+};
+
+// What the recursions need to know of a page's steps. Each line has a value for each step.
+struct Emission {
+  // With C copies and K states, line k C + c is for state k of copy c.
+  Tile log_densities;
+  // Line (c K + i) K + j has the probability of moving from state i into state j at the step, which
+  // must be at least kSmallestEstimate. It has no lines if the transitions are the chain's own.
+  ConstTile transitions = {};
 };
 
 // The forward pass over one page, with a line for each step. What the numbers mean depends on the
@@ -31,6 +42,10 @@ struct Chain : kernels::Chain {
 struct ForwardPage : kernels::Page {
   // The log-density under the step's likeliest state, which `emitted` is relative to.
   double* tops;
+  // Line i K + j is for the move from i into j, as in Emission. It too may have no lines.
+  Tile transitions;
+
+  bool varies() const { return transitions.lines > 0; }
 };
 
 struct BackwardState : kernels::BackwardLines {
@@ -46,9 +61,10 @@ class Arithmetic {
 
   virtual ~Arithmetic() = default;
 
-  // Fills `page.emitted` and `page.tops` from a line of log-densities for each state, which it may
-  // overwrite.
-  virtual void Emit(Tile log_densities, const Block& steps, const ForwardPage& page) const = 0;
+  // Fills `page.emitted`, `page.tops` and `page.transitions` from one copy's lines. It may
+  // overwrite the log-densities.
+  virtual void Emit(const Emission& emission, const Block& steps,
+                    const ForwardPage& page) const = 0;
   // Returns false if an underflow could matter.
   virtual bool Forward(const Chain& chain, const ForwardPage& page,
                        std::span<const Steps::Run> runs) const = 0;
@@ -59,12 +75,18 @@ class Arithmetic {
   virtual double Filtered(const ForwardPage& page, int step, int state) const = 0;
 
   // Sets `state.smoothed` to each step's posteriors times the weight of its sequence, and adds to
-  // `state.pairs`. A sequence of probability 0 must have weight 0.
+  // `state.pairs` unless the transitions vary. A sequence of probability 0 must have weight 0.
+  // There must be a run, and in the gaps `page.forward` and `state.backward_terms` must be 0.
   virtual void Backward(const Chain& chain, const ForwardPage& page,
                         std::span<const Steps::Run> runs, const double* weights,
                         const BackwardState& state) const = 0;
   // The expected count of one transition.
   virtual double Count(const Chain& chain, ConstTile pairs, int from, int to) const = 0;
+  // For transitions that vary, after Backward: moves[j][t] = the posterior of the move from state
+  // `from` into state j at step t, times `weight`. It writes only the steps [begin, end), which
+  // must lie in one run, and after their sequence's first.
+  virtual void Moves(const ForwardPage& page, const BackwardState& state, int from, int begin,
+                     int end, double weight, Tile moves) const = 0;
 };
 
 }  // namespace emfold

@@ -44,7 +44,7 @@ SquareMatrix TransitionsOver(int steps, const Chain& chain) {
 
 class HmmDecoder final : public Decoder {
  public:
-  HmmDecoder(const Steps& steps, const Chain& chain, std::function<Tile(const Block&)> emit,
+  HmmDecoder(const Steps& steps, const Chain& chain, std::function<Emission(const Block&)> emit,
              Options options, Trellis& trellis)
       : steps_(steps),
         emit_(std::move(emit)),
@@ -64,16 +64,19 @@ class HmmDecoder final : public Decoder {
     const int64_t page = next_page_--;
     page_.steps = steps_.Page(page);
     trellis_.SelectPage(page, emit_);
-    for (int t = 0; t < page_.steps.real_rows; ++t)
-      page_.log_densities[t] = trellis_.LogDensity(0, t);
-    if (!viterbi_) {
-      for (int t = 0; t < page_.steps.real_rows; ++t) Filter(t);
-      return &page_;
+    const std::vector<Steps::Run> runs = steps_.RunsIn(page);
+    MarkLags(runs);
+    for (const Steps::Run& run : runs) {
+      for (int t = run.begin; t < run.end; ++t) {
+        page_.log_densities[t] = trellis_.LogDensity(0, t);
+        if (!viterbi_) Filter(t);
+      }
     }
+    if (!viterbi_) return &page_;
     trellis_.Smooth(0, is_possible_.data(), posteriors_);
     for (int t = 0; t < page_.steps.real_rows; ++t) Normalise(t);
     viterbi_->Trace(page, emit_, page_.states);
-    for (const Steps::Run& run : steps_.RunsIn(page)) {
+    for (const Steps::Run& run : runs) {
       if (is_possible_[run.sequence] == 0)
         std::fill_n(&page_.states[run.begin], run.end - run.begin, -1);
     }
@@ -81,6 +84,16 @@ class HmmDecoder final : public Decoder {
   }
 
  private:
+  void MarkLags(const std::vector<Steps::Run>& runs) {
+    page_.is_lag.fill(false);
+    Steps::ClearGaps(runs, page_.steps.real_rows, posteriors_);
+    Steps::ForEachGap(runs, page_.steps.real_rows, [this](int begin, int end) {
+      std::fill_n(&page_.is_lag[begin], end - begin, true);
+      std::fill_n(&page_.log_densities[begin], end - begin, 0.0);
+      std::fill_n(&page_.states[begin], end - begin, -1);
+    });
+  }
+
   // Rounding in a long backward pass could otherwise leave a probability above 1.
   void Normalise(int t) const {
     double sum = 0;
@@ -100,7 +113,7 @@ class HmmDecoder final : public Decoder {
   }
 
   Steps steps_;
-  std::function<Tile(const Block&)> emit_;
+  std::function<Emission(const Block&)> emit_;
   Trellis& trellis_;
   std::optional<Viterbi> viterbi_;
   std::optional<SquareMatrix> ahead_;
@@ -115,7 +128,7 @@ class HmmDecoder final : public Decoder {
 }  // namespace
 
 std::unique_ptr<Decoder> MakeHmmDecoder(const Steps& steps, const Chain& chain,
-                                        std::function<Tile(const Block&)> emit,
+                                        std::function<Emission(const Block&)> emit,
                                         Decoder::Options options, Trellis& trellis) {
   return std::make_unique<HmmDecoder>(steps, chain, std::move(emit), options, trellis);
 }

@@ -17,9 +17,9 @@
 
 namespace emfold {
 
-// `emit` gives a line of log-densities for each state.
+// Options::steps_ahead requires that `emit` gives no transitions.
 std::unique_ptr<Decoder> MakeHmmDecoder(const Steps& steps, const Chain& chain,
-                                        std::function<Tile(const Block&)> emit,
+                                        std::function<Emission(const Block&)> emit,
                                         Decoder::Options options, Trellis& trellis);
 
 }  // namespace emfold

@@ -1,6 +1,7 @@
 #include "worker/model/hidden/trellis.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "worker/kernels/tables.h"
@@ -8,20 +9,28 @@
 namespace emfold {
 namespace {
 
-int64_t PageLength(int64_t width) { return (((2 * kBlockRows) + 1) * width) + (2 * kLineStride); }
-
-int64_t CountSlots(int64_t width, int copies, int64_t pages, int64_t page_bytes) {
-  return std::clamp<int64_t>(page_bytes / (copies * PageLength(width) * int64_t{sizeof(double)}), 1,
-                             std::max<int64_t>(pages, 1));
+// For a tile that has a line for each step. The recursions do not write the steps in the gaps.
+void ClearSkippedSteps(std::span<const Steps::Run> runs, int rows, Tile steps) {
+  Steps::ForEachGap(runs, rows,
+                    [steps](int begin, int end) { std::fill(steps[begin], steps[end], 0.0); });
 }
 
 }  // namespace
 
-int64_t Trellis::Bytes(int states, int copies, int64_t steps, int64_t page_bytes) {
+int64_t Trellis::PageLength(int64_t width) const {
+  return (((2 * kBlockRows) + 1) * width) + ((2 + transition_lines_) * kLineStride);
+}
+
+int64_t Trellis::CountSlots(int64_t width, int copies, int64_t pages) const {
+  return std::clamp<int64_t>(page_bytes_ / (copies * PageLength(width) * int64_t{sizeof(double)}),
+                             1, std::max<int64_t>(pages, 1));
+}
+
+int64_t Trellis::Bytes(int states, int copies, int64_t steps) const {
   const int64_t width = kernels::PadStates(states);
   const int64_t pages = (steps + kBlockRows - 1) / kBlockRows;
-  const int64_t of_copy = (CountSlots(width, copies, pages, page_bytes) * PageLength(width)) +
-                          ((width + pages + 1) * (width + 1));
+  const int64_t of_copy =
+      (CountSlots(width, copies, pages) * PageLength(width)) + ((width + pages + 1) * (width + 1));
   return int64_t{sizeof(double)} * ((copies * of_copy) + (2 * width * kBlockRows));
 }
 
@@ -29,7 +38,7 @@ void Trellis::Forward(const Steps& steps, std::vector<Chain> chains, Emit emit, 
   steps_ = steps;
   chains_ = std::move(chains);
   width_ = kernels::PadStates(chains_[0].states);
-  slots_ = CountSlots(width_, copies(), steps.pages(), page_bytes_);
+  slots_ = CountSlots(width_, copies(), steps.pages());
   // The padding of every line has to stay 0.
   pages_.resize(std::max<size_t>(pages_.size(), slots_ * copies() * PageLength(width_)));
   shared_.resize(2 * width_ * kBlockRows);
@@ -61,13 +70,17 @@ bool Trellis::TryForward(Emit emit) {
 
 bool Trellis::Compute(int64_t page, Emit emit) {
   const Block block = steps_.Page(page);
-  const Tile log_densities = emit(block);
+  const Emission emission = emit(block);
   const std::vector<Steps::Run> runs = steps_.RunsIn(page);
   for (int c = 0; c < copies(); ++c) {
     const ForwardPage lines = PageOf(page, c);
     std::copy_n(CheckpointOf(page, c), width_, lines.forward[-1]);
     lines.scales[-1] = CheckpointOf(page, c)[width_];
-    arithmetic_->Emit(log_densities.Lines(c, chains_[c].states, copies()), block, lines);
+    arithmetic_->Emit(
+        {.log_densities = emission.log_densities.Lines(c, chains_[c].states, copies()),
+         .transitions = emission.transitions.Lines(c * transition_lines_, transition_lines_)},
+        block, lines);
+    ClearSkippedSteps(runs, block.real_rows, lines.forward);
     if (!arithmetic_->Forward(chains_[c], lines, runs)) return false;
     std::copy_n(lines.forward[block.real_rows - 1], width_, CheckpointOf(page + 1, c));
     CheckpointOf(page + 1, c)[width_] = lines.scales[block.real_rows - 1];
@@ -85,11 +98,38 @@ bool Trellis::SelectPage(int64_t page, Emit emit) {
 void Trellis::Smooth(int copy, const double* weights, Tile smoothed) {
   const std::vector<Steps::Run> runs = steps_.RunsIn(current_);
   const BackwardState state = BackwardOf(copy);
-  arithmetic_->Backward(chains_[copy], PageOf(current_, copy), runs, weights, state);
-  const int steps = runs.back().end;
+  const int steps = steps_.RealRowsIn(current_);
+  ClearSkippedSteps(runs, steps, state.smoothed);
+  ClearSkippedSteps(runs, steps, state.backward_terms);
+  if (!runs.empty())
+    arithmetic_->Backward(chains_[copy], PageOf(current_, copy), runs, weights, state);
   kernels::Transpose(state.smoothed.Lines(0, steps), smoothed);
   for (int k = 0; k < smoothed.lines; ++k)
     std::fill(smoothed[k] + steps, smoothed[k] + PadRows(steps), 0.0);
+}
+
+void Trellis::Moves(int copy, const double* weights, int from, Tile moves) {
+  std::vector<Steps::Run> runs = steps_.RunsIn(current_);
+  for (Steps::Run& run : runs) {
+    if (run.opens) ++run.begin;
+    arithmetic_->Moves(PageOf(current_, copy), BackwardOf(copy), from, run.begin, run.end,
+                       weights[run.sequence], moves);
+  }
+  Steps::ClearGaps(runs, static_cast<int>(PadRows(steps_.RealRowsIn(current_))), moves);
+}
+
+void Trellis::Transitions(int copy, int from, Tile probabilities) const {
+  const int states = probabilities.lines;
+  const Tile kept = PageOf(current_, copy).transitions.Lines(from * states, states);
+  const int64_t rows = PadRows(steps_.RealRowsIn(current_));
+  for (int j = 0; j < states; ++j) {
+    if (arithmetic_ == &Arithmetic::Scaled()) {
+      std::copy_n(kept[j], rows, probabilities[j]);
+    } else {
+      std::transform(kept[j], kept[j] + rows, probabilities[j],
+                     [](double log) { return std::exp(log); });
+    }
+  }
 }
 
 void Trellis::AddTransitions(int copy, double* counts) {
@@ -108,7 +148,8 @@ ForwardPage Trellis::PageOf(int64_t page, int copy) const {
   return {{.emitted = lines.Lines(0, kBlockRows),
            .forward = lines.Lines(kBlockRows + 1, kBlockRows),
            .scales = rest + 1},
-          rest + kLineStride};
+          rest + kLineStride,
+          {.data = rest + (2 * kLineStride), .lines = transition_lines_}};
 }
 
 BackwardState Trellis::BackwardOf(int copy) {

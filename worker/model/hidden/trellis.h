@@ -20,9 +20,8 @@
 
 namespace emfold {
 
-// Computes the log-densities of a page's steps. With C copies, line k C + c is for state k of copy
-// c.
-using Emit = absl::FunctionRef<Tile(const Block&)>;
+// Computes the log-densities of a page's steps, and their transitions if those vary.
+using Emit = absl::FunctionRef<Emission(const Block&)>;
 
 // The forward pass keeps its last pages, up to a given size, and a checkpoint before every page.
 // The backward pass recomputes any other page from its checkpoint, so a long sequence needs little
@@ -30,10 +29,12 @@ using Emit = absl::FunctionRef<Tile(const Block&)>;
 class Trellis final : public Workspace {
  public:
   // `page_bytes` limits the pages that are kept, but at least one is. It affects no result.
-  explicit Trellis(int64_t page_bytes) : page_bytes_(page_bytes) {}
+  // `transition_lines` is K K if the transitions vary by step, and otherwise 0.
+  Trellis(int64_t page_bytes, int transition_lines)
+      : page_bytes_(page_bytes), transition_lines_(transition_lines) {}
 
-  // A Trellis's memory for a block whose sequences have this many steps in all.
-  static int64_t Bytes(int states, int copies, int64_t steps, int64_t page_bytes);
+  // Its memory for a block whose sequences have this many steps in all.
+  int64_t Bytes(int states, int copies, int64_t steps) const;
 
   // The forward pass: scores[c][i] += the log-density of sequence i. If scaled probabilities
   // underflow, it starts again in logs.
@@ -43,23 +44,33 @@ class Trellis final : public Workspace {
   // Returns whether it recomputed the page, and so called `emit`.
   bool SelectPage(int64_t page, Emit emit);
 
-  // For the current page.
+  // For the current page. The step must lie in a run.
   double LogDensity(int copy, int step) const {
     return arithmetic_->LogDensity(PageOf(current_, copy), step, step + 1);
   }
   double Filtered(int copy, int step, int state) const {
     return arithmetic_->Filtered(PageOf(current_, copy), step, state);
   }
-  // smoothed[k][t] = the posterior of state k at step t, times the weight of its sequence.
+  // smoothed[k][t] = the posterior of state k at step t, times the weight of its sequence. It is
+  // 0 outside the runs.
   void Smooth(int copy, const double* weights, Tile smoothed);
 
-  // After Smooth on every page: adds the expected counts of the transitions to a row-major matrix.
+  // For transitions that vary, straight after Smooth with the same copy and weights. These two give
+  // a line for each state j, about the move from state `from` into j at each step: its posterior
+  // times the sequence's weight, which is 0 where no move is made; and its probability.
+  void Moves(int copy, const double* weights, int from, Tile moves);
+  void Transitions(int copy, int from, Tile probabilities) const;
+
+  // For constant transitions, after Smooth on every page: adds their expected counts to a row-major
+  // matrix.
   void AddTransitions(int copy, double* counts);
 
  private:
   bool TryForward(Emit emit);
   bool Compute(int64_t page, Emit emit);
   int copies() const { return static_cast<int>(chains_.size()); }
+  int64_t PageLength(int64_t width) const;
+  int64_t CountSlots(int64_t width, int copies, int64_t pages) const;
   ForwardPage PageOf(int64_t page, int copy) const;
   double* CheckpointOf(int64_t page, int copy) {
     return &checkpoints_[((page * copies()) + copy) * (width_ + 1)];
@@ -67,6 +78,7 @@ class Trellis final : public Workspace {
   BackwardState BackwardOf(int copy);
 
   int64_t page_bytes_;
+  int transition_lines_;
   Steps steps_;
   std::vector<Chain> chains_;
   const Arithmetic* arithmetic_ = nullptr;

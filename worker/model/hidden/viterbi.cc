@@ -1,6 +1,7 @@
 #include "worker/model/hidden/viterbi.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "worker/model/node/node.h"
 
@@ -36,25 +37,29 @@ void Viterbi::Trace(int64_t page, Emit emit, std::span<int> states) {
 }
 
 void Viterbi::Compute(int64_t page, Emit emit) {
-  const Tile log_densities = emit(steps_.Page(page));
+  const Emission emission = emit(steps_.Page(page));
   for (const Steps::Run& run : steps_.RunsIn(page)) {
-    for (int t = run.begin; t < run.end; ++t)
-      Advance(log_densities, t, t == run.begin && run.opens);
+    for (int t = run.begin; t < run.end; ++t) Advance(emission, t, t == run.begin && run.opens);
   }
 }
 
-void Viterbi::Advance(ConstTile log_densities, int t, bool opens) {
+void Viterbi::Advance(const Emission& emission, int t, bool opens) {
+  const auto log_transition = [&](int i, int j) {
+    return emission.transitions.lines == 0
+               ? chain_.log_transitions[i][j]
+               : std::log(emission.transitions[(i * chain_.states) + j][t]);
+  };
   int* came_from = &came_from_[static_cast<size_t>(t) * chain_.states];
   for (int j = 0; j < chain_.states; ++j) {
     int from = 0;
     double highest = opens ? chain_.log_initial[j] : kImpossible;
     for (int i = 0; !opens && i < chain_.states; ++i) {
-      const double via = best_[i] + chain_.log_transitions[i][j];
+      const double via = best_[i] + log_transition(i, j);
       from = via > highest ? i : from;
       highest = std::max(highest, via);
     }
     came_from[j] = from;
-    next_[j] = highest + log_densities[j][t];
+    next_[j] = highest + emission.log_densities[j][t];
   }
   const auto top = std::ranges::max_element(next_);
   likeliest_[t] = static_cast<int>(top - next_.begin());

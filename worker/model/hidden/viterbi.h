@@ -24,14 +24,14 @@ class Viterbi {
   // Runs the forward recursion over all the pages.
   Viterbi(const Steps& steps, const Chain& chain, Emit emit);
 
-  // Gives the state of each step of a page. Pages must be traced in order from the last to the
-  // first.
+  // Gives the state of each step in a page's runs. Pages must be traced in order from the last to
+  // the first.
   void Trace(int64_t page, Emit emit, std::span<int> states);
 
  private:
   void Compute(int64_t page, Emit emit);
   // Moves `best_` on to step t.
-  void Advance(ConstTile log_densities, int t, bool opens);
+  void Advance(const Emission& emission, int t, bool opens);
 
   Steps steps_;
   Chain chain_;

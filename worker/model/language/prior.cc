@@ -92,7 +92,7 @@ double PenaltyOfProbabilities(const v1::ModelSpec& spec, const double* parameter
   double penalty = 0;
   int64_t first = 0;
   for (int index = 0; const ParameterInfo& info : ParametersOf(spec)) {
-    const double weight = info.holds_probabilities() ? prior.Weight(index) : 0;
+    const double weight = info.holds_probabilities() && !info.is_derived ? prior.Weight(index) : 0;
     for (int64_t j = first; weight > 0 && j < first + info.size(); ++j) {
       const double p = parameters[j];
       if (p == 0 || (p == 1 && info.domain != Domain::kSimplex)) continue;

@@ -34,6 +34,7 @@ absl::StatusOr<Prior> ReadPrior(const v1::ModelSpec& spec);
 
 // The part of Estimable::Penalty that is the same for every family: weight times the divergence of
 // each probability from the prior's. One that is structurally 0 or 1 is no parameter, and has none.
+// A derived one is left to its node.
 double PenaltyOfProbabilities(const v1::ModelSpec& spec, const double* parameters,
                               const Prior& prior);
 

@@ -32,6 +32,9 @@ class Decoder {
     // -1 where the steps that the result depends on have probability 0.
     std::array<int, kBlockRows> states;
     ConstTile posteriors;
+    // Whether the step comes before its sequence has enough lags, and so is only a predictor. Its
+    // log-density and its posteriors are then 0, and its state is -1.
+    std::array<bool, kBlockRows> is_lag;
   };
 
   virtual ~Decoder() = default;

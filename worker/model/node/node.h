@@ -27,7 +27,7 @@
 //   Clustering   gives each row's posteriors        mixture and lda
 //   Decodable    gives each step's state            hmm
 //   Continuous   measures and widens its spread     every family that has a density
-//   Calibrated   first studies all the rows         lognormal, regression, the t families, full mvn
+//   Calibrated   first studies all the rows         nodes with predictors, lognormal, t, full mvn
 //
 // A family gets the first two from LeafNode, and most need no other but Continuous.
 #ifndef EMFOLD_WORKER_MODEL_NODE_NODE_H_

@@ -4,6 +4,9 @@
 // It lays the steps of a block's sequences end to end, and cuts them into "pages" of kBlockRows
 // steps. Each page is a Block of the next level, so any node can score it. A "run" is the part of
 // one sequence that lies in one page.
+//
+// A sequence's first Placement::lags steps are only predictors. They lie in the pages but in no
+// run, so there may be "gaps" between the runs, and a page may have no run at all.
 #ifndef EMFOLD_WORKER_MODEL_NODE_STEPS_H_
 #define EMFOLD_WORKER_MODEL_NODE_STEPS_H_
 
@@ -16,6 +19,7 @@
 #include "worker/base/random.h"
 #include "worker/kernels/chain.h"
 #include "worker/model/node/block.h"
+#include "worker/model/node/placement.h"
 
 namespace emfold {
 
@@ -24,13 +28,16 @@ class Steps {
   using Run = kernels::Run;
 
   Steps() = default;
-  Steps(const Block& outer, int input)
+  // `place` is that of the node that describes the sequences.
+  Steps(const Block& outer, const Placement& place)
       : outer_(outer),
-        starts_(std::span(outer.inputs[input].levels[outer.level]->starts)
-                    .subspan(outer.offset, outer.real_rows + 1)) {}
+        starts_(std::span(outer.inputs[place.first_input].levels[outer.level]->starts)
+                    .subspan(outer.offset, outer.real_rows + 1)),
+        lags_(place.lags) {}
 
   int sequences() const { return outer_.real_rows; }
   int64_t pages() const { return (starts_.back() - starts_.front() + kBlockRows - 1) / kBlockRows; }
+  int RealRowsIn(int64_t page) const { return static_cast<int>(StepsIn(page).size()); }
 
   Block Page(int64_t page) const {
     // A sequence can be of any length, so other work must get a chance between pages.
@@ -45,7 +52,7 @@ class Steps {
             .reads_ahead = outer_.reads_ahead};
   }
 
-  // Returns a page's runs, in order. An empty sequence has none.
+  // Returns a page's runs, in order. A sequence that is no longer than its lags has none.
   std::vector<Run> RunsIn(int64_t page) const {
     const Range steps = StepsIn(page);
     std::vector<Run> runs;
@@ -53,7 +60,8 @@ class Steps {
     auto sequence =
         static_cast<int>(std::ranges::upper_bound(starts_, steps.begin) - starts_.begin() - 1);
     for (; starts_[sequence] < steps.end; ++sequence) {
-      const Range whole = {.begin = starts_[sequence], .end = starts_[sequence + 1]};
+      const int64_t end = starts_[sequence + 1];
+      const Range whole = {.begin = std::min(starts_[sequence] + lags_, end), .end = end};
       const Range part = whole.Intersect(steps);
       if (part.empty()) continue;
       runs.push_back({.sequence = sequence,
@@ -65,14 +73,32 @@ class Steps {
     return runs;
   }
 
-  // Gives each step of a page the weight of its sequence.
+  // Calls visit(begin, end) for each stretch of a page's first `rows` rows that lies in no run.
+  template <typename Visit>
+  static void ForEachGap(std::span<const Run> runs, int rows, Visit visit) {
+    int begin = 0;
+    for (const Run& run : runs) {
+      if (begin < run.begin) visit(begin, run.begin);
+      begin = run.end;
+    }
+    if (begin < rows) visit(begin, rows);
+  }
+
+  // Sets every line to 0 in those stretches.
+  static void ClearGaps(std::span<const Run> runs, int rows, Tile lines) {
+    ForEachGap(runs, rows, [lines](int begin, int end) {
+      for (int k = 0; k < lines.lines; ++k) std::fill(lines[k] + begin, lines[k] + end, 0.0);
+    });
+  }
+
+  // Gives each step of a run the weight of its sequence, and the page's other rows 0.
   void SpreadWeights(int64_t page, ConstTile of_sequences, Tile of_steps) const {
     const std::vector<Run> runs = RunsIn(page);
     for (int c = 0; c < of_steps.lines; ++c) {
       for (const Run& run : runs)
         std::fill(of_steps[c] + run.begin, of_steps[c] + run.end, of_sequences[c][run.sequence]);
-      std::fill(of_steps[c] + runs.back().end, of_steps[c] + PadRows(runs.back().end), 0.0);
     }
+    ClearGaps(runs, static_cast<int>(PadRows(RealRowsIn(page))), of_steps);
   }
 
  private:
@@ -83,6 +109,7 @@ class Steps {
 
   Block outer_;
   std::span<const int64_t> starts_;
+  int lags_ = 0;
 };
 
 }  // namespace emfold

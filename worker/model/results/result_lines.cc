@@ -60,6 +60,11 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
     if (!model.HasStates())
       return BadInput("--filtered and --ahead are for the states of an hmm, but the model is ",
                       Summarise(model.spec()));
+    if (options.steps_ahead() > 0 && !model.spec().given().empty()) {
+      return BadInput(
+          "the transitions depend on predictors, whose future values --ahead does not have; use "
+          "emfold forecast with --future");
+    }
   }
   ResultFormat format;
   v1::ScoredRows& header = format.header_;
