@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "worker/base/random.h"
+#include "worker/model/compiled/linear_blocks.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/results/result_lines.h"
 
 namespace emfold {
@@ -29,15 +32,28 @@ constexpr int64_t kRowsForParameter = 25;
 constexpr int64_t kMinSampledObservations = 150;
 constexpr int64_t kWindow = 200;
 
+// A factor costs a row as much as a number does, however many levels it has.
+double CostOfCovariates(const Unit& unit) {
+  const auto covariates = static_cast<double>(CovariatesOf(*unit.spec).size());
+  if (covariates == 0) return 0;
+  const std::optional<LinearBlocks> linear = LinearBlocks::Of(unit);
+  const double outputs = linear ? static_cast<double>(linear->outputs()) : 1;
+  const double width = linear ? linear->intercept().info.width() : 1;
+  return outputs * (30 + (width * covariates * covariates / 2));
+}
+
 double CostOfRow(const Unit& unit) {
   const auto components = static_cast<double>(unit.node->components());
+  const double of_covariates = CostOfCovariates(unit);
   if (unit.family->scores_a_bound) return 100 * components;
-  if (unit.family->reads_labels) return 8;
-  if (!unit.family->has_children())
-    return 4 + static_cast<double>(unit.node->place().statistics.size);
-  return unit.family->has_steps() && components > 0
-             ? 150 + (20 * components) + (components * components)
-             : 8 * components;
+  if (unit.family->reads_labels) return 8 + of_covariates;
+  if (!unit.family->has_children()) {
+    return 4 + (of_covariates > 0 ? of_covariates
+                                  : static_cast<double>(unit.node->place().statistics.size));
+  }
+  return of_covariates + (unit.family->has_steps() && components > 0
+                              ? 150 + (20 * components) + (components * components)
+                              : 8 * components);
 }
 
 // The number of rows, where each step of a sequence is one and a whole document is one.

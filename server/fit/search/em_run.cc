@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "worker/model/compiled/free_coordinates.h"
 #include "worker/model/mstep/collapse.h"
 #include "worker/model/node/simplex.h"
 
@@ -20,6 +21,13 @@ constexpr double kShrinkage = 0.25;
 constexpr double kLongestHorizon = 1e4;
 // After this many changes of sign with no real progress, the gain is taken to be rounding error.
 constexpr int kReversalsOfRounding = 4;
+
+// The share of a step that a retreat keeps, and how many retreats show that the step leads nowhere.
+constexpr double kShareAfterRetreat = 0.3;
+constexpr int kMaxRetreats = 12;
+// In nats for each row: a fall that is more than rounding, and one that no ridge or floor explains.
+constexpr double kFallOfRounding = 1e-12;
+constexpr double kFallOfOvershoot = 1e-2;
 
 }  // namespace
 
@@ -46,6 +54,10 @@ void EmRun::ReceiveEStep(const ModelSession::Expectation& expectation,
     DiscardLeap();
     return;
   }
+  if (HasOvershot(objective, em_context)) {
+    Retreat(em_context);
+    return;
+  }
   // The data was possible under this run's earlier estimates, so the fault is in the new one.
   if (!std::isfinite(objective) && has_point()) {
     StopEarly(v1::FitResult::STOP_REASON_OBJECTIVE_FELL, em_context);
@@ -69,6 +81,7 @@ void EmRun::ReceiveEStep(const ModelSession::Expectation& expectation,
 void EmRun::Accept(const ModelSession::Expectation& expectation, double objective,
                    std::optional<double> held_out, const EmContext& em_context) {
   NoteGain(objective, em_context);
+  retreats_ = 0;
   std::vector<double> statistics = std::move(last_.statistics);
   statistics.assign(expectation.statistics.begin(), expectation.statistics.end());
   last_ = {.estimate = std::move(next_),
@@ -106,19 +119,43 @@ void EmRun::DiscardLeap() {
   worth_ = 1;
 }
 
-bool EmRun::IsWithinTolerance(const EmContext& em_context) const {
+bool EmRun::HasOvershot(double objective, const EmContext& em_context) const {
   const Model& model = em_context.estimator->model();
-  // With a ridge, or a floor that moves with the mean, EM's fixed point is not a maximum, so the
-  // objective may fall on the way there. A variational bound is found afresh in every pass, and may
-  // dip long before it settles. In those cases only a small change in either direction counts.
-  const bool may_descend =
-      model.HasRidge() || !last_.estimate.floored.empty() || model.ScoresABound();
-  const double progress = may_descend ? std::abs(gain_) : gain_;
+  if (!has_point() || !model.TakesNewtonSteps()) return false;
+  const double rows = em_context.data.weight_of_rows;
+  const double allowed = MayDescend(model) || !next_.floored.empty()
+                             ? kFallOfOvershoot * rows
+                             : kFallOfRounding * std::max(rows, std::abs(last_.objective));
+  return !std::isfinite(objective) || objective < last_.objective - allowed;
+}
+
+// Newton's step points uphill, so a short enough part of it gains unless the maximum is at hand.
+void EmRun::Retreat(const EmContext& em_context) {
+  if (++retreats_ > kMaxRetreats) {
+    StopEarly(v1::FitResult::STOP_REASON_OBJECTIVE_FELL, em_context);
+    return;
+  }
+  next_ = {.parameters = Interpolate(em_context.estimator->model(), last_.estimate.parameters,
+                                     next_.parameters, kShareAfterRetreat),
+           .floored = last_.estimate.floored};
+  phase_ = Phase::kRetreat;
+}
+
+// With a ridge, or a floor that moves with the mean, EM's fixed point is not a maximum. A
+// variational bound is found afresh in every pass, and may dip long before it settles.
+bool EmRun::MayDescend(const Model& model) const {
+  return model.HasRidge() || !last_.estimate.floored.empty() || model.ScoresABound();
+}
+
+// Where the objective may fall, only a small change in either direction counts.
+bool EmRun::IsWithinTolerance(const EmContext& em_context) const {
+  const double progress = MayDescend(em_context.estimator->model()) ? std::abs(gain_) : gain_;
   return iterations_ > 0 && em_context.tolerance > 0 &&
          progress * std::max(std::ranges::max(slowness_) / worth_, 1.0) < em_context.tolerance;
 }
 
-// A leap may gain little because it overshot, so only a plain EM step can show convergence.
+// A leap may gain little because it overshot, and a retreat because it is short, so only a plain EM
+// step can show convergence.
 void EmRun::CheckStoppingRules(const EmContext& em_context) {
   if (phase_ == Phase::kStep && IsWithinTolerance(em_context)) {
     const double rounding =

@@ -64,6 +64,9 @@ struct Point {
 // With acceleration, a run may replace an EM step by an extrapolated one, called a leap (see
 // Extrapolation). A leap that lowers the objective is discarded, and the EM step is taken instead.
 //
+// A Newton step may overshoot. If one lowers the objective, the run retreats: its next pass tries a
+// part of that step. No estimate with a lower objective is accepted.
+//
 // A run has converged when
 //   gain * max(slowness / worth, 1) < tolerance,
 // where gain is the last rise in the objective per weighted row. Slowness estimates the gain that
@@ -129,18 +132,24 @@ class EmRun {
   void Serialise(auto& archive) {
     archive(number_, next_, split_.node, split_.copy, split_.first, split_.second, phase_,
             iterations_, last_, best_held_out_, plain_, extrapolation_, horizon_, gain_,
-            resolution_, worth_, slowness_, stop_reason_, collapse_, awaits_verdict_, reversals_);
+            resolution_, worth_, slowness_, stop_reason_, collapse_, awaits_verdict_, reversals_,
+            retreats_);
   }
 
  private:
   // Where the parameters in `next_` came from.
-  enum class Phase : uint8_t { kSplitting, kStep, kLeap };
+  enum class Phase : uint8_t { kSplitting, kStep, kLeap, kRetreat };
 
   void Accept(const ModelSession::Expectation& expectation, double objective,
               std::optional<double> held_out, const EmContext& em_context);
   void NoteGain(double objective, const EmContext& em_context);
   // Discards a leap that failed, and takes the plain EM step instead.
   void DiscardLeap();
+  // Whether `next_` came from a Newton step that went too far.
+  bool HasOvershot(double objective, const EmContext& em_context) const;
+  void Retreat(const EmContext& em_context);
+  // Whether the objective may fall on the way to EM's fixed point.
+  bool MayDescend(const Model& model) const;
   // Whether the gain that is left is estimated to be under the tolerance.
   bool IsWithinTolerance(const EmContext& em_context) const;
   void CheckStoppingRules(const EmContext& em_context);
@@ -164,6 +173,8 @@ class EmRun {
   double gain_ = 0;
   // How often the gain has changed sign since the objective last moved by `resolution_`.
   int reversals_ = 0;
+  // How often the step from `last_` has been shortened.
+  int retreats_ = 0;
   // Objectives that differ by less than this count as equal.
   double resolution_ = 0;
   // As in the class comment. The test of convergence takes the largest of the last three

@@ -21,14 +21,16 @@ constexpr int64_t kMaxSampledValues = 2'000'000;
 // nothing.
 constexpr double kCostOfSample = 0.5;
 
-// The inputs that a start of this kind can divide a node's rows by.
+// The inputs that a start of this kind can divide a node's rows by. A component that got only some
+// values of a predictor could not estimate its slope.
 std::vector<int> InputsFor(Kind kind, const Node& node, const Model& model,
                            const DataSummary& data) {
   std::vector<int> inputs;
   for (int j = node.place().first_input; node.components() > 1 && j < node.place().end_input; ++j) {
     const bool suits = kind == v1::FitOptions::INIT_QUANTILES ? !data.inputs[j].sample.empty()
                                                               : model.inputs()[j].use.as_labels;
-    if (suits && !data.inputs[j].is_constant) inputs.push_back(j);
+    if (suits && !data.inputs[j].is_constant && !model.inputs()[j].is_predictor)
+      inputs.push_back(j);
   }
   return inputs;
 }

@@ -31,7 +31,8 @@ bool SuitsShortCut(const Model& model, const DataSummary& data) {
 
 bool HasClosedForm(const Model& model, const DataSummary& data) {
   const auto reads_labels = [](const Input& input) { return input.use.as_labels; };
-  return !model.HasChoice() && std::ranges::all_of(model.inputs(), reads_labels) &&
+  return !model.HasChoice() && !model.TakesNewtonSteps() &&
+         std::ranges::all_of(model.inputs(), reads_labels) &&
          std::ranges::none_of(data.inputs, &ColumnSummary::has_missing);
 }
 

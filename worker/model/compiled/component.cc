@@ -4,10 +4,14 @@
 #include <numeric>
 
 #include "absl/container/flat_hash_map.h"
+#include "worker/model/compiled/linear_blocks.h"
 #include "worker/model/node/simplex.h"
 
 namespace emfold {
 namespace {
+
+// A logit that is this much lower gives a probability that rounds to 0.
+constexpr double kLogitOfSwitch = 2000;
 
 // Calls visit(shares) for the weights of a mixture, or for an hmm's initial probabilities and the
 // transitions from each other state.
@@ -49,6 +53,11 @@ void Component::SwitchOff(std::span<double> parameters) const {
     shares[index] = 0;
     NormaliseRows(shares, shares.size());
   });
+  const std::optional<LinearBlocks> linear = LinearBlocks::Of(*parent);
+  if (!linear) return;
+  for (int64_t k = index; k < linear->outputs(); k += parent->node->components())
+    parameters[linear->InterceptAt(k)] -= kLogitOfSwitch;
+  linear->RestoreReference(parameters);
 }
 
 std::vector<Component> ListComponents(const Model& model) {

@@ -20,10 +20,15 @@ absl::StatusOr<std::shared_ptr<const Distribution>> Distribution::Build(v1::Mode
 
 Distribution::Distribution(std::shared_ptr<const Model> model)
     : model_(std::move(model)), parameters_(model_->sizes().parameters) {
-  // A spec may leave out its predictors' means and variances. They are then 0 and 1.
+  // A spec may leave out its summaries. Its predictors then have mean 0 and variance 1, and its
+  // average probabilities are even.
   for (const ParameterBlock& block : model_->blocks()) {
     if (block.info.role == ParameterRole::kPredictorVariance)
       std::ranges::fill(block.In(std::span(parameters_)), 1.0);
+    if (block.info.is_derived && block.info.holds_probabilities()) {
+      const int outcomes = block.info.domain == Domain::kSimplex ? block.info.width() : 2;
+      std::ranges::fill(block.In(std::span(parameters_)), 1.0 / outcomes);
+    }
   }
   model_->ApplyStartingValues(parameters_);
   for (const Unit& unit : model_->units()) {

@@ -22,6 +22,10 @@ std::vector<double> ToFree(const Model& model, std::span<const double> parameter
 // no scale.
 std::vector<double> Sensitivities(const Model& model, std::span<const double> parameters);
 
+// The parameters that lie this share of the way from `from` to `to`, in free coordinates.
+std::vector<double> Interpolate(const Model& model, std::span<const double> from,
+                                std::span<const double> to, double share);
+
 }  // namespace emfold
 
 #endif  // EMFOLD_WORKER_MODEL_COMPILED_FREE_COORDINATES_H_

@@ -18,6 +18,7 @@
 #include "worker/model/language/summary.h"
 #include "worker/model/language/terms.h"
 #include "worker/model/node/estimable.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/walk.h"
 
 namespace emfold {
@@ -203,6 +204,8 @@ bool Model::ScoresABound() const {
   return std::ranges::any_of(inputs_,
                              [](const Input& input) { return input.family->scores_a_bound; });
 }
+
+bool Model::TakesNewtonSteps() const { return std::ranges::any_of(inputs_, &Input::is_predictor); }
 
 int64_t Model::CountFreeParameters() const {
   int64_t count = 0;

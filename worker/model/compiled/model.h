@@ -172,6 +172,10 @@ class Model {
   bool HasRidge() const;
   // Whether a family, such as lda, gives only a lower bound on the log-likelihood.
   bool ScoresABound() const;
+  // Whether a node reads columns that it does not describe. Its M-step is then Newton's, which may
+  // overshoot.
+  bool TakesNewtonSteps() const;
+
   // The count that the AIC and the BIC use. Tied parameters count once, and fixed ones not at all.
   int64_t CountFreeParameters() const;
   // How far the log of the priors lies under its peak. EM maximises the log-likelihood minus this.

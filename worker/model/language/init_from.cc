@@ -14,6 +14,10 @@ namespace {
 v1::ModelSpec AsWritten(v1::ModelSpec spec) {
   ForEachNode(spec, [](v1::ModelSpec& node) {
     node.clear_categories();
+    for (v1::Predictor& predictor : *node.mutable_given()) {
+      predictor.clear_is_factor();
+      predictor.clear_levels();
+    }
     node.mutable_options()->erase(kZeroTruncatedSetting);
   });
   return spec;
@@ -23,6 +27,7 @@ void Adopt(const v1::ModelSpec& fitted, v1::ModelSpec& spec) {
   spec.clear_count();
   if (spec.labels().empty()) *spec.mutable_labels() = fitted.labels();
   if (spec.parameters().empty()) *spec.mutable_categories() = fitted.categories();
+  *spec.mutable_given() = fitted.given();
   for (const v1::Parameter& parameter : fitted.parameters()) {
     if (FindParameter(spec, parameter.name()) == nullptr) *spec.add_parameters() = parameter;
   }

@@ -65,7 +65,11 @@ void Reorder(std::span<const double> weights, v1::ModelSpec& spec) {
 
   for (int index = 0; const ParameterInfo& info : ParametersOf(spec)) {
     auto& values = *spec.mutable_parameters(index++)->mutable_values();
-    Permute(order, info.component_axes, std::span(values.mutable_data(), values.size()));
+    const std::span all(values.mutable_data(), static_cast<size_t>(values.size()));
+    const size_t size = all.size() / (info.role == ParameterRole::kSlopes ? info.shape[0] : 1);
+    for (size_t first = 0; first < all.size(); first += size)
+      Permute(order, info.component_axes, all.subspan(first, size));
+    if (info.domain == Domain::kLogits) SubtractFirstLogits(all, info.width());
   }
   google::protobuf::RepeatedPtrField<v1::ModelSpec> before;
   before.Swap(spec.mutable_children());

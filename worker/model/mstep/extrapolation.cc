@@ -6,6 +6,7 @@
 
 #include "worker/base/pausable_task.h"
 #include "worker/model/compiled/free_coordinates.h"
+#include "worker/model/compiled/linear_blocks.h"
 #include "worker/model/math/linear_algebra.h"
 
 namespace emfold {
@@ -62,15 +63,21 @@ void Extrapolation::Note(const Model& model, std::span<const double> from,
                          std::span<const double> to) {
   if (history_.size() > kEarlierPoints) history_.pop_back();
   history_.insert(history_.begin(), Step{.from = ToFree(model, from), .to = ToFree(model, to)});
-  FindAxes(ComputeInnerProducts(Sensitivities(model, to)));
+  std::vector<Step> centred;
+  if (model.TakesNewtonSteps()) centred = history_;
+  for (Step& step : centred) {
+    CentreIntercepts(model, to, step.from);
+    CentreIntercepts(model, to, step.to);
+  }
+  FindAxes(ComputeInnerProducts(centred.empty() ? history_ : centred, Sensitivities(model, to)));
 }
 
-Extrapolation::InnerProducts Extrapolation::ComputeInnerProducts(
-    std::span<const double> metric) const {
-  const Step& last = history_[0];
+Extrapolation::InnerProducts Extrapolation::ComputeInnerProducts(std::span<const Step> history,
+                                                                 std::span<const double> metric) {
+  const Step& last = history[0];
   std::array<const Step*, kEarlierPoints> earlier = {};
   for (size_t a = 0; a < earlier.size(); ++a)
-    earlier[a] = a + 1 < history_.size() ? &history_[a + 1] : &last;
+    earlier[a] = a + 1 < history.size() ? &history[a + 1] : &last;
   InnerProducts sums = {};
   for (size_t j = 0; j < metric.size(); ++j) {
     if (j % kValuesBetweenPauses == 0) PausableTask::PausePoint();
@@ -140,7 +147,10 @@ std::vector<double> Extrapolation::Leap(const Model& model, std::span<const doub
     if (block.info.is_summary() ||
         std::ranges::equal(block.In(std::span(last.from)), block.In(std::span(last.to))))
       continue;
-    const double longest = block.info.manifold().is_logarithmic() ? kMaxLogStep : HUGE_VAL;
+    // An intercept and its slopes must move together, so only Confine may limit them.
+    const bool is_limited =
+        block.info.manifold().is_logarithmic() && block.info.domain != Domain::kLogits;
+    const double longest = is_limited ? kMaxLogStep : HUGE_VAL;
     for (int64_t j = block.offset; j < block.offset + block.size; ++j) {
       free[j] =
           last.to[j] + (last.to[j] == last.from[j] ? 0 : std::clamp(free[j], -longest, longest));

@@ -68,7 +68,8 @@ class Extrapolation {
     Direction last_step;
   };
 
-  InnerProducts ComputeInnerProducts(std::span<const double> metric) const;
+  static InnerProducts ComputeInnerProducts(std::span<const Step> history,
+                                            std::span<const double> metric);
   void FindAxes(const InnerProducts& products);
 
   // Newest first.

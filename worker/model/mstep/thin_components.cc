@@ -8,6 +8,7 @@
 #include "worker/model/combinators/registry.h"
 #include "worker/model/language/summary.h"
 #include "worker/model/mstep/widening.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/walk.h"
 
 namespace emfold {
@@ -38,7 +39,8 @@ double CountUsableParameters(const v1::ModelSpec& component, double rows) {
   ForEachNode(component, [&](const v1::ModelSpec& node) {
     int64_t own = 0;
     for (const ParameterInfo& info : ParametersOf(node)) own += DegreesOfFreedom(info, nullptr);
-    count += std::min(static_cast<double>(own), std::max(rows, 1.0) * node.columns_size());
+    count += std::min(static_cast<double>(own),
+                      std::max(rows, 1.0) * (CountDescribedColumns(node) + CountTerms(node)));
   });
   return count;
 }

@@ -9,6 +9,7 @@
 #include "worker/model/compiled/spread.h"
 #include "worker/model/math/rounding.h"
 #include "worker/model/node/continuous.h"
+#include "worker/model/node/predictors.h"
 
 namespace emfold {
 namespace {
@@ -112,7 +113,7 @@ ThinUnit DescribeThinUnit(const Peers::Member& member, const DataSummary& data,
   const bool can_tilt = HasCorrelations(unit) || has_slopes;
   return {.unit = &unit,
           .is_from_rounding = sits_on_value && !is_heaped,
-          .dimensions = can_tilt ? unit.spec->columns_size() : 1};
+          .dimensions = can_tilt ? CountDescribedColumns(*unit.spec) + CountTerms(*unit.spec) : 1};
 }
 
 // A small peer is widened even if it is not thin. If it shares a small group with a thin unit, it

@@ -41,6 +41,15 @@ constexpr bool IsProbability(Domain domain) {
   return domain == Domain::kProbability || domain == Domain::kPositiveProbability;
 }
 
+// Subtracts from each run of `width` logits its first, which leaves their probabilities as they
+// are.
+constexpr void SubtractFirstLogits(std::span<double> logits, size_t width) {
+  for (size_t first = 0; first < logits.size(); first += width) {
+    const double reference = logits[first];
+    for (double& logit : logits.subspan(first, width)) logit -= reference;
+  }
+}
+
 // Each call takes all the values of one parameter. `width` is the length of its last axis, or 1.
 //
 // A value on the edge of its domain, such as a probability of 0, is structural: EM never moves it.

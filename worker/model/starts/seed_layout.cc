@@ -31,6 +31,8 @@ std::vector<SeedLayout::Part> PartsOf(const Placement& place, const Model& model
   absl::flat_hash_set<std::pair<absl::string_view, bool>> columns;
   for (int index = place.first_input; index < place.end_input; ++index) {
     const Input& input = model.inputs()[index];
+    // Rows that share a factor's level need have nothing else in common.
+    if (input.is_predictor && input.use.as_labels) continue;
     if (!columns.emplace(input.use.column, input.use.as_lengths).second) continue;
     const bool is_nested = input.use.level > place.level;
     const bool counts_labels = input.use.as_labels && is_nested;

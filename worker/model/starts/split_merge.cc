@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
+#include <optional>
 #include <random>
 
 #include "absl/container/flat_hash_map.h"
 #include "worker/model/compiled/free_coordinates.h"
+#include "worker/model/compiled/linear_blocks.h"
 #include "worker/model/compiled/spread.h"
 #include "worker/model/node/walk.h"
 
@@ -40,30 +43,52 @@ void MoveShares(int freed, int merged_into, int halved, std::span<double> shares
 // How far the halves move apart along one free coordinate, as a multiple of the perturbation. A
 // coordinate that has units needs a scale, which only a location has.
 double StepAlong(const ParameterInfo& info, double sensitivity) {
+  if (info.is_summary() || info.role == ParameterRole::kSlopes) return 0;
   const bool is_location = info.role == ParameterRole::kLocation;
   if (!info.manifold().is_logarithmic())
     return is_location && sensitivity > 0 ? 1 / sensitivity : 0;
   return is_location || info.holds_probabilities() || info.leads_split ? 1 : kMinorStep;
 }
 
+// The same move for weights or transitions that have predictors: the freed component takes the
+// logits of the halved one, and each gets half of its odds.
+void MoveLogits(int freed, int halved, int components, const LinearBlocks& linear,
+                std::span<double> parameters) {
+  for (const ParameterBlock* block : {&linear.intercept(), &linear.slopes()}) {
+    const std::span<double> logits = block->In(parameters);
+    const double halving = block == &linear.intercept() ? std::numbers::ln2 : 0;
+    for (size_t first = 0; first < logits.size(); first += components)
+      logits[first + freed] = logits[first + halved] -= halving;
+    if (linear.outputs() == components) continue;
+    for (size_t first = 0; first < logits.size(); first += linear.outputs()) {
+      const Tile rows = {.data = &logits[first], .stride = components};
+      std::copy_n(rows[halved], components, rows[freed]);
+    }
+  }
+  linear.RestoreReference(parameters);
+}
+
 // Rotates the regression lines of the two halves in opposite directions, about the predictors'
 // means.
-void PerturbSlopes(const Unit& first, const Unit& second, std::span<double> parameters,
+void PerturbSlopes(const LinearBlocks& first, const LinearBlocks& second,
+                   std::span<const double> sensitivities, std::span<double> parameters,
                    KeyedRandom& random) {
-  const double* means = first.Values(ParameterRole::kPredictorMean, parameters.data());
-  const double* variances = first.Values(ParameterRole::kPredictorVariance, parameters.data());
-  const double noise = SpreadOf(first, parameters)[0];
-  const auto turn = [&](const Unit& unit, int64_t predictor, double change) {
-    unit.Values(ParameterRole::kSlopes, parameters.data())[predictor] += change;
-    *unit.Values(ParameterRole::kLocation, parameters.data()) -= change * means[predictor];
+  const auto turn = [&](const LinearBlocks& half, int64_t term, int64_t output, double change) {
+    parameters[half.SlopeAt(term, output)] += change;
+    parameters[half.InterceptAt(output)] -= change * parameters[first.MeanAt(term)];
   };
-  for (int64_t j = 0; j < first.Find(ParameterRole::kSlopes)->size; ++j) {
-    if (variances[j] == 0) continue;
-    const double change = kComponentPerturbation * std::normal_distribution()(random) *
-                          std::sqrt(noise / variances[j]);
-    turn(first, j, change);
-    turn(second, j, -change);
+  for (int64_t term = 0; term < first.terms(); ++term) {
+    for (int64_t k = 0; k < first.outputs(); ++k) {
+      const double sensitivity = sensitivities[first.SlopeAt(term, k)];
+      if (sensitivity == 0) continue;
+      const double change =
+          kComponentPerturbation * std::normal_distribution()(random) / sensitivity;
+      turn(first, term, k, change);
+      turn(second, term, k, -change);
+    }
   }
+  first.RestoreReference(parameters);
+  second.RestoreReference(parameters);
 }
 
 }  // namespace
@@ -83,7 +108,8 @@ SplitMerge::SplitMerge(const Model& model) : model_(model) {
     Site& site = sites_.emplace_back(
         Site{.unit = &unit, .parts = std::vector<std::vector<Part>>(components)});
     for (const ParameterBlock* block : blocks_of[unit.spec]) {
-      if (block->info.category_axes == 0) site.own.push_back(block);
+      if (block->info.category_axes == 0 && block->info.holds_probabilities())
+        site.own.push_back(block);
       for (int k = 0; block->info.category_axes > 0 && k < components; ++k) {
         site.parts[k].push_back(
             {.block = block,
@@ -121,6 +147,8 @@ SplitMerge::Move SplitMerge::Propose(std::vector<double> parameters,
       std::copy_n(&values[choice.halved * components], components,
                   &values[choice.freed * components]);
   }
+  if (const std::optional<LinearBlocks> linear = LinearBlocks::Of(*site.unit))
+    MoveLogits(choice.freed, choice.halved, static_cast<int>(components), *linear, parameters);
   SplitComponent(site, choice, parameters, random);
   return {.parameters = std::move(parameters),
           .split = {.node = site.unit->node->place().index,
@@ -134,6 +162,7 @@ SplitMerge::Move SplitMerge::Propose(std::vector<double> parameters,
 std::vector<std::pair<double, int>> SplitMerge::FindNeighbours(
     const Site& site, std::span<const double> parameters) const {
   std::vector<double> positions = ToFree(model_, parameters);
+  CentreIntercepts(model_, parameters, positions);
   std::vector<double> scales = Sensitivities(model_, parameters);
   for (const ParameterBlock& block : model_.blocks()) {
     for (int64_t i = block.offset;
@@ -225,9 +254,10 @@ void SplitMerge::SplitComponent(const Site& site, Choice choice, std::span<doubl
       FromFree(*block, block->In(std::span(free)), block->In(parameters));
   }
   for (auto to = site.parts[choice.freed].begin(); const Part& from : site.parts[choice.halved]) {
-    if (from.block->info.role == ParameterRole::kSlopes)
-      PerturbSlopes(model_.units()[from.block->unit], model_.units()[to->block->unit], parameters,
-                    random);
+    const std::optional<LinearBlocks> first = LinearBlocks::Of(model_.units()[from.block->unit]);
+    const std::optional<LinearBlocks> second = LinearBlocks::Of(model_.units()[to->block->unit]);
+    if (first && second && from.block == &first->slopes())
+      PerturbSlopes(*first, *second, sensitivities, parameters, random);
     ++to;
   }
 }
