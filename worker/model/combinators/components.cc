@@ -82,6 +82,7 @@ void Components::AccumulateSplit(const Frame& frame, ConstTile weights, const do
 }
 
 void Components::Impute(const Frame& frame, ConstTile weights, Imputer& imputer) const {
+  imputer.AddShares(parent_, frame, weights);
   for (const Bank& bank : banks_)
     bank.node->generative().Impute(frame, LinesOf(bank, weights), imputer);
 }

@@ -4,13 +4,14 @@
 
 namespace emfold {
 
-DrawnValue& Draw::At(int input) {
+DrawnValue& Draw::At(int input, int lag) {
   const Target& target = targets_[input];
   DrawnValue* value = &columns_[target.column];
   for (int level = 0; level < std::min<int64_t>(target.level, std::ssize(steps_)); ++level) {
     value->is_list = true;
-    if (std::ssize(value->items) <= steps_[level]) value->items.resize(steps_[level] + 1);
-    value = &value->items[steps_[level]];
+    const int64_t index = steps_[level] - (level + 1 == std::ssize(steps_) ? lag : 0);
+    if (std::ssize(value->items) <= index) value->items.resize(index + 1);
+    value = &value->items[index];
   }
   return *value;
 }
@@ -34,6 +35,12 @@ void Draw::ForEachStep(int first_input, int end_input, double length,
     if (std::ssize(list.items) < steps) list.items.resize(steps);
   }
   for (steps_.push_back(0); steps_.back() < steps; ++steps_.back()) draw_step();
+  steps_.pop_back();
+}
+
+void Draw::AtStep(int64_t step, absl::FunctionRef<void()> draw_step) {
+  steps_.push_back(step);
+  draw_step();
   steps_.pop_back();
 }
 

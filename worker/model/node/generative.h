@@ -36,6 +36,10 @@ class Imputer {
   // Returns the same values, in memory that lasts as long as AddLabels needs them.
   virtual std::span<const double> Keep(std::span<const double> values) = 0;
 
+  // A mixture or an hmm calls this with the weights that it hands to its components. With C copies,
+  // line k C + c is for component k of copy c. An hmm's frame is a page of steps.
+  virtual void AddShares(const Node& /*node*/, const Frame& /*frame*/, ConstTile /*shares*/) {}
+
   // Whether a top-level hmm is to impute each step from the steps up to it, and not from the whole
   // sequence.
   virtual bool filters() const = 0;
@@ -64,7 +68,8 @@ class Generative {
   virtual void ScoreToImpute(const Frame& frame, Tile scores, Imputer& imputer) const = 0;
 
   // Reports every missing cell to the imputer. weights[c][i] is the posterior probability that row
-  // i came from copy c. ScoreToImpute must have run on the same frame.
+  // i came from copy c. ScoreToImpute must have run on the same frame. A leaf reports nothing for
+  // a row that lacks one of its covariates.
   virtual void Impute(const Frame& frame, ConstTile weights, Imputer& imputer) const = 0;
 };
 
