@@ -118,7 +118,8 @@ absl::StatusOr<std::unique_ptr<Task>> MakeScoreTask(const Assignment& assignment
       const ResultFormat format,
       PlanScore(definition.score(), *dataset->schema(), *model.distribution->model()));
   std::unique_ptr<ScoreWriter> writer;
-  if (definition.score().keep_rows() || definition.score().options().impute()) {
+  const v1::ScoreOptions& options = definition.score().options();
+  if (definition.score().keep_rows() || options.impute() || options.has_forecast()) {
     EMFOLD_ASSIGN_OR_RETURN(ScoreWriter created,
                             ScoreWriter::Create(backend.directory, job.id(), format));
     writer = std::make_unique<ScoreWriter>(std::move(created));

@@ -96,6 +96,7 @@ absl::StatusOr<Shard> EncodeTable(const v1::Table& table, const v1::ReadOptions&
 absl::StatusOr<v1::ScoreRowsResponse> ScoreTable(
     const Distribution& distribution, const v1::Table& table, const v1::ReadOptions& read_options,
     const v1::ScoreOptions& options, const std::function<absl::Status(int64_t)>& make_room) {
+  if (options.has_forecast()) return BadInput("a forecast takes a job; ask for it in SubmitScore");
   int64_t bytes = 0;
   const auto add_room = [&](int64_t more) {
     bytes += more;

@@ -45,6 +45,28 @@ void AddNumbersOfBooleans(const ColumnInfo& info, EncodedColumn& column) {
   Pad(column.numbers);
 }
 
+// Adds each of ReadOptions::optional_columns that the rows lack. Returns the schema that has them.
+std::shared_ptr<const Schema> AddOptionalColumns(std::shared_ptr<const Schema> schema,
+                                                 int64_t count, EncodedRows& rows) {
+  const auto names = schema->options().optional_columns();
+  for (const std::string& name : names) {
+    if (schema->Find(name).ok()) continue;
+    SchemaInfo info = schema->info();
+    v1::Column& column = *info.add_columns()->mutable_column();
+    column.set_name(name);
+    column.set_type(v1::Column::TYPE_NUMBER);
+    column.set_cells(info.rows());
+    column.set_missing_cells(info.rows());
+    column.set_category_count(0);
+    column.mutable_first_missing()->set_row(1);
+    schema = std::make_shared<const Schema>(std::move(info));
+    EncodedColumn& cells = rows.columns.emplace_back();
+    cells.numbers.resize(count, std::numeric_limits<double>::quiet_NaN());
+    cells.codes.resize(count, kMissingCode);
+  }
+  return schema;
+}
+
 }  // namespace
 
 std::vector<uint8_t> FindEmptyRows(const Schema& schema, const EncodedRows& rows) {
@@ -78,6 +100,7 @@ Shard::Shard(std::shared_ptr<const Schema> schema, OwnChunks chunks, EncodedRows
       chunks_(std::move(chunks)),
       rows_(std::move(rows)),
       groups_(std::move(groups)) {
+  schema_ = AddOptionalColumns(schema_, this->rows(), rows_);
   if (schema_->info().empty_rows() > 0) is_empty_ = FindEmptyRows(*schema_, rows_);
   for (int j = 0; j < schema_->size(); ++j) {
     MayPause();

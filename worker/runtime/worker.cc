@@ -223,7 +223,9 @@ absl::StatusOr<Worker::Work> Worker::Prepare(const Command& command, Answer& ans
       *answer.reply().add_workloads() = open.Measure(command.measure());
     } else {
       if (command.score_rows().has_options()) open.BeginScoring(command.score_rows());
-      AddLines(open.NextResults(), answer.reply());
+      ResultLines results = open.NextResults();
+      EMFOLD_RETURN_IF_ERROR(results.status);
+      AddLines(std::move(results), answer.reply());
     }
     return absl::OkStatus();
   };

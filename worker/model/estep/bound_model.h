@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -37,6 +38,13 @@ class BoundModel {
   const std::vector<BoundInput>& inputs() const { return inputs_; }
   // The known component of each row or step, or null if the job names no column of labels.
   const BoundInput* pins() const { return pins_ ? &*pins_ : nullptr; }
+
+  // The same binding with other cells, such as those of a hidden column.
+  BoundModel WithInputs(std::vector<BoundInput> inputs) const {
+    BoundModel other = *this;
+    other.inputs_ = std::move(inputs);
+    return other;
+  }
 
   // The nodes that need a Workspace, and what each may cache in it on each thread.
   const std::vector<const Node*>& nodes_with_workspaces() const { return nodes_with_workspaces_; }

@@ -149,6 +149,23 @@ BytesPerCell BytesPerCellToWeigh(const Unit& leaf) {
   return {.unseen = kBytesOfUnseenLabel + BytesOfDoubles(mixed)};
 }
 
+// Each path keeps at most two cells for each input, since a lag is an input. The rows of --future
+// are kept as text, which may have a cell in every two bytes.
+int64_t BytesToForecast(const BoundModel& bound, const v1::ForecastOptions& options) {
+  constexpr int64_t kBytesForPath = 160;
+  constexpr int64_t kBytesForInput = 32;
+  return (kMaxForecastPaths * (kBytesForPath + (kBytesForInput * std::ssize(bound.inputs())))) +
+         (kBytesOfCellText * std::ssize(options.future_csv()) / 2);
+}
+
+// An ExpectedColumn has its own evaluator, a column of missing cells, and a block's results.
+int64_t BytesToExpect(const BoundModel& bound) {
+  const Shard& shard = bound.shard();
+  const int64_t steps =
+      bound.model().HasStates() ? LongestOf(bound.inputs()[0].levels[0]->starts) : 0;
+  return BytesToEvaluate(bound) + BytesOfDoubles(shard.steps()) + (kBytesOfCellText * steps);
+}
+
 }  // namespace
 
 int64_t BytesToEvaluate(const BoundModel& bound) {
@@ -176,7 +193,8 @@ int64_t BytesToWeighUnseenLabels(const BoundModel& bound) {
 
 int64_t BytesToScoreRows(const BoundModel& bound, const v1::ScoreOptions& options) {
   const int64_t bytes = BytesToEvaluate(bound) + BytesToWeighUnseenLabels(bound);
-  if (!options.impute()) return bytes;
+  if (options.has_forecast()) return bytes + BytesToForecast(bound, options.forecast());
+  if (!options.impute()) return bytes + (options.expected_columns_size() * BytesToExpect(bound));
   return bytes + BytesOfGaps(bound, BytesPerCellToImpute);
 }
 
@@ -184,6 +202,7 @@ int64_t BytesToScoreRows(const BoundModel& bound, const v1::ScoreOptions& option
 int64_t BytesOfLines(const BoundModel& bound, const v1::ScoreOptions& options,
                      int64_t batch_bytes) {
   const Shard& shard = bound.shard();
+  if (options.has_forecast()) return 2 * batch_bytes;
   if (options.impute()) {
     int64_t cells = 0;
     int64_t of_row = 0;
@@ -196,7 +215,7 @@ int64_t BytesOfLines(const BoundModel& bound, const v1::ScoreOptions& options,
                     (kBytesOfCellText + kBytesToIndexLine) * cells);
   }
   const int64_t of_line = BytesOfDoubles(2 + bound.model().root().components()) +
-                          (kBytesOfCellText * options.keep_columns_size()) + kBytesToIndexLine;
+                          (kBytesOfCellText * (options.keep_columns_size() + options.expected_columns_size())) + kBytesToIndexLine;
   const int64_t lines = bound.model().HasStates() ? shard.steps() : shard.observations().size();
   return std::min((2 * batch_bytes) + (kBlockRows * of_line), lines * of_line);
 }

@@ -17,6 +17,9 @@ int64_t BytesToEvaluate(const BoundModel& bound);
 // What UnseenLabels adds to that.
 int64_t BytesToWeighUnseenLabels(const BoundModel& bound);
 
+// The most futures that a forecast simulates for one sequence.
+inline constexpr int64_t kMaxForecastPaths = 20'000;
+
 // A RowScorer with all that it holds, and then one batch of its lines.
 int64_t BytesToScoreRows(const BoundModel& bound, const v1::ScoreOptions& options);
 int64_t BytesOfLines(const BoundModel& bound, const v1::ScoreOptions& options, int64_t batch_bytes);

@@ -1,3 +1,3 @@
-# What a fitted model gives: scores, imputed cells and samples.
+# What a fitted model gives: scores, imputed cells, forecasts and samples.
 emfold_library(emfold_model_results
-  USES emfold_model_estep)
+  USES emfold_model_estep emfold_input_csv)

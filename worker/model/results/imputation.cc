@@ -126,6 +126,14 @@ std::string Imputation::ImputedText(int column, int64_t cell) const {
   return estimate == estimates_.end() ? "" : FormatEstimate(column, estimate->second);
 }
 
+std::string Imputation::ExpectedText(int column, int64_t cell) const {
+  const auto found = estimates_.find({column, cell});
+  if (found == estimates_.end()) return "";
+  CellEstimate estimate = found->second;
+  estimate.is_rounded = false;
+  return FormatEstimate(column, estimate);
+}
+
 void Imputation::WriteRow(int64_t row, ResultLines& results) const {
   const Shard& shard = bound_.shard();
   for (int column = 0; column < shard.schema().size(); ++column) {

@@ -42,6 +42,8 @@ class Imputation final : public Imputer {
 
   // Writes a row of the shard. It must be in the block that was imputed since the last Clear.
   void WriteRow(int64_t row, ResultLines& results) const;
+  // What the model expects of a missing cell, which is never rounded. Empty if it expects nothing.
+  std::string ExpectedText(int column, int64_t cell) const;
   void Clear() {
     estimates_.clear();
     kept_.clear();

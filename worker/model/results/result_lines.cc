@@ -6,6 +6,8 @@
 #include "proto/cpp/support/text.h"
 #include "worker/base/raw_bytes.h"
 #include "worker/model/language/summary.h"
+#include "worker/model/results/expected_column.h"
+#include "worker/model/results/forecast_plan.h"
 
 namespace emfold {
 namespace {
@@ -52,6 +54,19 @@ void ResultLines::EndLine(int64_t position) {
 
 absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& schema,
                                               const v1::ScoreOptions& options) {
+  if (options.has_forecast()) {
+    EMFOLD_ASSIGN_OR_RETURN(const ForecastPlan plan, ForecastPlan::Of(model, schema, options));
+    v1::ScoredRows forecast;
+    *forecast.mutable_imputed() = plan.header;
+    return ResultFormat(std::move(forecast), std::vector<bool>(plan.header.columns_size()),
+                        schema.observations() * plan.steps);
+  }
+  std::vector<v1::TableColumn> expected;
+  for (const std::string& name : options.expected_columns()) {
+    const absl::StatusOr<v1::TableColumn> column = PlanExpectedColumn(model, schema, name, options);
+    EMFOLD_RETURN_IF_ERROR(InContext("--expected", column.status()));
+    expected.push_back(*column);
+  }
   if (options.steps_ahead() < 0)
     return BadInput("--ahead must be 0 or more, not ", options.steps_ahead());
   if (options.filtered() || options.steps_ahead() > 0) {
@@ -94,6 +109,7 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
   }
   for (const std::string& column : options.keep_columns())
     EMFOLD_RETURN_IF_ERROR(InContext("--keep", format.Keep(column, schema)));
+  for (const v1::TableColumn& column : expected) *header.mutable_kept()->add_columns() = column;
   return format;
 }
 

@@ -21,8 +21,11 @@ namespace emfold {
 struct ResultLines {
   std::vector<int64_t> positions;
   Texts lines;
-  // When imputing: cells of the model's columns that it could not fill.
+  // When imputing: cells of the model's columns that it could not fill. When forecasting: sequences
+  // that have no forecast.
   int64_t cells_left_missing = 0;
+  // Set if a forecast could not go on.
+  absl::Status status;
 
   struct Score {
     double log_density;

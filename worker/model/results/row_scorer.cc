@@ -34,24 +34,39 @@ RowScorer::RowScorer(const BoundModel& bound, std::span<const double> parameters
       observations_left_(bound.shard().observations()),
       imputation_(bound),
       unseen_(bound, parameters.data(), coefficients.data()) {
+  for (const std::string& column : options_.expected_columns()) {
+    expected_.push_back(std::make_unique<ExpectedColumn>(bound, column, options_.filtered(),
+                                                         parameters.data(), coefficients.data()));
+  }
+  if (options_.has_forecast()) {
+    forecaster_ =
+        std::make_unique<Forecaster>(evaluator_, parameters.data(), coefficients.data(), options_);
+  }
   for (const std::string& column : options_.keep_columns())
     kept_columns_.push_back(bound.shard().schema().IndexOf(column));
 }
 
-// Adds, for each column of --keep, the first cell in these rows that is not missing.
-void RowScorer::AddKeptCells(Range rows, ResultLines& results) const {
+// Adds, for each column of --keep, the first cell in these rows that is not missing. Then adds
+// the cells of --expected for `result`, which is an observation or a step.
+void RowScorer::AddKeptCells(Range rows, int64_t result, ResultLines& results) const {
   for (const int column : kept_columns_) {
     std::string cell;
     for (int64_t row = rows.begin; row < rows.end && cell.empty(); ++row)
       cell = evaluator_.bound().shard().AsTyped(column, row);
     results.AddCell(cell);
   }
+  for (const auto& column : expected_) results.AddCell(column->At(result));
 }
 
 ResultLines RowScorer::Next(int64_t batch_bytes) {
   ResultLines results;
-  while (std::ssize(results.lines.bytes) < batch_bytes) {
-    if (!rows_to_write_.empty()) {
+  // A line of a forecast is slow to make, and a job can be cancelled only between batches.
+  constexpr int64_t kForecastBytes = 16'384;
+  if (forecaster_ != nullptr) batch_bytes = std::min(batch_bytes, kForecastBytes);
+  while (std::ssize(results.lines.bytes) < batch_bytes && results.status.ok()) {
+    if (forecaster_ != nullptr && forecaster_->has_lines()) {
+      results.status = forecaster_->WriteLine(results);
+    } else if (!rows_to_write_.empty()) {
       imputation_.WriteRow(rows_to_write_.begin++, results);
     } else if (const Decoder::Page* page = decoder_ == nullptr ? nullptr : decoder_->Previous()) {
       AddSteps(*page, results);
@@ -74,7 +89,10 @@ void RowScorer::BeginBlock(ResultLines& results) {
   observations_left_.begin = block.end;
   evaluator_.Seek(block);
   counts_.unseen += unseen_.Weigh(evaluator_);
-  if (options_.impute()) {
+  for (const auto& column : expected_) column->Compute(block);
+  if (forecaster_ != nullptr) {
+    forecaster_->BeginBlock();
+  } else if (options_.impute()) {
     imputation_.Clear();
     CountImpossible(evaluator_.Impute(parameters_.data(), coefficients_.data(), imputation_));
     rows_to_write_ = bound.shard().RowsOf(block.Shifted(-bound.shard().observations().begin));
@@ -106,7 +124,7 @@ void RowScorer::AddObservations(ResultLines& results) {
     const int likeliest = LikeliestOf(posteriors, i);
     const bool is_left_out =
         evaluator_.bound().weights().LacksPredictor(shard.observations().begin + block.offset + i);
-    AddKeptCells(shard.RowsOf({.begin = block.offset + i, .end = block.offset + i + 1}), results);
+    AddKeptCells(shard.RowsOf({.begin = block.offset + i, .end = block.offset + i + 1}), block.offset + i, results);
     results.AddScore(shard.observations().begin + block.offset + i,
                      {.log_density = LogDensityOf(block, i, log_densities[i]),
                       .component = std::isfinite(log_densities[i]) ? likeliest : -1,
@@ -133,7 +151,7 @@ void RowScorer::AddSteps(const Decoder::Page& page, ResultLines& results) {
     const bool is_lag = step < sequences[sequence].begin + evaluator_.bound().model().lags();
     if (!is_lag && step + 1 == sequences[sequence].end && page.states[t] < 0) ++counts_.impossible;
     const int64_t row = are_rows ? step : sequence;
-    AddKeptCells({.begin = row, .end = row + 1}, results);
+    AddKeptCells({.begin = row, .end = row + 1}, step, results);
     results.AddScore(
         are_rows ? shard.FileRow(step) : sequences.on_lower_ranks + step,
         {.log_density = LogDensityOf(page.steps, t, page.log_densities[t]),

@@ -11,6 +11,8 @@
 #include "emfold/v1/model.pb.h"
 #include "worker/model/estep/evaluator.h"
 #include "worker/model/estep/unseen_labels.h"
+#include "worker/model/results/expected_column.h"
+#include "worker/model/results/forecaster.h"
 #include "worker/model/results/imputation.h"
 #include "worker/model/results/result_lines.h"
 #include "worker/model/results/score_warnings.h"
@@ -32,7 +34,7 @@ class RowScorer {
 
  private:
   void BeginBlock(ResultLines& results);
-  void AddKeptCells(Range rows, ResultLines& results) const;
+  void AddKeptCells(Range rows, int64_t result, ResultLines& results) const;
   void AddObservations(ResultLines& results);
   void AddSteps(const Decoder::Page& page, ResultLines& results);
   double LogDensityOf(const Block& block, int row, double of_known_cells) const;
@@ -49,6 +51,9 @@ class RowScorer {
   Range rows_to_write_;
   Imputation imputation_;
   UnseenLabels unseen_;
+  std::vector<std::unique_ptr<ExpectedColumn>> expected_;
+  // Null unless the options ask for a forecast.
+  std::unique_ptr<Forecaster> forecaster_;
   ScoreCounts counts_;
 };
 

@@ -4,10 +4,13 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
 #include "worker/data/cell_text.h"
 #include "worker/model/node/generative.h"
+#include "worker/model/results/cell_window.h"
+#include "worker/model/results/step_states.h"
 
 namespace emfold {
 namespace {
@@ -40,19 +43,21 @@ Sampler::Sampler(std::shared_ptr<const Distribution> distribution, const v1::Sam
       rows_left_(request.rows()) {
   const std::vector<Input>& inputs = distribution_->model()->inputs();
   absl::flat_hash_map<std::string, int> column_of_name;
-  absl::flat_hash_map<std::string, int> described_level;
+  absl::flat_hash_set<std::string> described;
+  absl::flat_hash_map<std::string, int> outermost_level;
   for (const Input& input : inputs) {
-    if (!input.is_predictor && !input.use.as_lengths)
-      described_level.try_emplace(input.use.column, input.use.level);
+    if (input.use.as_lengths) continue;
+    if (!input.is_predictor) described.insert(input.use.column);
+    int& level = outermost_level.try_emplace(input.use.column, input.use.level).first->second;
+    level = std::min(level, input.use.level);
   }
+  const std::vector<Covariate> covariates = CovariateOfEachInput(*distribution_->model());
   for (const Input& input : inputs) {
-    const auto described = described_level.find(input.use.column);
     Draw::Target target = {.column = static_cast<int>(columns_.size()),
                            .level = input.use.level,
-                           .is_described = described != described_level.end()};
-    // A predictor takes its value from where the model draws it.
-    if (input.is_predictor && target.is_described)
-      target.level = std::min(target.level, described->second);
+                           .is_described = described.contains(input.use.column)};
+    // A predictor that is read once for a sequence has that value at each of its steps.
+    if (input.is_predictor) target.level = outermost_level.at(input.use.column);
     if (!input.use.as_lengths)
       target.column = column_of_name.try_emplace(input.use.column, target.column).first->second;
     if (target.column == std::ssize(columns_))
@@ -63,7 +68,8 @@ Sampler::Sampler(std::shared_ptr<const Distribution> distribution, const v1::Sam
     const auto is_word = [](const std::string& label) {
       return FormatNumber(ParseNumber(label)) != label;
     };
-    column.has_words = column.has_words || std::ranges::any_of(input.spec->categories(), is_word);
+    if (input.use.as_labels && std::ranges::any_of(LabelsOf(input, covariates[targets_.size()]), is_word))
+      column.has_words = true;
     targets_.push_back(target);
   }
 }

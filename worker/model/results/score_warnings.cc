@@ -66,7 +66,11 @@ std::vector<std::string> ScoreWarnings(const Model& model, const Schema& schema,
                                     options.impute() ? "so it has no bearing on the filled cells"
                                                      : "and scores as the least likely known one"));
   }
-  if (counts.cells_left_missing > 0) {
+  if (counts.cells_left_missing > 0 && options.has_forecast()) {
+    warnings.push_back(absl::StrCat(
+        "there is no forecast for ", Counted(counts.cells_left_missing, "sequence"),
+        "; a sequence must be possible, and have as many known steps in a row as the model's lags"));
+  } else if (counts.cells_left_missing > 0) {
     warnings.push_back(absl::StrCat(
         Counted(counts.cells_left_missing, "cell"),
         " stayed missing, in rows that are impossible or lack a predictor, or in a set"));

@@ -1,0 +1,65 @@
+#include "worker/model/results/step_states.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "worker/model/node/simplex.h"
+
+namespace emfold {
+
+UnitTree::UnitTree(const Model& model) {
+  for (const Unit& unit : model.units()) unit_of_[unit.spec] = &unit;
+  root_ = unit_of_.at(&model.spec());
+}
+
+std::vector<Covariate> CovariateOfEachInput(const Model& model) {
+  std::vector<Covariate> of_input(model.inputs().size());
+  for (const Unit& unit : model.units()) {
+    if (unit.copy > 0) continue;
+    const std::vector<Covariate> own = CovariatesOf(*unit.spec);
+    std::ranges::copy_backward(own, of_input.begin() + unit.node->place().end_input);
+  }
+  return of_input;
+}
+
+StepStates::StepStates(const UnitTree& tree, const Unit& unit, const double* parameters)
+    : unit_(&unit), parameters_(parameters), reader_(*unit.spec) {
+  for (int k = 0; k < std::max(unit.node->components(), 1); ++k)
+    states_.push_back(&tree.ChildOf(unit, k));
+  if (const double* initial = unit.Values(ParameterRole::kInitial, parameters))
+    initial_.assign(initial, initial + size());
+}
+
+std::vector<double> StepStates::TransitionsInto(Draw& draw) const {
+  return TransitionsGiven(
+      reader_.Terms(unit_->node->place(), unit_->Values(ParameterRole::kPredictorMean, parameters_),
+                    unit_->Values(ParameterRole::kPredictorVariance, parameters_), draw));
+}
+
+std::vector<double> StepStates::TransitionsInto(const Block& page, int step) const {
+  return TransitionsGiven(reader_.Terms(unit_->node->place(), page, step));
+}
+
+std::vector<double> StepStates::TransitionsGiven(const std::vector<TermValue>& terms) const {
+  if (size() == 1) return {1.0};
+  const int64_t cells = int64_t{size()} * size();
+  const double* intercept = unit_->Values(ParameterRole::kIntercept, parameters_);
+  if (intercept == nullptr) {
+    const double* constant = unit_->Values(ParameterRole::kTransitions, parameters_);
+    return {constant, constant + cells};
+  }
+  std::vector<double> matrix(intercept, intercept + cells);
+  const double* slopes = unit_->Values(ParameterRole::kSlopes, parameters_);
+  for (const auto [term, value] : terms) {
+    for (int64_t j = 0; j < cells; ++j) matrix[j] += value * slopes[(term * cells) + j];
+  }
+  for (int64_t first = 0; first < cells; first += size()) {
+    const std::span<double> row = std::span(matrix).subspan(first, size());
+    const double top = std::ranges::max(row);
+    for (double& logit : row) logit = std::exp(logit - top);
+  }
+  NormaliseRows(matrix, size());
+  return matrix;
+}
+
+}  // namespace emfold
