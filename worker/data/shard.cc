@@ -46,10 +46,10 @@ void AddNumbersOfBooleans(const ColumnInfo& info, EncodedColumn& column) {
 }
 
 // Adds each of ReadOptions::optional_columns that the rows lack. Returns the schema that has them.
-std::shared_ptr<const Schema> AddOptionalColumns(std::shared_ptr<const Schema> schema,
+std::shared_ptr<const Schema> AddOptionalColumns(const std::shared_ptr<const Schema>& loaded,
                                                  int64_t count, EncodedRows& rows) {
-  const auto names = schema->options().optional_columns();
-  for (const std::string& name : names) {
+  std::shared_ptr<const Schema> schema = loaded;
+  for (const std::string& name : loaded->options().optional_columns()) {
     if (schema->Find(name).ok()) continue;
     SchemaInfo info = schema->info();
     v1::Column& column = *info.add_columns()->mutable_column();

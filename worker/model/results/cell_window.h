@@ -13,12 +13,11 @@
 
 namespace emfold {
 
-// The labels that an input's categories stand for. `covariate` is from CovariateOfEachInput.
-const google::protobuf::RepeatedPtrField<std::string>& LabelsOf(const Input& input,
-                                                                const Covariate& covariate);
+// Whether some label of an input is not a plain number.
+bool HasWords(const Input& input);
 
 // A cell of the data. A label that the model does not know is missing.
-DrawnCell ReadCell(const BoundModel& bound, int input, const Covariate& covariate, int64_t cell);
+DrawnCell ReadCell(const BoundModel& bound, int input, int64_t cell);
 
 class CellWindow {
  public:
@@ -27,14 +26,13 @@ class CellWindow {
   CellWindow& operator=(const CellWindow&) = delete;
   ~CellWindow() = default;
 
-  const Covariate& covariate(int input) const { return covariates_[input]; }
-
   // Sets what the input's node will read, which for a lag is an earlier step's cell.
   void Set(int input, DrawnCell cell);
 
   // These work in the scratch of `frame`, whose parameters and coefficients must be set.
-  double LogDensity(const Unit& unit, const Frame& frame, Imputer& imputer) const;
-  // Reports what the unit expects of its missing cells, with this weight.
+  double LogDensity(const Unit& unit, const Frame& frame) const;
+  // Reports what the unit expects of its missing cells, with this weight, as if they were those of
+  // the frame's first row.
   void Impute(const Unit& unit, const Frame& frame, double weight, Imputer& imputer) const;
 
  private:
@@ -47,7 +45,6 @@ class CellWindow {
   Frame FrameFor(const Unit& unit, const Frame& frame) const;
 
   const Model& model_;
-  std::vector<Covariate> covariates_;
   // The row's position in each array, which leaves room for its lags.
   int offset_ = 0;
   std::vector<Cells> cells_;

@@ -5,8 +5,7 @@
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
-#include "worker/data/cell_text.h"
-#include "worker/model/results/step_states.h"
+#include "worker/model/results/cell_window.h"
 #include "worker/model/results/steps_without_cell.h"
 
 namespace emfold {
@@ -18,10 +17,9 @@ absl::StatusOr<v1::TableColumn> PlanExpectedColumn(const Model& model, const Sch
   if (options.steps_ahead() > 0)
     return BadInput("it describes a row's own step; use `emfold forecast` in place of --ahead");
   EMFOLD_ASSIGN_OR_RETURN(const int index, schema.Find(column));
-  const std::vector<Covariate> covariates = CovariateOfEachInput(model);
   v1::TableColumn result;
-  for (int j = 0; const Input& input : model.inputs()) {
-    if (covariates[j++].column != nullptr || input.use.as_lengths ||
+  for (const Input& input : model.inputs()) {
+    if (input.is_predictor || input.use.as_lengths ||
         schema.IndexOf(input.use.column) != index)
       continue;
     if (input.use.level > (model.HasStates() ? 1 : 0)) {
@@ -30,10 +28,7 @@ absl::StatusOr<v1::TableColumn> PlanExpectedColumn(const Model& model, const Sch
                       "gaps, or `emfold forecast` for its future");
     }
     result.set_name("expected_" + column);
-    const auto is_word = [](const std::string& label) {
-      return FormatNumber(ParseNumber(label)) != label;
-    };
-    if (std::ranges::any_of(input.spec->categories(), is_word)) result.set_is_text(true);
+    if (HasWords(input)) result.set_is_text(true);
   }
   if (!result.name().empty()) return result;
   return BadInput("the model gives column ", Quoted(column),
@@ -54,12 +49,11 @@ ExpectedColumn::ExpectedColumn(const BoundModel& bound, const std::string& colum
 
 std::vector<BoundInput> ExpectedColumn::Hide(bool lags) {
   const Model& model = bound_.model();
-  const std::vector<Covariate> covariates = CovariateOfEachInput(model);
   const int64_t cells = bound_.shard().steps() + kRowGroup;
   std::vector<BoundInput> inputs = bound_.inputs();
   for (size_t j = 0; j < inputs.size(); ++j) {
     const ColumnUse& use = model.inputs()[j].use;
-    if (use.as_lengths || (covariates[j].lag > 0) != lags ||
+    if (use.as_lengths || (model.inputs()[j].covariate.lag > 0) != lags ||
         bound_.shard().schema().IndexOf(use.column) != column_)
       continue;
     BoundInput& input = inputs[j];

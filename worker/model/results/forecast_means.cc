@@ -58,7 +58,7 @@ void ForecastMeans::FillWindow(int state, const KnownCells& known, CellWindow& w
   const Placement& place = (*states_)[state].node->place();
   for (int input = place.first_input; input < place.end_input; ++input) {
     const int column = plan_->column_of_input[input];
-    const int lag = window.covariate(input).lag;
+    const int lag = model_->inputs()[input].covariate.lag;
     DrawnCell cell = known[column][plan_->lags - lag];
     const bool is_linear = model_->inputs()[input].family->equations != nullptr;
     if (cell.is_missing() && lag > 0 && is_linear)

@@ -5,12 +5,8 @@
 #include <numeric>
 
 #include "worker/model/results/cell_window.h"
-#include "worker/model/results/step_states.h"
 
 namespace emfold {
-
-ForecastOrigins::ForecastOrigins(const BoundModel& bound)
-    : bound_(bound), covariates_(CovariateOfEachInput(bound.model())) {}
 
 void ForecastOrigins::Find(Evaluator& evaluator, const double* parameters,
                            const double* coefficients) {
@@ -20,19 +16,21 @@ void ForecastOrigins::Find(Evaluator& evaluator, const double* parameters,
   for (int i = 0; i < block_.real_rows; ++i) steps_after_.push_back(CountStepsAfterOrigin(i));
   const std::span<const double> log_densities = evaluator.Impute(parameters, coefficients, *this);
   for (int i = 0; i < block_.real_rows; ++i) {
-    if (!std::isfinite(log_densities[i])) steps_after_[i] = -1;
+    const bool is_left_out = bound_.weights().LacksPredictor(static_cast<int64_t>(block_.key) + i);
+    if (is_left_out || !std::isfinite(log_densities[i])) steps_after_[i] = -1;
   }
 }
 
 int64_t ForecastOrigins::CountStepsAfterOrigin(int row) const {
   for (int64_t after = 0;; ++after) {
     bool is_complete = true;
-    for (int j = 0; j < std::ssize(covariates_); ++j) {
-      if (covariates_[j].lag == 0) continue;
+    for (int j = 0; j < std::ssize(block_.inputs); ++j) {
+      const int lag = bound_.model().inputs()[j].covariate.lag;
+      if (lag == 0) continue;
       const Range cells = block_.CellsOf(j, row);
-      const int64_t cell = cells.end - after - covariates_[j].lag;
+      const int64_t cell = cells.end - after - lag;
       if (cell < cells.begin) return -1;
-      is_complete = is_complete && !ReadCell(bound_, j, covariates_[j], cell).is_missing();
+      is_complete = is_complete && !ReadCell(bound_, j, cell).is_missing();
     }
     if (is_complete) return after;
   }

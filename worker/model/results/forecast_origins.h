@@ -15,18 +15,17 @@
 
 #include "worker/model/estep/evaluator.h"
 #include "worker/model/node/generative.h"
-#include "worker/model/node/predictors.h"
 
 namespace emfold {
 
 class ForecastOrigins final : public Imputer {
  public:
-  explicit ForecastOrigins(const BoundModel& bound);
+  explicit ForecastOrigins(const BoundModel& bound) : bound_(bound) {}
 
   // Studies the evaluator's block. A `row` below is an observation of that block.
   void Find(Evaluator& evaluator, const double* parameters, const double* coefficients);
 
-  // False if the history is impossible, or never has all the lags.
+  // False if the history is impossible, lacks a mixture's predictor, or never has all the lags.
   bool Exists(int row) const { return steps_after_[row] >= 0; }
   int64_t StepsAfter(int row) const { return steps_after_[row]; }
   // The probabilities of a mixture's components, or of an hmm's states at the origin, given that
@@ -47,7 +46,6 @@ class ForecastOrigins final : public Imputer {
   int64_t OriginIn(const Node& hmm, int row) const;
 
   const BoundModel& bound_;
-  std::vector<Covariate> covariates_;
   Block block_;
   std::vector<int64_t> steps_after_;
   // For each node, by its index: each row's shares, with the node's lines side by side.

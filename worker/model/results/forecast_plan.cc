@@ -9,7 +9,6 @@
 #include "proto/cpp/support/text.h"
 #include "worker/model/estep/working_memory.h"
 #include "worker/model/language/summary.h"
-#include "worker/model/results/step_states.h"
 
 namespace emfold {
 namespace {
@@ -51,14 +50,13 @@ absl::Status CheckModel(const Model& model) {
 }
 
 // Lists the columns that are read at each step. Those that the model describes come first.
-void ListColumns(const Model& model, const Schema& schema, const std::vector<Covariate>& covariates,
-                 ForecastPlan& plan) {
-  plan.column_of_input.assign(covariates.size(), -1);
+void ListColumns(const Model& model, const Schema& schema, ForecastPlan& plan) {
+  plan.column_of_input.assign(model.inputs().size(), -1);
   std::map<int, int> position_of;
   for (const bool described : {true, false}) {
-    for (int j = 0; j < std::ssize(covariates); ++j) {
+    for (int j = 0; j < std::ssize(model.inputs()); ++j) {
       const ColumnUse& use = model.inputs()[j].use;
-      if (use.level == 0 || described != (covariates[j].column == nullptr)) continue;
+      if (use.level == 0 || described == model.inputs()[j].is_predictor) continue;
       const auto [entry, is_new] = position_of.try_emplace(schema.IndexOf(use.column),
                                                            static_cast<int>(plan.columns.size()));
       if (is_new) {
@@ -70,7 +68,6 @@ void ListColumns(const Model& model, const Schema& schema, const std::vector<Cov
       }
       plan.column_of_input[j] = entry->second;
       if (described && !use.as_labels) plan.columns[entry->second].is_label = false;
-      plan.lags = std::max(plan.lags, covariates[j].lag);
     }
   }
 }
@@ -130,18 +127,18 @@ absl::StatusOr<ForecastPlan> ForecastPlan::Of(const Model& model, const Schema& 
   const v1::ForecastOptions& asked = options.forecast();
   ForecastPlan plan;
   plan.steps = asked.steps();
+  plan.lags = model.lags();
   plan.level = asked.has_level() ? asked.level() : kDefaultLevel;
   const int64_t lines = std::max<int64_t>(schema.observations(), 1) * plan.steps;
   plan.paths = static_cast<int>(std::clamp(kSimulatedSteps / lines, kMinPaths, kMaxForecastPaths));
 
-  absl::StatusOr<FutureRows> future = FutureRows::Parse(asked.future_csv(), schema);
-  EMFOLD_RETURN_IF_ERROR(InContext("--future", future.status()));
-  plan.future = *std::move(future);
-  const std::vector<Covariate> covariates = CovariateOfEachInput(model);
-  ListColumns(model, schema, covariates, plan);
+  absl::StatusOr<FutureRows> parsed = FutureRows::Parse(asked.future_csv(), schema);
+  EMFOLD_RETURN_IF_ERROR(InContext("--future", parsed.status()));
+  plan.future = *std::move(parsed);
+  ListColumns(model, schema, plan);
   for (StepColumn& column : plan.columns) {
     if (column.source == StepColumn::Source::kForecast) continue;
-    EMFOLD_RETURN_IF_ERROR(Supply(covariates[column.input], schema, plan.future, column));
+    EMFOLD_RETURN_IF_ERROR(Supply(model.inputs()[column.input].covariate, schema, plan.future, column));
     plan.reads_future = plan.reads_future || column.source == StepColumn::Source::kFutureRows;
   }
   if (plan.reads_future) {

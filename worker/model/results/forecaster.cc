@@ -37,8 +37,8 @@ Forecaster::Forecaster(Evaluator& evaluator, const double* parameters, const dou
     }
   }
   for (int input = 0; const int column : plan_.column_of_input) {
-    const Covariate& covariate = window_.covariate(input++);
-    if (column >= 0 && covariate.column != nullptr && covariate.lag == 0 &&
+    const Input& use = bound().model().inputs()[input++];
+    if (column >= 0 && use.is_predictor && use.covariate.lag == 0 &&
         plan_.columns[column].source == StepColumn::Source::kForecast)
       has_exact_means_ = false;
   }
@@ -140,7 +140,7 @@ DrawnCell Forecaster::KnownCell(const StepColumn& column, int64_t step) const {
   const Range cells = evaluator_.block().CellsOf(column.input, row_);
   const int64_t cell = cells.end + std::min<int64_t>(step, -1);
   if (cell < cells.begin) return {};
-  return ReadCell(bound(), column.input, window_.covariate(column.input), cell);
+  return ReadCell(bound(), column.input, cell);
 }
 
 std::vector<CellMean> Forecaster::AdvanceTo(int64_t step) {

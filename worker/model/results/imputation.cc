@@ -23,6 +23,21 @@ Imputation::Imputation(const BoundModel& bound)
   }
 }
 
+std::span<const double> Imputation::Fill(Evaluator& evaluator, const double* parameters,
+                                         const double* coefficients) {
+  Clear();
+  if (bound_.model().lags() == 0) return evaluator.Impute(parameters, coefficients, *this);
+  LagGaps& gaps = gaps_.emplace(bound_, evaluator.block(), parameters);
+  const std::span<const double> log_densities = evaluator.Impute(parameters, coefficients, *this);
+  gaps.Solve([this](int column, int64_t cell, double mean, bool has_known_neighbour) {
+    // An mvn's own estimate uses the rest of its step, which LagGaps does not.
+    if (has_known_neighbour && estimates_.contains({column, cell})) return;
+    estimates_[{column, cell}] = {.weight_of_numbers = 1, .mean = mean, .is_rounded = false};
+  });
+  gaps_.reset();
+  return log_densities;
+}
+
 // A cell that was read once for a group of rows stands for that cell in each of them.
 template <typename Update>
 void Imputation::ForEachEstimate(int input, int64_t cell, Update update) {

@@ -12,8 +12,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "worker/model/estep/bound_model.h"
+#include "worker/model/estep/evaluator.h"
 #include "worker/model/node/generative.h"
+#include "worker/model/results/lag_gaps.h"
 #include "worker/model/results/missing_predictors.h"
 #include "worker/model/results/result_lines.h"
 
@@ -38,6 +39,13 @@ class Imputation final : public Imputer {
   void ImputeRecord(const Node& record, const Frame& frame, ConstTile weights,
                     absl::FunctionRef<void(ConstTile)> impute_fields) override {
     missing_predictors_.ImputeRecord(record, frame, weights, *this, impute_fields);
+  }
+
+  // Imputes the evaluator's block, and returns its log-densities.
+  std::span<const double> Fill(Evaluator& evaluator, const double* parameters,
+                               const double* coefficients);
+  void AddShares(const Node& node, const Frame& frame, ConstTile shares) override {
+    if (gaps_) gaps_->AddShares(node, frame.block, shares);
   }
 
   // Writes a row of the shard. It must be in the block that was imputed since the last Clear.
@@ -85,6 +93,8 @@ class Imputation final : public Imputer {
 
   const BoundModel& bound_;
   MissingPredictors missing_predictors_;
+  // Set during Fill, if the model has lags.
+  std::optional<LagGaps> gaps_;
   std::vector<int> column_of_input_;
   std::vector<Column> columns_;
   std::vector<std::vector<double>> kept_;

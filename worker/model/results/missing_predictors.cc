@@ -33,6 +33,8 @@ struct Hypothesis {
   JointNormal values;
   // The chosen units that read no missing predictor, and so score and impute as usual.
   std::vector<const Unit*> independent;
+  // The chosen units that were scored at the means of `values`.
+  std::vector<const Unit*> evaluated;
 };
 
 using Hypotheses = std::vector<Hypothesis>;
@@ -56,6 +58,26 @@ double LogTotal(const Hypotheses& hypotheses) {
 
 Tile TileOf(AlignedVector<double>& values) {
   return {.data = values.data(), .lines = static_cast<int>(values.size() / kLineStride)};
+}
+
+// Whether a unit is a Gaussian whose covariates are all plain numbers of its own row.
+bool IsGaussianLine(const Unit& unit) {
+  const auto is_plain = [](const Covariate& each) {
+    return each.kind == Covariate::Kind::kPredictor && each.levels == nullptr && each.lag == 0;
+  };
+  return (unit.family->name == "gaussian" || unit.family->name == "regression") &&
+         HasPredictors(*unit.spec) && std::ranges::all_of(CovariatesOf(*unit.spec), is_plain);
+}
+
+// Its predictors are the inputs after its own column.
+LinearEquation EquationOfLine(const Unit& unit, const double* parameters) {
+  LinearEquation equation = {.column = 0,
+                             .mean = *unit.Values(ParameterRole::kLocation, parameters),
+                             .variance = *unit.Values(ParameterRole::kSpread, parameters)};
+  const double* slopes = unit.Values(ParameterRole::kSlopes, parameters);
+  for (int j = 0; j < CountTerms(*unit.spec); ++j)
+    equation.terms.push_back({.column = 1 + j, .slope = slopes[j], .centre = 0});
+  return equation;
 }
 
 }  // namespace
@@ -89,6 +111,8 @@ class MissingPredictors::Row {
         const double weight = weights[copy][0] * std::exp(each.log_probability - log_total);
         if (!std::isnormal(weight)) continue;
         Report(each, weight);
+        for (const Unit* unit : each.evaluated)
+          WindowFor(*unit, each).Impute(*unit, frame_, weight, imputer_);
         for (const Unit* unit : each.independent) {
           AlignedVector<double>& lines = of_independent[unit->node->place().index];
           lines.resize(unit->node->place().copies * kLineStride, 0);
@@ -114,6 +138,11 @@ class MissingPredictors::Row {
   Hypotheses Extend(const Unit& unit, Hypotheses hypotheses) {
     const Family& family = *unit.family;
     if (!ReadsMissingPredictor(unit)) return ExtendByIndependent(unit, std::move(hypotheses));
+    if (HasCovariates(*unit.spec)) {
+      return record_.is_linear && IsGaussianLine(unit)
+                 ? ExtendByEquations(unit, 1, std::move(hypotheses))
+                 : ExtendAtMeans(unit, std::move(hypotheses));
+    }
     if (family.kind == Family::Kind::kProduct) {
       for (const int field : owner_.OrderOf(unit))
         hypotheses = Extend(ChildOf(unit, field), std::move(hypotheses));
@@ -121,10 +150,12 @@ class MissingPredictors::Row {
     }
     if (family.kind == Family::Kind::kChoice) return ExtendByMixture(unit, hypotheses);
     if (family.gate != Family::Gate::kNone) return ExtendByGate(unit, std::move(hypotheses));
+    if (family.kind == Family::Kind::kScalar && !record_.is_linear)
+      return ExtendBySlices(unit, owner_.SlicesOf(unit, frame_, slices_, /*of_cell=*/true), hypotheses);
     if (unit.Find(ParameterRole::kDegreesOfFreedom) != nullptr) return ExtendByT(unit, hypotheses);
     if (family.equations != nullptr) return ExtendByEquations(unit, 1, std::move(hypotheses));
     if (family.kind == Family::Kind::kScalar)
-      return ExtendBySlices(unit, owner_.SlicesOf(unit, frame_, slices_), hypotheses);
+      return ExtendBySlices(unit, owner_.SlicesOf(unit, frame_, slices_, /*of_cell=*/true), hypotheses);
     // Any other family cannot be integrated, so the regression still lacks its predictor.
     return ExtendByIndependent(unit, std::move(hypotheses));
   }
@@ -149,6 +180,40 @@ class MissingPredictors::Row {
       each.independent.push_back(&unit);
     }
     return hypotheses;
+  }
+
+  Hypotheses ExtendAtMeans(const Unit& unit, Hypotheses hypotheses) {
+    const Placement& place = unit.node->place();
+    for (int input = place.first_input; input < place.end_input; ++input) {
+      const bool is_length = owner_.bound_.model().inputs()[input].use.as_lengths;
+      if (is_length || frame_.block.IsNested(input))
+        return ExtendByIndependent(unit, std::move(hypotheses));
+    }
+    for (Hypothesis& each : hypotheses) {
+      each.log_probability += WindowFor(unit, each).LogDensity(unit, frame_);
+      each.evaluated.push_back(&unit);
+    }
+    return hypotheses;
+  }
+
+  // The unit's cells in this row, with the hypothesis's values for the missing predictors.
+  const CellWindow& WindowFor(const Unit& unit, const Hypothesis& hypothesis) {
+    const std::vector<Input>& inputs = owner_.bound_.model().inputs();
+    const Placement& place = unit.node->place();
+    for (int input = place.first_input; input < place.end_input; ++input) {
+      const int lag = inputs[input].covariate.lag;
+      const int64_t at = frame_.block.offset - lag;
+      DrawnCell cell = at < 0 ? DrawnCell() : ReadCell(owner_.bound_, input, at);
+      for (int n = 0; n < hypothesis.values.size() && lag == 0; ++n) {
+        const auto [described, slice] = hypothesis.unknowns[n];
+        if (SourceOf(described) != SourceOf(input)) continue;
+        cell = slice != nullptr && slice->category >= 0
+                   ? DrawnCell{.label = &inputs[described].categories().Get(slice->category)}
+                   : DrawnCell{.number = hypothesis.values.mean(n)};
+      }
+      owner_.window_->Set(input, cell);
+    }
+    return *owner_.window_;
   }
 
   void ScoreAfresh(const Node& node) {
@@ -184,7 +249,7 @@ class MissingPredictors::Row {
   // A t distribution is a mixture of normal ones over a hidden scale.
   Hypotheses ExtendByT(const Unit& unit, const Hypotheses& hypotheses) {
     Hypotheses branches;
-    for (const NormalSlice& scale : owner_.SlicesOf(unit, frame_, slices_))
+    for (const NormalSlice& scale : owner_.SlicesOf(unit, frame_, slices_, /*of_cell=*/false))
       Append(ExtendByEquations(unit, scale.mean, Weighted(hypotheses, scale.probability)),
              branches);
     return branches;
@@ -283,11 +348,15 @@ MissingPredictors::MissingPredictors(const BoundModel& bound) : bound_(bound) {
     return input.is_predictor && input.may_be_missing;
   };
   if (std::ranges::none_of(bound.inputs(), lacks_cells)) return;
+  window_.emplace(bound);
   for (const Unit& unit : bound.model().units()) {
     unit_of_[unit.spec] = &unit;
     if (unit.family->kind != Family::Kind::kProduct) continue;
     LinkedRecord& record = records_[unit.node];
-    if (unit.copy == 0) record.predictors = DescribedPredictors(unit);
+    if (unit.copy == 0) {
+      record.predictors = DescribedPredictors(unit);
+      record.is_linear = IsLinearIn(record.predictors);
+    }
     record.copies.push_back(&unit);
   }
 }
@@ -303,9 +372,22 @@ std::vector<int> MissingPredictors::DescribedPredictors(const Unit& record) cons
   std::vector<int> predictors;
   for (int j = place.first_input; j < place.end_input; ++j) {
     const BoundInput& input = bound_.inputs()[j];
-    if (input.is_predictor && described.erase(input.source) > 0) predictors.push_back(j);
+    if (!input.is_predictor || bound_.model().inputs()[j].covariate.lag > 0) continue;
+    if (described.erase(input.source) > 0) predictors.push_back(j);
   }
   return predictors;
+}
+
+bool MissingPredictors::IsLinearIn(const std::vector<int>& predictors) const {
+  const auto source_of = [this](int input) { return bound_.inputs()[input].source; };
+  for (const Unit& unit : bound_.model().units()) {
+    if (unit.copy > 0 || IsGaussianLine(unit)) continue;
+    const int end = unit.node->place().end_input;
+    for (auto input = static_cast<int>(end - std::ssize(CovariatesOf(*unit.spec))); input < end; ++input) {
+      if (std::ranges::count(predictors, source_of(input), source_of) > 0) return false;
+    }
+  }
+  return true;
 }
 
 std::vector<int> MissingPredictors::RowsLackingPredictors(const Node& record,
@@ -363,16 +445,17 @@ const std::vector<int>& MissingPredictors::OrderOf(const Unit& record) {
 const std::vector<LinearEquation>& MissingPredictors::EquationsOf(const Unit& unit,
                                                                   const Frame& frame) {
   const auto [entry, is_new] = equations_.try_emplace(&unit);
-  if (is_new) entry->second = unit.family->equations(*unit.spec, unit.Parameters(frame.parameters));
-  return entry->second;
+  if (!is_new) return entry->second;
+  if (IsGaussianLine(unit)) return entry->second = {EquationOfLine(unit, frame.parameters)};
+  return entry->second = unit.family->equations(*unit.spec, unit.Parameters(frame.parameters));
 }
 
 const std::vector<NormalSlice>& MissingPredictors::SlicesOf(const Unit& unit, const Frame& frame,
-                                                            int count) {
-  const auto [entry, is_new] = slices_.try_emplace({&unit, count});
+                                                            int count, bool of_cell) {
+  const auto [entry, is_new] = slices_.try_emplace({&unit, count, of_cell});
   if (!is_new) return entry->second;
   const double* df = unit.Values(ParameterRole::kDegreesOfFreedom, frame.parameters);
-  return entry->second = df == nullptr ? SliceDistribution(bound_.model(), unit, frame, count)
+  return entry->second = of_cell ? SliceDistribution(bound_.model(), unit, frame, count)
                                        : SliceHiddenScale(*df, count);
 }
 

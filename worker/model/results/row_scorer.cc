@@ -93,8 +93,7 @@ void RowScorer::BeginBlock(ResultLines& results) {
   if (forecaster_ != nullptr) {
     forecaster_->BeginBlock();
   } else if (options_.impute()) {
-    imputation_.Clear();
-    CountImpossible(evaluator_.Impute(parameters_.data(), coefficients_.data(), imputation_));
+    CountImpossible(imputation_.Fill(evaluator_, parameters_.data(), coefficients_.data()));
     rows_to_write_ = bound.shard().RowsOf(block.Shifted(-bound.shard().observations().begin));
   } else if (bound.model().HasStates()) {
     decoder_ = evaluator_.Decode(coefficients_.data(),

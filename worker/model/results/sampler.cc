@@ -7,10 +7,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
-#include "worker/data/cell_text.h"
 #include "worker/model/node/generative.h"
 #include "worker/model/results/cell_window.h"
-#include "worker/model/results/step_states.h"
 
 namespace emfold {
 namespace {
@@ -51,7 +49,6 @@ Sampler::Sampler(std::shared_ptr<const Distribution> distribution, const v1::Sam
     int& level = outermost_level.try_emplace(input.use.column, input.use.level).first->second;
     level = std::min(level, input.use.level);
   }
-  const std::vector<Covariate> covariates = CovariateOfEachInput(*distribution_->model());
   for (const Input& input : inputs) {
     Draw::Target target = {.column = static_cast<int>(columns_.size()),
                            .level = input.use.level,
@@ -65,11 +62,7 @@ Sampler::Sampler(std::shared_ptr<const Distribution> distribution, const v1::Sam
     Column& column = columns_[target.column];
     column.level = std::max(column.level, target.level);
     column.as_text = column.as_text || input.use.as_labels;
-    const auto is_word = [](const std::string& label) {
-      return FormatNumber(ParseNumber(label)) != label;
-    };
-    if (input.use.as_labels && std::ranges::any_of(LabelsOf(input, covariates[targets_.size()]), is_word))
-      column.has_words = true;
+    column.has_words = column.has_words || HasWords(input);
     targets_.push_back(target);
   }
 }

@@ -69,7 +69,8 @@ std::vector<std::string> ScoreWarnings(const Model& model, const Schema& schema,
   if (counts.cells_left_missing > 0 && options.has_forecast()) {
     warnings.push_back(absl::StrCat(
         "there is no forecast for ", Counted(counts.cells_left_missing, "sequence"),
-        "; a sequence must be possible, and have as many known steps in a row as the model's lags"));
+        "; a sequence must be possible, and have its mixture's predictors and as many known steps "
+        "in a row as the model's lags"));
   } else if (counts.cells_left_missing > 0) {
     warnings.push_back(absl::StrCat(
         Counted(counts.cells_left_missing, "cell"),

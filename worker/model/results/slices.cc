@@ -19,8 +19,10 @@ std::vector<NormalSlice> SlicesOfLabels(const Unit& unit, const double* probabil
   std::vector<NormalSlice> slices;
   for (int j = 0; j < unit.spec->categories_size(); ++j) {
     const double value = ParseNumber(unit.spec->categories(j));
-    if (probabilities[j] > 0 && std::isfinite(value))
-      slices.push_back({.probability = probabilities[j], .mean = value, .category = j});
+    if (probabilities[j] <= 0) continue;
+    // A word can only be the level of a factor, which does not read the mean.
+    slices.push_back(
+        {.probability = probabilities[j], .mean = std::isfinite(value) ? value : 0, .category = j});
   }
   return slices;
 }

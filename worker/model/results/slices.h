@@ -21,7 +21,7 @@ struct NormalSlice {
 
 // Cuts a unit of one column into at most `count` slices. They come from a fixed sample, which is
 // large enough for errors of about 0.2% of a standard deviation. A family of labels gets one slice
-// for each label that is a number.
+// for each label.
 std::vector<NormalSlice> SliceDistribution(const Model& model, const Unit& unit, const Frame& frame,
                                            int count);
 

@@ -2,24 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-
-#include "worker/model/node/simplex.h"
+#include <numeric>
 
 namespace emfold {
 
 UnitTree::UnitTree(const Model& model) {
   for (const Unit& unit : model.units()) unit_of_[unit.spec] = &unit;
   root_ = unit_of_.at(&model.spec());
-}
-
-std::vector<Covariate> CovariateOfEachInput(const Model& model) {
-  std::vector<Covariate> of_input(model.inputs().size());
-  for (const Unit& unit : model.units()) {
-    if (unit.copy > 0) continue;
-    const std::vector<Covariate> own = CovariatesOf(*unit.spec);
-    std::ranges::copy_backward(own, of_input.begin() + unit.node->place().end_input);
-  }
-  return of_input;
 }
 
 StepStates::StepStates(const UnitTree& tree, const Unit& unit, const double* parameters)
@@ -57,8 +46,9 @@ std::vector<double> StepStates::TransitionsGiven(const std::vector<TermValue>& t
     const std::span<double> row = std::span(matrix).subspan(first, size());
     const double top = std::ranges::max(row);
     for (double& logit : row) logit = std::exp(logit - top);
+    const double sum = std::accumulate(row.begin(), row.end(), 0.0);
+    for (double& share : row) share /= sum;
   }
-  NormaliseRows(matrix, size());
   return matrix;
 }
 

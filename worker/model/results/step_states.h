@@ -30,9 +30,6 @@ class UnitTree {
   const Unit* root_;
 };
 
-// For each of a model's inputs, how its node conditions on it. The `column` is null if it does not.
-std::vector<Covariate> CovariateOfEachInput(const Model& model);
-
 class StepStates {
  public:
   // `parameters` is the whole model's array, which must outlive it.
@@ -45,6 +42,7 @@ class StepStates {
   std::span<const double> initial() const { return initial_; }
 
   // The transitions into a step, in row-major order: the Draw's current step, or a row of a page.
+  // They are NaN if a predictor is missing.
   std::vector<double> TransitionsInto(Draw& draw) const;
   std::vector<double> TransitionsInto(const Block& page, int step) const;
 
