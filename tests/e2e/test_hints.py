@@ -9,7 +9,6 @@ from harness import emfold, write_csv
     [
         ("predict predict_proba predict-proba transform decode classify", "`emfold score DATA"),
         ("train learn cluster fit_predict", "`emfold fit DATA`"),
-        ("forecast", "--ahead"),
         ("partial_fit", "`emfold update`"),
         ("simulate generate", "`emfold sample`"),
         ("fillna", "`emfold impute`"),

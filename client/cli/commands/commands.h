@@ -67,6 +67,7 @@ struct Arguments {
   std::string model_file;
   std::string model_name;
   v1::ScoreOptions score_options;
+  std::string future;
   v1::SampleRequest sample;
   bool raw_labels = false;
 
@@ -84,6 +85,7 @@ absl::Status RunCancel(const Arguments& arguments);
 
 absl::Status RunScore(const Arguments& arguments);
 absl::Status RunImpute(const Arguments& arguments);
+absl::Status RunForecast(const Arguments& arguments);
 absl::Status RunSample(const Arguments& arguments);
 
 absl::Status RunShow(const Arguments& arguments);

@@ -197,6 +197,8 @@ absl::StatusOr<std::string> Connection::ProvideData(const Arguments& arguments) 
   v1::LoadDatasetRequest request;
   *request.mutable_read_options() = arguments.read_options;
   *request.mutable_read_options()->mutable_keep_spellings() = CopiedColumns(arguments);
+  *request.mutable_read_options()->mutable_optional_columns() =
+      arguments.score_options.expected_columns();
   for (const std::string& needed : {arguments.weights, arguments.labels}) {
     if (!needed.empty() && !arguments.read_options.columns().empty())
       request.mutable_read_options()->add_columns(needed);

@@ -9,6 +9,7 @@
 #include "client/cli/output/parquet_module.h"
 #include "client/cli/output/row_text.h"
 #include "client/cli/output/terminal.h"
+#include "client/cli/report/fan_charts.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
 
@@ -103,7 +104,9 @@ Arguments WithOutput(Arguments arguments) {
 absl::Status RunScore(const Arguments& arguments) {
   EMFOLD_RETURN_IF_ERROR(CheckData(arguments));
   EMFOLD_RETURN_IF_ERROR(CheckModelChoice(arguments));
-  EMFOLD_RETURN_IF_ERROR(CheckOutputOfRows(arguments, !arguments.score_options.impute()));
+  const v1::ScoreOptions& options = arguments.score_options;
+  EMFOLD_RETURN_IF_ERROR(
+      CheckOutputOfRows(arguments, !options.impute() && !options.has_forecast()));
   EMFOLD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(arguments));
   v1::SubmitScoreRequest request;
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), connection->ProvideChosenModel(arguments));
@@ -117,7 +120,11 @@ absl::Status RunScore(const Arguments& arguments) {
                           connection->Submitted(connection->client().SubmitScore(request)));
   EMFOLD_ASSIGN_OR_RETURN(job, connection->Follow(job.id(), /*owned=*/true));
   if (request.keep_rows()) {
-    const absl::Status saved = SaveResults(*connection, job.id(), arguments);
+    absl::Status saved = SaveResults(*connection, job.id(), arguments);
+    if (saved.ok() && !arguments.report.empty()) {
+      saved = connection->Explain(
+          WriteFanCharts(connection->client(), job.id(), options.forecast(), arguments.report));
+    }
     // The rows would otherwise fill the service's disk, one command at a time.
     connection->client().DeleteJob(job.id()).IgnoreError();
     EMFOLD_RETURN_IF_ERROR(saved);

@@ -30,6 +30,7 @@ class CommandLine {
     DeclareFit();
     DeclareUpdate();
     DeclareScore();
+    DeclareForecast();
     DeclareImpute();
     DeclareSample();
     DeclareServe();
@@ -274,6 +275,9 @@ class CommandLine {
     AddTexts(command, "--keep", *options.mutable_keep_columns(), "COL",
              "Copy this column into the output; may be repeated")
         ->needs("--output");
+    AddTexts(command, "--expected", *options.mutable_expected_columns(), "COL",
+             "Add this column's mean, given the rest of the row; may be repeated")
+        ->needs("--output");
     command.add_flag_callback(
         "--filtered", [&options] { options.set_filtered(true); },
         "An hmm's states from no later step");
@@ -282,6 +286,30 @@ class CommandLine {
                       options.set_filtered(true);
                       options.set_steps_ahead(steps);
                     });
+    AddScheduling(command);
+    AddPrivateService(command);
+  }
+
+  void DeclareForecast() {
+    CLI::App& command =
+        AddClient("forecast", RunForecast, "Continue each sequence, with intervals", R"text(
+  emfold forecast prices.csv --model-file hmm.json --ahead 12 --report fan.html
+  emfold forecast sales.csv --model-file hmm.json --ahead 4 --future plans.csv --level 0.9)text");
+    AddDataFlags(command, arguments_);
+    AddModelChoice(command);
+    v1::ScoreOptions& options = arguments_.score_options;
+    AddInteger<int>(command, "--ahead", "How many steps", [&options](int steps) {
+      options.mutable_forecast()->set_steps(steps);
+    })->required();
+    AddNumber(command, "--level", "The probability that each interval covers [0.95]",
+              [&options](double level) { options.mutable_forecast()->set_level(level); });
+    command.add_option("--future", arguments_.future, "The predictors of those steps, as CSV")
+        ->type_name("FILE");
+    AddInteger<uint64_t>(command, "--seed", "Seed of the simulated futures [0]",
+                         [&options](uint64_t seed) { options.mutable_forecast()->set_seed(seed); });
+    AddOutputOfRows(command, "Where to write the rows, as CSV or .jsonl [standard output]");
+    command.add_option("--report", arguments_.report, "Where to write fan charts, as HTML")
+        ->type_name("FILE");
     AddScheduling(command);
     AddPrivateService(command);
   }

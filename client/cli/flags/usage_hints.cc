@@ -15,7 +15,6 @@ constexpr auto kSubcommandGuesses = std::to_array<WrongGuess>({
                "component, probabilities and log-density"},
     {.names = "train learn estimate cluster fit_predict",
      .advice = "`emfold fit DATA` fits a model"},
-    {.names = "forecast", .advice = "`emfold score --ahead N` gives an hmm's states N steps ahead"},
     {.names = "partial_fit", .advice = "`emfold update` folds new rows into a model"},
     {.names = "simulate generate sim", .advice = "`emfold sample` draws rows from a model"},
     {.names = "fill fillna", .advice = "`emfold impute` fills in missing cells"},

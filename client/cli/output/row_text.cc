@@ -120,7 +120,7 @@ std::string CsvWriter::Scores(const v1::ScoredRows& rows) {
   for (int i = 0; i < rows.log_density_size(); ++i) {
     if (!rows.id_column().empty()) absl::StrAppend(&csv, Cell(rows.ids(i)), ",");
     for (const v1::TableColumn* kept : kept_columns)
-      absl::StrAppend(&csv, Cell(kept->texts(i)), ",");
+      absl::StrAppend(&csv, Cell(TextOf(*kept, i)), ",");
     // An impossible row belongs to no component.
     const int component = rows.component(i);
     const bool possible = component >= 0;

@@ -5,6 +5,7 @@
 #include <arrow/record_batch.h>
 #include <parquet/arrow/writer.h>
 
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -49,7 +50,8 @@ class Columns {
   arrow::Result<arrow::ArrayVector> Build() && {
     if (!rows_.id_column().empty()) ARROW_RETURN_NOT_OK(AddTexts(rows_.ids()));
     for (const v1::TableColumn* kept : KeptColumns(rows_))
-      ARROW_RETURN_NOT_OK(AddTexts(kept->texts()));
+      ARROW_RETURN_NOT_OK(kept->numbers().empty() ? AddTexts(kept->texts())
+                                                  : AddNumbers(kept->numbers()));
     ARROW_RETURN_NOT_OK(
         Add<arrow::DoubleBuilder>([this](int i) { return std::optional(rows_.log_density(i)); }));
     ARROW_RETURN_NOT_OK(
@@ -89,6 +91,12 @@ class Columns {
 
   arrow::Status AddTexts(const google::protobuf::RepeatedPtrField<std::string>& texts) {
     return Add<arrow::StringBuilder>([&texts](int i) { return UnlessEmpty(texts[i]); });
+  }
+
+  arrow::Status AddNumbers(const google::protobuf::RepeatedField<double>& numbers) {
+    return Add<arrow::DoubleBuilder>([&numbers](int i) {
+      return std::isnan(numbers[i]) ? std::nullopt : std::optional(numbers[i]);
+    });
   }
 
   const v1::ScoredRows& rows_;

@@ -141,12 +141,18 @@ absl::Status WriteReport(Client& client, const v1::Job& job, const std::string& 
   request.set_model(job.fit().model());
   request.set_view(v1::GetSummaryRequest::VIEW_REPORT);
   EMFOLD_ASSIGN_OR_RETURN(const v1::Summary summary, client.GetSummary(request));
+  return WritePage(
+      summary,
+      absl::StrCat("emfold report on ", job.id(), ", which finished ", InUtc(job.end_time())),
+      path);
+}
+
+absl::Status WritePage(const v1::Summary& summary, const std::string& remark,
+                       const std::string& path) {
   Html legend;
   for (int k = 0; const std::string& name : summary.components())
     legend += Legend(ColourOf(k++), name);
-  Html body = Html::Tag("h1", summary.title()) +
-              Remark(absl::StrCat("emfold report on ", job.id(), ", which finished ",
-                                  InUtc(job.end_time())));
+  Html body = Html::Tag("h1", summary.title()) + Remark(remark);
   for (const v1::Section& section : summary.sections())
     body += DrawSection(section, Html::Tag("p", legend));
   return OutputFile::WriteWhole(path, Html::Page(summary.title(), kStyle, body));

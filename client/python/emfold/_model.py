@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from google.protobuf.message import Message
 
-from emfold import _imputing, _options, _plain_summary, _restoring
+from emfold import _forecast, _imputing, _options, _plain_summary, _restoring
 from emfold._columns import Array, ColumnType, decode, for_caller
 from emfold._connection import Connection, FilePath, default_connection
 from emfold._dataset import Dataset, Input, Shape, prepare
@@ -132,10 +132,18 @@ class Model:
         return self._scores(data, options).log_densities()
 
     def score_rows(
-        self, data: Any, *, keep: str | Sequence[str] = (), **options: Unpack[_options.ScoreOptions]
+        self,
+        data: Any,
+        *,
+        keep: str | Sequence[str] = (),
+        expected: str | Sequence[str] = (),
+        **options: Unpack[_options.ScoreOptions],
     ) -> Any:
-        """All three in one table, with each row's status and the columns that `keep` names."""
-        scores = self._scores(data, options, _listed(keep))
+        """All three in one table, with each row's status and the columns that `keep` names.
+
+        For each of `expected` it has the column's mean, or likeliest label, given the other cells.
+        """
+        scores = self._scores(data, options, _listed(keep), _listed(expected))
         return scores.table(
             {} if _is_elsewhere(data) else dict(scores.origin.library.columns(data))
         )
@@ -162,6 +170,41 @@ class Model:
             return _imputing.fill(data, rows.rows.columns, tables)
         columns = {name: for_caller(column) for name, column in decode(tables).items()}
         return rows.origin.library.table(columns, rows.origin.index)
+
+    def forecast(
+        self,
+        data: Any,
+        ahead: int,
+        *,
+        level: float = 0.95,
+        future: Any = None,
+        seed: int = 0,
+        **options: Unpack[_options.JobOptions],
+    ) -> Any:
+        """A row for each sequence and step ahead. `future` holds the predictors of those steps."""
+        _options.check(options, _options.JobOptions)
+        rows = self._input(data, options)
+        wanted = _forecast.request(ahead, level, future, seed)
+        library = self._library if _is_elsewhere(data) else rows.origin.library
+        return library.table(_forecast.run(self._stored, rows, wanted, options))
+
+    def plot_forecast(
+        self,
+        data: Any,
+        ahead: int,
+        *,
+        level: float = 0.95,
+        future: Any = None,
+        seed: int = 0,
+        columns: str | Sequence[str] = (),
+        **options: Unpack[_options.JobOptions],
+    ) -> "Figure":
+        """The forecast of the first few sequences, as a matplotlib figure of fan charts."""
+        _options.check(options, _options.JobOptions)
+        rows = self._input(data, options)
+        wanted = _forecast.request(ahead, level, future, seed)
+        table = _forecast.run(self._stored, rows, wanted, options)
+        return _forecast.plot(table, rows, level, _listed(columns))
 
     def sample(
         self, rows: int, *, seed: int = 0, length: int | None = None, as_lists: bool = False
@@ -327,10 +370,16 @@ class Model:
         wanted = [*self.columns, *covariates_of(self.root), *keep]
         return prepare(data, options, weights, labels, wanted, self._usual)
 
-    def _scores(self, data: Any, options: Mapping[str, object], keep: Sequence[str] = ()) -> Scores:
+    def _scores(
+        self,
+        data: Any,
+        options: Mapping[str, object],
+        keep: Sequence[str] = (),
+        expected: Sequence[str] = (),
+    ) -> Scores:
         _options.check(options, _options.ScoreOptions)
         return self._stored.score_rows(
-            self._input(data, options, keep=keep), options, self.n_components, keep
+            self._input(data, options, keep=keep), options, self.n_components, keep, expected
         )
 
     def _submit_update(

@@ -88,12 +88,19 @@ class StoredModel:
             connection.sweep()
 
     def score_rows(
-        self, rows: Input, options: Mapping[str, object], components: int, keep: Sequence[str] = ()
+        self,
+        rows: Input,
+        options: Mapping[str, object],
+        components: int,
+        keep: Sequence[str] = (),
+        expected: Sequence[str] = (),
     ) -> _scores.Scores:
         wanted = _options.score_options(options)
         wanted.keep_columns.extend(keep)
+        wanted.expected_columns.extend(expected)
         if isinstance(rows.rows, Source):
             rows.options.keep_spellings.extend(keep)
+            rows.options.optional_columns.extend(expected)
             if (at_once := self._score_at_once(rows.rows, wanted, components)) is not None:
                 for warning in at_once.warnings:
                     warn(warning)

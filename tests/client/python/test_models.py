@@ -166,7 +166,7 @@ def test_a_key_that_the_package_does_not_know_passes_through(birds):
 
 def test_every_option_of_the_api_is_a_keyword():
     for message, keywords, others in (
-        (dataset_pb2.ReadOptions, _options.Reading, {"keep_spellings"}),
+        (dataset_pb2.ReadOptions, _options.Reading, {"keep_spellings", "optional_columns"}),
         (fit_pb2.FitOptions, _options.Searching, set()),
     ):
         fields = {_options._FIELDS.get(name, name) for name in keywords.__annotations__}

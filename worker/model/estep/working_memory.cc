@@ -214,8 +214,10 @@ int64_t BytesOfLines(const BoundModel& bound, const v1::ScoreOptions& options,
     return std::min((2 * batch_bytes) + (kBytesOfCellText * of_row),
                     (kBytesOfCellText + kBytesToIndexLine) * cells);
   }
-  const int64_t of_line = BytesOfDoubles(2 + bound.model().root().components()) +
-                          (kBytesOfCellText * (options.keep_columns_size() + options.expected_columns_size())) + kBytesToIndexLine;
+  const int64_t of_line =
+      BytesOfDoubles(2 + bound.model().root().components()) +
+      (kBytesOfCellText * (options.keep_columns_size() + options.expected_columns_size())) +
+      kBytesToIndexLine;
   const int64_t lines = bound.model().HasStates() ? shard.steps() : shard.observations().size();
   return std::min((2 * batch_bytes) + (kBlockRows * of_line), lines * of_line);
 }

@@ -54,9 +54,7 @@ DrawnCell ReadCell(const BoundModel& bound, int input, int64_t cell) {
 }
 
 CellWindow::CellWindow(const BoundModel& bound)
-    : model_(bound.model()),
-      cells_(model_.inputs().size()),
-      inputs_(model_.inputs().size()) {
+    : model_(bound.model()), cells_(model_.inputs().size()), inputs_(model_.inputs().size()) {
   for (const Input& each : model_.inputs()) offset_ = std::max(offset_, each.covariate.lag);
   const std::vector<double> missing(offset_ + (2 * kRowGroup), DrawnCell().number);
   for (size_t j = 0; j < inputs_.size(); ++j) {

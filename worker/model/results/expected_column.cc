@@ -19,8 +19,7 @@ absl::StatusOr<v1::TableColumn> PlanExpectedColumn(const Model& model, const Sch
   EMFOLD_ASSIGN_OR_RETURN(const int index, schema.Find(column));
   v1::TableColumn result;
   for (const Input& input : model.inputs()) {
-    if (input.is_predictor || input.use.as_lengths ||
-        schema.IndexOf(input.use.column) != index)
+    if (input.is_predictor || input.use.as_lengths || schema.IndexOf(input.use.column) != index)
       continue;
     if (input.use.level > (model.HasStates() ? 1 : 0)) {
       return BadInput("column ", Quoted(column),
@@ -93,7 +92,8 @@ void ExpectedColumn::ComputeSteps() {
   frame.coefficients = coefficients_;
   const Block& block = frame.block;
   const std::vector<int64_t>& starts = block.inputs[0].levels[0]->starts;
-  const Range steps = {.begin = starts[block.offset], .end = starts[block.offset + block.real_rows]};
+  const Range steps = {.begin = starts[block.offset],
+                       .end = starts[block.offset + block.real_rows]};
   first_ = steps.begin;
   texts_.assign(steps.size(), "");
   const auto is_same = [](const BoundInput& left, const BoundInput& right) {

@@ -62,7 +62,8 @@ std::vector<double> ForecastOrigins::Posteriors(const Unit& unit, int row) const
   if (kept == shares_.end()) return {};
   std::vector<double> posteriors(node.components());
   for (size_t k = 0; k < posteriors.size(); ++k)
-    posteriors[k] = kept->second[(((row * posteriors.size()) + k) * node.place().copies) + unit.copy];
+    posteriors[k] =
+        kept->second[(((row * posteriors.size()) + k) * node.place().copies) + unit.copy];
   const double total = std::accumulate(posteriors.begin(), posteriors.end(), 0.0);
   if (total <= 0) return {};
   for (double& each : posteriors) each /= total;

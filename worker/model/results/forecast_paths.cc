@@ -62,7 +62,8 @@ void ForecastPaths::Advance(const std::vector<StepStates>& chains, const KnownCe
     draw_.AtStep(plan_.lags, [&] { DrawStep(chains, transitions, path); });
     path.random = draw_.random;
     for (size_t j = 0; j < columns_.size(); ++j) {
-      for (size_t t = 0; t < width(); ++t) path.cells[(j * width()) + t] = columns_[j].items[t].cell;
+      for (size_t t = 0; t < width(); ++t)
+        path.cells[(j * width()) + t] = columns_[j].items[t].cell;
     }
   }
 }
@@ -79,8 +80,9 @@ void ForecastPaths::DrawStep(const std::vector<StepStates>& chains,
       matrix = own;
     }
     const auto size = static_cast<size_t>(states.size());
-    chain.state = DrawIndex(
-        chain.state < 0 ? states.initial() : matrix.subspan(chain.state * size, size), draw_.random);
+    chain.state =
+        DrawIndex(chain.state < 0 ? states.initial() : matrix.subspan(chain.state * size, size),
+                  draw_.random);
     const Unit& state = states[chain.state];
     state.node->generative().Sample(state.copy, draw_);
   }

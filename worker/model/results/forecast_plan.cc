@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "proto/cpp/api/status.h"
+#include "proto/cpp/support/forecast_level.h"
 #include "proto/cpp/support/text.h"
 #include "worker/model/estep/working_memory.h"
 #include "worker/model/language/summary.h"
@@ -14,7 +15,6 @@ namespace emfold {
 namespace {
 
 constexpr int kMaxSteps = 10'000;
-constexpr double kDefaultLevel = 0.95;
 // A job simulates about this many steps, within the limits on the paths of one sequence.
 constexpr int64_t kSimulatedSteps = 10'000'000;
 constexpr int64_t kMinPaths = 1000;
@@ -128,7 +128,7 @@ absl::StatusOr<ForecastPlan> ForecastPlan::Of(const Model& model, const Schema& 
   ForecastPlan plan;
   plan.steps = asked.steps();
   plan.lags = model.lags();
-  plan.level = asked.has_level() ? asked.level() : kDefaultLevel;
+  plan.level = asked.has_level() ? asked.level() : kDefaultForecastLevel;
   const int64_t lines = std::max<int64_t>(schema.observations(), 1) * plan.steps;
   plan.paths = static_cast<int>(std::clamp(kSimulatedSteps / lines, kMinPaths, kMaxForecastPaths));
 
@@ -138,7 +138,8 @@ absl::StatusOr<ForecastPlan> ForecastPlan::Of(const Model& model, const Schema& 
   ListColumns(model, schema, plan);
   for (StepColumn& column : plan.columns) {
     if (column.source == StepColumn::Source::kForecast) continue;
-    EMFOLD_RETURN_IF_ERROR(Supply(model.inputs()[column.input].covariate, schema, plan.future, column));
+    EMFOLD_RETURN_IF_ERROR(
+        Supply(model.inputs()[column.input].covariate, schema, plan.future, column));
     plan.reads_future = plan.reads_future || column.source == StepColumn::Source::kFutureRows;
   }
   if (plan.reads_future) {

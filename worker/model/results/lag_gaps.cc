@@ -7,6 +7,18 @@
 #include "worker/model/node/continuous.h"
 
 namespace emfold {
+namespace {
+
+// A spread is a matrix, a variance for each column, or one for them all.
+std::vector<double> VariancesOf(const Unit& unit, size_t columns, const double* parameters) {
+  const std::vector<double> spread = unit.node->continuous()->Spread(unit.Parameters(parameters));
+  std::vector<double> variances(columns);
+  for (size_t j = 0; j < columns; ++j)
+    variances[j] = spread[spread.size() > columns ? j * (columns + 1) : j % spread.size()];
+  return variances;
+}
+
+}  // namespace
 
 LagGaps::LagGaps(const BoundModel& bound, const Block& block, const double* parameters)
     : bound_(bound), parameters_(parameters) {
@@ -15,7 +27,8 @@ LagGaps::LagGaps(const BoundModel& bound, const Block& block, const double* para
   // A family without lags matters only if another component has them for its column.
   std::vector<int> lagged;
   for (const Leaf& leaf : leaves_) {
-    if (LagsOf(*leaf.unit->spec) > 0) lagged.push_back(ColumnOf(leaf.unit->node->place().first_input));
+    if (LagsOf(*leaf.unit->spec) > 0)
+      lagged.push_back(ColumnOf(leaf.unit->node->place().first_input));
   }
   std::erase_if(leaves_, [&](const Leaf& leaf) {
     return std::ranges::count(lagged, ColumnOf(leaf.unit->node->place().first_input)) == 0;
@@ -84,7 +97,7 @@ void LagGaps::AddStep(const Leaf& leaf, int64_t step, double weight) {
 
   const auto values = [&](ParameterRole role) { return unit.Values(role, parameters_); };
   const auto own = [&](int j) { return bound_.inputs()[place.first_input + j].numbers[step]; };
-  const std::vector<double> variances = unit.node->continuous()->Spread(unit.Parameters(parameters_));
+  const std::vector<double> variances = VariancesOf(unit, columns, parameters_);
   bool has_known_cell = false;
   for (int j = 0; j < columns; ++j) has_known_cell = has_known_cell || !std::isnan(own(j));
   for (int j = 0; j < columns; ++j) {
@@ -142,7 +155,8 @@ void LagGaps::Solve(absl::FunctionRef<void(int, int64_t, double, bool)> fill) {
   for (auto each = matrix.rbegin(); each != matrix.rend(); ++each) {
     const auto& [cell, row] = *each;
     double& mean = solution[cell];
-    for (auto b = row.upper_bound(cell); b != row.end(); ++b) mean -= b->second * solution[b->first];
+    for (auto b = row.upper_bound(cell); b != row.end(); ++b)
+      mean -= b->second * solution[b->first];
     mean /= row.at(cell);
     fill(cell.second, cell.first, mean, equations_.at(cell).has_known_neighbour);
   }

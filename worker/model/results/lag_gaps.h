@@ -6,9 +6,9 @@
 //   y_t = intercept + the sum of coefficient * predictor + noise.
 //
 // Components and states are averaged with their posterior weights. The missing cells then minimise
-// the sum of noise^2 / variance, which for one Gaussian autoregression gives their exact conditional
-// means. See Brubacher and Wilson, "Interpolating time series with application to the estimation of
-// holiday effects on electricity demand", 1976.
+// the sum of noise^2 / variance, which for one Gaussian autoregression gives their exact
+// conditional means. See Brubacher and Wilson, "Interpolating time series with application to the
+// estimation of holiday effects on electricity demand", 1976.
 #ifndef EMFOLD_WORKER_MODEL_RESULTS_LAG_GAPS_H_
 #define EMFOLD_WORKER_MODEL_RESULTS_LAG_GAPS_H_
 

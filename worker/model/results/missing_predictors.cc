@@ -151,11 +151,13 @@ class MissingPredictors::Row {
     if (family.kind == Family::Kind::kChoice) return ExtendByMixture(unit, hypotheses);
     if (family.gate != Family::Gate::kNone) return ExtendByGate(unit, std::move(hypotheses));
     if (family.kind == Family::Kind::kScalar && !record_.is_linear)
-      return ExtendBySlices(unit, owner_.SlicesOf(unit, frame_, slices_, /*of_cell=*/true), hypotheses);
+      return ExtendBySlices(unit, owner_.SlicesOf(unit, frame_, slices_, /*of_cell=*/true),
+                            hypotheses);
     if (unit.Find(ParameterRole::kDegreesOfFreedom) != nullptr) return ExtendByT(unit, hypotheses);
     if (family.equations != nullptr) return ExtendByEquations(unit, 1, std::move(hypotheses));
     if (family.kind == Family::Kind::kScalar)
-      return ExtendBySlices(unit, owner_.SlicesOf(unit, frame_, slices_, /*of_cell=*/true), hypotheses);
+      return ExtendBySlices(unit, owner_.SlicesOf(unit, frame_, slices_, /*of_cell=*/true),
+                            hypotheses);
     // Any other family cannot be integrated, so the regression still lacks its predictor.
     return ExtendByIndependent(unit, std::move(hypotheses));
   }
@@ -383,7 +385,8 @@ bool MissingPredictors::IsLinearIn(const std::vector<int>& predictors) const {
   for (const Unit& unit : bound_.model().units()) {
     if (unit.copy > 0 || IsGaussianLine(unit)) continue;
     const int end = unit.node->place().end_input;
-    for (auto input = static_cast<int>(end - std::ssize(CovariatesOf(*unit.spec))); input < end; ++input) {
+    for (auto input = static_cast<int>(end - std::ssize(CovariatesOf(*unit.spec))); input < end;
+         ++input) {
       if (std::ranges::count(predictors, source_of(input), source_of) > 0) return false;
     }
   }
@@ -456,7 +459,7 @@ const std::vector<NormalSlice>& MissingPredictors::SlicesOf(const Unit& unit, co
   if (!is_new) return entry->second;
   const double* df = unit.Values(ParameterRole::kDegreesOfFreedom, frame.parameters);
   return entry->second = of_cell ? SliceDistribution(bound_.model(), unit, frame, count)
-                                       : SliceHiddenScale(*df, count);
+                                 : SliceHiddenScale(*df, count);
 }
 
 }  // namespace emfold

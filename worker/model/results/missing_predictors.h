@@ -63,7 +63,8 @@ class MissingPredictors {
   const std::vector<int>& OrderOf(const Unit& record);
   const std::vector<LinearEquation>& EquationsOf(const Unit& unit, const Frame& frame);
   // The slices are of the unit's cell, or else of the hidden scale of a t family.
-  const std::vector<NormalSlice>& SlicesOf(const Unit& unit, const Frame& frame, int count, bool of_cell);
+  const std::vector<NormalSlice>& SlicesOf(const Unit& unit, const Frame& frame, int count,
+                                           bool of_cell);
 
   const BoundModel& bound_;
   std::optional<CellWindow> window_;

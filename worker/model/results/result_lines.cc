@@ -5,6 +5,7 @@
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
 #include "worker/base/raw_bytes.h"
+#include "worker/data/cell_text.h"
 #include "worker/model/language/summary.h"
 #include "worker/model/results/expected_column.h"
 #include "worker/model/results/forecast_plan.h"
@@ -110,6 +111,7 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
   for (const std::string& column : options.keep_columns())
     EMFOLD_RETURN_IF_ERROR(InContext("--keep", format.Keep(column, schema)));
   for (const v1::TableColumn& column : expected) *header.mutable_kept()->add_columns() = column;
+  header.set_expected_columns(options.expected_columns_size());
   return format;
 }
 
@@ -141,8 +143,14 @@ v1::ScoredRows ResultFormat::Decode(int64_t offset, const Texts& lines) const {
 }
 
 void ResultFormat::DecodeScore(absl::string_view line, v1::ScoredRows& rows) const {
-  for (int j = 0; j < header_.kept().columns_size(); ++j)
-    TakeCell(line, *rows.mutable_kept()->mutable_columns(j));
+  const int kept = header_.kept().columns_size();
+  for (int j = 0; j < kept; ++j) {
+    v1::TableColumn& column = *rows.mutable_kept()->mutable_columns(j);
+    TakeCell(line, column);
+    if (j < kept - header_.expected_columns() || column.is_text()) continue;
+    column.add_numbers(ParseNumber(column.texts(0)));
+    column.clear_texts();
+  }
   rows.add_log_density(ConsumeRaw<double>(line));
   const auto component = ConsumeRaw<int32_t>(line);
   rows.add_component(component);

@@ -123,7 +123,8 @@ void RowScorer::AddObservations(ResultLines& results) {
     const int likeliest = LikeliestOf(posteriors, i);
     const bool is_left_out =
         evaluator_.bound().weights().LacksPredictor(shard.observations().begin + block.offset + i);
-    AddKeptCells(shard.RowsOf({.begin = block.offset + i, .end = block.offset + i + 1}), block.offset + i, results);
+    AddKeptCells(shard.RowsOf({.begin = block.offset + i, .end = block.offset + i + 1}),
+                 block.offset + i, results);
     results.AddScore(shard.observations().begin + block.offset + i,
                      {.log_density = LogDensityOf(block, i, log_densities[i]),
                       .component = std::isfinite(log_densities[i]) ? likeliest : -1,

@@ -7,7 +7,8 @@
 // that factor, as it does for any missing predictor.
 //
 // The factors are kept in logs. Dividing the usual posteriors by the cell's own density would fail
-// wherever that underflows. Only one page is in memory, with a checkpoint before each of the others.
+// wherever that underflows. Only one page is in memory, with a checkpoint before each of the
+// others.
 #ifndef EMFOLD_WORKER_MODEL_RESULTS_STEPS_WITHOUT_CELL_H_
 #define EMFOLD_WORKER_MODEL_RESULTS_STEPS_WITHOUT_CELL_H_
 
