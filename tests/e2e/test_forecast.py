@@ -47,7 +47,7 @@ def forecast(service, data, ahead, *flags):
 
 @pytest.mark.parametrize("model", [SWITCHING, COUNTS], ids=["switching", "counts"])
 def test_intervals_cover_their_level(service, model):
-    y = simulate(model, 1200, 13)
+    y = simulate(model, 2400, 13)
     data = write_sequences(y[:, :10])
     service.given(data, model, "--group-by", "id")
     rows = forecast(service, data, 3, "--level", 0.9)

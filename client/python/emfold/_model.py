@@ -196,7 +196,7 @@ class Model:
         level: float = 0.95,
         future: Any = None,
         seed: int = 0,
-        columns: str | Sequence[str] = (),
+        column: str | Sequence[str] = (),
         **options: Unpack[_options.JobOptions],
     ) -> "Figure":
         """The forecast of the first few sequences, as a matplotlib figure of fan charts."""
@@ -204,7 +204,7 @@ class Model:
         rows = self._input(data, options)
         wanted = _forecast.request(ahead, level, future, seed)
         table = _forecast.run(self._stored, rows, wanted, options)
-        return _forecast.plot(table, rows, level, _listed(columns))
+        return _forecast.plot(table, rows, level, _listed(column))
 
     def sample(
         self, rows: int, *, seed: int = 0, length: int | None = None, as_lists: bool = False

@@ -72,18 +72,24 @@ void ListColumns(const Model& model, const Schema& schema, ForecastPlan& plan) {
   }
 }
 
+bool IsConstantInSequences(const Schema& schema, const std::string& column) {
+  const v1::Column& info = schema.Column(column);
+  if (info.has_list() || info.missing_cells() > 0) return false;
+  // Sequences of one row say nothing of whether a column varies.
+  return !schema.is_grouped() ||
+         (!info.has_first_varying() && schema.rows() > schema.observations());
+}
+
 // Decides where the future cells of a covariate come from.
 absl::Status Supply(const Covariate& covariate, const Schema& schema, const FutureRows& future,
                     StepColumn& column) {
-  const v1::Column& info = schema.Column(column.name);
   if (covariate.kind == Covariate::Kind::kCensoring) {
     column.source = StepColumn::Source::kExact;
   } else if (future.Has(column.name)) {
     absl::StatusOr<std::vector<DrawnCell>> cells = future.CellsOf(covariate, schema.options());
     EMFOLD_RETURN_IF_ERROR(InContext("--future", cells.status()));
     column.future = *std::move(cells);
-  } else if (!info.has_list() && !info.has_first_varying() && info.missing_cells() == 0 &&
-             schema.rows() > schema.observations()) {
+  } else if (IsConstantInSequences(schema, column.name)) {
     column.source = StepColumn::Source::kLastStep;
   } else {
     return BadInput("the model needs the future values of ", Quoted(column.name),

@@ -9,8 +9,10 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "worker/model/estep/evaluator.h"
 #include "worker/model/results/forecast_means.h"

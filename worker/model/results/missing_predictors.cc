@@ -235,6 +235,9 @@ class MissingPredictors::Row {
   Hypotheses ExtendByGate(const Unit& unit, Hypotheses hypotheses) {
     const double probability = *unit.Values(ParameterRole::kWeights, frame_.parameters);
     if (unit.family->gate == Family::Gate::kZero) {
+      // The gate's own column is not the missing predictor, so its child depends on that.
+      if (!missing_predictors_.contains(SourceOf(unit.node->place().first_input)))
+        return ExtendAtMeans(unit, std::move(hypotheses));
       static const auto& zero = *new std::vector<NormalSlice>{{.probability = 1, .mean = 0}};
       Hypotheses branches = ExtendBySlices(unit, zero, Weighted(hypotheses, probability));
       Append(Extend(ChildOf(unit, 0), Weighted(std::move(hypotheses), 1 - probability)), branches);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "worker/model/hidden/stationary.h"
+
 namespace emfold {
 
 UnitTree::UnitTree(const Model& model) {
@@ -15,8 +17,12 @@ StepStates::StepStates(const UnitTree& tree, const Unit& unit, const double* par
     : unit_(&unit), parameters_(parameters), reader_(*unit.spec) {
   for (int k = 0; k < std::max(unit.node->components(), 1); ++k)
     states_.push_back(&tree.ChildOf(unit, k));
-  if (const double* initial = unit.Values(ParameterRole::kInitial, parameters))
-    initial_.assign(initial, initial + size());
+  if (StartsStationary(*unit.spec)) {
+    // A model that was written by hand need not give `initial`.
+    initial_ = StationaryDistribution(size(), unit.Values(ParameterRole::kTransitions, parameters));
+  } else if (const double* given = unit.Values(ParameterRole::kInitial, parameters)) {
+    initial_.assign(given, given + size());
+  }
 }
 
 std::vector<double> StepStates::TransitionsInto(Draw& draw) const {
