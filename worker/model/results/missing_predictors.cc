@@ -60,24 +60,14 @@ Tile TileOf(AlignedVector<double>& values) {
   return {.data = values.data(), .lines = static_cast<int>(values.size() / kLineStride)};
 }
 
-// Whether a unit is a Gaussian whose covariates are all plain numbers of its own row.
+// Whether a unit is a normal regression on plain numbers of its own row, which equations describe.
 bool IsGaussianLine(const Unit& unit) {
   const auto is_plain = [](const Covariate& each) {
     return each.kind == Covariate::Kind::kPredictor && each.levels == nullptr && each.lag == 0;
   };
-  return (unit.family->name == "gaussian" || unit.family->name == "regression") &&
-         HasPredictors(*unit.spec) && std::ranges::all_of(CovariatesOf(*unit.spec), is_plain);
-}
-
-// Its predictors are the inputs after its own column.
-LinearEquation EquationOfLine(const Unit& unit, const double* parameters) {
-  LinearEquation equation = {.column = 0,
-                             .mean = *unit.Values(ParameterRole::kLocation, parameters),
-                             .variance = *unit.Values(ParameterRole::kSpread, parameters)};
-  const double* slopes = unit.Values(ParameterRole::kSlopes, parameters);
-  for (int j = 0; j < CountTerms(*unit.spec); ++j)
-    equation.terms.push_back({.column = 1 + j, .slope = slopes[j], .centre = 0});
-  return equation;
+  return unit.family->equations != nullptr &&
+         unit.Find(ParameterRole::kDegreesOfFreedom) == nullptr && HasPredictors(*unit.spec) &&
+         std::ranges::all_of(CovariatesOf(*unit.spec), is_plain);
 }
 
 }  // namespace
@@ -451,9 +441,8 @@ const std::vector<int>& MissingPredictors::OrderOf(const Unit& record) {
 const std::vector<LinearEquation>& MissingPredictors::EquationsOf(const Unit& unit,
                                                                   const Frame& frame) {
   const auto [entry, is_new] = equations_.try_emplace(&unit);
-  if (!is_new) return entry->second;
-  if (IsGaussianLine(unit)) return entry->second = {EquationOfLine(unit, frame.parameters)};
-  return entry->second = unit.family->equations(*unit.spec, unit.Parameters(frame.parameters));
+  if (is_new) entry->second = unit.family->equations(*unit.spec, unit.Parameters(frame.parameters));
+  return entry->second;
 }
 
 const std::vector<NormalSlice>& MissingPredictors::SlicesOf(const Unit& unit, const Frame& frame,
