@@ -159,6 +159,7 @@ void Search::AddSurveyPass(Round& round) {
   for (const auto& node : fit_.model->nodes()) even.add_rows(fit_.data.RowsOf(*node));
   CountPass(1, 1);
   full_.session->Assign(round, std::move(even), estimator_.guess(), [this](const auto& pooled) {
+    if (absl::Status status = estimator_.CheckData(pooled[0]); !status.ok()) return status;
     if (estimator_.Refine(pooled[0])) return absl::OkStatus();
     for (std::string& warning : estimator_.Survey({pooled[0].begin(), pooled[0].end()})) {
       if (std::ranges::count(fit_.warnings, warning) == 0)
@@ -371,6 +372,8 @@ absl::Status Search::AddScoringPass(Round& round) {
   const Point& point = winner.em_run.best();
   if (!winner.em_run.collapse()) {
     std::ranges::move(WarnOfThinComponents(fit_, plan_.options, point, optima_),
+                      std::back_inserter(fit_.warnings));
+    std::ranges::move(estimator_.Warnings(point.statistics, point.estimate.parameters),
                       std::back_inserter(fit_.warnings));
   }
   const auto found =

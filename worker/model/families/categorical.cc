@@ -5,6 +5,9 @@
 
 #include "worker/kernels/elementwise.h"
 #include "worker/model/family_parts/label_node.h"
+#include "worker/model/node/predictors.h"
+#include "worker/model/predictors/categorical_regression.h"
+#include "worker/model/predictors/covariate_parameters.h"
 
 namespace emfold {
 namespace {
@@ -71,11 +74,18 @@ class Categorical final : public LabelNode {
 };
 
 std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
-  return {{.name = "probabilities",
-           .shape = {spec.categories_size()},
-           .role = ParameterRole::kProbabilities,
-           .domain = Domain::kSimplex,
-           .category_axes = 1}};
+  const ParameterInfo probabilities = {.name = "probabilities",
+                                       .shape = {spec.categories_size()},
+                                       .role = ParameterRole::kProbabilities,
+                                       .domain = Domain::kSimplex,
+                                       .category_axes = 1};
+  if (HasPredictors(spec)) return ParametersWithPredictors(spec, probabilities, {});
+  return {probabilities};
+}
+
+std::unique_ptr<Node> MakeNode(NodeConfig& config) {
+  return HasPredictors(config.spec()) ? MakeCategoricalRegression(config)
+                                      : Make<Categorical>(config);
 }
 
 }  // namespace
@@ -84,7 +94,8 @@ Family CategoricalFamily() {
   return {.name = "categorical",
           .kind = Family::Kind::kScalar,
           .parameters = Parameters,
-          .make = Make<Categorical>,
+          .make = MakeNode,
+          .settings = {kGivenSetting, kLagsSetting},
           .reads_labels = true,
           .support = "a label whose probability is above 0"};
 }

@@ -1,11 +1,14 @@
 #include "worker/model/families/gaussian.h"
 
+#include "worker/model/densities/location_scale.h"
 #include "worker/model/family_parts/independent_gaussians.h"
+#include "worker/model/predictors/normal_regression.h"
+#include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
 namespace {
 
-std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
+std::vector<ParameterInfo> PlainParameters(const v1::ModelSpec& /*spec*/) {
   return {{.name = "mean",
            .role = ParameterRole::kLocation,
            .domain = Domain::kReal,
@@ -16,12 +19,31 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
            .takes_prior = true}};
 }
 
-std::unique_ptr<Node> MakeGaussian(NodeConfig& /*config*/) {
+std::unique_ptr<Node> MakePlain(NodeConfig& /*config*/) {
   return std::make_unique<IndependentGaussians>(1, /*spherical=*/false);
 }
 
-std::vector<LinearEquation> Equations(const v1::ModelSpec& /*spec*/, const double* parameters) {
-  return {{.column = 0, .mean = parameters[0], .variance = parameters[1]}};
+constexpr RegressionForm kForm = {
+    .parameters = PlainParameters, .make = MakePlain, .density = GaussianDensity};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
+  return IsNormalRegression(spec) ? NormalRegressionParameters(spec, PlainParameters(spec))
+                                  : ParametersOfForm(kForm, spec);
+}
+
+std::unique_ptr<Node> MakeNode(NodeConfig& config) {
+  const v1::ModelSpec& spec = config.spec();
+  return IsNormalRegression(spec) ? MakeNormalRegression(spec, PlainParameters(spec))
+                                  : MakeNodeOfForm(kForm, config);
+}
+
+std::vector<LinearEquation> EquationsWithoutPredictors(const v1::ModelSpec& /*spec*/,
+                                                       const double* mean, const double* variance) {
+  return {{.column = 0, .mean = *mean, .variance = *variance}};
+}
+
+std::vector<LinearEquation> Equations(const v1::ModelSpec& spec, const double* parameters) {
+  return NormalRegressionEquations(spec, parameters, EquationsWithoutPredictors);
 }
 
 }  // namespace
@@ -30,8 +52,8 @@ Family GaussianFamily() {
   return {.name = "gaussian",
           .kind = Family::Kind::kScalar,
           .parameters = Parameters,
-          .make = MakeGaussian,
-          .settings = {kRidgeSetting},
+          .make = MakeNode,
+          .settings = {kRidgeSetting, kGivenSetting, kLagsSetting, kCensoredSetting},
           .equations = Equations,
           .support = "a number whose squared distance from the mean is finite"};
 }

@@ -2,9 +2,12 @@
 
 #include <cmath>
 
+#include "worker/model/densities/location_scale.h"
 #include "worker/model/family_parts/independent_gaussians.h"
 #include "worker/model/family_parts/supports.h"
 #include "worker/model/node/calibrated.h"
+#include "worker/model/predictors/normal_regression.h"
+#include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
 namespace {
@@ -71,7 +74,7 @@ class Lognormal final : public IndependentGaussians, public Calibrated {
   }
 };
 
-std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
+std::vector<ParameterInfo> PlainParameters(const v1::ModelSpec& /*spec*/) {
   return {{.name = "mean_log",
            .role = ParameterRole::kLocation,
            .domain = Domain::kReal,
@@ -82,14 +85,29 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& /*spec*/) {
            .takes_prior = true}};
 }
 
+constexpr RegressionForm kForm = {
+    .parameters = PlainParameters, .make = Make<Lognormal>, .density = LognormalDensity};
+
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
+  return IsNormalRegression(spec) ? NormalRegressionParameters(spec, PlainParameters(spec))
+                                  : ParametersOfForm(kForm, spec);
+}
+
+std::unique_ptr<Node> MakeNode(NodeConfig& config) {
+  const v1::ModelSpec& spec = config.spec();
+  return IsNormalRegression(spec)
+             ? MakeNormalRegression(spec, PlainParameters(spec), NormalScale::kLogs)
+             : MakeNodeOfForm(kForm, config);
+}
+
 }  // namespace
 
 Family LognormalFamily() {
   return {.name = "lognormal",
           .kind = Family::Kind::kScalar,
           .parameters = Parameters,
-          .make = Make<Lognormal>,
-          .settings = {kRidgeSetting},
+          .make = MakeNode,
+          .settings = {kRidgeSetting, kGivenSetting, kLagsSetting, kCensoredSetting},
           .admits = AdmitsPositive,
           .derived = {LogOfPositive},
           .support = "a number above 0"};

@@ -1,12 +1,12 @@
 #include "worker/model/families/mvn.h"
 
-#include <cmath>
-#include <numbers>
 #include <string>
 
 #include "worker/model/family_parts/elliptical_node.h"
 #include "worker/model/family_parts/independent_gaussians.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/setting.h"
+#include "worker/model/predictors/normal_regression.h"
 
 namespace emfold {
 namespace {
@@ -22,17 +22,10 @@ class FullGaussian final : public EllipticalNode {
   }
 
   void Score(const Frame& frame, Tile scores) const override {
-    const double per_cell = -0.5 * std::log(2 * std::numbers::pi);
     EllipsoidBlock block = Gather(frame);
     for (int c = 0; c < scores.lines; ++c) {
-      const Ellipsoid ellipsoid = EllipsoidIn(Coefficients(frame)[c]);
-      block.SetEllipsoid(ellipsoid);
-      block.AddHalfDistances(ellipsoid.log_volume() + (size() * per_cell), scores[c]);
-      for (const EllipsoidBlock::Pattern& pattern : block.patterns()) {
-        const double change =
-            pattern.log_volume - (static_cast<double>(pattern.missing.size()) * per_cell);
-        for (const int i : pattern.rows) scores[c][i] += change;
-      }
+      block.SetEllipsoid(EllipsoidIn(Coefficients(frame)[c]));
+      block.AddNormalLogDensities(scores[c]);
     }
   }
 
@@ -56,7 +49,7 @@ std::string FormOf(const v1::ModelSpec& spec) {
   return std::string(SettingOrDefault(spec, kFormSetting));
 }
 
-std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
+std::vector<ParameterInfo> PlainParameters(const v1::ModelSpec& spec) {
   const int size = spec.columns_size();
   const std::string form = FormOf(spec);
   ParameterInfo covariance = {.name = "covariance",
@@ -77,23 +70,35 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
           covariance};
 }
 
+std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
+  return HasPredictors(spec) ? NormalRegressionParameters(spec, PlainParameters(spec))
+                             : PlainParameters(spec);
+}
+
 std::unique_ptr<Node> MakeMvn(NodeConfig& config) {
+  if (HasPredictors(config.spec()))
+    return MakeNormalRegression(config.spec(), PlainParameters(config.spec()));
   const std::string form = FormOf(config.spec());
   if (form == "full") return std::make_unique<FullGaussian>(config.spec());
   return std::make_unique<IndependentGaussians>(config.spec().columns_size(), form == "spherical");
 }
 
-std::vector<LinearEquation> Equations(const v1::ModelSpec& spec, const double* parameters) {
+std::vector<LinearEquation> EquationsWithoutPredictors(const v1::ModelSpec& spec,
+                                                       const double* mean,
+                                                       const double* covariance) {
   const int size = spec.columns_size();
   const std::string form = FormOf(spec);
-  if (form == "full") return EquationsOfNormal(parameters, SquareMatrix(size, parameters + size));
+  if (form == "full") return EquationsOfNormal(mean, SquareMatrix(size, covariance));
   std::vector<LinearEquation> equations(size);
   for (int j = 0; j < size; ++j) {
-    equations[j] = {.column = j,
-                    .mean = parameters[j],
-                    .variance = parameters[size + (form == "diagonal" ? j : 0)]};
+    equations[j] = {
+        .column = j, .mean = mean[j], .variance = covariance[form == "diagonal" ? j : 0]};
   }
   return equations;
+}
+
+std::vector<LinearEquation> Equations(const v1::ModelSpec& spec, const double* parameters) {
+  return NormalRegressionEquations(spec, parameters, EquationsWithoutPredictors);
 }
 
 }  // namespace
@@ -103,7 +108,7 @@ Family MvnFamily() {
           .kind = Family::Kind::kVector,
           .parameters = Parameters,
           .make = MakeMvn,
-          .settings = {kFormSetting, kRidgeSetting},
+          .settings = {kFormSetting, kRidgeSetting, kGivenSetting, kLagsSetting},
           .equations = Equations,
           .support = "numbers whose squared distance from the mean is finite",
           .advice_on_size = "use form=diagonal, or fewer columns"};

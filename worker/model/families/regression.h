@@ -1,13 +1,7 @@
-// The `regression` family: the first column, y, conditional on the other columns, x.
+// The `regression` family. regression(y, x1, x2) is gaussian(y, given=[x1, x2]): node/predictors.h
+// reads the columns after the first as predictors, and predictors/normal_regression.h has the node.
 //
-//   Density      normal in y, with mean intercept + coefficients . x, and one variance
-//   Statistics   sum w, and the first and second moments of the centred x and the residual
-//   M-step       weighted least squares, and the mean squared residual (see LeastSquares)
-//
-// It also records the mean and variance of each predictor, from which Sample draws a predictor that
-// no other node describes.
-//
-// combinators/registry.cc lists it, and node/node.h defines the weights w.
+// combinators/registry.cc lists it.
 #ifndef EMFOLD_WORKER_MODEL_FAMILIES_REGRESSION_H_
 #define EMFOLD_WORKER_MODEL_FAMILIES_REGRESSION_H_
 

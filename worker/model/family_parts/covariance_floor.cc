@@ -120,4 +120,9 @@ bool FloorCovariance(const DataProfile& data_profile, SquareMatrix& covariance) 
   return true;
 }
 
+bool RegulariseCovariance(const DataProfile& data_profile, double ridge, SquareMatrix& covariance) {
+  for (int j = 0; j < covariance.size(); ++j) covariance[j][j] += ridge;
+  return (ridge == 0 || !Cholesky(covariance)) && FloorCovariance(data_profile, covariance);
+}
+
 }  // namespace emfold

@@ -29,6 +29,10 @@ std::vector<double> FindVaryingDirections(const SquareMatrix& pooled,
 // kVarianceFloor, and returns whether there was one.
 bool FloorCovariance(const DataProfile& data_profile, SquareMatrix& covariance);
 
+// Adds a ridge to the diagonal. That replaces FloorCovariance, unless it is 0 or too small to make
+// the matrix positive definite. Returns whether the floor applied.
+bool RegulariseCovariance(const DataProfile& data_profile, double ridge, SquareMatrix& covariance);
+
 }  // namespace emfold
 
 #endif  // EMFOLD_WORKER_MODEL_FAMILY_PARTS_COVARIANCE_FLOOR_H_

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
+#include <random>
 #include <utility>
 
 #include "worker/base/pausable_task.h"
@@ -45,6 +47,19 @@ void PrepareEllipsoid(const double* centre, const SquareMatrix& scatter,
   for (int j = 0; j < out.size; ++j) out.log_volume() -= std::log((*factor)[j][j]);
   std::ranges::copy(whitener.values(), out.whitener().data);
   std::ranges::copy(Gram(whitener).values(), out.precision().data);
+}
+
+// It solves whitener * gaps = z from the top.
+std::vector<double> DrawGaps(Ellipsoid ellipsoid, KeyedRandom& random) {
+  const ConstTile whitener = ellipsoid.whitener();
+  std::normal_distribution normal;
+  std::vector<double> gaps(ellipsoid.size);
+  for (int i = 0; i < ellipsoid.size; ++i) {
+    double rest = normal(random);
+    for (int j = 0; j < i; ++j) rest -= whitener[i][j] * gaps[j];
+    gaps[i] = rest / whitener[i][i];
+  }
+  return gaps;
 }
 
 // Row i of whitener * (x - mean) is a standard normal that is independent of the columns before i.
@@ -133,11 +148,25 @@ void EllipsoidBlock::AddHalfDistances(double peak, double* scores) const {
       ellipsoid_.whitener(), peak, scores);
 }
 
+void EllipsoidBlock::AddNormalLogDensities(double* scores) const {
+  const double per_cell = -0.5 * std::log(2 * std::numbers::pi);
+  AddHalfDistances(ellipsoid_.log_volume() + (x_.lines * per_cell), scores);
+  for (const Pattern& pattern : patterns_) {
+    const double change =
+        pattern.log_volume - (static_cast<double>(pattern.missing.size()) * per_cell);
+    for (const int i : pattern.rows) scores[i] += change;
+  }
+}
+
 void EllipsoidBlock::Accumulate(const double* scaled_weights, const double* weights, double* first,
                                 Tile second) const {
   kernels::AccumulateScatter(
       {.x = x_, .rows = rows_, .centre = ellipsoid_.centre(), .temporary = temporary_},
       scaled_weights, first, second);
+  AddMissingCovariance(weights, second);
+}
+
+void EllipsoidBlock::AddMissingCovariance(const double* weights, Tile second) const {
   for (const Pattern& pattern : patterns_) {
     double weight = 0;
     for (const int i : pattern.rows) weight += weights[i];

@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "worker/base/random.h"
 #include "worker/model/math/linear_algebra.h"
 #include "worker/model/node/family.h"
 #include "worker/model/node/node.h"
@@ -36,6 +37,9 @@ using Ellipsoid = BasicEllipsoid<const double>;
 
 void PrepareEllipsoid(const double* centre, const SquareMatrix& scatter,
                       BasicEllipsoid<double> out);
+
+// Draws L z, for standard normal z.
+std::vector<double> DrawGaps(Ellipsoid ellipsoid, KeyedRandom& random);
 
 // A normal distribution, as the regression of each column on those before it.
 std::vector<LinearEquation> EquationsOfNormal(const double* mean, const SquareMatrix& covariance);
@@ -70,11 +74,15 @@ class EllipsoidBlock {
 
   // scores[i] += peak - distance_i^2 / 2.
   void AddHalfDistances(double peak, double* scores) const;
+  // scores[i] += the normal log-density of row i's observed cells.
+  void AddNormalLogDensities(double* scores) const;
 
   // Adds the first and second moments about the centre, weighting the rows by `scaled_weights`.
   // Adds the conditional covariance of the missing cells to the second, weighted by `weights`.
   void Accumulate(const double* scaled_weights, const double* weights, double* first,
                   Tile second) const;
+  // The last part alone.
+  void AddMissingCovariance(const double* weights, Tile second) const;
 
  private:
   void FindPatterns();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <random>
 
 #include "worker/model/family_parts/covariance_floor.h"
 
@@ -95,11 +94,7 @@ bool EllipticalNode::UpdateEllipsoids(const UpdateGroup& group, Statistic diviso
   group.ForEachFree(kScatter, [&](Members sharing) {
     if (SumOf(sharing, divisor) + PriorWeight(sharing, kScatter) <= 0) return;
     SquareMatrix scatter = ScatterAboutCentres(sharing, divisor);
-    const double ridge = RidgeOf(sharing);
-    for (int j = 0; j < size_; ++j) scatter[j][j] += ridge;
-    // A ridge replaces the floor, unless it is too small to make the matrix positive definite.
-    if (ridge == 0 || !Cholesky(scatter))
-      floored = FloorCovariance(*sharing[0].data_profile, scatter) || floored;
+    floored = RegulariseCovariance(*sharing[0].data_profile, RidgeOf(sharing), scatter) || floored;
     for (const Member& member : sharing) WriteScatter(scatter, member.parameters);
   });
   return floored;
@@ -216,18 +211,11 @@ void EllipticalNode::Impute(const Frame& frame, ConstTile weights, Imputer& impu
   }
 }
 
-// L z is found by solving whitener * gaps = z from the top.
 void EllipticalNode::DrawStretched(int copy, double stretch, Draw& draw) const {
   const Ellipsoid ellipsoid = EllipsoidIn(place().coefficients.In(draw.coefficients)[copy]);
-  const ConstTile whitener = ellipsoid.whitener();
-  std::normal_distribution normal;
-  std::vector<double> gaps(size_);
-  for (int i = 0; i < size_; ++i) {
-    double rest = normal(draw.random);
-    for (int j = 0; j < i; ++j) rest -= whitener[i][j] * gaps[j];
-    gaps[i] = rest / whitener[i][i];
+  const std::vector<double> gaps = DrawGaps(ellipsoid, draw.random);
+  for (int i = 0; i < size_; ++i)
     draw.Set(Input(i), {.number = ellipsoid.centre()[i] + (stretch * gaps[i])});
-  }
 }
 
 }  // namespace emfold

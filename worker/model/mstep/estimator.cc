@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "proto/cpp/api/status.h"
 #include "worker/base/pausable_task.h"
 #include "worker/base/thread_pool.h"
 #include "worker/model/mstep/running_statistics.h"
@@ -49,6 +50,18 @@ Estimator::Estimator(std::shared_ptr<const Model> model, const DataSummary& data
     if (const Estimable* estimable = unit.node->estimable())
       estimable->Guess(data_profiles_[unit.node->place().index], unit.Parameters(guess_.data()));
   }
+}
+
+absl::Status Estimator::CheckData(std::span<const double> pooled) const {
+  if (refinements_ > 0) return absl::OkStatus();
+  std::vector<double> unchanged = guess_;
+  for (const Unit& unit : model_->units()) {
+    if (unit.node->calibrated() == nullptr) continue;
+    PausableTask::PausePoint();
+    EMFOLD_RETURN_IF_ERROR(unit.node->calibrated()->CheckData(
+        MemberOf(unit, pooled.data(), guess_.data(), unchanged.data(), unit.fixed)));
+  }
+  return absl::OkStatus();
 }
 
 bool Estimator::Refine(std::span<const double> pooled) {
@@ -113,6 +126,27 @@ std::vector<std::string> Estimator::SurveyStatistics(std::span<const double> sta
   Refine(pooled);
   guess_ = centre;
   return Survey(std::move(pooled));
+}
+
+std::vector<std::string> Estimator::Warnings(std::span<const double> statistics,
+                                             std::vector<double> parameters) const {
+  std::vector<std::string> warnings;
+  for (const UnitGroup& group : model_->groups()) {
+    for (const int index : group.units) {
+      const Unit& unit = model_->units()[index];
+      if (unit.node->calibrated() == nullptr) continue;
+      Member member =
+          MemberOf(unit, statistics.data(), parameters.data(), parameters.data(), unit.fixed);
+      // A unit's own statistics do not decide a parameter that it shares.
+      for (int p = 0; group.units.size() > 1 && p < std::ssize(unit.blocks); ++p) {
+        if (group.tied.Has(p)) member.held.Add(p);
+      }
+      for (std::string& warning : unit.node->calibrated()->Warnings(member)) {
+        if (std::ranges::count(warnings, warning) == 0) warnings.push_back(std::move(warning));
+      }
+    }
+  }
+  return warnings;
 }
 
 void Estimator::Retire() {

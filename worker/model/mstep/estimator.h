@@ -18,6 +18,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "worker/model/compiled/model.h"
 #include "worker/model/mstep/resolution_floor.h"
 
@@ -73,6 +74,9 @@ class Estimator {
   // The parameters under which Survey's and Start's statistics must be taken.
   const std::vector<double>& guess() const { return guess_; }
 
+  // Takes the statistics of each pass before Refine does. Returns an error if the first shows that
+  // the data cannot determine the parameters, as with collinear predictors.
+  absl::Status CheckData(std::span<const double> pooled) const;
   // Takes the statistics of a pass in which every component got an even share of every row. If it
   // returns true, the guess has moved and the pass must be made again.
   bool Refine(std::span<const double> pooled);
@@ -102,6 +106,10 @@ class Estimator {
   // Brings parameters that were extrapolated from `stepped` back within the limits that an M-step
   // keeps. The units that were at a floor in `stepped` keep their values from there.
   void Confine(std::span<double> parameters, const Estimate& stepped) const;
+
+  // Warnings about a finished fit, such as separation, from the statistics taken under it.
+  std::vector<std::string> Warnings(std::span<const double> statistics,
+                                    std::vector<double> parameters) const;
 
   // Frees what only Start and Confine need.
   void Retire();

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "worker/model/node/update_group.h"
 
 namespace emfold {
@@ -17,6 +18,10 @@ namespace emfold {
 class Calibrated {
  public:
   virtual ~Calibrated() = default;
+
+  // Takes the statistics of the first of those passes. Returns an error if the data cannot
+  // determine the parameters. An online update does not call it, because a batch may be small.
+  virtual absl::Status CheckData(const Member& /*pooled*/) const { return absl::OkStatus(); }
 
   // Improves `pooled.parameters` from the statistics of all the rows, and may correct the variances
   // in `data_profile`. Returns whether the parameters moved enough to need another pass.
@@ -27,6 +32,9 @@ class Calibrated {
   // about the data.
   virtual std::vector<double> Survey(const Member& pooled,
                                      std::vector<std::string>& warnings) const = 0;
+
+  // Warnings about a copy of the finished fit, whose statistics were taken under its parameters.
+  virtual std::vector<std::string> Warnings(const Member& /*fitted*/) const { return {}; }
 };
 
 }  // namespace emfold
