@@ -74,9 +74,8 @@ absl::StatusOr<Prior> ReadPrior(const v1::ModelSpec& spec) {
     }
     // A pseudo-count is a prior of equal probabilities, with a row for each outcome.
     const double rows = value == nullptr ? 0 : NumberOr(1, weight);
-    const double each = info.holds_probabilities() && !info.is_derived
-                            ? NumberOr(0, FindPrior(spec, kPseudoCountSetting))
-                            : 0;
+    const double each =
+        info.holds_probabilities() ? NumberOr(0, FindPrior(spec, kPseudoCountSetting)) : 0;
     const double total = rows + (each * (info.domain == Domain::kSimplex ? info.shape.back() : 2));
     prior.weights.push_back(total);
     for (int j = 0; j < info.size(); ++j) {

@@ -21,9 +21,7 @@ bool HasComponents(const Family& family, const Spec& /*node*/) {
 }
 
 bool HasProbabilities(const Family& family, const Spec& node) {
-  return std::ranges::any_of(family.parameters(node), [](const ParameterInfo& parameter) {
-    return parameter.holds_probabilities() && !parameter.is_derived;
-  });
+  return std::ranges::any_of(family.parameters(node), &ParameterInfo::holds_probabilities);
 }
 
 bool HasConjugatePrior(const ParameterInfo& parameter) {
