@@ -100,9 +100,8 @@ def test_a_sample_takes_a_predictor_from_its_label(service):
 
 def test_collinear_predictors_and_exact_fits_are_named(service):
     data = write_csv(x=X, twice=2 * X, y=X + NOISE)
-    fit = service.fit(data, "regression(y, x, twice)")
-    assert "collinear" in fit["warnings"][0]
-    assert fit["model"]["variance"] == pytest.approx(solve(X + NOISE, 1, X)[1])
+    refusal = service.refusal("fit", data, "--model", "regression(y, x, twice)")
+    assert '"x", "twice" of "y" are collinear' in refusal
     (warning,) = service.fit(data, "regression(twice, x)")["warnings"]
     assert "exact linear function" in warning
     assert "circle" in service.refusal(

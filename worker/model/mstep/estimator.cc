@@ -54,12 +54,12 @@ Estimator::Estimator(std::shared_ptr<const Model> model, const DataSummary& data
 
 absl::Status Estimator::CheckData(std::span<const double> pooled) const {
   if (refinements_ > 0) return absl::OkStatus();
-  std::vector<double> unchanged = guess_;
   for (const Unit& unit : model_->units()) {
     if (unit.node->calibrated() == nullptr) continue;
     PausableTask::PausePoint();
-    EMFOLD_RETURN_IF_ERROR(unit.node->calibrated()->CheckData(
-        MemberOf(unit, pooled.data(), guess_.data(), unchanged.data(), unit.fixed)));
+    std::vector<double> own;
+    EMFOLD_RETURN_IF_ERROR(
+        unit.node->calibrated()->CheckData(MemberToRead(unit, pooled, guess_, own)));
   }
   return absl::OkStatus();
 }
@@ -129,14 +129,14 @@ std::vector<std::string> Estimator::SurveyStatistics(std::span<const double> sta
 }
 
 std::vector<std::string> Estimator::Warnings(std::span<const double> statistics,
-                                             std::vector<double> parameters) const {
+                                             std::span<const double> parameters) const {
   std::vector<std::string> warnings;
   for (const UnitGroup& group : model_->groups()) {
     for (const int index : group.units) {
       const Unit& unit = model_->units()[index];
       if (unit.node->calibrated() == nullptr) continue;
-      Member member =
-          MemberOf(unit, statistics.data(), parameters.data(), parameters.data(), unit.fixed);
+      std::vector<double> own;
+      Member member = MemberToRead(unit, statistics, parameters, own);
       // A unit's own statistics do not decide a parameter that it shares.
       for (int p = 0; group.units.size() > 1 && p < std::ssize(unit.blocks); ++p) {
         if (group.tied.Has(p)) member.held.Add(p);
@@ -216,6 +216,18 @@ Member Estimator::MemberOf(const Unit& unit, const double* statistics, const dou
           .centre = unit.Parameters(centre),
           .parameters = unit.Parameters(parameters),
           .held = held,
+          .data_profile = &data_profiles_[unit.node->place().index],
+          .prior = &unit.prior};
+}
+
+Member Estimator::MemberToRead(const Unit& unit, std::span<const double> statistics,
+                               std::span<const double> parameters, std::vector<double>& own) const {
+  const double* centre = unit.Parameters(parameters.data());
+  own.assign(centre, centre + unit.node->place().parameters.size);
+  return {.statistics = unit.Statistics(statistics.data()),
+          .centre = centre,
+          .parameters = own.data(),
+          .held = unit.fixed,
           .data_profile = &data_profiles_[unit.node->place().index],
           .prior = &unit.prior};
 }

@@ -109,7 +109,7 @@ class Estimator {
 
   // Warnings about a finished fit, such as separation, from the statistics taken under it.
   std::vector<std::string> Warnings(std::span<const double> statistics,
-                                    std::vector<double> parameters) const;
+                                    std::span<const double> parameters) const;
 
   // Frees what only Start and Confine need.
   void Retire();
@@ -117,6 +117,9 @@ class Estimator {
  private:
   Member MemberOf(const Unit& unit, const double* statistics, const double* centre,
                   double* parameters, ParameterSet held) const;
+  // A member whose parameters are a copy, kept in `own`.
+  Member MemberToRead(const Unit& unit, std::span<const double> statistics,
+                      std::span<const double> parameters, std::vector<double>& own) const;
   // Returns whether a variance reached a floor.
   bool Update(const UnitGroup& group, ParameterSet Unit::* held, const double* statistics,
               const double* centre, Estimate& estimate) const;

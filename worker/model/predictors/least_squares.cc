@@ -205,7 +205,7 @@ void LeastSquares::Gradient(const double* statistics, const double* parameters,
     double& entry = by_entry.values()[at];
     entry = (entry - (statistics[Node::kTotalWeight] * precision.values()[at])) / 2;
   }
-  covariance_.WriteGradient(by_entry, gradient);
+  covariance_.WriteSums(by_entry, gradient);
 }
 
 // 2 penalty = trace(P PriorSquares) + rows (log |covariance| - log |prior's| - size).

@@ -33,29 +33,30 @@ SquareMatrix ResidualCovariance::Precision(const double* parameters) const {
   return factor ? Gram(InverseOfLower(*factor)) : SquareMatrix(columns_);
 }
 
-void ResidualCovariance::WriteGradient(const SquareMatrix& by_entry, double* gradient) const {
+void ResidualCovariance::WriteSums(const SquareMatrix& matrix, double* parameters) const {
   if (is_full_) {
-    std::ranges::copy(by_entry.values(), gradient + position_);
+    std::ranges::copy(matrix.values(), parameters + position_);
     return;
   }
-  std::fill_n(gradient + position_, values_, 0.0);
-  for (int j = 0; j < columns_; ++j) gradient[VarianceAt(j)] += by_entry[j][j];
+  std::fill_n(parameters + position_, values_, 0.0);
+  for (int j = 0; j < columns_; ++j) parameters[VarianceAt(j)] += matrix[j][j];
 }
 
 void ResidualCovariance::Write(const SquareMatrix& covariance, double* parameters) const {
-  WriteGradient(covariance, parameters);
+  WriteSums(covariance, parameters);
   if (values_ == 1) parameters[position_] /= columns_;
 }
 
-// Each column has its scale and whether it is constant. FindVaryingDirections gives the rest.
+// Each column has its scale, negated if it is constant. FindVaryingDirections gives the rest.
 std::vector<double> ResidualCovariance::Survey(const SquareMatrix& pooled,
                                                const DataProfile& residuals,
                                                std::span<const std::string> names,
                                                bool is_regularised,
                                                std::vector<std::string>& warnings) const {
   std::vector<double> survey;
+  survey.reserve(residuals.columns.size());
   for (const ColumnSummary& column : residuals.columns)
-    survey.insert(survey.end(), {column.Scale(), column.is_constant ? 1.0 : 0.0});
+    survey.push_back(column.is_constant ? -column.Scale() : column.Scale());
   if (!is_full_ || is_regularised) return survey;
   const std::vector<double> directions = FindVaryingDirections(pooled, residuals, names, warnings);
   survey.insert(survey.end(), directions.begin(), directions.end());
@@ -63,14 +64,16 @@ std::vector<double> ResidualCovariance::Survey(const SquareMatrix& pooled,
 }
 
 DataProfile ResidualCovariance::ResidualsOf(const DataProfile& data_profile) const {
+  const std::vector<double>& survey = data_profile.survey;
   DataProfile residuals;
-  auto value = data_profile.survey.begin();
-  for (int j = 0; j < columns_; ++j, value += 2) {
+  for (int j = 0; j < columns_; ++j) {
+    const double scale = survey.empty() ? -data_profile.columns[j].Scale() : survey[j];
     // ColumnSummary::Scale takes a constant column's from its mean.
-    residuals.columns.push_back(
-        {.mean = std::sqrt(value[0]), .variance = value[0], .is_constant = value[1] != 0});
+    residuals.columns.push_back({.mean = std::sqrt(std::abs(scale)),
+                                 .variance = std::abs(scale),
+                                 .is_constant = scale < 0});
   }
-  residuals.survey.assign(value, data_profile.survey.end());
+  if (!survey.empty()) residuals.survey.assign(survey.begin() + columns_, survey.end());
   return residuals;
 }
 

@@ -32,8 +32,8 @@ class ResidualCovariance {
   SquareMatrix Precision(const double* parameters) const;
   // Writes the estimate of this form, given the estimate of a full covariance.
   void Write(const SquareMatrix& covariance, double* parameters) const;
-  // Converts derivatives by a matrix's entries to derivatives by the parameter.
-  void WriteGradient(const SquareMatrix& by_entry, double* gradient) const;
+  // Sets each of the parameter's values to the sum of the entries that it stands for.
+  void WriteSums(const SquareMatrix& matrix, double* parameters) const;
 
   // Returns DataProfile::survey, from the covariance about one fit to all the rows. `residuals`
   // summarises each column's residuals, and calls them constant if the fit is exact.
