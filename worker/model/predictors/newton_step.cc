@@ -18,6 +18,12 @@ namespace {
 // it, and a start can reach a cluster whose mean is seven times that of all the rows.
 constexpr double kRadius = 2;
 
+// Separation is judged only for a level with this much weight. A coefficient of over kLargeValue
+// units has run off if its rows have under kFlatCurvature each.
+constexpr double kLeastRows = 0.5;
+constexpr double kLargeValue = 10;
+constexpr double kFlatCurvature = 1e-6;
+
 // One step for a group. Constructing it changes nothing.
 class NewtonStep {
  public:
@@ -166,6 +172,18 @@ class NewtonStep {
   double slope_ = 0;
 };
 
+// Whether the rows of a factor's reference level have lost their curvature.
+bool HasFlatReference(const QuadraticModel& model, const Design::Predictor& factor,
+                      const double* curvature, const double* sums, double unit) {
+  double rows = sums[0];
+  double own = curvature[0];
+  for (int slot = factor.first_slot; slot < factor.first_slot + factor.level_terms(); ++slot) {
+    rows -= sums[slot];
+    own -= curvature[model.products().At(slot, slot)];
+  }
+  return rows >= kLeastRows && own * unit * unit < kFlatCurvature * rows;
+}
+
 // For each slot, how strongly an output's coefficient is still growing without limit, or 0. At a
 // maximum Newton's step is 0. Under separation it stays large while it gains nothing, until the
 // curvature is lost in rounding.
@@ -178,14 +196,16 @@ std::vector<double> Divergences(const QuadraticModel& model, const Member& fitte
   for (int slot = 1; slot < design.slots(); ++slot) {
     const bool is_number = slot <= design.number_count();
     const double squares = sums[is_number ? design.slots() + slot - 1 : slot];
-    if (!is_number && squares < 0.5) continue;
+    if (!is_number && squares < kLeastRows) continue;
     const double scale = std::sqrt(design.ScaleOf(slot, *fitted.data_profile)) / unit;
     const double value = scale * fitted.parameters[design.PositionOf(model.layout(), output, slot)];
     const double move = scale * step.ChangeOf(0)[model.FirstUnknown(output) + slot];
     const bool grows = gains_nothing && move * value > 0.01 * value * value &&
                        std::abs(move) > (is_number ? 0.01 : 0.1);
-    const bool is_flat = std::abs(value) > 10 &&
-                         curvature[model.products().At(slot, slot)] * unit * unit < 1e-6 * squares;
+    const bool is_flat =
+        std::abs(value) > kLargeValue &&
+        (curvature[model.products().At(slot, slot)] * unit * unit < kFlatCurvature * squares ||
+         (!is_number && HasFlatReference(model, design.PredictorOf(slot), curvature, sums, unit)));
     if (grows || is_flat) divergences[slot] = std::abs(value);
   }
   return divergences;
