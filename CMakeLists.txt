@@ -4,7 +4,6 @@ project(emfold VERSION 0.1.0 LANGUAGES C CXX)
 
 option(EMFOLD_TESTS "Build the tests" ON)
 option(EMFOLD_FUZZ "Link the fuzz targets with libFuzzer" OFF)
-set(EMFOLD_ARROW_HEADERS "" CACHE PATH "Lets a build without Arrow compile the code that needs it")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -43,8 +42,6 @@ foreach(package absl gRPC hwy Eigen3 prometheus-cpp spdlog simdjson nlohmann_jso
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 
-find_package(Parquet CONFIG QUIET)
-
 # Only an explicit fused multiply-add may round once, so that equal formulas give equal bits.
 add_compile_options(-ffp-contract=off)
 add_compile_definitions(EMFOLD_VERSION="${PROJECT_VERSION}")
@@ -57,6 +54,7 @@ target_compile_options(emfold_options INTERFACE
   -Wall -Wextra -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
 
 include(.ci/libraries.cmake)
+include(.ci/arrow.cmake)
 
 # Python's scorer is a shared library of this code. Nothing replaces its functions at run time, so
 # the compiler may inline them as it does in a program.

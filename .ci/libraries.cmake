@@ -4,27 +4,15 @@
 # include of a later folder. Each folder therefore records which others it links, and the build runs
 # check_layers.cmake on that record.
 
-# The library of the current folder, from all of its .cc files unless SOURCES names some. USES and
-# PRIVATE name what it links. Those of emfold must exist already, so there can be no cycle.
+# The library of the current folder, from all of its .cc files. USES and PRIVATE name what it links.
+# Those of emfold must exist already, so there can be no cycle.
 function(emfold_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATE")
-  if(NOT arg_SOURCES)
-    file(GLOB arg_SOURCES CONFIGURE_DEPENDS *.cc)
-  endif()
-  add_library(${name} STATIC ${arg_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE;BORROWS")
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  add_library(${name} STATIC ${sources})
   target_link_libraries(${name}
     PUBLIC $<BUILD_INTERFACE:emfold_options> ${arg_USES} PRIVATE ${arg_PRIVATE})
-  emfold_check_includes(${name})
-endfunction()
-
-# Sources that need Arrow, in a build without it. Nothing links them, but the linter sees them.
-function(emfold_compile_only name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
-  if(EMFOLD_ARROW_HEADERS)
-    add_library(${name} OBJECT ${arg_SOURCES})
-    target_include_directories(${name} SYSTEM PRIVATE ${EMFOLD_ARROW_HEADERS})
-    target_link_libraries(${name} PRIVATE ${arg_USES})
-  endif()
+  emfold_check_includes(${name} BORROWS ${arg_BORROWS})
 endfunction()
 
 # Lets the current folder include the headers of what `target` links, directly or not. A module

@@ -3,7 +3,7 @@
 
 readonly cache="${XDG_CACHE_HOME:-$HOME/.cache}/emfold"
 readonly build_packages=(
-  g++ cmake ninja-build ccache pkg-config
+  g++ cmake ninja-build ccache pkg-config python3-pip ca-certificates
   libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc
   libopenmpi-dev openmpi-bin prometheus-cpp-dev libcurl4-openssl-dev zlib1g-dev
   libeigen3-dev libhwy-dev libboost-dev libfast-float-dev libsimdjson-dev nlohmann-json3-dev

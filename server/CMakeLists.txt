@@ -18,4 +18,6 @@ add_subdirectory(describe_language)
 add_executable(emfold-server main.cc)
 target_link_libraries(emfold-server PRIVATE emfold_server_service absl::cleanup CLI11::CLI11)
 emfold_check_includes(emfold-server)
-add_dependencies(emfold-server emfold_layers)
+# The module that reads Parquet calls the server's own code.
+set_target_properties(emfold-server PROPERTIES ENABLE_EXPORTS ON)
+add_dependencies(emfold-server emfold_arrow_reader emfold_layers)

@@ -100,9 +100,7 @@ absl::Status PieceCutter::Cut(absl::string_view bytes, bool is_last, LayoutSink 
 absl::Status PieceCutter::ChooseSplitterOrSpool() {
   ArrivingFile& file = *arriving_;
   file.format = FormatBySignature(file.start, options_);
-  if (IsColumnar(file.format)) {
-    EMFOLD_RETURN_IF_ERROR(CheckCanReadColumnar(file.format));
-  } else if (file.format != v1::ReadOptions::FORMAT_XLSX) {
+  if (!IsColumnar(file.format) && file.format != v1::ReadOptions::FORMAT_XLSX) {
     file.splitter = std::make_unique<Splitter>(options_, rules_, piece_bytes_, budget_);
     return absl::OkStatus();
   }

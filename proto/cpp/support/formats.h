@@ -19,11 +19,6 @@ inline bool IsColumnar(v1::ReadOptions::Format format) {
   return format == v1::ReadOptions::FORMAT_PARQUET || format == v1::ReadOptions::FORMAT_ARROW;
 }
 
-// The end of the error for Parquet or Arrow data in a build that lacks Arrow.
-inline constexpr const char* kHowToGetArrow =
-    "this emfold was built without Arrow; build it with `./dev --toolchain conda build`, or use "
-    "CSV";
-
 }  // namespace emfold
 
 #endif  // EMFOLD_PROTO_CPP_SUPPORT_FORMATS_H_

@@ -1,5 +1,5 @@
-// Reads Parquet and Arrow IPC files as batches, for uploads and for files under the data root. This
-// interface needs none of Arrow's headers, so a build without Arrow can compile its callers.
+// Reads Parquet and Arrow IPC files as batches, for uploads and for files under the data root. The
+// implementation is in worker/input/arrow_module, which is loaded when the first file is opened.
 #ifndef EMFOLD_WORKER_INPUT_COLUMNAR_COLUMNAR_FILE_H_
 #define EMFOLD_WORKER_INPUT_COLUMNAR_COLUMNAR_FILE_H_
 
@@ -13,9 +13,6 @@
 #include "worker/input/table/input.pb.h"
 
 namespace emfold {
-
-// Fails in a build without Arrow.
-absl::Status CheckCanReadColumnar(v1::ReadOptions::Format format);
 
 // A file has parts that can be read independently: Parquet's row groups, or an IPC file's record
 // batches. An IPC stream is one part. All the work runs on the calling thread.
@@ -42,7 +39,13 @@ class ColumnarFile {
   // Replaces `rows` with the next batch, which has the layout's columns without their names. At the
   // end it leaves `rows` empty and returns false.
   virtual absl::StatusOr<bool> Next(v1::Table& rows) = 0;
+
+ private:
+  virtual absl::Status ReadLayout(int descriptor, const ColumnChoice& choice) = 0;
 };
+
+// The module's only entry point. The caller owns the result.
+extern "C" ColumnarFile* EmfoldNewColumnarFile(v1::ReadOptions::Format format);
 
 }  // namespace emfold
 

@@ -1,5 +1,5 @@
-#ifndef EMFOLD_WORKER_INPUT_COLUMNAR_CELLS_H_
-#define EMFOLD_WORKER_INPUT_COLUMNAR_CELLS_H_
+#ifndef EMFOLD_WORKER_INPUT_ARROW_MODULE_CELLS_H_
+#define EMFOLD_WORKER_INPUT_ARROW_MODULE_CELLS_H_
 
 #include <arrow/status.h>
 #include <arrow/type_fwd.h>
@@ -14,4 +14,4 @@ arrow::Status WriteCells(const arrow::Array& cells, v1::TableColumn& column);
 
 }  // namespace emfold
 
-#endif  // EMFOLD_WORKER_INPUT_COLUMNAR_CELLS_H_
+#endif  // EMFOLD_WORKER_INPUT_ARROW_MODULE_CELLS_H_

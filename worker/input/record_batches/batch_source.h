@@ -1,6 +1,7 @@
-// The interface that hides the differences between Parquet and Arrow IPC from ColumnarFile.
-#ifndef EMFOLD_WORKER_INPUT_COLUMNAR_BATCH_SOURCE_H_
-#define EMFOLD_WORKER_INPUT_COLUMNAR_BATCH_SOURCE_H_
+// The interface that hides the differences between Parquet and Arrow IPC from the modules that
+// read such files.
+#ifndef EMFOLD_WORKER_INPUT_RECORD_BATCHES_BATCH_SOURCE_H_
+#define EMFOLD_WORKER_INPUT_RECORD_BATCHES_BATCH_SOURCE_H_
 
 #include <arrow/io/type_fwd.h>
 #include <arrow/record_batch.h>
@@ -46,4 +47,4 @@ arrow::Result<std::unique_ptr<BatchSource>> OpenIpc(const ArrowFile& file);
 
 }  // namespace emfold
 
-#endif  // EMFOLD_WORKER_INPUT_COLUMNAR_BATCH_SOURCE_H_
+#endif  // EMFOLD_WORKER_INPUT_RECORD_BATCHES_BATCH_SOURCE_H_

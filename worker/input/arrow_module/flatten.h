@@ -1,7 +1,7 @@
 // Flattens nested Arrow arrays into the columns of a dataset, by the same rules as JsonReader: a
 // struct's fields get dotted names, and a list's items become the cells of a list column.
-#ifndef EMFOLD_WORKER_INPUT_COLUMNAR_FLATTEN_H_
-#define EMFOLD_WORKER_INPUT_COLUMNAR_FLATTEN_H_
+#ifndef EMFOLD_WORKER_INPUT_ARROW_MODULE_FLATTEN_H_
+#define EMFOLD_WORKER_INPUT_ARROW_MODULE_FLATTEN_H_
 
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
@@ -30,4 +30,4 @@ arrow::Result<std::vector<FlatColumn>> Flatten(const std::string& name,
 
 }  // namespace emfold
 
-#endif  // EMFOLD_WORKER_INPUT_COLUMNAR_FLATTEN_H_
+#endif  // EMFOLD_WORKER_INPUT_ARROW_MODULE_FLATTEN_H_

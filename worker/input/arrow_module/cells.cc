@@ -1,4 +1,4 @@
-#include "worker/input/columnar/cells.h"
+#include "worker/input/arrow_module/cells.h"
 
 #include <arrow/array.h>
 #include <arrow/compute/cast.h>

@@ -1,4 +1,4 @@
-// Implements ColumnarFile on top of a BatchSource, in a build that has Arrow.
+// Implements ColumnarFile on top of a BatchSource.
 #include <arrow/array.h>
 #include <arrow/io/file.h>
 #include <arrow/memory_pool.h>
@@ -13,11 +13,11 @@
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
+#include "worker/input/arrow_module/cells.h"
+#include "worker/input/arrow_module/flatten.h"
 #include "worker/input/bytes/limits.h"
-#include "worker/input/columnar/batch_source.h"
-#include "worker/input/columnar/cells.h"
 #include "worker/input/columnar/columnar_file.h"
-#include "worker/input/columnar/flatten.h"
+#include "worker/input/record_batches/batch_source.h"
 
 namespace emfold {
 namespace {
@@ -44,7 +44,7 @@ class ArrowColumnarFile final : public ColumnarFile {
     arrow::default_memory_pool()->ReleaseUnused();
   }
 
-  absl::Status Open(int descriptor, const ColumnChoice& choice) {
+  absl::Status ReadLayout(int descriptor, const ColumnChoice& choice) override {
     std::vector<std::vector<FlatColumn>> of_fields;
     EMFOLD_RETURN_IF_ERROR(CallArrow([&] { return ReadSchema(descriptor, of_fields); }));
     std::vector<std::string> names;
@@ -186,14 +186,8 @@ class ArrowColumnarFile final : public ColumnarFile {
 
 }  // namespace
 
-absl::Status CheckCanReadColumnar(v1::ReadOptions::Format /*format*/) { return absl::OkStatus(); }
-
-absl::StatusOr<std::unique_ptr<ColumnarFile>> ColumnarFile::Open(int descriptor,
-                                                                 v1::ReadOptions::Format format,
-                                                                 const ColumnChoice& choice) {
-  auto file = std::make_unique<ArrowColumnarFile>(format);
-  EMFOLD_RETURN_IF_ERROR(file->Open(descriptor, choice));
-  return file;
+ColumnarFile* EmfoldNewColumnarFile(v1::ReadOptions::Format format) {
+  return new ArrowColumnarFile(format);
 }
 
 }  // namespace emfold

@@ -1,4 +1,4 @@
-#include "worker/input/columnar/flatten.h"
+#include "worker/input/arrow_module/flatten.h"
 
 #include <arrow/array.h>
 #include <arrow/compute/api_vector.h>

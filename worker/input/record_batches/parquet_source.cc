@@ -9,7 +9,7 @@
 #include <numeric>
 #include <utility>
 
-#include "worker/input/columnar/batch_source.h"
+#include "worker/input/record_batches/batch_source.h"
 
 namespace emfold {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "worker/input/columnar/batch_source.h"
+#include "worker/input/record_batches/batch_source.h"
 
 namespace emfold {
 namespace {
