@@ -66,7 +66,7 @@ function(emfold_arrow_module target)
   add_dependencies(${target} emfold_messages)
   set_target_properties(${target} PROPERTIES
     PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${EMFOLD_MODULE_FOLDER}
-    INSTALL_RPATH_USE_LINK_PATH ON)
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
   emfold_check_includes(${target} BORROWS ${arg_BORROWS})
   install(TARGETS ${target} DESTINATION lib/emfold)

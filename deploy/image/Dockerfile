@@ -2,8 +2,8 @@
 # Each step is a script, which `./dev deploy-check` runs without Docker.
 
 FROM debian:12-slim AS build
-# conda reads Parquet. With --build-arg TOOLCHAIN=system the image is smaller, and does not.
-ARG TOOLCHAIN=conda
+# With --build-arg TOOLCHAIN=conda the image is larger, and has Open MPI 5.
+ARG TOOLCHAIN=system
 COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/
 RUN apt-get update -qq && apt-get install -y -qq --no-install-recommends ca-certificates
 COPY . /source

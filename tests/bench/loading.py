@@ -1,6 +1,5 @@
 """How soon a file is resident, beside pyarrow's reader on the same cores."""
 
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import pyarrow.csv
 import pyarrow.parquet
-from service import ROOT, Service, serve, write_csv
+from service import Service, serve, write_csv
 from table import Row, ratios, versus
 from timing import seconds_of
 from workloads import WORKLOADS, diagonal
@@ -31,12 +30,8 @@ def rows() -> Iterator[Row]:
 
 
 def of_parquet() -> Iterator[Row]:
-    program = ROOT / "build/conda/bin/emfold"
-    if not program.exists():
-        print("The rows for Parquet need micromamba, mamba or conda.", file=sys.stderr)
-        return
     table = pyarrow.table(WORKLOADS["W1"].cells())
-    with serve(program=program) as service:
+    with serve() as service:
         (service.folder / "tiny.csv").write_text("x\n1\n")
         path = service.folder / "whole.parquet"
         for groups in (8, 1):

@@ -46,10 +46,9 @@ class Service:
     metrics_url: str
     pid: int
     folder: Path
-    program: Path
 
     def command(self, *words: object) -> list[str]:
-        return [str(self.program), *map(str, words), "--server", self.address]
+        return [str(EMFOLD), *map(str, words), "--server", self.address]
 
     def run(self, *words: object) -> Any:
         done = subprocess.run([*self.command(*words), "--json"], capture_output=True, text=True)
@@ -118,12 +117,10 @@ class Service:
 
 
 @contextmanager
-def serve(
-    ranks: int = 2, threads: int = 1, is_durable: bool = False, program: Path = EMFOLD
-) -> Iterator[Service]:
+def serve(ranks: int = 2, threads: int = 1, is_durable: bool = False) -> Iterator[Service]:
     sizes = ["--ranks", str(ranks), "--threads", str(threads)]
     ports = ["--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"]
-    command = [str(program), "serve", *sizes, *ports, "--data-root"]
+    command = [str(EMFOLD), "serve", *sizes, *ports, "--data-root"]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(
@@ -135,6 +132,6 @@ def serve(
         try:
             assert process.stdout is not None
             metrics, address = (process.stdout.readline().split()[-1].decode() for _ in range(2))
-            yield Service(address, metrics, process.pid, Path(folder), program)
+            yield Service(address, metrics, process.pid, Path(folder))
         finally:
             process.terminate()

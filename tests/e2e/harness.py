@@ -18,7 +18,6 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("EMFOLD_BIN", ROOT / "build/bin"))
 EMFOLD = str(BIN / "emfold")
 SERVER = str(BIN / "emfold-server")
-HAS_ARROW = (BIN / "emfold").resolve().parents[1].joinpath("lib/emfold/parquet.so").exists()
 # The sanitizers make the kernels some thirty times slower.
 PATIENCE = 900 if "asan" in BIN.parts else 120
 FREE_PORTS = ["--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"]

@@ -1,12 +1,10 @@
-"""Folders of parts, --columns, and what a build without Arrow says."""
+"""Folders of parts, and --columns."""
 
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
-from harness import HAS_ARROW, read_csv, two_clusters, write_csv, write_json_lines
+from harness import read_csv, two_clusters, write_csv, write_json_lines
 
 
 def names(service, *words):
@@ -110,15 +108,3 @@ def test_appended_rows_keep_the_choice(sharing):
 def test_a_header_that_starts_like_parquet_is_text(sharing):
     for name in ("PAR1", "PARENT", "ARROW1"):
         assert names(sharing, write_csv(**{name: [1, 2]})) == [name]
-
-
-@pytest.mark.skipif(HAS_ARROW, reason="this build has Arrow")
-def test_a_build_without_arrow_says_how_to_get_it(sharing):
-    pq.write_table(pa.table({"x": [1, 2]}), path := Path("rows.parquet").resolve())
-    sharing.fit(write_csv(x=[1, 2]), "gaussian(x)")
-    for words in (
-        ["describe", path],
-        ["describe", path, "--remote"],
-        ["score", "data.csv", "--model-file", "model.json", "--output", "scores.parquet"],
-    ):
-        assert "without Arrow; build it with `./dev --toolchain conda" in sharing.refusal(*words)

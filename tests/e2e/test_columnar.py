@@ -6,14 +6,13 @@ from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.ipc
 import pyarrow.parquet as pq
 import pytest
-from harness import HAS_ARROW, read_csv, read_json_lines, serve, write_json_lines
-
-pytestmark = pytest.mark.skipif(not HAS_ARROW, reason="it needs the conda toolchain")
+from harness import read_csv, read_json_lines, serve, write_json_lines
 
 FLAT = (
     "mixture(2, record(gaussian(x, single, price, small), poisson(count), "
@@ -150,6 +149,7 @@ def test_rarer_types_come_back_from_impute(sharing):
             pa.DictionaryArray.from_arrays([1, 0], pa.array(["a", "b"], "string_view")),
             "b",
         ),
+        "runs": (pa.RunEndEncodedArray.from_arrays([1, 3], ["a", "b"])[1:], "b"),
         "pair": (pa.array([[1, 2], None], pa.list_(pa.int16(), 2)), [1, 2]),
         "large": (pa.array([[True], []], pa.large_list(pa.bool_())), [True]),
         "viewed": (pa.array([["a"], None], pa.list_view(pa.string())), ["a"]),
@@ -311,4 +311,19 @@ def test_scores_as_parquet_are_those_of_the_csv(sharing, grouping):
         parse = str if field.type == pa.string() else float
         expected = [parse(line[field.name]) if line[field.name] else None for line in lines]
         assert scores[field.name].to_pylist() == expected, field.name
-    assert "only scores" in sharing.refusal("impute", "rows", *files)
+
+
+def test_only_a_process_that_reads_parquet_loads_arrow():
+    def processes_with_arrow():
+        return sum(
+            any("libarrow" in each.path for each in process.memory_maps())
+            for process in psutil.Process(service.process.pid).children(recursive=True)
+        )
+
+    pq.write_table(table := pa.table({"x": [1.5, 2]}), "rows.parquet")
+    pyarrow.csv.write_csv(table, "rows.csv")
+    with serve(2, "service.log") as service:
+        service.run("describe", "rows.csv")
+        assert processes_with_arrow() == 0
+        service.run("describe", "rows.parquet")
+        assert processes_with_arrow() == 1

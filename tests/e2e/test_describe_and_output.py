@@ -165,7 +165,7 @@ def test_control_characters_reach_no_terminal_or_log(service, words):
 
 @pytest.mark.parametrize(
     ("command", "output"),
-    [("score", "out.jsonl"), ("score", "out.arrow"), ("impute", "out.parquet")],
+    [("score", "out.jsonl"), ("score", "out.arrow"), ("impute", "out.feather")],
 )
 def test_an_output_is_never_named_for_a_format_that_it_lacks(service, command, output):
     service.fit(write_csv(x=[0, 2]), "poisson(x)")

@@ -10,7 +10,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from harness import BIN, FREE_PORTS, HAS_ARROW, PATIENCE, ROOT, Service, emfold, write_csv
+from harness import BIN, FREE_PORTS, PATIENCE, ROOT, Service, emfold, write_csv
 from manual import PAGES, assert_shows, examples
 
 SOURCE_FOLDERS = (".ci", "client", "deploy", "docs", "proto", "server", "tests", "worker")
@@ -78,7 +78,6 @@ def test_pages_on_fitting(page):
     assert "log-likelihood" in run(commands(page))
 
 
-@pytest.mark.skipif(not HAS_ARROW, reason="it needs the conda toolchain")
 def test_the_page_on_data():
     pandas = pytest.importorskip("pandas")
     Path("customers").mkdir()

@@ -3,10 +3,11 @@
 #include <string>
 
 #include "absl/strings/match.h"
+#include "client/cli/commands/imputed_input.h"
 #include "client/cli/commands/job_outcome.h"
 #include "client/cli/commands/model_grouping.h"
 #include "client/cli/output/json.h"
-#include "client/cli/output/parquet_module.h"
+#include "client/cli/output/parquet_writer.h"
 #include "client/cli/output/row_text.h"
 #include "client/cli/output/terminal.h"
 #include "client/cli/report/fan_charts.h"
@@ -24,17 +25,13 @@ absl::Status CheckOutputOfRows(const Arguments& arguments, bool are_scores) {
   EMFOLD_RETURN_IF_ERROR(CheckOutput(arguments));
   for (const char* const ending : {".arrow", ".feather", ".gz", ".zst"}) {
     if (arguments.output.ends_with(ending))
-      return BadInput("emfold does not write ", ending, " files; give --output a .csv or ",
-                      are_scores ? ".parquet" : ".jsonl", " file");
+      return BadInput("emfold does not write ", ending,
+                      " files; give --output a .csv or .parquet file");
   }
   if (are_scores && AsksForJsonLines(arguments.output))
     return BadInput(
         "scores cannot be written as JSON Lines; give --output a .csv or .parquet file");
-  if (!AsksForParquet(arguments.output)) return absl::OkStatus();
-  return are_scores
-             ? CheckCanWriteParquet()
-             : BadInput(
-                   "only scores can be written as Parquet; give --output a .csv or .jsonl file");
+  return AsksForParquet(arguments.output) ? ParquetWriter::Load().status() : absl::OkStatus();
 }
 
 // Writes batches of results. A table is written as CSV, unless the path asks for JSON Lines or the
@@ -74,24 +71,42 @@ class RowWriter {
   bool is_empty_ = true;
 };
 
-absl::Status SaveAsParquet(Connection& connection, const std::string& job, OutputFile& file) {
-  EMFOLD_ASSIGN_OR_RETURN(const auto sink, NewParquetSink([&file](absl::string_view bytes) {
-                            return file.Write(bytes);
-                          }));
-  EMFOLD_RETURN_IF_ERROR(connection.Explain(connection.client().StreamScores(
-      job, [&](const v1::ScoredRows& rows) { return sink->Write(ScoreColumns(rows), rows); })));
-  EMFOLD_RETURN_IF_ERROR(sink->Finish());
-  return file.Commit();
+absl::Status SaveResults(Connection& connection, const std::string& job, const Arguments& arguments,
+                         const ImputedInput& input) {
+  const Batches<v1::ScoredRows> results = [&](const auto& take) {
+    return connection.Explain(connection.client().StreamScores(job, take));
+  };
+  EMFOLD_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(arguments.output));
+  if (!AsksForParquet(arguments.output)) {
+    RowWriter writer(*file, arguments);
+    EMFOLD_RETURN_IF_ERROR(results([&](const v1::ScoredRows& rows) { return writer.Write(rows); }));
+    return writer.Commit();
+  }
+  const Batches<v1::Table> imputed = [&](const auto& take) {
+    return results([&](const v1::ScoredRows& rows) { return take(rows.imputed()); });
+  };
+  EMFOLD_ASSIGN_OR_RETURN(const ParquetWriter* const parquet, ParquetWriter::Load());
+  EMFOLD_RETURN_IF_ERROR(arguments.score_options.impute() || arguments.score_options.has_forecast()
+                             ? parquet->WriteImputed(imputed, input, *file)
+                             : parquet->WriteScores(results, *file));
+  return file->Commit();
 }
 
-absl::Status SaveResults(Connection& connection, const std::string& job,
-                         const Arguments& arguments) {
+absl::Status SaveSample(Connection& connection, const v1::SampleRequest& request,
+                        const Arguments& arguments) {
+  const Batches<v1::Table> sample = [&](const auto& take) {
+    return connection.Explain(connection.client().Sample(
+        request, [&](const v1::SampleResponse& drawn) { return take(drawn.rows()); }));
+  };
   EMFOLD_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(arguments.output));
-  if (AsksForParquet(arguments.output)) return SaveAsParquet(connection, job, *file);
-  RowWriter writer(*file, arguments);
-  EMFOLD_RETURN_IF_ERROR(connection.Explain(connection.client().StreamScores(
-      job, [&](const v1::ScoredRows& rows) { return writer.Write(rows); })));
-  return writer.Commit();
+  if (!AsksForParquet(arguments.output)) {
+    RowWriter writer(*file, arguments);
+    EMFOLD_RETURN_IF_ERROR(sample([&](const v1::Table& rows) { return writer.Write(rows); }));
+    return writer.Commit();
+  }
+  EMFOLD_ASSIGN_OR_RETURN(const ParquetWriter* const parquet, ParquetWriter::Load());
+  EMFOLD_RETURN_IF_ERROR(parquet->WriteSample(sample, *file));
+  return file->Commit();
 }
 
 Arguments WithOutput(Arguments arguments) {
@@ -116,11 +131,15 @@ absl::Status RunScore(const Arguments& arguments) {
   *request.mutable_options() = arguments.score_options;
   *request.mutable_scheduling() = arguments.scheduling;
   request.set_keep_rows(!arguments.output.empty());
+  ImputedInput input;
+  if (request.options().impute() && AsksForParquet(arguments.output)) {
+    EMFOLD_ASSIGN_OR_RETURN(input, DescribeImputedInput(*connection, arguments, request));
+  }
   EMFOLD_ASSIGN_OR_RETURN(v1::Job job,
                           connection->Submitted(connection->client().SubmitScore(request)));
   EMFOLD_ASSIGN_OR_RETURN(job, connection->Follow(job.id(), /*owned=*/true));
   if (request.keep_rows()) {
-    absl::Status saved = SaveResults(*connection, job.id(), arguments);
+    absl::Status saved = SaveResults(*connection, job.id(), arguments, input);
     if (saved.ok() && !arguments.report.empty()) {
       saved = connection->Explain(
           WriteFanCharts(connection->client(), job.id(), options.forecast(), arguments.report));
@@ -146,12 +165,7 @@ absl::Status RunSample(const Arguments& arguments) {
   v1::SampleRequest request = arguments.sample;
   request.set_as_lists(AsksForJsonLines(arguments.output));
   EMFOLD_ASSIGN_OR_RETURN(*request.mutable_model(), connection->ProvideChosenModel(arguments));
-
-  EMFOLD_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(with_output.output));
-  RowWriter writer(*file, with_output);
-  EMFOLD_RETURN_IF_ERROR(connection->Explain(connection->client().Sample(
-      request, [&](const v1::SampleResponse& drawn) { return writer.Write(drawn.rows()); })));
-  EMFOLD_RETURN_IF_ERROR(writer.Commit());
+  EMFOLD_RETURN_IF_ERROR(SaveSample(*connection, request, with_output));
   if (arguments.json) PrintJson({{"rows", request.rows()}});
   return absl::OkStatus();
 }

@@ -319,7 +319,8 @@ class CommandLine {
   emfold impute survey.csv --model-file model.json --output filled.csv)text");
     AddDataFlags(command, arguments_);
     AddModelChoice(command);
-    AddOutputOfRows(command, "Where to write the rows, as CSV or .jsonl [standard output]");
+    AddOutputOfRows(command,
+                    "Where to write the rows, as CSV, .jsonl or .parquet [standard output]");
     AddScheduling(command);
     AddPrivateService(command);
   }
@@ -336,7 +337,7 @@ class CommandLine {
                          [this](uint64_t seed) { arguments_.sample.set_seed(seed); });
     AddInteger<int>(command, "--length", "Steps in each sequence, unless the model says [100]",
                     [this](int steps) { arguments_.sample.set_length(steps); });
-    AddOutputOfRows(command, "Where to write them, as CSV or .jsonl [standard output]");
+    AddOutputOfRows(command, "Where to write them, as CSV, .jsonl or .parquet [standard output]");
     AddPrivateService(command);
   }
 

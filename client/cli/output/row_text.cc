@@ -29,12 +29,6 @@ bool IsFormula(const std::string& text) {
   return absl::StrContains("=+-@", trimmed[0]) || absl::StrContains("\t\r", text[0]);
 }
 
-int RowsOf(const v1::Table& table) {
-  const v1::TableColumn& first = table.columns(0);
-  return first.list_lengths().empty() ? first.numbers_size() + first.texts_size()
-                                      : first.list_lengths_size();
-}
-
 // Returns "" for a missing cell.
 std::string TextOf(const v1::TableColumn& column, int cell) {
   if (!column.texts().empty()) return column.texts(cell);
@@ -64,6 +58,12 @@ std::string JsonValue(const v1::TableColumn& column, int row, int& next) {
 }
 
 }  // namespace
+
+int RowsOf(const v1::Table& table) {
+  const v1::TableColumn& first = table.columns(0);
+  return first.list_lengths().empty() ? first.numbers_size() + first.texts_size()
+                                      : first.list_lengths_size();
+}
 
 std::string CsvWriter::Cell(const std::string& text) {
   if (!is_raw_ && IsFormula(text)) {

@@ -16,6 +16,7 @@ std::vector<std::string> ScoreColumns(const v1::ScoredRows& rows);
 std::vector<const v1::TableColumn*> KeptColumns(const v1::ScoredRows& rows);
 // The name of the row's component, or "" if it has none.
 std::string LabelOf(const v1::ScoredRows& rows, int row);
+int RowsOf(const v1::Table& table);
 
 // Formats batches as CSV. Unless `is_raw`, it guards against CSV injection by putting an apostrophe
 // before any text that a spreadsheet would run as a formula.

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from emfold import _parquet
 from emfold._columns import Columns, ColumnType, batches
 from emfold._connection import MAX_MESSAGE_BYTES, PIECE_BYTES
 from emfold._errors import InputError
@@ -65,11 +64,11 @@ def read(
     wanted: Collection[str] = (),
     extra: dict[str, Any] | None = None,
 ) -> Source:
-    """With `wanted`, other columns may be left out. `extra` columns go beside the data's."""
+    """With `wanted`, a table's other columns are left out. `extra` columns go beside the data's."""
     if (patterns := paths_in(data)) is not None:
         if extra:
             raise InputError("beside a file, weights and labels must be the names of its columns")
-        return _of_files([path for pattern in patterns for path in _find(pattern)], options, wanted)
+        return _of_files([path for pattern in patterns for path in _find(pattern)], options)
     library = library_of(data)
     for option, _ in options.ListFields():
         if option.name in _FOR_FILES:
@@ -99,17 +98,12 @@ def _check_aligned(index: Any, extra: dict[str, Any]) -> None:
 
 
 def of_columns(columns: Columns, options: dataset_pb2.ReadOptions, origin: Origin) -> Source:
-    typed = _of_batches(options)
+    typed = dataset_pb2.ReadOptions()
+    typed.CopyFrom(options)
+    typed.format = dataset_pb2.ReadOptions.FORMAT_BATCHES
     # A frame marks its own missing cells, so the text NA in it is only text.
     typed.no_default_missing = True
     return Source(typed, lambda: _messages_of(columns), origin, columns)
-
-
-def _of_batches(options: dataset_pb2.ReadOptions) -> dataset_pb2.ReadOptions:
-    copy = dataset_pb2.ReadOptions()
-    copy.CopyFrom(options)
-    copy.format = dataset_pb2.ReadOptions.FORMAT_BATCHES
-    return copy
 
 
 def _messages_of(columns: Columns) -> Iterator[Upload]:
@@ -174,23 +168,14 @@ def _parts_of(path: Path) -> Iterator[Path]:
         if entry.name.startswith("."):
             continue
         # A link could lead back up.
-        if _parquet.is_partition(entry.name) and entry.is_dir() and not entry.is_symlink():
+        if entry.name.find("=") > 0 and entry.is_dir() and not entry.is_symlink():
             yield from _parts_of(entry)
         # Writers put their own files, such as _SUCCESS, beside the parts.
         elif not entry.name.startswith("_"):
             yield entry
 
 
-def _of_files(
-    paths: list[Path], options: dataset_pb2.ReadOptions, wanted: Collection[str]
-) -> Source:
-    if _parquet.format_of(paths[0]) is not None:
-        parts = _parquet.Parts(paths, lambda names: _choose(names, wanted), options.columns)
-        return Source(
-            _of_batches(options),
-            lambda: (message for columns in parts.read() for message in _messages_of(columns)),
-        )
-
+def _of_files(paths: list[Path], options: dataset_pb2.ReadOptions) -> Source:
     def messages() -> Iterator[Upload]:
         for path in paths:
             yield Upload(file_name=str(path).encode(errors="replace").decode())

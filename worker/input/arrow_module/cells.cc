@@ -99,8 +99,6 @@ arrow::Status WriteBinaries(const arrow::Array& cells, v1::TableColumn& column) 
 
 // Writes Arrow's own description of values that have no plain text, such as a list inside a list.
 arrow::Status WriteDescriptions(const arrow::Array& cells, v1::TableColumn& column) {
-  if (cells.type_id() == arrow::Type::RUN_END_ENCODED)
-    return arrow::Status::NotImplemented("a column is run-end encoded");
   // The description starts with the type, which Parquet and IPC spell differently.
   const std::string type = cells.type()->ToString();
   for (int64_t i = 0; i < cells.length(); ++i) {

@@ -1,6 +1,7 @@
 #include "worker/input/arrow_module/flatten.h"
 
 #include <arrow/array.h>
+#include <arrow/array/builder_primitive.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
@@ -54,12 +55,31 @@ arrow::Status AddDecoded(FlatColumn column, std::vector<FlatColumn>& flat) {
   return AddColumns(std::move(column), flat);
 }
 
+// Arrow's own decoder of runs is in a library that emfold does not bundle.
+arrow::Status AddRuns(FlatColumn column, std::vector<FlatColumn>& flat) {
+  const auto& runs = static_cast<const arrow::RunEndEncodedArray&>(*column.cells);
+  ARROW_ASSIGN_OR_RAISE(const auto ends, runs.LogicalRunEnds(arrow::default_memory_pool()));
+  ARROW_ASSIGN_OR_RAISE(const auto wide_ends, arrow::compute::Cast(*ends, arrow::int64()));
+  const auto& end_of_run = static_cast<const arrow::Int64Array&>(*wide_ends);
+  arrow::Int64Builder run_of_cell;
+  for (int64_t run = 0; run < end_of_run.length(); ++run) {
+    while (run_of_cell.length() < end_of_run.Value(run))
+      ARROW_RETURN_NOT_OK(run_of_cell.Append(run));
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto indices, run_of_cell.Finish());
+  ARROW_ASSIGN_OR_RAISE(column.cells,
+                        arrow::DictionaryArray::FromArrays(indices, runs.LogicalValues()));
+  return AddDecoded(std::move(column), flat);
+}
+
 arrow::Status AddColumns(FlatColumn column, std::vector<FlatColumn>& flat) {
   switch (column.cells->type_id()) {
     case arrow::Type::STRUCT:
       return AddFields(column, flat);
     case arrow::Type::DICTIONARY:
       return AddDecoded(std::move(column), flat);
+    case arrow::Type::RUN_END_ENCODED:
+      return AddRuns(std::move(column), flat);
     case arrow::Type::EXTENSION:
       column.cells = std::static_pointer_cast<arrow::ExtensionArray>(column.cells)->storage();
       return AddColumns(std::move(column), flat);

@@ -16,7 +16,8 @@ namespace emfold {
 struct FlatColumn {
   // The fields that lead to it, joined by dots.
   std::string name;
-  // Never of a struct, dictionary or extension type. Only a list inside a list is still a list.
+  // Never of a struct, dictionary, run-end or extension type. Only a list inside a list is still a
+  // list.
   std::shared_ptr<arrow::Array> cells;
   // Set if the column lies in a list. `lengths` then has the length of that list in each row, or -1
   // where the list is missing.
