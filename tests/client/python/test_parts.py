@@ -36,12 +36,8 @@ def test_parts_match_by_name_and_keep_their_own_values(write):
 @pytest.mark.parametrize(
     ("second", "complaint"),
     [
-        ({"b": [3]}, "part-1 lacks the first part's column 'a'"),
-        ({"a": [1], "b": [3], "c": [1]}, "part-1 has a column 'c'"),
-        ({"a": ["007"], "b": [3]}, "'a' holds text in parts/part-1, but numbers in parts/part-0"),
-        ({"a": [True], "b": [3]}, "'a' holds booleans"),
-        ({"a": pa.array([1], pa.timestamp("s")), "b": [3]}, "'a' holds times"),
-        ({"a": pa.array([1], pa.duration("s")), "b": [3]}, "'a' holds durations"),
+        ({"b": [3]}, 'part-1: it lacks the first file\'s column "a"'),
+        ({"a": [1], "b": [3], "c": [1]}, 'part-1: it has a column "c"'),
         ({"a": [[1]], "b": [3]}, "one form"),
     ],
 )
@@ -52,6 +48,31 @@ def test_parts_that_differ_otherwise_are_refused(second, complaint):
     assert ef.fit(parts, "gaussian(b)", columns="b").root.mean == 2
 
 
+@pytest.mark.parametrize("cells", [["one"], [True], pa.array([1], pa.timestamp("s"))])
+def test_a_part_of_another_type_is_named_where_numbers_are_needed(cells):
+    parts = write_parts({"a": [2, 3]}, {"a": cells})
+    with pytest.raises(ef.InputError, match=r"parts/part-1.* is not a number"):
+        ef.fit(parts, "gaussian(a)")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda times: times,
+        lambda times: times.normalize(),
+        lambda times: times.tz_localize("Asia/Tokyo"),
+        lambda times: times.time,
+    ],
+)
+def test_times_are_the_same_labels_in_a_frame_and_in_its_file(form):
+    times = pd.DatetimeIndex(["2024-01-31 09:30:00.0"] * 2 + ["2024-02-01 00:00:00.5"])
+    frame = pd.DataFrame({"at": form(times)})
+    frame.to_parquet("rows")
+    expected = 2 * np.log(2 / 3) + np.log(1 / 3)
+    assert ef.fit(frame, "categorical(at)").score("rows") == pytest.approx(expected)
+    assert ef.fit("rows", "categorical(at)").score(frame) == pytest.approx(expected)
+
+
 def test_a_part_with_only_empty_lists_has_the_same_columns():
     events = pa.list_(pa.struct({"wait": pa.float64()}))
     parts = write_parts(
@@ -60,6 +81,7 @@ def test_a_part_with_only_empty_lists_has_the_same_columns():
     assert ef.fit(parts, "sequence(gaussian(events.wait))").parameters["events.wait.mean"] == 3
 
 
+@pytest.mark.filterwarnings("ignore:detected.*the names of the folders")
 def test_the_names_of_folders_are_columns():
     random = np.random.default_rng(0)
     frame = pd.DataFrame(

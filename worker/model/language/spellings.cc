@@ -6,11 +6,13 @@
 #include <cmath>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 #include "worker/data/cell_text.h"
+#include "worker/data/dates.h"
 
 namespace emfold {
 namespace {
@@ -63,6 +65,27 @@ absl::flat_hash_map<std::string, int32_t> IndexByCanonical(const Labels& labels,
   return index;
 }
 
+// The time that a label such as 2024-01-31T09:30 or 09:30:00 means. Other forms may be codes.
+std::optional<absl::Time> IsoTime(const std::string& label) {
+  const bool is_date = label.size() >= 10 && label[4] == '-' && label[7] == '-';
+  const bool is_clock = label.size() >= 8 && label[2] == ':' && label[5] == ':';
+  const auto written = is_date || is_clock ? WrittenTime::Parse(label) : std::nullopt;
+  return written ? written->In(v1::ReadOptions::DATE_ORDER_YMD) : std::nullopt;
+}
+
+// Fills in the `positions` that are still 0, where a known label is the same time.
+void MatchTimes(const Labels& known, const Labels& spellings, std::vector<int32_t>& positions) {
+  absl::flat_hash_map<absl::Time, int32_t> position_of_time;
+  for (int i = 0; i < known.size(); ++i) {
+    if (const auto time = IsoTime(known[i])) position_of_time.try_emplace(*time, i + 1);
+  }
+  for (int j = 0; j < spellings.size(); ++j) {
+    const auto time = positions[j] == 0 ? IsoTime(spellings[j]) : std::nullopt;
+    const auto found = time ? position_of_time.find(*time) : position_of_time.end();
+    if (found != position_of_time.end()) positions[j] = found->second;
+  }
+}
+
 }  // namespace
 
 Labels DistinctLabels(const Labels& spellings) {
@@ -94,6 +117,7 @@ std::vector<int32_t> MatchLabels(const Labels& known, const Labels& spellings) {
     const auto found = canonical.find(Canonical(spellings[j], /*ignores_case=*/true));
     if (found != canonical.end()) positions[j] = found->second;
   }
+  MatchTimes(known, spellings, positions);
   return positions;
 }
 

@@ -21,7 +21,8 @@ using Labels = google::protobuf::RepeatedPtrField<std::string>;
 Labels DistinctLabels(const Labels& spellings);
 
 // For each spelling, the position of its label in `known`, counted from 1, or else 0. An exact
-// match comes first, so a model that lists both 10 and 10.0 tells them apart.
+// match comes first, so a model that lists both 10 and 10.0 tells them apart. Last, a time in ISO
+// 8601 matches the same time, since a Parquet file and a data frame spell one differently.
 std::vector<int32_t> MatchLabels(const Labels& known, const Labels& spellings);
 
 }  // namespace emfold
