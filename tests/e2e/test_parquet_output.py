@@ -46,7 +46,8 @@ def test_impute_copies_the_columns_that_it_does_not_fill(sharing):
         ),
         "rows",
     )
-    sharing.fit("rows", "gaussian(x)")
+    # The model's name for the column differs in case.
+    sharing.fit(write_csv(X=[1, 2]), "gaussian(X)")
     given, filled = pq.read_table("rows"), written(sharing, "impute", "rows")
     assert filled.schema == given.schema
     assert filled["x"].to_pylist() == [1, 1.5, 2]

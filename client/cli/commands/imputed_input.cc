@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/formats.h"
 
@@ -11,20 +12,24 @@ namespace emfold {
 namespace {
 
 void AddColumnNames(const v1::ModelSpec& spec, std::set<std::string>& names) {
-  for (const v1::ColumnSelector& selector : spec.columns()) names.insert(selector.name());
+  for (const v1::ColumnSelector& selector : spec.columns())
+    names.insert(absl::AsciiStrToLower(selector.name()));
   for (const v1::ModelSpec& child : spec.children()) AddColumnNames(child, names);
 }
 
 std::set<std::string> FilledColumns(const v1::ModelSpec& spec, const v1::Dataset& dataset) {
   std::set<std::string> of_model;
   AddColumnNames(spec, of_model);
+  const auto lower_name = [](const v1::Column& column) {
+    return absl::AsciiStrToLower(column.name());
+  };
   // The service matches names loosely. A name that is spelled differently could mean any column.
   const bool names_match = std::ranges::all_of(of_model, [&](const std::string& name) {
-    return std::ranges::count(dataset.columns(), name, &v1::Column::name) > 0;
+    return std::ranges::count(dataset.columns(), name, lower_name) > 0;
   });
   std::set<std::string> filled;
   for (const v1::Column& column : dataset.columns()) {
-    if (column.missing_cells() > 0 && (!names_match || of_model.contains(column.name())))
+    if (column.missing_cells() > 0 && (!names_match || of_model.contains(lower_name(column))))
       filled.insert(column.name());
   }
   return filled;
