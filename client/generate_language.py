@@ -107,7 +107,9 @@ def python_families(families: list[Description]) -> str:
 {NOTICE}
 """
 
-from typing import Literal, TypedDict, Unpack
+from typing import Literal, TypedDict
+
+from typing_extensions import Unpack
 
 from emfold._spec import (
     Argument,

@@ -3,7 +3,9 @@
 `./dev generate` writes this file from the registry and the table of settings.
 """
 
-from typing import Literal, TypedDict, Unpack
+from typing import Literal, TypedDict
+
+from typing_extensions import Unpack
 
 from emfold._spec import (
     Argument,

@@ -10,12 +10,13 @@ from collections import deque
 from dataclasses import dataclass, field
 from itertools import pairwise
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array, check_random_state
+from typing_extensions import Self
 
 from emfold import _plain_em
 from emfold._columns import Array

@@ -9,9 +9,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from google.protobuf.message import Message
+from typing_extensions import Unpack
 
 from emfold import _forecast, _imputing, _options, _plain_summary, _restoring
 from emfold._columns import Array, ColumnType, decode, for_caller

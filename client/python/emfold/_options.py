@@ -1,6 +1,6 @@
 """The keywords of the calls, which are the command's flags, and the messages that they become."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableSequence, Sequence
 from datetime import timedelta
 from difflib import get_close_matches
 from typing import Any, Literal, TypedDict, TypeVar
@@ -123,7 +123,7 @@ def given(options: Mapping[str, object], kind: Any) -> dict[str, Any]:
     }
 
 
-def _field_value(field: Any, name: str, value: Any, kind: Any) -> object:
+def _field_value(message: Message, field: Any, name: str, value: Any, kind: Any) -> object:
     if field.enum_type is not None:
         if value not in (choices := kind.__annotations__[name].__args__):
             raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
@@ -131,7 +131,8 @@ def _field_value(field: Any, name: str, value: Any, kind: Any) -> object:
         return next(each.number for each in field.enum_type.values if each.name.endswith(ending))
     if field.message_type is not None:
         return value if isinstance(value, timedelta) else timedelta(seconds=value)
-    if field.is_repeated:
+    # Old and new versions of protobuf have no common way to ask the field itself.
+    if isinstance(getattr(message, field.name), MutableSequence):
         return [str(each) for each in ([value] if isinstance(value, str | int | float) else value)]
     return str(value) if field.type == field.TYPE_STRING else value
 
@@ -141,7 +142,8 @@ def _message(message_type: type[M], options: Mapping[str, object], kind: Any) ->
     for name, value in given(options, kind).items():
         field = message.DESCRIPTOR.fields_by_name[_FIELDS.get(name, name)]
         try:
-            message.MergeFrom(message_type(**{field.name: _field_value(field, name, value, kind)}))
+            converted = _field_value(message, field, name, value, kind)
+            message.MergeFrom(message_type(**{field.name: converted}))
         except InputError:
             raise
         except (TypeError, ValueError) as error:

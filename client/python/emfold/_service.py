@@ -3,7 +3,9 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any, Self, Unpack
+from typing import Any
+
+from typing_extensions import Self, Unpack
 
 from emfold import _options
 from emfold._connection import (

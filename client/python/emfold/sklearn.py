@@ -2,13 +2,14 @@
 
 import math
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
+from typing_extensions import Self
 
 from emfold import _families, _plain_em
 from emfold._columns import Array
