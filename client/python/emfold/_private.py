@@ -4,20 +4,14 @@ The service stops when its standard input closes, so it ends however this proces
 """
 
 import os
-import shutil
 import subprocess
-import sysconfig
 import tempfile
 import weakref
 
 from emfold._errors import UnavailableError
+from emfold._programs import HOW_TO_INSTALL, find_program
 
 _ANNOUNCEMENT = "listening on "
-_HOW_TO_INSTALL = (
-    "the program `emfold` is not on the PATH. Install the package that `./dev package` makes in a "
-    "checkout of emfold, or run `./dev build` there and add its build/bin to the PATH. To use a "
-    "running service instead, set EMFOLD_SERVER or call emfold.connect(address)"
-)
 _running: "weakref.WeakSet[PrivateService]" = weakref.WeakSet()
 
 
@@ -25,12 +19,9 @@ class PrivateService:
     """It stops when its standard input closes, and so however this process ends."""
 
     def __init__(self, flags: list[str]) -> None:
-        # A notebook's kernel often runs without its environment's folder on the PATH.
-        program = shutil.which("emfold") or shutil.which(
-            "emfold", path=sysconfig.get_path("scripts")
-        )
+        program = find_program()
         if program is None:
-            raise UnavailableError(_HOW_TO_INSTALL)
+            raise UnavailableError(HOW_TO_INSTALL)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         watched, lifeline = os.pipe()
         self._lifeline = os.fdopen(lifeline, "wb", buffering=0)

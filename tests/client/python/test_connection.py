@@ -173,7 +173,7 @@ def test_a_private_service_that_dies_is_replaced(birds):
 
 def test_missing_programs_and_services_say_what_to_do(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(ef.UnavailableError, match="dev package"):
+    with pytest.raises(ef.UnavailableError, match="dev wheel"):
         ef.connect()
     with pytest.raises(ConnectionError, match="emfold serve"):
         ef.connect("unix:nobody-listens")
