@@ -1,4 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
+# Under pip, stop before anything is fetched or compiled if the system lacks a package.
+if(SKBUILD)
+  execute_process(COMMAND bash ${CMAKE_SOURCE_DIR}/deploy/wheel/check_packages.sh
+                  RESULT_VARIABLE failed OUTPUT_VARIABLE command)
+  if(failed)
+    message(FATAL_ERROR "emfold needs more packages to build. Run this, and then pip again:\n"
+                        " ${command}")
+  endif()
+endif()
+
 # C is there for the packages whose CMake files probe with it.
 project(emfold VERSION 0.1.0 LANGUAGES C CXX)
 
@@ -11,6 +21,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# The wheel takes this component. deploy/CMakeLists.txt has the rest of an installation.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME programs)
 
 find_program(CCACHE ccache)
 if(CCACHE)

@@ -2,13 +2,17 @@
 # Sourced by ./dev: where the compiler and the libraries come from.
 
 readonly cache="${XDG_CACHE_HOME:-$HOME/.cache}/emfold"
-readonly build_packages=(
-  g++ cmake ninja-build ccache pkg-config python3-pip ca-certificates
+# What the programs are built from. A build by pip needs no more, as pip brings its own tools.
+readonly product_packages=(
+  g++ pkg-config
   libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc
   libopenmpi-dev openmpi-bin prometheus-cpp-dev libcurl4-openssl-dev zlib1g-dev
   libeigen3-dev libhwy-dev libboost-dev libfast-float-dev libsimdjson-dev nlohmann-json3-dev
-  libzstd-dev libutf8proc-dev libspdlog-dev libcli11-dev libgtest-dev libgmock-dev
+  libzstd-dev libutf8proc-dev libspdlog-dev libcli11-dev
   libsqlitecpp-dev libssl-dev libxxhash-dev libminizip-dev libpugixml-dev
+)
+readonly build_packages=(
+  "${product_packages[@]}" cmake ninja-build ccache python3-pip ca-certificates libgtest-dev libgmock-dev
 )
 readonly python_packages=(python3 python3-venv ca-certificates)
 # Those of environment.yml that the programs need in order to run.

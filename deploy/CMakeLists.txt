@@ -4,6 +4,12 @@ include(GNUInstallDirs)
 
 install(TARGETS emfold emfold-server)
 install(TARGETS emfold_local_only DESTINATION lib/emfold)
+if(SKBUILD)
+  add_subdirectory(wheel)
+endif()
+
+# The wheel leaves out what follows.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME system)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/proto/emfold TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)

@@ -17,6 +17,9 @@ def pytest_addoption(parser):
     parser.addoption(
         "--debian-root", type=Path, help="a minimal Debian 12, which is left unchanged"
     )
+    parser.addoption(
+        "--pythons", type=Path, help="a folder with the installations `oldest` and `newest`"
+    )
 
 
 @pytest.fixture(scope="session")
