@@ -7,7 +7,7 @@ into columns, and builds results in the same library. `library_of` picks the cla
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from importlib import import_module
 from typing import Any
 
@@ -22,7 +22,7 @@ def _plain(cells: Array) -> Any:
 
 
 def _in_utc(cell: Any) -> Any:
-    return cell.astimezone(UTC) if isinstance(cell, datetime) and cell.tzinfo else cell
+    return cell.astimezone(timezone.utc) if isinstance(cell, datetime) and cell.tzinfo else cell
 
 
 def plain_arrow(values: Any) -> Any:

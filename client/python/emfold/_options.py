@@ -5,6 +5,7 @@ from datetime import timedelta
 from difflib import get_close_matches
 from typing import Any, Literal, TypedDict, TypeVar
 
+from google.protobuf.duration_pb2 import Duration
 from google.protobuf.message import Message
 
 from emfold._errors import InputError, in_python_terms
@@ -130,7 +131,9 @@ def _field_value(message: Message, field: Any, name: str, value: Any, kind: Any)
         ending = "_" + _WORDS.get(value, value).replace("-", "_").upper()
         return next(each.number for each in field.enum_type.values if each.name.endswith(ending))
     if field.message_type is not None:
-        return value if isinstance(value, timedelta) else timedelta(seconds=value)
+        duration = Duration()
+        duration.FromTimedelta(value if isinstance(value, timedelta) else timedelta(seconds=value))
+        return duration
     # Old and new versions of protobuf have no common way to ask the field itself.
     if isinstance(getattr(message, field.name), MutableSequence):
         return [str(each) for each in ([value] if isinstance(value, str | int | float) else value)]

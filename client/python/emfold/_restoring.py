@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -66,4 +66,7 @@ def _parser_of(kind: Any) -> Callable[[str], Any]:
         return str.encode
     if issubclass(kind, np.datetime64):
         return datetime.fromisoformat
+    # Before pandas 3, its Timestamp.fromisoformat drops the time zone.
+    if issubclass(kind, datetime) and kind.__module__.startswith("pandas."):
+        return cast("Callable[[str], Any]", kind)
     return getattr(kind, "fromisoformat", Decimal if issubclass(kind, Decimal) else str)
