@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 import tomllib
 from container import open_folder, sandbox
-from harness import FREE_PORTS, ROOT, Service, assert_stays_on_loopback, emfold
+from harness import BIN, FREE_PORTS, ROOT, Service, assert_stays_on_loopback, emfold
 from users import OWNER, as_user
 
 MODEL = "mixture(3, mvn(alcohol, flavanoids))"
@@ -86,6 +86,7 @@ def test_both_forms_of_the_package_have_one_version_and_the_same_extras():
 
 def test_an_environment_that_is_not_on_the_path_fits_on_two_ranks(wheel, expected, monkeypatch):
     prefix = install(Path("an environment").resolve(), wheel, "pandas")
+    assert {*os.listdir(BIN / "../lib/emfold")} <= {*os.listdir(prefix / "lib/emfold")}
     for file in [*prefix.glob("bin/emfold*"), *prefix.glob("lib/emfold/*.so")]:
         for library in re.findall(r"(/.*) \(0x", output_of("ldd", file)):
             assert str(prefix) in library or SYSTEM_LIBRARIES.match(Path(library).name), file
