@@ -2,6 +2,9 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+if(TARGET emfold_scorer)
+  install(TARGETS emfold_scorer DESTINATION lib/emfold)
+endif()
 install(TARGETS emfold emfold-server)
 install(TARGETS emfold_local_only DESTINATION lib/emfold)
 if(SKBUILD)

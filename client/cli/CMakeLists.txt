@@ -10,6 +10,10 @@ target_link_libraries(emfold PRIVATE emfold_cli_flags)
 emfold_check_includes(emfold)
 # The command starts the server that lies beside it.
 add_dependencies(emfold emfold-server)
+# Python looks for its scorer beside the command.
+if(TARGET emfold_scorer)
+  add_dependencies(emfold emfold_scorer)
+endif()
 
 # The modules that are loaded at run time.
 add_subdirectory(preload)

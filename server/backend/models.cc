@@ -5,7 +5,7 @@
 #include "proto/cpp/api/ids.h"
 #include "proto/cpp/api/status.h"
 #include "server/store/catalog/stamps.h"
-#include "server/store/files/model_file.h"
+#include "worker/model/file/model_file.h"
 #include "worker/model/language/summary.h"
 
 namespace emfold {

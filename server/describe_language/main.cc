@@ -11,8 +11,8 @@
 #include "absl/strings/substitute.h"
 #include "nlohmann/json.hpp"
 #include "proto/cpp/support/fit_guesses.h"
-#include "server/store/files/model_file.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/file/model_file.h"
 #include "worker/model/node/predictors.h"
 #include "worker/model/node/setting.h"
 

@@ -7,8 +7,8 @@
 #include "server/backend/call_memory.h"
 #include "server/fit/online/update.h"
 #include "server/fit/plan/plan.h"
-#include "server/jobs/score_task.h"
 #include "server/store/catalog/stamps.h"
+#include "worker/scoring/score_plan.h"
 
 namespace emfold {
 namespace {

@@ -8,8 +8,8 @@
 #include "server/fit/plan/data_checks.h"
 #include "server/store/files/score_file.h"
 #include "worker/model/estep/row_weights.h"
-#include "worker/model/estep/suitability.h"
 #include "worker/model/results/score_warnings.h"
+#include "worker/scoring/score_plan.h"
 
 namespace emfold {
 namespace {
@@ -100,16 +100,6 @@ class ScoreTask final : public Task {
 };
 
 }  // namespace
-
-absl::StatusOr<ResultFormat> PlanScore(const v1::SubmitScoreRequest& request, const Schema& schema,
-                                       const Model& model) {
-  EMFOLD_RETURN_IF_ERROR(CheckColumns(model, schema));
-  EMFOLD_ASSIGN_OR_RETURN(ResultFormat format, ResultFormat::Of(model, schema, request.options()));
-  EMFOLD_RETURN_IF_ERROR(RowWeights::Check(schema, request.weight_column()));
-  // A row of weight 0 may hold anything.
-  if (request.weight_column().empty()) EMFOLD_RETURN_IF_ERROR(CheckAngles(model, schema));
-  return format;
-}
 
 absl::StatusOr<std::unique_ptr<Task>> MakeScoreTask(const Assignment& assignment) {
   const auto& [backend, job, definition, turn, dataset, models] = assignment;

@@ -5,14 +5,8 @@
 #include <memory>
 
 #include "server/jobs/task.h"
-#include "worker/model/results/result_lines.h"
 
 namespace emfold {
-
-// Refuses every mistake that shows without a pass over the rows, and returns the format of the
-// results.
-absl::StatusOr<ResultFormat> PlanScore(const v1::SubmitScoreRequest& request, const Schema& schema,
-                                       const Model& model);
 
 absl::StatusOr<std::unique_ptr<Task>> MakeScoreTask(const Assignment& assignment);
 

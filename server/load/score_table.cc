@@ -6,15 +6,11 @@
 #include <vector>
 
 #include "proto/cpp/api/status.h"
-#include "worker/comm/single_rank_transport.h"
-#include "worker/input/pieces/batch_rows.h"
-#include "worker/input/pieces/read_options.h"
-#include "worker/input/table/ordering.h"
-#include "worker/load/repartition.h"
 #include "worker/model/compiled/footprint.h"
 #include "worker/model/estep/suitability.h"
 #include "worker/model/estep/working_memory.h"
 #include "worker/model/results/row_scorer.h"
+#include "worker/scoring/encode_table.h"
 
 namespace emfold {
 namespace {
@@ -70,28 +66,6 @@ Texts InOrder(RowScorer& scorer, int64_t count) {
 }
 
 }  // namespace
-
-absl::StatusOr<Shard> EncodeTable(const v1::Table& table, const v1::ReadOptions& options) {
-  EMFOLD_RETURN_IF_ERROR(CheckReadOptions(options));
-  EMFOLD_ASSIGN_OR_RETURN(const ColumnList columns, ColumnsOf(table));
-  TableBuilder builder(columns, options);
-  EMFOLD_RETURN_IF_ERROR(AddBatch(table, columns, builder));
-  SchemaInfo schema;
-  schema.set_rows(builder.rows());
-  *schema.mutable_options() = options;
-  for (int j = 0; j < std::ssize(builder.columns()); ++j) {
-    builder.columns()[j].ResolveLabels(/*are_wanted=*/true);
-    ColumnInfo column = builder.Describe(j);
-    ForEachCell(column, [](v1::Cell& cell) { cell.clear_line(); });
-    *schema.add_columns() = std::move(column);
-  }
-  EMFOLD_RETURN_IF_ERROR(ResolveOrdering(schema).status());
-  Command::Pieces pieces;
-  pieces.add_pieces()->set_rows(builder.rows());
-  const Schema draft(std::move(schema));
-  SingleRankTransport alone;
-  return Repartition(alone, draft, std::move(builder).Finish(draft), pieces);
-}
 
 absl::StatusOr<v1::ScoreRowsResponse> ScoreTable(
     const Distribution& distribution, const v1::Table& table, const v1::ReadOptions& read_options,

@@ -7,13 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "emfold/v1/model.pb.h"
-#include "worker/data/shard.h"
 #include "worker/model/compiled/distribution.h"
 
 namespace emfold {
-
-// Does a whole load of the table in one call.
-absl::StatusOr<Shard> EncodeTable(const v1::Table& table, const v1::ReadOptions& options);
 
 // Returns each row's results under the distribution. Before each stage, `make_room` is told the
 // total memory that the call will then take, up to the sending of its response.

@@ -12,7 +12,7 @@
 #include "server/load/score_table.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/raw_request.h"
-#include "server/store/files/model_file.h"
+#include "worker/model/file/model_file.h"
 #include "worker/model/results/sampler.h"
 
 namespace emfold {

@@ -1,4 +1,4 @@
-#include "server/store/files/model_file.h"
+#include "worker/model/file/model_file.h"
 
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/model_text.h"

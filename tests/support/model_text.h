@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "server/store/files/model_file.h"
+#include "worker/model/file/model_file.h"
 
 namespace emfold {
 

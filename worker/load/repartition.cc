@@ -34,12 +34,8 @@ Arrangement ArrangeRows(Transport& transport, const ShufflePlan::Runs& places, i
     for (const Range run : places[rank])
       AddRun(run.Intersect(own).Shifted(-own.begin), received[rank]);
   }
-  const Range chunks = chunking.ChunksOf(transport.rank(), transport.ranks());
-  OwnChunks own_chunks = {.first = chunks.begin, .edges = {}};
-  for (int64_t chunk = chunks.begin; chunk <= chunks.end; ++chunk)
-    own_chunks.edges.push_back(chunking.FirstStepOf(chunk));
   return {.shuffle = {transport, std::move(sent), std::move(received)},
-          .chunks = std::move(own_chunks),
+          .chunks = ChunksOfFlatRows(rows, transport.rank(), transport.ranks()),
           .observations = rows};
 }
 
@@ -158,30 +154,40 @@ void NoteVaryingColumns(Transport& transport, const EncodedRows& rows, const Sha
   }
 }
 
-int64_t CountEmptyRows(Transport& transport, const Schema& schema, const EncodedRows& rows) {
-  const auto is_complete = [](const ColumnInfo& info) {
-    return !info.column().has_list() && info.column().missing_cells() == 0;
-  };
-  if (schema.is_grouped() || schema.info().rules().counts_empty_rows() ||
-      std::ranges::any_of(schema.info().columns(), is_complete))
-    return 0;
-  const int64_t count =
-      SumOverRanks(transport, std::ranges::count(FindEmptyRows(schema, rows), 1)).total;
-  return count == schema.rows() ? 0 : count;
-}
-
 Shard Assemble(Transport& transport, const Schema& draft, EncodedRows rows,
                Arrangement arrangement) {
   rows = MoveRows(transport, draft, arrangement.shuffle, std::move(rows));
   SchemaInfo schema = draft.info();
   schema.set_observations(arrangement.observations);
-  schema.set_empty_rows(CountEmptyRows(transport, draft, rows));
+  schema.set_empty_rows(CountEmptyRows(draft, [&] {
+    return SumOverRanks(transport, std::ranges::count(FindEmptyRows(draft, rows), 1)).total;
+  }));
   if (draft.is_grouped()) NoteVaryingColumns(transport, rows, arrangement.groups, schema);
   return {std::make_shared<Schema>(std::move(schema)), std::move(arrangement.chunks),
           std::move(rows), std::move(arrangement.groups)};
 }
 
 }  // namespace
+
+OwnChunks ChunksOfFlatRows(int64_t rows, int rank, int ranks) {
+  const Chunking chunking(rows);
+  const Range chunks = chunking.ChunksOf(rank, ranks);
+  OwnChunks own = {.first = chunks.begin, .edges = {}};
+  for (int64_t chunk = chunks.begin; chunk <= chunks.end; ++chunk)
+    own.edges.push_back(chunking.FirstStepOf(chunk));
+  return own;
+}
+
+int64_t CountEmptyRows(const Schema& schema, absl::FunctionRef<int64_t()> count_all) {
+  const auto is_complete = [](const ColumnInfo& info) {
+    return !info.column().has_list() && info.column().missing_cells() == 0;
+  };
+  if (schema.is_grouped() || schema.info().rules().counts_empty_rows() ||
+      std::ranges::any_of(schema.info().columns(), is_complete))
+    return 0;
+  const int64_t count = count_all();
+  return count == schema.rows() ? 0 : count;
+}
 
 Shard Repartition(Transport& transport, const Schema& draft, EncodedRows rows,
                   const Command::Pieces& pieces) {

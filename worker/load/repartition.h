@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "worker/comm/transport.h"
 #include "worker/data/shard.h"
@@ -27,6 +28,13 @@ Shard RepartitionEncoded(Transport& transport, SchemaInfo schema, EncodedRows ro
 
 // Whether each row is an observation of one step.
 inline bool IsFlat(const Schema& schema) { return !schema.is_grouped() && schema.lists().empty(); }
+
+// The chunks that a rank owns of a flat dataset.
+OwnChunks ChunksOfFlatRows(int64_t rows, int rank, int ranks);
+
+// Returns SchemaInfo::empty_rows. `count_all` counts what FindEmptyRows finds in the whole dataset,
+// and is called only if the schema allows such rows.
+int64_t CountEmptyRows(const Schema& schema, absl::FunctionRef<int64_t()> count_all);
 
 // RepartitionEncoded for a flat schema, which takes almost no extra memory. `places` are the
 // positions of this rank's rows in the new dataset. `file_rows` are their positions in the file,

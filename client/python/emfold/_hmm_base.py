@@ -119,7 +119,8 @@ class BaseHMM(BaseEstimator, ABC):  # type: ignore[misc]
 
     def score(self, X: Any, lengths: Any = None) -> float:
         """The total log-likelihood."""
-        return self.model_.score(self._data(X, lengths), group_by=_SEQUENCE)
+        data = self._data(X, lengths)
+        return self._model_for_scoring().score(data, group_by=_SEQUENCE)
 
     def score_samples(self, X: Any, lengths: Any = None) -> tuple[float, Array]:
         """The total log-likelihood, and each step's posteriors."""
@@ -127,8 +128,8 @@ class BaseHMM(BaseEstimator, ABC):  # type: ignore[misc]
 
     def predict_proba(self, X: Any, lengths: Any = None) -> Array:
         """They are NaN in a sequence that is impossible."""
-        posteriors = self.model_.predict_proba(self._data(X, lengths), group_by=_SEQUENCE)
-        return _plain_em.undefined_if_impossible(posteriors)
+        data = self._data(X, lengths)
+        return _plain_em.posteriors_of(self._model_for_scoring(), data, group_by=_SEQUENCE)
 
     def predict(self, X: Any, lengths: Any = None) -> Array:
         if self._algorithm(None) == "map":
@@ -144,15 +145,7 @@ class BaseHMM(BaseEstimator, ABC):  # type: ignore[misc]
             return float(posteriors.max(axis=1).sum()), posteriors.argmax(axis=1)
         data = self._data(X, lengths)
         states, is_possible = self._viterbi(data)
-        if not is_possible:
-            return -math.inf, states
-        # With every state known, a fit's objective is the joint probability.
-        labelled = Model(
-            self._document(is_for_fit=False)
-            | {"labels": [str(k) for k in range(self.n_components)]}
-        )
-        with _plain_em.resident(data, labels=states, group_by=_SEQUENCE) as resident:
-            return float(resident.fit(labelled, max_iterations=0).history["objective"][-1]), states
+        return self._log_probability_of_path(data, states) if is_possible else -math.inf, states
 
     def sample(
         self, n_samples: int = 1, random_state: Any = None, currstate: int | None = None
@@ -230,9 +223,25 @@ class BaseHMM(BaseEstimator, ABC):  # type: ignore[misc]
         self._check_against_attributes(rows)
         return _sequences(rows, lengths)
 
+    def _model_for_scoring(self) -> Model:
+        settings = ("n_components", "n_features", "covariance_type")
+        return _plain_em.model_for_scoring(self, [*self._LETTERS.values()], settings)
+
+    def _log_probability_of_path(self, data: dict[str, Any], states: Array) -> float:
+        """The log of p(rows, states): the starts, the transitions, and each state's own rows."""
+        document = self._document(is_for_fit=False)
+        is_first = np.diff(data[_SEQUENCE], prepend=-1) != 0
+        moves = document["transitions"][np.roll(states, 1), states]
+        total = np.log(np.where(is_first, document["initial"][states], moves)).sum()
+        for k in np.unique(states):
+            is_own = states == k
+            own = {name: cells[is_own] for name, cells in data.items() if name != _SEQUENCE}
+            total += Model(document["states"][k]).score(own)
+        return float(total)
+
     def _viterbi(self, data: dict[str, Any]) -> tuple[Array, bool]:
         """The path, and whether it is possible. If none is, it has the fewest impossible steps."""
-        states = np.asarray(self.model_.predict(data, group_by=_SEQUENCE))
+        states = np.asarray(self._model_for_scoring().predict(data, group_by=_SEQUENCE))
         if (states >= 0).all():
             return states, True
         near = {

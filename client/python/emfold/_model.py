@@ -5,27 +5,28 @@ import json
 import math
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 from google.protobuf.message import Message
 from typing_extensions import Unpack
 
-from emfold import _forecast, _imputing, _options, _plain_summary, _restoring
+from emfold import _forecast, _imputing, _local, _options, _plain_summary, _restoring
 from emfold._columns import Array, ColumnType, decode, for_caller
 from emfold._connection import Connection, FilePath, default_connection
 from emfold._dataset import Dataset, Input, Shape, prepare
 from emfold._errors import EmfoldError, InputError, UnavailableError, warn
 from emfold._following import Follower
-from emfold._frames import Mappings
+from emfold._frames import Mappings, NumPy
 from emfold._grouping import KEYWORDS, Grouping
 from emfold._nodes import Node, count_of, covariates_of, depth_of, flatten, leaves, outline
 from emfold._scores import Scores
-from emfold._sources import Source, paths_in
-from emfold._stored import StoredModel
+from emfold._sources import Origin, Source, paths_in
+from emfold._stored import StoredModel, score_here
 from emfold._summary import Paragraph, Summary, blocks_of
 from emfold.v1 import fit_pb2, histogram_pb2, job_pb2, model_pb2, summary_pb2
 
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 R = TypeVar("R", bound=Message)
+
+_SHAPE_OF_MATRIX = Shape(Origin(NumPy()))
 
 
 class Model:
@@ -49,7 +52,7 @@ class Model:
     _kept_plots: summary_pb2.Summary | None = None
 
     def __init__(self, document: Mapping[str, Any] | str | bytes) -> None:
-        """From the contents of a model.json. The service checks them on first use."""
+        """From the contents of a model.json. They are checked on first use."""
         if isinstance(document, Mapping):
             document = json.dumps(
                 {"format": "emfold-model", "version": 1, **document},
@@ -122,15 +125,15 @@ class Model:
 
     def predict(self, data: Any, **options: Unpack[_options.ScoreOptions]) -> Any:
         """Each observation's likeliest component, or an HMM's Viterbi path. -1 is impossible."""
-        return self._scores(data, options).components()
+        return self._scores(data, options, fields=["component"]).components()
 
     def predict_proba(self, data: Any, **options: Unpack[_options.ScoreOptions]) -> Any:
         """The posteriors of each observation, or under an HMM of each step."""
-        return self._scores(data, options).posteriors()
+        return self._scores(data, options, fields=["posteriors"]).posteriors()
 
     def score_samples(self, data: Any, **options: Unpack[_options.ScoreOptions]) -> Any:
         """Each observation's log-density, or under an HMM each step's given the earlier ones."""
-        return self._scores(data, options).log_densities()
+        return self._scores(data, options, fields=["log_density"]).log_densities()
 
     def score_rows(
         self,
@@ -154,7 +157,7 @@ class Model:
     ) -> float:
         """The total log-likelihood, which is -inf if any observation is impossible."""
         _options.check(options, _options.JobOptions)
-        totals, _ = self._stored.run_score(self._input(data, options, weights), options, None)
+        totals = self._stored.score_total(self._input(data, options, weights), options)
         return totals.log_likelihood if totals.HasField("log_likelihood") else -math.inf
 
     def impute(self, data: Any, **options: Unpack[_options.JobOptions]) -> Any:
@@ -377,11 +380,30 @@ class Model:
         options: Mapping[str, object],
         keep: Sequence[str] = (),
         expected: Sequence[str] = (),
+        fields: Collection[str] = (),
     ) -> Scores:
+        is_plain = not options and not keep and not expected and self._reads_whole_matrix(data)
+        if is_plain and (scorer := self._stored.local_scorer()) is not None:
+            return score_here(scorer, _local.request_for_matrix(data), _SHAPE_OF_MATRIX, fields)
         _options.check(options, _options.ScoreOptions)
         return self._stored.score_rows(
-            self._input(data, options, keep=keep), options, self.n_components, keep, expected
+            self._input(data, options, keep=keep), options, self.n_components, keep, expected, fields
         )
+
+    def _reads_whole_matrix(self, data: Any) -> bool:
+        """Whether the data is an array of doubles with just its columns, and needs no preparing."""
+        return (
+            type(data) is np.ndarray
+            and data.shape[1:] == (self._width_of_matrix,)
+            and data.dtype == float
+            and len(data) > 0
+        )
+
+    @cached_property
+    def _width_of_matrix(self) -> int | None:
+        """How many columns it has, if they are x0, x1 and so on, and its rows are not grouped."""
+        names = {f"x{j}" for j in range(len(self.columns))}
+        return len(names) if set(self.columns) == names and not self._usual.keywords else None
 
     def _submit_update(
         self, connection: Connection, rows: Input, name: str, options: Mapping[str, object]

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -37,6 +38,8 @@ _LONGEST_LEG = 90_000
 _HARD_VARIANCE = 1e-8
 _K_MEANS_TOLERANCE = 1e-4
 _K_MEANS_ITERATIONS = 300
+# Not in the estimators, because scikit-learn requires that predicting leaves them unchanged.
+_models_for_scoring: WeakKeyDictionary[Any, tuple[list[Any], Model]] = WeakKeyDictionary()
 
 
 def names_of(count: int) -> list[str]:
@@ -67,9 +70,27 @@ def normalised(name: str, probabilities: Array) -> Array:
     return np.asarray(probabilities / sums)
 
 
-def undefined_if_impossible(posteriors: Array) -> Array:
-    """The originals give NaN where the service gives a row of zeros."""
-    return np.where(posteriors.any(axis=1, keepdims=True), posteriors, np.nan)
+def posteriors_of(model: Model, data: Any, **options: object) -> Array:
+    """The originals give NaN for an impossible row, where a Model gives zeros."""
+    scores = model._scores(data, options, fields=["component", "posteriors"])
+    posteriors: Array = scores.posteriors()
+    posteriors[scores.components() < 0] = np.nan
+    return posteriors
+
+
+def model_for_scoring(estimator: Any, arrays: Sequence[str], settings: Sequence[str]) -> Model:
+    """The estimator's `model_`, which is made and compiled again only if these attributes change.
+
+    Users edit the arrays in place, so their cells are compared.
+    """
+    state = [getattr(estimator, name, None) for name in settings]
+    for name in arrays:
+        array = np.asarray(getattr(estimator, name, None), dtype=float)
+        state += array.shape, array.tobytes()
+    known = _models_for_scoring.get(estimator)
+    if known is None or known[0] != state:
+        known = _models_for_scoring[estimator] = state, estimator.model_
+    return known[1]
 
 
 def few_distinct(rows: Array, weights: Array | None, count: int) -> tuple[Array, Array] | None:

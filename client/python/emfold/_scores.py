@@ -1,7 +1,7 @@
 """Converts the per-row results of scoring to the library and the index of the caller's data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -28,12 +28,16 @@ def fetch(connection: Connection, job: str) -> list[Rows]:
 class Scores:
     parts: Sequence[Rows]
     shape: Shape
+    # Fields of the rows that came as arrays, and are not in the parts.
+    arrays: Mapping[str, Array] = field(default_factory=dict)
 
     @property
     def origin(self) -> Origin:
         return self.shape.origin
 
     def joined(self, name: str, dtype: type) -> Array:
+        if name in self.arrays:
+            return self.arrays[name]
         return np.concatenate([np.asarray(getattr(part, name), dtype=dtype) for part in self.parts])
 
     @cached_property

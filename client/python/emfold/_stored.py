@@ -1,18 +1,19 @@
 """The text of a model.json, and the requests that use it.
 
 `StoredModel` imports the text into any service that lacks it. That is how a `Model` can be pickled,
-and can outlive the service that fitted it.
+and can outlive the service that fitted it. It scores data in memory with no service at all, unless
+the package was installed without the programs.
 """
 
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import islice
 from typing import TypeVar
 
-from emfold import _options, _scores
-from emfold._columns import batches
+from emfold import _local, _native, _options, _scores
+from emfold._columns import Columns, batches
 from emfold._connection import MAX_MESSAGE_BYTES, Connection, default_connection
-from emfold._dataset import Dataset, Input
+from emfold._dataset import Dataset, Input, Shape
 from emfold._errors import NotFoundError, warn
 from emfold._following import Follower, submit
 from emfold._sources import Source
@@ -29,6 +30,7 @@ class StoredModel:
         self.text = text
         self.home = home
         self._ids: weakref.WeakKeyDictionary[Connection, str] = weakref.WeakKeyDictionary()
+        self._scorer: _local.LocalScorer | None = None
         if home is not None and key:
             self._ids[home] = key
 
@@ -69,6 +71,21 @@ class StoredModel:
             request.weight_column = rows.weights
             return Follower(connection, self.use(connection, with_model))
 
+    def local_scorer(self) -> _local.LocalScorer | None:
+        if self._scorer is None and (library := _native.library()) is not None:
+            self._scorer = _local.LocalScorer(library, self.text)
+        return self._scorer
+
+    def score_total(self, rows: Input, options: Mapping[str, object]) -> job_pb2.ScoreResult:
+        columns = _columns_to_score_here(rows, options)
+        if columns is None or (scorer := self.local_scorer()) is None:
+            return self.run_score(rows, options, None)[0]
+        request = _local.request_for_table(columns, rows.options, weights=rows.weights)
+        result = scorer.score_total(request)
+        for warning in result.warnings:
+            warn(warning)
+        return result
+
     def run_score(
         self, rows: Input, options: Mapping[str, object], wanted: model_pb2.ScoreOptions | None
     ) -> tuple[job_pb2.ScoreResult, Sequence[model_pb2.ScoredRows]]:
@@ -94,13 +111,22 @@ class StoredModel:
         components: int,
         keep: Sequence[str] = (),
         expected: Sequence[str] = (),
+        fields: Collection[str] = (),
     ) -> _scores.Scores:
+        """With `fields`, the results may have only those of ScoredRows."""
         wanted = _options.score_options(options)
         wanted.keep_columns.extend(keep)
         wanted.expected_columns.extend(expected)
         if isinstance(rows.rows, Source):
             rows.options.keep_spellings.extend(keep)
             rows.options.optional_columns.extend(expected)
+            columns = _columns_to_score_here(rows, options)
+            if columns is not None and (scorer := self.local_scorer()) is not None:
+                has_lists = any(column.lengths is not None for column in columns.values())
+                # The steps of lists find their place in the index by their ids.
+                needs_ids = has_lists and rows.origin.index is not None
+                request = _local.request_for_table(columns, rows.options, wanted)
+                return score_here(scorer, request, rows.shape(), () if needs_ids else fields)
             if (at_once := self._score_at_once(rows.rows, wanted, components)) is not None:
                 for warning in at_once.warnings:
                     warn(warning)
@@ -137,3 +163,19 @@ class StoredModel:
         except NotFoundError:
             return False
         return True
+
+
+def score_here(
+    scorer: _local.LocalScorer, request: _native.Request, shape: Shape, fields: Collection[str]
+) -> _scores.Scores:
+    parts, arrays, warnings = scorer.score_rows(request, fields)
+    for warning in warnings:
+        warn(warning)
+    return _scores.Scores(parts, shape, arrays)
+
+
+def _columns_to_score_here(rows: Input, options: Mapping[str, object]) -> Columns | None:
+    """None for files and datasets, and if a priority or a deadline asks for a job."""
+    if isinstance(rows.rows, Dataset) or _options.given(options, _options.Scheduling):
+        return None
+    return rows.rows.columns

@@ -1,6 +1,8 @@
 """scikit-learn's GaussianMixture, fitted by emfold."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any
 
@@ -175,13 +177,16 @@ class GaussianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         """A row that is impossible under every component goes to the first."""
-        return np.asarray(np.maximum(self.model_.predict(self._check_rows(X)), 0))
+        components = self._for_each_row(Model.predict, X)
+        return np.maximum(components, 0, out=components)
 
     def predict_proba(self, X: Any) -> Array:
-        return _plain_em.undefined_if_impossible(self.model_.predict_proba(self._check_rows(X)))
+        return self._for_each_row(_plain_em.posteriors_of, X)
 
     def score_samples(self, X: Any) -> Array:
-        return np.asarray(self.model_.score_samples(self._check_rows(X)) + self._log_of_weights())
+        log_densities = self._for_each_row(Model.score_samples, X)
+        log_densities += self._log_of_weights()
+        return log_densities
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The mean log-likelihood of a row."""
@@ -226,6 +231,19 @@ class GaussianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
                 self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan", **checks
             )
         )
+
+    def _model_for_scoring(self) -> Model:
+        arrays = ("weights_", "means_", "covariances_", "precisions_cholesky_")
+        return _plain_em.model_for_scoring(self, arrays, ("covariance_type", "reg_covar"))
+
+    def _for_each_row(self, score: Callable[[Model, Array], Array], X: Any) -> Array:
+        """scikit-learn's checks take longer than scoring a row, so a plain array is tried first."""
+        model = self._model_for_scoring()
+        if model._reads_whole_matrix(X) and not hasattr(self, "feature_names_in_"):
+            # The checks then give the error in scikit-learn's words.
+            with suppress(InputError):
+                return score(model, X)
+        return score(model, self._check_rows(X))
 
     def _given_values(self, size: int) -> list[Array | None]:
         """The weights, the means and the covariances to start from."""
@@ -280,7 +298,7 @@ class GaussianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     def _log_of_weights(self) -> float:
         """What scikit-learn's log-densities gain from weights that do not add up to 1."""
-        return math.log(np.sum(self.weights_, dtype=float))
+        return math.log(np.asarray(self.weights_, dtype=float).sum())
 
     def _with_start_on_few_rows(
         self, given: list[Array | None], X: Array, weights: Array | None
@@ -352,7 +370,7 @@ class GaussianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     def _log_likelihood(self, X: Any, sample_weight: Any) -> tuple[float, float]:
         """The total, and the weighted count of rows."""
-        model, X = self.model_, self._check_rows(X)
+        model, X = self._model_for_scoring(), self._check_rows(X)
         weights = _check_weights(sample_weight, len(X))
         rows = len(X) if weights is None else float(weights.sum())
         return model.score(X, weights=weights) + rows * self._log_of_weights(), rows

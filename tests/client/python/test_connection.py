@@ -109,9 +109,9 @@ def test_passing_work_leaves_nothing_on_a_service(running, birds):
 
         before = held()
         copy = ef.Model(model.to_dict())
-        assert copy.score(birds) == model.log_likelihood
+        assert copy.score(birds, priority=1) == model.log_likelihood
         with pytest.raises(ef.InputError):
-            copy.score(birds.assign(bill_depth="deep"))
+            copy.score(birds.assign(bill_depth="deep"), priority=1)
         assert held() == (*before[:2], before[2] + 1)
         del copy
         gc.collect()
@@ -168,7 +168,7 @@ def test_a_private_service_that_dies_is_replaced(birds):
     (rank,) = (each for each in ranks_below(os.getpid()) if f"--listen={address}" in each.cmdline())
     rank.kill()
     wait_until(lambda: not model._stored.home.is_open())
-    assert model.score(birds) == model.log_likelihood
+    assert model.score(birds, priority=1) == model.log_likelihood
 
 
 def test_missing_programs_and_services_say_what_to_do(monkeypatch):

@@ -1,6 +1,7 @@
 #include "worker/model/results/result_lines.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
@@ -25,6 +26,24 @@ v1::ScoredRows::Status StatusOf(int component, uint8_t mark) {
   return mark == 0 ? v1::ScoredRows::STATUS_OK : v1::ScoredRows::STATUS_UNSEEN_CATEGORY;
 }
 
+// These two move a row's posteriors at once. One by one, that would take longer than computing
+// them.
+void AppendPosteriors(ConstTile posteriors, int row, bool is_possible, std::string& bytes) {
+  const size_t start = bytes.size();
+  bytes.append(posteriors.lines * sizeof(double), '\0');
+  if (!is_possible) return;
+  char* const first = &bytes[start];
+  for (int k = 0; k < posteriors.lines; ++k)
+    std::memcpy(first + (k * sizeof(double)), &posteriors[k][row], sizeof(double));
+}
+
+void TakePosteriors(absl::string_view& bytes, int count, v1::ScoredRows& rows) {
+  google::protobuf::RepeatedField<double>& posteriors = *rows.mutable_posteriors();
+  posteriors.Reserve(posteriors.size() + count);
+  std::memcpy(posteriors.AddNAlreadyReserved(count), bytes.data(), count * sizeof(double));
+  bytes.remove_prefix(count * sizeof(double));
+}
+
 }  // namespace
 
 void ResultLines::AddScore(int64_t position, const Score& score, ConstTile posteriors, int row) {
@@ -35,8 +54,7 @@ void ResultLines::AddScore(int64_t position, const Score& score, ConstTile poste
   // The byte is 1 for an unseen label, and above that the status of a skipped row.
   const int unseen = score.has_unseen_label ? 1 : 0;
   AppendRaw(static_cast<uint8_t>(is_skipped ? int{score.skipped} : unseen), lines.bytes);
-  for (int k = 0; k < posteriors.lines; ++k)
-    AppendRaw(component < 0 ? 0 : posteriors[k][row], lines.bytes);
+  AppendPosteriors(posteriors, row, /*is_possible=*/component >= 0, lines.bytes);
   lines.bytes.append(score.id.data(), score.id.size());
   EndLine(position);
 }
@@ -155,7 +173,7 @@ void ResultFormat::DecodeScore(absl::string_view line, v1::ScoredRows& rows) con
   const auto component = ConsumeRaw<int32_t>(line);
   rows.add_component(component);
   rows.add_status(StatusOf(component, ConsumeRaw<uint8_t>(line)));
-  for (int k = 0; k < header_.components(); ++k) rows.add_posteriors(ConsumeRaw<double>(line));
+  TakePosteriors(line, header_.components(), rows);
   if (!header_.id_column().empty()) rows.add_ids(std::string(line));
 }
 

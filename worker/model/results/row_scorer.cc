@@ -46,6 +46,12 @@ RowScorer::RowScorer(const BoundModel& bound, std::span<const double> parameters
     kept_columns_.push_back(bound.shard().schema().IndexOf(column));
 }
 
+void RowScorer::LimitTo(Range chunks) {
+  const OwnChunks& own = evaluator_.bound().shard().chunks();
+  observations_left_ = {.begin = own.ObservationsOf(chunks.begin).begin,
+                        .end = own.ObservationsOf(chunks.end - 1).end};
+}
+
 // Adds, for each column of --keep, the first cell in these rows that is not missing. Then adds
 // the cells of --expected for `result`, which is an observation or a step.
 void RowScorer::AddKeptCells(Range rows, int64_t result, ResultLines& results) const {

@@ -1,6 +1,6 @@
 // Produces the result for each row of a shard, a batch at a time. The result is a log-density with
 // posteriors, or for an hmm those of each step, or the row with its missing cells filled in. Each
-// rank has one for a score job, and ScoreTable has one for a ScoreRows call.
+// rank has one for a score job, ScoreTable one for a call, and LocalScorer one for each thread.
 #ifndef EMFOLD_WORKER_MODEL_RESULTS_ROW_SCORER_H_
 #define EMFOLD_WORKER_MODEL_RESULTS_ROW_SCORER_H_
 
@@ -24,6 +24,9 @@ class RowScorer {
   // The options must have passed ResultFormat::Of. The arrays must outlive it.
   RowScorer(const BoundModel& bound, std::span<const double> parameters,
             std::span<const double> coefficients, v1::ScoreOptions options);
+
+  // Leaves out all but these chunks of the shard, which must not be none. Call it before Next.
+  void LimitTo(Range chunks);
 
   static constexpr int64_t kBatchBytes = int64_t{1} << 20U;
 

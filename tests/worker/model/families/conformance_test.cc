@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "server/load/score_table.h"
-#include "server/store/files/model_file.h"
 #include "tests/support/fitting.h"
 #include "tests/support/model_text.h"
 #include "tests/support/ok.h"
@@ -17,8 +16,10 @@
 #include "worker/model/combinators/registry.h"
 #include "worker/model/compiled/free_coordinates.h"
 #include "worker/model/compiled/spread.h"
+#include "worker/model/file/model_file.h"
 #include "worker/model/node/continuous.h"
 #include "worker/model/node/walk.h"
+#include "worker/scoring/encode_table.h"
 
 namespace emfold {
 namespace {

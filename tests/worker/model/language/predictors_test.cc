@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "server/store/files/model_file.h"
+#include "worker/model/file/model_file.h"
 #include "tests/support/model_text.h"
 #include "tests/support/ok.h"
 #include "worker/model/language/expand.h"

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "server/store/files/model_file.h"
 #include "tests/support/model_text.h"
 #include "tests/support/ok.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/file/model_file.h"
 #include "worker/model/language/expand.h"
 #include "worker/model/language/parser.h"
 #include "worker/model/language/summary.h"

@@ -1,4 +1,4 @@
-#include "server/store/files/model_file.h"
+#include "worker/model/file/model_file.h"
 
 #include <string>
 #include <utility>

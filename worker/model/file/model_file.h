@@ -3,8 +3,8 @@
 //
 // A node's keys are its family's parameters and the rows of the table of settings, so a new family
 // or setting needs no code here. Version 1 is released: every later emfold must read it.
-#ifndef EMFOLD_SERVER_STORE_FILES_MODEL_FILE_H_
-#define EMFOLD_SERVER_STORE_FILES_MODEL_FILE_H_
+#ifndef EMFOLD_WORKER_MODEL_FILE_MODEL_FILE_H_
+#define EMFOLD_WORKER_MODEL_FILE_MODEL_FILE_H_
 
 #include <cstdint>
 #include <string>
@@ -45,4 +45,4 @@ int64_t BytesToReadModelFile(absl::string_view part);
 
 }  // namespace emfold
 
-#endif  // EMFOLD_SERVER_STORE_FILES_MODEL_FILE_H_
+#endif  // EMFOLD_WORKER_MODEL_FILE_MODEL_FILE_H_

@@ -1,4 +1,4 @@
-#include "server/store/files/model_file.h"
+#include "worker/model/file/model_file.h"
 
 #include <algorithm>
 #include <array>
@@ -11,8 +11,8 @@
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/suggestion.h"
 #include "proto/cpp/support/text.h"
-#include "server/store/files/fitted_data_json.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/file/fitted_data_json.h"
 #include "worker/model/language/hints.h"
 #include "worker/model/language/limits.h"
 #include "worker/model/node/predictors.h"

@@ -9,9 +9,9 @@
 #include "absl/strings/str_replace.h"
 #include "nlohmann/json.hpp"
 #include "proto/cpp/support/text.h"
-#include "server/store/files/fitted_data_json.h"
-#include "server/store/files/model_file.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/file/fitted_data_json.h"
+#include "worker/model/file/model_file.h"
 #include "worker/model/node/predictors.h"
 #include "worker/model/node/setting.h"
 

@@ -1,4 +1,4 @@
-#include "server/store/files/fitted_data_json.h"
+#include "worker/model/file/fitted_data_json.h"
 
 #include <array>
 #include <string>
