@@ -31,6 +31,11 @@ void AddTraces(const v1::ModelSpec& model, const Names& columns, v1::Section& se
 void AddTransitions(const v1::ModelSpec& model, const Names& components, int max_side,
                     v1::Section& section);
 
+// curves.cc: what the nodes with predictors predict. The second adds to the charts of AddPairs, and
+// turns each so that the predicted column is upright.
+void AddCurves(const v1::ModelSpec& model, v1::Section& section);
+void AddCurvesToPairs(const v1::ModelSpec& model, v1::Section& pairs);
+
 // search_blocks.cc: how the fit went.
 void AddCandidateTable(const v1::FitResult& fit, v1::Section& section);
 void AddCandidateChart(const v1::FitResult& fit, v1::Section& section);

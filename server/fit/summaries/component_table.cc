@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "proto/cpp/support/spec.h"
 #include "server/fit/summaries/blocks.h"
+#include "server/fit/summaries/linear_predictors.h"
 #include "server/fit/summaries/roles.h"
 
 namespace emfold {
@@ -23,6 +24,9 @@ constexpr int kMaxRows = 48;
 constexpr size_t kMaxLabels = 6;
 constexpr size_t kLabelsListed = 3;
 constexpr size_t kWordsListed = 8;
+// A factor with more coefficients than this lists only its first few.
+constexpr int kMaxLevels = 12;
+constexpr int kLevelsListed = 3;
 
 Cell Rounded(double value) {
   // A large value, such as a timestamp, differs from its neighbours only in its last digits.
@@ -93,17 +97,19 @@ class TableWriter {
         AddComponent(node, k, inner, inner + FirstColumn(node));
       }
     } else if (!node.children().empty()) {
-      for (const v1::Parameter& parameter : node.parameters())
-        Set(subject, parameter.name(), Probability(parameter.values(0)));
+      // A gate's probability is its first parameter.
+      if (!node.parameters().empty())
+        Set(subject, node.parameters(0).name(), Probability(node.parameters(0).values(0)));
+      if (roles.slopes != nullptr) AddTerms(LinearPredictors(node), 0, subject + " logit of zero");
       for (const v1::ModelSpec& child : node.children()) AddNode(child, prefix);
     } else if (roles.transitions != nullptr) {
       AddChain(node, roles, subject);
     } else if (roles.slopes != nullptr) {
-      AddRegression(node, roles, subject);
+      AddRegression(node, roles, prefix);
     } else if (roles.label_probabilities != nullptr) {
       AddLabels(node, roles, 0, subject);
     } else {
-      AddColumns(node, roles, prefix);
+      for (int j = 0; j < node.columns_size(); ++j) AddColumn(node, roles, j, prefix);
     }
   }
 
@@ -122,6 +128,7 @@ class TableWriter {
     set(roles.weight_name, Probability(roles.weights->values(k)));
     for (int to = 0; roles.has_states() && to < std::min(roles.components(), kMaxComponents); ++to)
       set(absl::StrCat("then ", to), Probability(RowOf(*roles.transitions, k)[to]));
+    if (roles.slopes != nullptr) AddLogits(node, roles, k, subject);
     if (roles.has_topics()) {
       AddLabels(node, roles, k, prefix + FirstColumn(node));
     } else {
@@ -129,25 +136,54 @@ class TableWriter {
     }
   }
 
-  void AddColumns(const v1::ModelSpec& node, const Roles& roles, const std::string& prefix) {
-    for (int j = 0; j < node.columns_size(); ++j) {
-      for (const v1::Parameter& parameter : node.parameters()) {
-        if (parameter.shape_size() == 2 && parameter.shape(1) > 1) table_.set_is_partial(true);
-        // One column's entry in a covariance is its variance.
-        Set(prefix + node.columns(j).name(),
-            &parameter == roles.variance ? "variance" : parameter.name(),
-            Rounded(ValueForColumn(parameter, j)));
-      }
+  void AddColumn(const v1::ModelSpec& node, const Roles& roles, int j, const std::string& prefix) {
+    for (const v1::Parameter* parameter : roles.plain) {
+      if (parameter->shape_size() == 2 && parameter->shape(1) > 1) table_.set_is_partial(true);
+      // One column's entry in a covariance is its variance.
+      Set(prefix + node.columns(j).name(),
+          parameter == roles.variance ? "variance" : parameter->name(),
+          Rounded(ValueForColumn(*parameter, j)));
     }
   }
 
-  void AddRegression(const v1::ModelSpec& node, const Roles& roles, const std::string& subject) {
-    for (const v1::Parameter& parameter : node.parameters()) {
-      if (&parameter == roles.slopes) {
-        for (int j = 1; j < node.columns_size(); ++j)
-          Set(subject, "* " + node.columns(j).name(), Rounded(parameter.values(j - 1)));
-      } else if (parameter.shape().empty()) {
-        Set(subject, parameter.name(), Rounded(parameter.values(0)));
+  void AddRegression(const v1::ModelSpec& node, const Roles& roles, const std::string& prefix) {
+    const LinearPredictors linear(node);
+    if (!roles.has_reference) {
+      for (int j = 0; j < linear.outputs(); ++j) {
+        AddTerms(linear, j, prefix + node.columns(j).name());
+        AddColumn(node, roles, j, prefix);
+      }
+      return;
+    }
+    for (int label = 1; label < std::min(linear.outputs(), kMaxRows); ++label) {
+      AddTerms(linear, label,
+               absl::StrCat(prefix, FirstColumn(node), " logit ", node.categories(label), " vs ",
+                            node.categories(0)));
+    }
+  }
+
+  // The logit of component k's weight, or those of the transitions from state k.
+  void AddLogits(const v1::ModelSpec& node, const Roles& roles, int k, const std::string& subject) {
+    const LinearPredictors linear(node);
+    const std::string start = subject.empty() ? "logit" : subject + " logit";
+    const int count = roles.components();
+    if (roles.has_states()) {
+      for (int to = 1; to < std::min(count, kMaxComponents); ++to)
+        AddTerms(linear, (k * count) + to, absl::StrCat(start, " then ", to, " vs 0"));
+    } else if (k > 0 || subject.empty()) {
+      // The top-level reference keeps its zeros, which put these rows beside the weights.
+      AddTerms(linear, k, start + " vs 0");
+    }
+  }
+
+  void AddTerms(const LinearPredictors& linear, int output, const std::string& subject) {
+    Set(subject, "intercept", Rounded(linear.Intercept(output)));
+    for (int j = 0; j < std::ssize(linear.terms()); ++j) {
+      const LinearPredictors::Term& term = linear.terms()[j];
+      if (term.terms_of_factor > kMaxLevels && term.position >= kLevelsListed) {
+        table_.set_is_partial(true);
+      } else {
+        Set(subject, "* " + term.name, Rounded(linear.Coefficient(j, output)));
       }
     }
   }

@@ -51,6 +51,8 @@ Sources FindSources(const Model& model) {
 bool IsDrawable(const std::vector<Source>& sources, size_t columns) {
   const auto has_marginal = [](const Source& source) {
     const Family& family = *source.unit->family;
+    // A gate's share of the zeros comes from its statistics, whatever its predictors.
+    if (family.gate == Family::Gate::kZero) return true;
     return !family.has_steps() && !HasCovariates(*source.unit->spec) &&
            source.unit->spec->columns_size() <= kWidestLeaf;
   };

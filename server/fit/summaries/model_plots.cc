@@ -35,6 +35,14 @@ struct ModelColumns {
       if (roles.reads_labels) of_labels.insert(column.name());
     }
     for (int k = 0; k < (roles.takes_length ? 1 : node.children_size()); ++k) Add(node.children(k));
+    for (const v1::Predictor& predictor : node.given()) {
+      const std::string& name = predictor.column().name();
+      if (predictor.is_factor()) {
+        of_labels.insert(name);
+      } else if (node.children().empty() && seen.insert(name).second) {
+        names.emplace_back(name);
+      }
+    }
   }
 };
 
@@ -95,13 +103,16 @@ void AddEllipse(const v1::ModelSpec& component, int colour, v1::Chart& chart) {
 
 void AddHeatmap(const v1::ModelSpec& chain, const std::string& title, int max_side,
                 v1::Section& section) {
-  const v1::Parameter* transitions = RolesOf(chain).transitions;
+  const Roles roles = RolesOf(chain);
+  const v1::Parameter* transitions = roles.transitions;
   if (transitions == nullptr || section.blocks_size() == kMaxHeatmaps) return;
   const int size = transitions->shape(0);
   const int side = std::min(size, max_side);
   const Names& names = chain.categories().empty() ? chain.labels() : chain.categories();
   v1::Heatmap& heatmap = *section.add_blocks()->mutable_heatmap();
-  heatmap.set_title(side < size ? absl::StrCat(title, ", the first ", side, " of ", size) : title);
+  heatmap.set_title(
+      absl::StrCat(title, roles.slopes != nullptr ? ", on average" : "",
+                   side < size ? absl::StrCat(", the first ", side, " of ", size) : ""));
   for (int from = 0; from < side; ++from) {
     heatmap.add_labels(from < names.size() ? Shortened(names[from]) : absl::StrCat(from));
     for (int to = 0; to < side; ++to) heatmap.add_values(transitions->values((from * size) + to));
@@ -132,6 +143,7 @@ void AddPairs(const v1::ModelSpec& model, const Names& columns, v1::Section& sec
         AddEllipse(model.children(k), k, chart);
     }
   }
+  AddCurvesToPairs(model, section);
 }
 
 void AddTraces(const v1::ModelSpec& model, const Names& columns, v1::Section& section) {

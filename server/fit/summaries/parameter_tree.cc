@@ -7,10 +7,12 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "proto/cpp/support/spec.h"
 #include "proto/cpp/support/table_text.h"
 #include "server/fit/summaries/roles.h"
+#include "worker/model/node/predictors.h"
 
 namespace emfold {
 namespace {
@@ -27,12 +29,18 @@ std::string Heading(const v1::ModelSpec& node) {
   std::vector<std::string> arguments;
   for (const v1::ColumnSelector& column : node.columns())
     arguments.push_back(Printable(column.name()));
+  if (!node.given().empty() && !IsRegression(node)) {
+    std::vector<std::string> names;
+    for (const v1::Predictor& predictor : node.given())
+      names.push_back(Printable(predictor.column().name()));
+    arguments.push_back(absl::StrCat("given=[", absl::StrJoin(names, ", "), "]"));
+  }
   const std::map<std::string, std::string> sorted(node.options().begin(), node.options().end());
   for (const auto& [name, value] : sorted) {
     if (IsPositionalOption(name)) {
       arguments.insert(arguments.begin(), value);
     } else {
-      arguments.push_back(absl::StrCat(name, "=", value));
+      arguments.push_back(absl::StrCat(name, "=", Printable(value)));
     }
   }
   if (arguments.empty()) return node.family();
@@ -50,13 +58,44 @@ std::string PlaceIn(const v1::ModelSpec& parent, int child) {
       ": ");
 }
 
-// The label, component or column at a position on an axis of this length.
-std::string NameOf(const v1::ModelSpec& node, int position, int length) {
+// The label, component or column at a position on an axis.
+std::string NameOf(const v1::ModelSpec& node, int position) {
   if (!node.categories().empty()) return Printable(node.categories(position));
   if (position < node.labels_size()) return Printable(node.labels(position));
   if (node.columns().empty()) return std::to_string(position);
-  // A regression's lists leave out its first column.
-  return Printable(node.columns(node.columns_size() - length + position).name());
+  return Printable(node.columns(position).name());
+}
+
+// The column, label, component or transition that one value of the intercept is for.
+std::string NameOfOutput(const v1::ModelSpec& node, const Roles& roles, int output) {
+  const int width = roles.has_states() ? roles.components() : roles.intercept->values_size();
+  return absl::StrCat(roles.has_states() ? NameOf(node, output / width) + " to " : "",
+                      NameOf(node, output % width),
+                      roles.has_reference && output % width == 0 ? " (reference)" : "");
+}
+
+// Whether the first axis of a parameter, or of a prior, runs over the terms.
+bool IsByTerm(const Roles& roles, const v1::Parameter& parameter) {
+  return roles.slopes != nullptr &&
+         (absl::EndsWith(parameter.name(), roles.slopes->name()) ||
+          &parameter == roles.predictor_mean || &parameter == roles.predictor_variance);
+}
+
+// Each term takes one row, with a value for each output.
+bool VisitTerms(const v1::ModelSpec& node, const Roles& roles, const v1::Parameter& parameter,
+                std::string title, RowVisitor visit) {
+  const int across = parameter.shape_size() > 1 ? roles.intercept->values_size() : 1;
+  if (parameter.shape_size() > 1) {
+    Row header = {std::exchange(title, ""), ""};
+    for (int j = 0; j < across; ++j) header.push_back(NameOfOutput(node, roles, j));
+    if (!visit(header)) return false;
+  }
+  for (int next = 0; const std::string& term : TermNames(node)) {
+    Row row = {std::exchange(title, ""), Printable(term)};
+    for (int j = 0; j < across; ++j) row.push_back(Rounded(parameter.values(next++)));
+    if (!visit(row)) return false;
+  }
+  return true;
 }
 
 // A number takes one row. A list or a matrix takes one for each label, column or component.
@@ -64,10 +103,12 @@ std::string NameOf(const v1::ModelSpec& node, int position, int length) {
 bool VisitParameter(const v1::ModelSpec& node, const v1::Parameter& parameter, std::string title,
                     std::span<const int> unestimated, RowVisitor visit) {
   if (parameter.shape().empty()) return visit({title, "", Rounded(parameter.values(0))});
-  const bool has_topics = RolesOf(node).has_topics();
+  const Roles roles = RolesOf(node);
+  if (IsByTerm(roles, parameter))
+    return VisitTerms(node, roles, parameter, std::move(title), visit);
+  const bool has_topics = roles.has_topics();
   const auto name_on_axis = [&](int axis, int position) {
-    return has_topics && axis == 0 ? std::to_string(position)
-                                   : NameOf(node, position, parameter.shape(axis));
+    return has_topics && axis == 0 ? std::to_string(position) : NameOf(node, position);
   };
   const bool is_matrix = parameter.shape_size() == 2;
   // Topics lie side by side, because there are far more words.

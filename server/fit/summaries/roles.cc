@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "worker/model/combinators/registry.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/setting_names.h"
 
 namespace emfold {
@@ -23,7 +24,20 @@ Roles RolesOf(const v1::ModelSpec& node) {
                  .reads_many_labels = family.reads_labels && family.has_steps()};
   for (const ParameterInfo& info : infos) {
     const v1::Parameter* parameter = FindParameter(node, info.name);
-    if (info.role == ParameterRole::kTransitions || info.category_axes == 2) {
+    const bool is_intercept = HasPredictors(node) && info.name == "intercept";
+    if (parameter != nullptr && !info.is_summary() && !is_intercept &&
+        info.role != ParameterRole::kSlopes)
+      roles.plain.push_back(parameter);
+    if (is_intercept) {
+      roles.intercept = parameter;
+      roles.has_reference = info.domain == Domain::kLogits;
+    } else if (info.role == ParameterRole::kSlopes) {
+      roles.slopes = parameter;
+    } else if (info.name == "predictor_mean") {
+      roles.predictor_mean = parameter;
+    } else if (info.name == "predictor_variance") {
+      roles.predictor_variance = parameter;
+    } else if (info.role == ParameterRole::kTransitions || info.category_axes == 2) {
       roles.transitions = parameter;
     } else if (info.category_axes == 1) {
       roles.label_probabilities = parameter;
@@ -32,8 +46,6 @@ Roles RolesOf(const v1::ModelSpec& node) {
       roles.weight_name = info.role == ParameterRole::kWeights ? "weight" : std::string(info.name);
     } else if (info.role == ParameterRole::kLocation) {
       roles.location = parameter;
-    } else if (info.role == ParameterRole::kSlopes) {
-      roles.slopes = parameter;
     } else if (info.role == ParameterRole::kSpread && is_normal) {
       roles.variance = parameter;
     }
@@ -41,6 +53,17 @@ Roles RolesOf(const v1::ModelSpec& node) {
   if (roles.has_states()) roles.noun = "state";
   if (roles.has_topics()) roles.noun = "topic";
   return roles;
+}
+
+Link LinkOf(const v1::ModelSpec& node) {
+  if (RolesOf(node).has_reference) return Link::kMultinomialLogit;
+  for (const char* family : {"gaussian", "mvn", "regression", "student_t"}) {
+    if (node.family() == family) return Link::kIdentity;
+  }
+  for (const char* family : {"bernoulli", "beta", "binomial", "zero_inflated"}) {
+    if (node.family() == family) return Link::kLogit;
+  }
+  return Link::kLog;
 }
 
 bool IsPositionalOption(const std::string& name) { return name == kCountSetting; }

@@ -1,10 +1,12 @@
 // Finds the parameters of a fitted node that the summaries lay out specially. It reads only the
-// node's Family and its ParameterInfo, so a new family needs no edit here. A node that has none of
-// these parameters is shown with a line for each of its own.
+// node's Family and its ParameterInfo, so a new family needs at most its link here. A node that has
+// none of these parameters is shown with a line for each of its own.
 #ifndef EMFOLD_SERVER_FIT_SUMMARIES_ROLES_H_
 #define EMFOLD_SERVER_FIT_SUMMARIES_ROLES_H_
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "emfold/v1/model.pb.h"
 
@@ -22,12 +24,20 @@ struct Roles {
   const v1::Parameter* transitions = nullptr;
   // Over its labels, along the last axis. For a chain they are those of the first step.
   const v1::Parameter* label_probabilities = nullptr;
-  // With slopes, the location is the intercept.
   const v1::Parameter* location = nullptr;
+  // With predictors a node has these, and no location. LinearPredictors reads them.
+  const v1::Parameter* intercept = nullptr;
   const v1::Parameter* slopes = nullptr;
+  const v1::Parameter* predictor_mean = nullptr;
+  const v1::Parameter* predictor_variance = nullptr;
   // A variance or a covariance. Only a normal distribution has it, and its location is its mean.
   const v1::Parameter* variance = nullptr;
 
+  // Those that are estimated, apart from an intercept and slopes.
+  std::vector<const v1::Parameter*> plain;
+
+  // Whether the intercept and the slopes are logits against the first along their last axis.
+  bool has_reference = false;
   // Whether its children describe different columns of one row.
   bool is_product = false;
   // Whether a second child describes the length of a sequence, and no column.
@@ -44,6 +54,10 @@ struct Roles {
 
 // An empty spec, which stands for a deleted model, has no roles.
 Roles RolesOf(const v1::ModelSpec& node);
+
+// What is linear in the predictors, as a function of what the node predicts.
+enum class Link : uint8_t { kIdentity, kLog, kLogit, kMultinomialLogit };
+Link LinkOf(const v1::ModelSpec& node);
 
 // Whether the language writes an option first and without its name, as in lda(3, words).
 bool IsPositionalOption(const std::string& name);

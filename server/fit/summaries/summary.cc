@@ -9,6 +9,7 @@
 #include "proto/cpp/support/table_text.h"
 #include "server/fit/summaries/blocks.h"
 #include "server/fit/summaries/roles.h"
+#include "worker/model/node/predictors.h"
 
 namespace emfold {
 namespace {
@@ -33,11 +34,17 @@ std::string SearchInWords(const v1::FitResult& fit) {
   return words;
 }
 
+std::string LeftOutInWords(const v1::FitResult& fit) {
+  return absl::StrFormat("%.10g %s a predictor of a mixture", fit.left_out(),
+                         fit.left_out() == 1 ? "observation that lacks" : "observations that lack");
+}
+
 std::string InWords(const v1::FitResult& fit, const std::string& model) {
   std::string words =
       absl::StrFormat("%s on %s\nlog-likelihood %.10g, BIC %.10g, %s\n", model,
                       RowsInWords(fit.rows(), fit.observations()), fit.log_likelihood(), fit.bic(),
                       Counted(fit.free_parameters(), "free parameter"));
+  if (fit.left_out() > 0) absl::StrAppend(&words, "left out ", LeftOutInWords(fit), "\n");
   // A job that was stored before there were sampling weights has no effective rows.
   if (fit.effective_rows() > 0 && fit.effective_rows() != fit.rows()) {
     absl::StrAppendFormat(&words, "as sampling weights, they are worth %.1f rows in the BIC\n",
@@ -68,6 +75,7 @@ void AddFacts(const v1::FitResult& fit, v1::Section& section) {
   };
   if (!fit.chosen_spec().empty()) add("Chosen by auto", fit.chosen_spec());
   add("Data", RowsInWords(fit.rows(), fit.observations()));
+  if (fit.left_out() > 0) add("Left out", LeftOutInWords(fit));
   add("Log-likelihood", absl::StrFormat("%.10g", fit.log_likelihood()));
   if (fit.has_validation_log_likelihood())
     add("Held out", absl::StrFormat("%.10g", fit.validation_log_likelihood()));
@@ -88,6 +96,20 @@ void AddHistograms(const v1::Histograms& histograms, v1::Section& section) {
     *section.add_blocks()->mutable_histogram() = histogram;
   if (const int omitted = histograms.omitted_columns(); omitted > 0)
     section.add_blocks()->set_remark("This leaves out " + Counted(omitted, "more column") + ".");
+}
+
+bool HasAverages(const v1::ModelSpec& node) {
+  return (!node.children().empty() && HasPredictors(node)) ||
+         std::ranges::any_of(node.children(), HasAverages);
+}
+
+void AddParameters(const v1::ModelSpec& model, const std::string& corner, const Names& headings,
+                   v1::Section& section) {
+  *section.add_blocks()->mutable_table() = ComponentTable(model, corner, headings);
+  if (HasAverages(model)) {
+    section.add_blocks()->set_remark(
+        "A probability that has a logit is shown as its average over the rows.");
+  }
 }
 
 v1::Section& AddSection(const char* kind, const char* title, v1::Summary& summary) {
@@ -113,8 +135,8 @@ void WriteBrief(const SummarySources& sources, v1::Summary& summary) {
   // Numbers make narrower columns than names do.
   Names numbers;
   for (int k = 0; k < summary.components_size(); ++k) numbers.Add(absl::StrCat(k));
-  *AddSection("parameters", "Parameters", summary).add_blocks()->mutable_table() =
-      ComponentTable(*sources.spec, RolesOf(*sources.spec).noun, numbers);
+  AddParameters(*sources.spec, RolesOf(*sources.spec).noun, numbers,
+                AddSection("parameters", "Parameters", summary));
 }
 
 void WriteReport(const SummarySources& sources, v1::Summary& summary) {
@@ -124,11 +146,12 @@ void WriteReport(const SummarySources& sources, v1::Summary& summary) {
   v1::Section& separation = AddSection("separation", "What sets each component apart", summary);
   if (sources.histograms) AddSeparation(*sources.histograms, names, separation);
 
-  v1::Block& parameters = *AddSection("parameters", "Parameters", summary).add_blocks();
+  v1::Section& parameters = AddSection("parameters", "Parameters", summary);
   if (sources.spec == nullptr) {
-    parameters.set_remark("The model has been deleted.");
+    parameters.add_blocks()->set_remark("The model has been deleted.");
   } else {
-    *parameters.mutable_table() = ComponentTable(*sources.spec, "", names);
+    AddParameters(*sources.spec, "", names, parameters);
+    AddCurves(*sources.spec, AddSection("curves", "What the predictors do", summary));
     AddTransitions(*sources.spec, names, kMaxSideInReport,
                    AddSection("transitions", "Transitions", summary));
   }
@@ -149,6 +172,7 @@ void WriteReport(const SummarySources& sources, v1::Summary& summary) {
 void WritePlots(const SummarySources& sources, const Names& columns, v1::Summary& summary) {
   if (sources.spec != nullptr) {
     AddPairs(*sources.spec, columns, AddSection("pairs", "Pairs of columns", summary));
+    AddCurves(*sources.spec, AddSection("curves", "What the predictors do", summary));
     AddTransitions(*sources.spec, summary.components(), kMaxSideInPlot,
                    AddSection("transitions", "Transitions", summary));
     AddTraces(*sources.spec, columns, AddSection("states", "States along a sequence", summary));

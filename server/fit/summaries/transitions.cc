@@ -10,6 +10,7 @@
 #include "server/fit/summaries/roles.h"
 #include "worker/model/combinators/registry.h"
 #include "worker/model/language/prior.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/setting_names.h"
 
 namespace emfold {
@@ -25,10 +26,10 @@ void ListNodes(const v1::ModelSpec& node, std::vector<const v1::ModelSpec*>& nod
   for (const v1::ModelSpec& child : node.children()) ListNodes(child, nodes);
 }
 
-// Null if the node has no transitions, or if they are fixed or have a prior.
+// Null if the node has no transitions, or if they are fixed, have a prior or follow predictors.
 const v1::Parameter* FreeTransitions(const v1::ModelSpec& node) {
   const v1::Parameter* transitions = RolesOf(node).transitions;
-  if (transitions == nullptr || IsFixed(node, transitions->name()) ||
+  if (transitions == nullptr || HasPredictors(node) || IsFixed(node, transitions->name()) ||
       FindPrior(node, kPseudoCountSetting) != nullptr)
     return nullptr;
   const auto is_their_prior = [&](const PriorSetting& setting) {

@@ -18,7 +18,7 @@ using NodeStatistics = std::vector<std::vector<double>>;
 // For each node that has such rows, their indices.
 using UnestimatedRows = std::map<const v1::ModelSpec*, std::vector<int>>;
 
-// Rows that are fixed, or have a prior, are not reported.
+// Rows that are fixed, have a prior or follow predictors are not reported.
 UnestimatedRows FindUnestimatedRows(const v1::ModelSpec& fitted, const NodeStatistics& statistics);
 
 // Returns a warning that names the first such row, if there is one.

@@ -1,0 +1,167 @@
+// The fitted curves of a model with predictors. A curve shows what one node predicts as one number
+// varies and its other terms stay at their means. It has the colour of its top-level component.
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "server/fit/summaries/blocks.h"
+#include "server/fit/summaries/linear_predictors.h"
+#include "server/fit/summaries/roles.h"
+#include "worker/model/node/family.h"
+#include "worker/model/node/predictors.h"
+
+namespace emfold {
+namespace {
+
+constexpr size_t kMaxCharts = 12;
+constexpr size_t kMaxNodes = 200;
+constexpr int kMaxCurvesInChart = 32;
+constexpr int kSegments = 40;
+// In standard deviations either side of the predictor's mean. This spans a uniform predictor.
+constexpr double kReach = 1.732;
+
+// A node whose predictions can be drawn.
+struct Source {
+  const v1::ModelSpec* node;
+  int colour;
+  LinearPredictors linear;
+};
+
+void AddLeaves(const v1::ModelSpec& node, int colour, std::vector<Source>& sources) {
+  if (sources.size() == kMaxNodes) return;
+  if (node.children().empty() && HasPredictors(node))
+    sources.push_back({.node = &node, .colour = colour, .linear = LinearPredictors(node)});
+  for (const v1::ModelSpec& child : node.children()) AddLeaves(child, colour, sources);
+}
+
+// The leaves that have predictors, after any top-level mixture that has.
+std::vector<Source> FindSources(const v1::ModelSpec& model) {
+  std::vector<Source> sources;
+  const Roles roles = RolesOf(model);
+  if (roles.weights == nullptr) {
+    AddLeaves(model, 0, sources);
+    return sources;
+  }
+  if (HasPredictors(model) && !roles.has_states())
+    sources.push_back({.node = &model, .colour = 0, .linear = LinearPredictors(model)});
+  for (int k = 0; k < model.children_size(); ++k) AddLeaves(model.children(k), k, sources);
+  return sources;
+}
+
+// The title of the vertical axis. It is the column's name if the curve is in the column's units.
+std::string TitleOf(const v1::ModelSpec& node, int output) {
+  if (!node.children().empty()) return "weight";
+  if (!node.categories().empty())
+    return absl::StrCat("P(", node.columns(0).name(), " = ", node.categories(output), ")");
+  const std::string& column = node.columns(output).name();
+  for (const Covariate::Kind kind : {Covariate::Kind::kExposure, Covariate::Kind::kTrials}) {
+    if (const std::string* divisor = FindCovariate(node, kind))
+      return absl::StrCat(column, " / ", *divisor);
+  }
+  return column;
+}
+
+// Undoes the link.
+double Predict(const v1::ModelSpec& node, Link link, const std::vector<double>& linear,
+               int output) {
+  const double eta = linear[output];
+  if (link == Link::kIdentity) return eta;
+  if (link == Link::kLog) return std::exp(eta);
+  if (link == Link::kLogit) return std::max(TrialsOf(node), 1) / (1 + std::exp(-eta));
+  double odds = 0;
+  for (const double other : linear) odds += std::exp(other - eta);
+  return 1 / odds;
+}
+
+void AddCurve(const Source& source, int term, int output, v1::Chart& chart) {
+  const Link link = LinkOf(*source.node);
+  v1::Chart::Series curve;
+  curve.set_colour(source.node->children().empty() ? source.colour : output);
+  for (int point = 0; point <= kSegments; ++point) {
+    const double deviations = kReach * ((2.0 * point / kSegments) - 1);
+    const double x = source.linear.MeanOf(term) + (deviations * source.linear.DeviationOf(term));
+    const double y = Predict(*source.node, link, source.linear.At(term, x), output);
+    if (!std::isfinite(x) || !std::isfinite(y)) continue;
+    curve.add_x(x);
+    curve.add_y(y);
+  }
+  if (!curve.x().empty()) *chart.add_series() = std::move(curve);
+}
+
+void AddCurvesOf(const std::vector<Source>& sources, v1::Chart& chart) {
+  const int limit = chart.series_size() + kMaxCurvesInChart;
+  for (const Source& source : sources) {
+    const auto& terms = source.linear.terms();
+    const auto term = std::ranges::find(terms, chart.x().title(), &LinearPredictors::Term::name);
+    if (term == terms.end() || term->terms_of_factor > 0) continue;
+    for (int output = 0; output < source.linear.outputs(); ++output) {
+      if (chart.series_size() < limit && TitleOf(*source.node, output) == chart.y().title())
+        AddCurve(source, static_cast<int>(term - terms.begin()), output, chart);
+    }
+  }
+}
+
+// The titles of the two axes of the first few charts.
+std::vector<std::pair<std::string, std::string>> ChooseAxes(const std::vector<Source>& sources) {
+  std::vector<std::pair<std::string, std::string>> chosen;
+  for (const Source& source : sources) {
+    // A mixture's weights share their charts.
+    const int outputs = source.node->children().empty() ? source.linear.outputs() : 1;
+    for (int output = 0; output < outputs; ++output) {
+      for (const LinearPredictors::Term& term : source.linear.terms()) {
+        if (term.terms_of_factor > 0) continue;
+        std::pair axes(term.name, TitleOf(*source.node, output));
+        if (std::ranges::find(chosen, axes) == chosen.end()) chosen.push_back(std::move(axes));
+        if (chosen.size() == kMaxCharts) return chosen;
+      }
+    }
+  }
+  return chosen;
+}
+
+}  // namespace
+
+void AddCurves(const v1::ModelSpec& model, v1::Section& section) {
+  const std::vector<Source> sources = FindSources(model);
+  for (const auto& [x, y] : ChooseAxes(sources)) {
+    v1::Chart chart;
+    chart.mutable_x()->set_title(x);
+    chart.mutable_y()->set_title(y);
+    AddCurvesOf(sources, chart);
+    chart.mutable_x()->set_title(Shortened(x));
+    chart.mutable_y()->set_title(Shortened(y));
+    if (!chart.series().empty()) *section.add_blocks()->mutable_chart() = std::move(chart);
+  }
+  if (section.blocks().empty()) {
+    section.set_why_empty("curves need a family or a mixture with a numeric predictor");
+    return;
+  }
+  section.set_has_legend(RolesOf(model).components() > 1);
+  section.add_blocks()->set_remark("Along each curve, the other predictors stay at their means.");
+}
+
+void AddCurvesToPairs(const v1::ModelSpec& model, v1::Section& pairs) {
+  std::vector<Source> sources = FindSources(model);
+  std::erase_if(sources, [](const Source& source) { return !source.node->children().empty(); });
+  for (v1::Block& block : *pairs.mutable_blocks()) {
+    v1::Chart turned;
+    *turned.mutable_x() = block.chart().y();
+    *turned.mutable_y() = block.chart().x();
+    turned.set_rows(block.chart().rows());
+    AddCurvesOf(sources, turned);
+    if (turned.series().empty()) {
+      AddCurvesOf(sources, *block.mutable_chart());
+      continue;
+    }
+    for (v1::Chart::Series ellipse : block.chart().series()) {
+      ellipse.mutable_x()->Swap(ellipse.mutable_y());
+      *turned.add_series() = std::move(ellipse);
+    }
+    *block.mutable_chart() = std::move(turned);
+  }
+}
+
+}  // namespace emfold
