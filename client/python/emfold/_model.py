@@ -16,6 +16,7 @@ from google.protobuf.message import Message
 from typing_extensions import Unpack
 
 from emfold import _forecast, _imputing, _local, _options, _plain_summary, _restoring
+from emfold._coefficients import table_of
 from emfold._columns import Array, ColumnType, decode, for_caller
 from emfold._connection import Connection, FilePath, default_connection
 from emfold._dataset import Dataset, Input, Shape, prepare
@@ -108,6 +109,10 @@ class Model:
     @property
     def warnings(self) -> list[str]:
         return [] if self.result is None else list(self.result.warnings)
+
+    def coefficients(self) -> Any:
+        """A table with a row for each intercept and coefficient, in the form of the fitted data."""
+        return self._library.table(table_of(self.to_dict()))
 
     def to_dict(self) -> dict[str, Any]:
         """The contents of its model.json."""
