@@ -21,6 +21,27 @@ def best_environment() -> dict[str, str]:
     return environment | {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 36)}
 
 
+@contextmanager
+def holding(command: list[str], environment: dict[str, str]) -> Iterator[Program]:
+    """A process that answers each line of input, a number of iterations, with a Run as JSON."""
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        env=environment,
+        cwd=Path(__file__).parent,
+    ) as peer:
+
+        def run(iterations: int) -> Run:
+            assert peer.stdin is not None
+            assert peer.stdout is not None
+            print(iterations, file=peer.stdin, flush=True)
+            return Run(**json.loads(peer.stdout.readline()))
+
+        yield run
+
+
 @dataclass(frozen=True)
 class Rival:
     name: str
@@ -38,22 +59,8 @@ class Rival:
             as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
             local = ["--oversubscribe", "--bind-to", "none", "--mca", "btl", "self,vader"]
             command = ["mpirun", *as_root, *local, "-n", str(self.ranks), *command]
-        with subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            env=environment,
-            cwd=Path(__file__).parent,
-        ) as peer:
-
-            def run(iterations: int) -> Run:
-                assert peer.stdin is not None
-                assert peer.stdout is not None
-                print(iterations, file=peer.stdin, flush=True)
-                return Run(**json.loads(peer.stdout.readline()))
-
-            yield run
+        with holding(command, environment) as program:
+            yield program
 
 
 RIVALS = [

@@ -12,11 +12,13 @@ import loading
 import over_grpc
 import rounds
 import sharing
+import with_predictors
 from service import BUILD
 from table import HEADER, Row
 from workloads import WORKLOADS
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
+    **{name: partial(with_predictors.rows, name) for name in with_predictors.CONTESTS},
     "messy": against_itself.messy,
     "sizes": against_itself.awkward_sizes,
     "nested": against_itself.nested,
