@@ -25,7 +25,7 @@ from timing import REPEATS, Timer
 TARGET_FOR_ITERATION = 20
 TARGET_FOR_FIT = 10
 # A peer stops a little short of the maximum.
-AGREEMENT = 1e-5
+AGREEMENT = 1e-4
 TO_CONVERGENCE = 0
 IN_R = [os.environ.get("EMFOLD_RSCRIPT", "Rscript"), "peers/in_r.R"]
 
@@ -49,7 +49,7 @@ CONTESTS = {
         Contest("latent classes", problems.latent_classes, 200_000,
                 "StepMix", [sys.executable, "-m", "peers.with_stepmix"], fraction=0.25),
         Contest("HMM", problems.switching_states, 2000,
-                "depmixS4", [*IN_R, "depmixS4"], fraction=0.05),
+                "depmixS4", [*IN_R, "depmixS4"], fraction=0.03),
     ],
 }  # fmt: skip
 

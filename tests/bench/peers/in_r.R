@@ -42,7 +42,7 @@ input <- file("stdin", "r")
 while (length(line <- readLines(input, 1)) > 0) {
   iterations <- as.integer(line)
   seconds <- system.time(
-    log_likelihood <- if (iterations > 0) run(iterations, 1e-300) else run(10000, 1e-8)
+    log_likelihood <- if (iterations > 0) run(iterations, 1e-300) else run(10000, 1e-6)
   )[["elapsed"]]
   cat(sprintf('{"seconds": %.17g, "log_likelihood": %.17g, "peak_bytes": %.0f}\n',
               seconds, log_likelihood, peak_bytes()))

@@ -19,7 +19,7 @@ def fit(items: Any, covariates: Any, posteriors: Any, iterations: int) -> Any:
         structural="covariate",
         max_iter=iterations or 10_000,
         abs_tol=0,
-        rel_tol=0 if iterations else 1e-8,
+        rel_tol=0 if iterations else 1e-6,
         random_state=0,
         progress_bar=0,
     )
