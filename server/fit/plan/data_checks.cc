@@ -188,7 +188,7 @@ absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const Reside
                                      kMaxSampledColumns, columns));
   for (const ColumnUse& use : plan.uses) EMFOLD_RETURN_IF_ERROR(CheckColumn(use, columns.at(use)));
   std::vector<CheckedFit> fits;
-  EMFOLD_RETURN_IF_ERROR(cluster.ComputeInSlices([&]() -> absl::Status {
+  const auto build_all = [&]() -> absl::Status {
     for (CountChoice choice : plan.choices) {
       if (RowsNeeded(choice.spec) > profile.distinct_rows) continue;
       if (dataset.schema()->is_grouped()) TruncateLengthsOfGroups(choice.spec);
@@ -198,7 +198,8 @@ absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const Reside
         EMFOLD_RETURN_IF_ERROR(CheckCensoring(*fits.back().model, fits.back().data));
     }
     return absl::OkStatus();
-  }));
+  };
+  EMFOLD_RETURN_IF_ERROR(cluster.ComputeInSlices(build_all));
   if (!fits.empty()) return fits;
   return BadInput("the data has ",
                   Counted(profile.distinct_rows,
