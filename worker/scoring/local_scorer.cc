@@ -155,17 +155,19 @@ absl::StatusOr<v1::ScoreResult> LocalScorer::ScoreTotal() {
     for (TreeSum::Subtree& subtree : subtrees) sum.Add(std::move(subtree));
   }
   const AlignedVector<double> totals = sum.Total();
-  EMFOLD_RETURN_IF_ERROR(CheckTotalWeight(totals[kScoredWeight], request_.weight_column()));
+  EMFOLD_RETURN_IF_ERROR(
+      CheckTotalWeight(totals[kScoredWeight] + totals[kLeftOutWeight], request_.weight_column()));
   const ScoreCounts counts = {.impossible = static_cast<int64_t>(totals[kImpossibleRows]),
                               .unseen = static_cast<int64_t>(totals[kUnseenRows])};
   v1::ScoreResult result;
+  result.set_left_out(totals[kLeftOutWeight]);
   if (counts.impossible == 0) result.set_log_likelihood(totals[kLogLikelihood]);
   for (const std::string& warning : Warnings(counts)) result.add_warnings(warning);
   return result;
 }
 
 absl::StatusOr<std::vector<std::string>> LocalScorer::ScoreRows(
-    absl::FunctionRef<void(const ResultLines&)> take) {
+    bool with_posteriors, absl::FunctionRef<void(const ResultLines&)> take) {
   absl::Mutex mutex;
   ScoreCounts counts;
   const auto score = [&](int /*window*/, const OpenModel& open, ThreadPool& pool) {
@@ -176,6 +178,7 @@ absl::StatusOr<std::vector<std::string>> LocalScorer::ScoreRows(
       RowScorer scorer(open.bound(), distribution_->parameters(), distribution_->coefficients(),
                        request_.options());
       scorer.LimitTo(chunks.all().Part(part, parts));
+      if (!with_posteriors) scorer.OmitPosteriors();
       for (ResultLines lines = scorer.Next(kBatchBytes); !lines.positions.empty();
            lines = scorer.Next(kBatchBytes))
         take(lines);

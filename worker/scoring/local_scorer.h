@@ -44,7 +44,7 @@ class LocalScorer {
 
   // Hands every result line to `take`, which several threads call at once. Returns the warnings.
   absl::StatusOr<std::vector<std::string>> ScoreRows(
-      absl::FunctionRef<void(const ResultLines&)> take);
+      bool with_posteriors, absl::FunctionRef<void(const ResultLines&)> take);
 
  private:
   // `pool` has the threads that are free to share the window's chunks.

@@ -240,7 +240,7 @@ def test_workers_use_the_chosen_service_even_if_their_pool_is_older(birds):
             ef.use(service)
             assert search.fit(X).best_params_ == {"n_components": 3}
             calls = running.metric("emfold_rpcs_total")
-            assert sum(n for labels, n in calls.items() if "SubmitScore" in labels) == 4
+            assert sum(n for labels, n in calls.items() if "UploadDataset" in labels) == 4
             assert TOKEN.encode() not in pickle.dumps(search)
             assert _workers._path().stat().st_mode & 0o077 == 0
         assert not _workers._path().exists()

@@ -38,6 +38,7 @@ void AppendPosteriors(ConstTile posteriors, int row, bool is_possible, std::stri
 }
 
 void TakePosteriors(absl::string_view& bytes, int count, v1::ScoredRows& rows) {
+  if (count == 0) return;
   google::protobuf::RepeatedField<double>& posteriors = *rows.mutable_posteriors();
   posteriors.Reserve(posteriors.size() + count);
   std::memcpy(posteriors.AddNAlreadyReserved(count), bytes.data(), count * sizeof(double));
@@ -54,7 +55,7 @@ void ResultLines::AddScore(int64_t position, const Score& score, ConstTile poste
   // The byte is 1 for an unseen label, and above that the status of a skipped row.
   const int unseen = score.has_unseen_label ? 1 : 0;
   AppendRaw(static_cast<uint8_t>(is_skipped ? int{score.skipped} : unseen), lines.bytes);
-  AppendPosteriors(posteriors, row, /*is_possible=*/component >= 0, lines.bytes);
+  if (has_posteriors) AppendPosteriors(posteriors, row, /*is_possible=*/component >= 0, lines.bytes);
   lines.bytes.append(score.id.data(), score.id.size());
   EndLine(position);
 }
@@ -145,6 +146,12 @@ absl::Status ResultFormat::Keep(const std::string& column, const Schema& schema)
   }
   header_.mutable_kept()->add_columns()->set_name(info.name());
   return absl::OkStatus();
+}
+
+ResultFormat ResultFormat::WithoutPosteriors() const {
+  ResultFormat format = *this;
+  format.header_.set_components(0);
+  return format;
 }
 
 v1::ScoredRows ResultFormat::Decode(int64_t offset, const Texts& lines) const {

@@ -26,6 +26,8 @@ struct ResultLines {
   int64_t cells_left_missing = 0;
   // Set if a forecast could not go on.
   absl::Status status;
+  // If false, AddScore leaves them out, and ResultFormat::WithoutPosteriors decodes the lines.
+  bool has_posteriors = true;
 
   struct Score {
     double log_density;
@@ -60,6 +62,8 @@ class ResultFormat {
   const v1::ScoredRows& header() const { return header_; }
   const std::vector<bool>& is_list() const { return is_list_; }
   int64_t lines() const { return lines_; }
+
+  ResultFormat WithoutPosteriors() const;
 
   // Decodes consecutive lines, of which the first has the position `offset`.
   v1::ScoredRows Decode(int64_t offset, const Texts& lines) const;

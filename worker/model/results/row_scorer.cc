@@ -65,7 +65,7 @@ void RowScorer::AddKeptCells(Range rows, int64_t result, ResultLines& results) c
 }
 
 ResultLines RowScorer::Next(int64_t batch_bytes) {
-  ResultLines results;
+  ResultLines results = {.has_posteriors = writes_posteriors_};
   // A line of a forecast is slow to make, and a job can be cancelled only between batches.
   constexpr int64_t kForecastBytes = 16'384;
   if (forecaster_ != nullptr) batch_bytes = std::min(batch_bytes, kForecastBytes);

@@ -27,6 +27,8 @@ class RowScorer {
 
   // Leaves out all but these chunks of the shard, which must not be none. Call it before Next.
   void LimitTo(Range chunks);
+  // Saves time if nobody will read them. See ResultLines::has_posteriors.
+  void OmitPosteriors() { writes_posteriors_ = false; }
 
   static constexpr int64_t kBatchBytes = int64_t{1} << 20U;
 
@@ -58,6 +60,7 @@ class RowScorer {
   // Null unless the options ask for a forecast.
   std::unique_ptr<Forecaster> forecaster_;
   ScoreCounts counts_;
+  bool writes_posteriors_ = true;
 };
 
 }  // namespace emfold

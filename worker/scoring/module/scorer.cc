@@ -107,7 +107,9 @@ struct ResultArrays {
 };
 
 absl::StatusOr<std::string> ScoreRows(EmfoldCall& call, const ResultArrays& arrays) {
-  const ResultFormat& format = call.scorer->format();
+  const ResultFormat& whole = call.scorer->format();
+  const bool with_posteriors = arrays.is_empty() || arrays.posteriors != nullptr;
+  const ResultFormat format = with_posteriors ? whole : whole.WithoutPosteriors();
   if (arrays.is_empty()) call.kept_lines.resize(format.lines());
   const auto take = [&](const ResultLines& results) {
     if (!arrays.is_empty()) {
@@ -117,9 +119,10 @@ absl::StatusOr<std::string> ScoreRows(EmfoldCall& call, const ResultArrays& arra
     for (int64_t i = 0; const int64_t position : results.positions)
       call.kept_lines[position] = std::string(results.lines[i++]);
   };
-  EMFOLD_ASSIGN_OR_RETURN(const std::vector<std::string> warnings, call.scorer->ScoreRows(take));
+  EMFOLD_ASSIGN_OR_RETURN(const std::vector<std::string> warnings,
+                          call.scorer->ScoreRows(with_posteriors, take));
   v1::ScoreRowsResponse response;
-  *response.mutable_scores() = format.header();
+  *response.mutable_scores() = whole.header();
   for (const std::string& warning : warnings) response.add_warnings(warning);
   return response.SerializeAsString();
 }
