@@ -37,7 +37,10 @@ def test_the_package_holds_what_it_should(package, unpacked):
         "bin/emfold",
         "bin/emfold-server",
         "include/emfold/v1/service.proto",
+        "lib/emfold/arrow_reader.so",
+        "lib/emfold/parquet_writer.so",
         "lib/systemd/system/emfold.service",
+        "share/doc/emfold/arrow/NOTICE.txt",
         "share/doc/emfold/docs/monitoring.md",
     ):
         assert (unpacked / path).is_file(), path
