@@ -7,7 +7,7 @@ set(EMFOLD_PYARROW_VERSION 27.0.0)
 set(EMFOLD_MODULE_FOLDER ${PROJECT_BINARY_DIR}/lib/emfold)
 
 # Sets `result` to a folder that holds the pinned pyarrow. That is Python's own if it has this
-# version, as it does while pip builds emfold. Otherwise pip unpacks the wheel in the build folder.
+# version. Otherwise pip unpacks the wheel in the build folder.
 function(emfold_find_pyarrow result)
   find_package(Python REQUIRED COMPONENTS Interpreter)
   execute_process(

@@ -24,6 +24,7 @@ import emfold as ef
 frame = pd.read_csv("wine.csv")
 model = ef.fit(frame, "{MODEL}", restarts=4)
 assert set(model.predict(frame)) == {{0, 1, 2}}
+assert "/lib/emfold/scorer.so" in open("/proc/self/maps").read()
 print(repr(model.log_likelihood))
 """
 # What every manylinux system has.
@@ -86,7 +87,8 @@ def test_both_forms_of_the_package_have_one_version_and_the_same_extras():
 
 def test_an_environment_that_is_not_on_the_path_fits_on_two_ranks(wheel, expected, monkeypatch):
     prefix = install(Path("an environment").resolve(), wheel, "pandas")
-    assert {*os.listdir(BIN / "../lib/emfold")} <= {*os.listdir(prefix / "lib/emfold")}
+    for module in (BIN.parent / "lib/emfold").iterdir():
+        assert (prefix / "lib/emfold" / module.name).exists()
     for file in [*prefix.glob("bin/emfold*"), *prefix.glob("lib/emfold/*.so")]:
         for library in re.findall(r"(/.*) \(0x", output_of("ldd", file)):
             assert str(prefix) in library or SYSTEM_LIBRARIES.match(Path(library).name), file
