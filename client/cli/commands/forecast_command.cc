@@ -32,7 +32,7 @@ absl::StatusOr<std::string> ReadFuture(const std::string& path) {
 
 absl::Status RunForecast(const Arguments& arguments) {
   Arguments scoring = arguments;
-  if (scoring.output.empty()) scoring.output = "-";
+  if (scoring.output.empty()) scoring.output.push_back('-');
   if (!arguments.future.empty()) {
     EMFOLD_RETURN_IF_ERROR(OutputFile::Check(arguments.output, {arguments.future}));
     EMFOLD_RETURN_IF_ERROR(OutputFile::Check(arguments.report, {arguments.future}));
