@@ -18,16 +18,18 @@ namespace {
 // Keeps z^2 and its sums finite.
 constexpr double kMaxDistance = 1e100;
 
+// No method is final, because g++ 12 compiles a virtual call to a final method of an abstract class
+// in an unnamed namespace as unreachable.
 class LocationScale : public ContinuousDensity {
  public:
-  bool Admits(double x) const final { return !takes_logs_ || x > 0; }
-  double Width(const Coordinates& at) const final { return std::exp(LogWidth(at)); }
-  double spread_power() const final { return spread_power_; }
-  double CellsPerEta(const Coordinates& at) const final {
+  bool Admits(double x) const override { return !takes_logs_ || x > 0; }
+  double Width(const Coordinates& at) const override { return std::exp(LogWidth(at)); }
+  double spread_power() const override { return spread_power_; }
+  double CellsPerEta(const Coordinates& at) const override {
     return takes_logs_ ? BoundedExp(at[0]) : 1;
   }
 
-  Limits LimitsAt(const Coordinates& at, const ColumnSummary& column) const final {
+  Limits LimitsAt(const Coordinates& at, const ColumnSummary& column) const override {
     const double least_square = takes_logs_ ? 1 / SharpnessLimit(BoundedExp(at[0]), column)
                                             : kVarianceFloor * column.Scale();
     Limits limits;
@@ -35,7 +37,7 @@ class LocationScale : public ContinuousDensity {
     return limits;
   }
 
-  void Score(const Rows& rows, double* scores) const final {
+  void Score(const Rows& rows, double* scores) const override {
     const double log_width = LogWidth(rows.shared);
     const double inverse_width = std::exp(-log_width);
     ScoreEach(rows, scores, [&](Cell cell, double eta) {
@@ -44,7 +46,7 @@ class LocationScale : public ContinuousDensity {
     });
   }
 
-  void Differentiate(const Rows& rows, const Derivatives& derivatives) const final {
+  void Differentiate(const Rows& rows, const Derivatives& derivatives) const override {
     const double inverse_width = 1 / Width(rows.shared);
     DifferentiateEach(rows, derivatives, [&](Cell cell, double eta) {
       const double z = Standardise(cell, eta, inverse_width);
@@ -54,11 +56,11 @@ class LocationScale : public ContinuousDensity {
     });
   }
 
-  double LogTail(Cell cell, const Coordinates& at, Tail tail) const final {
+  double LogTail(Cell cell, const Coordinates& at, Tail tail) const override {
     return TailAt(Standardise(cell, at[0], 1 / Width(at)), tail).value;
   }
 
-  RowDerivatives DifferentiateTail(Cell cell, const Coordinates& at, Tail tail) const final {
+  RowDerivatives DifferentiateTail(Cell cell, const Coordinates& at, Tail tail) const override {
     const double inverse_width = 1 / Width(at);
     const double z = Standardise(cell, at[0], inverse_width);
     return InCoordinates(TailAt(z, tail), z, inverse_width);
@@ -66,7 +68,7 @@ class LocationScale : public ContinuousDensity {
 
   double Mean(const Coordinates& at, double /*trials*/) const override { return at[0]; }
 
-  double Sample(const Coordinates& at, double /*trials*/, KeyedRandom& random) const final {
+  double Sample(const Coordinates& at, double /*trials*/, KeyedRandom& random) const override {
     const double y = at[0] + (Width(at) * standard_->draw(random));
     return takes_logs_ ? BoundedExp(y) : y;
   }
