@@ -8,6 +8,7 @@
 #include "worker/load/repartition.h"
 #include "worker/model/compiled/free_coordinates.h"
 #include "worker/model/mstep/gradient.h"
+#include "worker/scoring/encode_table.h"
 
 namespace emfold {
 namespace {
