@@ -83,8 +83,10 @@ void AdoptScales(const Columns& columns, const Model& model, DataSummary& data) 
 
 int64_t CountCategories(const Model& model) {
   std::map<std::string, int> of_column;
-  for (const Input& input : model.inputs())
+  for (const Input& input : model.inputs()) {
+    if (!input.use.as_labels) continue;
     of_column[input.use.column] = std::max(of_column[input.use.column], input.categories().size());
+  }
   int64_t count = 0;
   for (const auto& [column, categories] : of_column) count += categories;
   return count;
@@ -234,6 +236,8 @@ class Updater {
   void Warn(const std::vector<std::string>& of_survey, std::span<const int> floored,
             int further_steps) {
     for (const std::string& warning : of_survey) result_.add_warnings(warning);
+    for (const std::string& warning : WarnOfMissingPredictors(model_, *batch_.schema()))
+      result_.add_warnings(warning);
     if (model_.ScoresABound()) result_.add_warnings(kWarningOfBound);
     if (batch_.schema()->is_grouped() && std::ranges::any_of(model_.inputs(), AllowsEmptyGroups)) {
       result_.add_warnings(

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include "proto/cpp/support/text.h"
 #include "server/cluster/model_session.h"
 #include "server/fit/plan/profile.h"
+#include "server/fit/plan/unused_levels.h"
 #include "worker/model/combinators/registry.h"
 #include "worker/model/estep/covariates.h"
 #include "worker/model/estep/suitability.h"
@@ -121,11 +123,10 @@ void TruncateLengthsOfGroups(v1::ModelSpec& spec) {
   }
 }
 
-absl::StatusOr<CheckedFit> Build(CountChoice choice, const ResidentDataset& dataset,
-                                 const FitPlan& plan, const Profile& profile,
-                                 const ColumnProfiles& columns) {
-  const auto labels_of = [&](const std::string& name) {
-    const ColumnInfo& info = dataset.schema()->InfoOf(name);
+// The labels in the rows of positive weight.
+LabelSource LabelsIn(const ColumnProfiles& columns, const Schema& schema) {
+  return [&columns, &schema](const std::string& name) {
+    const ColumnInfo& info = schema.InfoOf(name);
     std::vector<std::string> labels;
     for (auto each = columns.lower_bound({.column = name});
          each != columns.end() && each->first.column == name; ++each) {
@@ -133,6 +134,30 @@ absl::StatusOr<CheckedFit> Build(CountChoice choice, const ResidentDataset& data
     }
     return labels;
   };
+}
+
+// A model that is to be fitted takes its factors' levels from this data, whatever it started from.
+// An hmm also gets those of the rows that are held out, since it cannot pass over a step.
+absl::Status TakeLevelsToFit(const ColumnProfiles& columns, const Schema& schema,
+                             const FitPlan& plan, v1::ModelSpec& spec) {
+  EMFOLD_RETURN_IF_ERROR(TakeLevels(LabelsIn(columns, schema), /*keeps_listed=*/false, spec));
+  if (plan.options.validation_fraction == 0) return absl::OkStatus();
+  const auto all_labels = [&schema](const std::string& name) {
+    const auto& labels = schema.InfoOf(name).labels();
+    return std::vector(labels.begin(), labels.end());
+  };
+  absl::Status status;
+  ForEachNode(spec, [&](v1::ModelSpec& node) {
+    if (FamilyOf(node).has_steps() && HasFactors(node))
+      status.Update(TakeLevels(all_labels, /*keeps_listed=*/false, node));
+  });
+  return status;
+}
+
+absl::StatusOr<CheckedFit> Build(CountChoice choice, const ResidentDataset& dataset,
+                                 const FitPlan& plan, const Profile& profile,
+                                 const ColumnProfiles& columns) {
+  const LabelSource labels_of = LabelsIn(columns, *dataset.schema());
   v1::ModelSpec& spec = choice.spec;
   EMFOLD_RETURN_IF_ERROR(AddCategories(labels_of, spec));
   if (plan.label_use) {
@@ -192,6 +217,8 @@ absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const Reside
     for (CountChoice choice : plan.choices) {
       if (RowsNeeded(choice.spec) > profile.distinct_rows) continue;
       if (dataset.schema()->is_grouped()) TruncateLengthsOfGroups(choice.spec);
+      if (plan.options.max_iterations > 0)
+        EMFOLD_RETURN_IF_ERROR(TakeLevelsToFit(columns, *dataset.schema(), plan, choice.spec));
       EMFOLD_ASSIGN_OR_RETURN(fits.emplace_back(),
                               Build(std::move(choice), dataset, plan, profile, columns));
       if (plan.options.max_iterations > 0)
@@ -200,6 +227,16 @@ absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const Reside
     return absl::OkStatus();
   };
   EMFOLD_RETURN_IF_ERROR(cluster.ComputeInSlices(build_all));
+  for (CheckedFit& fit : fits) {
+    EMFOLD_ASSIGN_OR_RETURN(std::optional<v1::ModelSpec> spec,
+                            WithoutUnusedLevels(cluster, dataset, plan, fit));
+    const auto build_again = [&]() -> absl::Status {
+      EMFOLD_ASSIGN_OR_RETURN(fit, Build({.counts = fit.counts, .spec = *std::move(spec)}, dataset,
+                                         plan, profile, columns));
+      return absl::OkStatus();
+    };
+    if (spec) EMFOLD_RETURN_IF_ERROR(cluster.ComputeInSlices(build_again));
+  }
   if (!fits.empty()) return fits;
   return BadInput("the data has ",
                   Counted(profile.distinct_rows,
@@ -244,6 +281,10 @@ absl::Status CheckHeldOut(Cluster& cluster, const ResidentDataset& held_out,
   const Model& model = *fitted.model();
   EMFOLD_RETURN_IF_ERROR(
       InContext("held-out data", CheckWeightedAngles(cluster, held_out, model, weights)));
+  for (const std::string& warning : WarnOfMissingPredictors(model, *held_out.schema())) {
+    if (std::ranges::count(result.warnings(), warning) == 0)
+      result.add_warnings(absl::StrCat("held-out data: ", warning));
+  }
   const std::vector<std::string> columns = ColumnsWithUnseenLabels(model, *held_out.schema());
   if (columns.empty()) return absl::OkStatus();
   EMFOLD_ASSIGN_OR_RETURN(const auto session, ModelSession::Open(cluster, held_out, fitted.model(),

@@ -165,6 +165,8 @@ absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema, const 
     if (labels.empty()) return EveryCellMissing(name);
     return std::vector(labels.begin(), labels.end());
   };
+  if (plan.options.max_iterations > 0)
+    EMFOLD_RETURN_IF_ERROR(TakeLevels(labels_of, /*keeps_listed=*/false, spec));
   EMFOLD_RETURN_IF_ERROR(AddCategories(labels_of, spec));
   if (!plan.columns.labels.empty()) {
     EMFOLD_ASSIGN_OR_RETURN(plan.label_use, LabelUse(spec, plan.columns.labels, schema));

@@ -43,7 +43,9 @@ absl::Status CheckCells(const BoundModel& bound, int input,
 Problem ProblemOfTransition(const BoundInput& view, int lags, int64_t cell) {
   if (!view.IsMissing(cell) && !view.IsUnseen(cell)) return std::nullopt;
   const Nesting& sequences = *view.levels.back();
-  if (cell < sequences[sequences.ItemOf(cell)].begin + lags) return std::nullopt;
+  const int64_t first = sequences[sequences.ItemOf(cell)].begin + lags;
+  // No transition leads into the first step, so a level that occurs only there is not fitted.
+  if (cell < first || (cell == first && !view.IsMissing(cell))) return std::nullopt;
   return absl::StrCat(
       view.IsMissing(cell) ? "the cell is missing" : "the model has not seen this level",
       ", but an hmm needs its predictors at every step; correct the cell, or leave "

@@ -13,9 +13,11 @@
 #include "worker/base/pausable_task.h"
 #include "worker/data/cell_text.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/language/levels.h"
 #include "worker/model/language/limits.h"
 #include "worker/model/language/spellings.h"
 #include "worker/model/language/summary.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/walk.h"
 
 namespace emfold {
@@ -68,11 +70,24 @@ void Widen(const ParameterInfo& info, int listed, v1::Parameter& given) {
   given.set_shape(0, size);
 }
 
+void WidenPriorOfSlopes(int listed, v1::ModelSpec& node) {
+  for (const ParameterInfo& info : ParametersOf(node)) {
+    if (info.role != ParameterRole::kSlopes || info.size() > kMaxParameters) continue;
+    for (v1::Parameter& prior : *node.mutable_priors()) {
+      if (prior.name() == absl::StrCat("prior_", info.name) && prior.shape_size() == 2 &&
+          prior.shape(1) == listed)
+        Widen(info, listed, prior);
+    }
+  }
+}
+
 absl::Status Extend(const Labels& labels, v1::ModelSpec& node) {
   const int listed = node.categories_size();
   AppendNew(labels, *node.mutable_categories());
   const int added = node.categories_size() - listed;
   if (added == 0) return absl::OkStatus();
+  // Model::Build refuses more terms than this.
+  if (CountTerms(node) > kMaxTerms) return absl::OkStatus();
   for (const ParameterInfo& info : ParametersOf(node)) {
     const auto given =
         std::ranges::find(*node.mutable_parameters(), info.name, &v1::Parameter::name);
@@ -88,15 +103,22 @@ absl::Status Extend(const Labels& labels, v1::ModelSpec& node) {
     }
     Widen(info, listed, *given);
   }
+  WidenPriorOfSlopes(listed, node);
+  AddLaggedLevels(listed, node);
   return absl::OkStatus();
 }
 
-absl::Status AddLevels(const LabelSource& labels_of, v1::ModelSpec& spec) {
-  std::map<std::string, std::vector<v1::Predictor*>> factors_of_column;
+}  // namespace
+
+absl::Status TakeLevels(const LabelSource& labels_of, bool keeps_listed, v1::ModelSpec& spec) {
+  std::map<std::string, std::vector<std::pair<v1::ModelSpec*, int>>> factors_of_column;
   ForEachNode(spec, [&](v1::ModelSpec& node) {
-    for (v1::Predictor& predictor : *node.mutable_given()) {
-      if (predictor.is_factor() && predictor.levels().empty())
-        factors_of_column[predictor.column().name()].push_back(&predictor);
+    for (int j = 0; j < node.given_size(); ++j) {
+      const v1::Predictor& predictor = node.given(j);
+      const bool is_kept =
+          !predictor.levels().empty() && (keeps_listed || IsFixed(node, "coefficients"));
+      if (predictor.is_factor() && !is_kept)
+        factors_of_column[predictor.column().name()].emplace_back(&node, j);
     }
   });
   for (const auto& [column, factors] : factors_of_column) {
@@ -106,12 +128,10 @@ absl::Status AddLevels(const LabelSource& labels_of, v1::ModelSpec& spec) {
                       " levels, and the limit is ", kMaxTerms,
                       "; merge the rare ones, or leave it out if it holds ids");
     }
-    for (v1::Predictor* factor : factors) *factor->mutable_levels() = levels;
+    for (const auto& [node, factor] : factors) SetLevels(factor, levels, *node);
   }
   return absl::OkStatus();
 }
-
-}  // namespace
 
 absl::Status NameComponents(const LabelSource& labels_of, const std::string& column,
                             v1::ModelSpec& root) {
@@ -128,7 +148,7 @@ absl::Status NameComponents(const LabelSource& labels_of, const std::string& col
 }
 
 absl::Status AddCategories(const LabelSource& labels_of, v1::ModelSpec& spec) {
-  EMFOLD_RETURN_IF_ERROR(AddLevels(labels_of, spec));
+  EMFOLD_RETURN_IF_ERROR(TakeLevels(labels_of, /*keeps_listed=*/true, spec));
   std::vector<v1::ModelSpec*> nodes;
   std::map<std::string, std::set<std::string>> columns_of_key;
   ForEachNode(spec, [&](v1::ModelSpec& node) {

@@ -25,6 +25,10 @@ using LabelSource =
 // keeps just those.
 absl::Status AddCategories(const LabelSource& labels_of, v1::ModelSpec& spec);
 
+// Gives each factor the labels of its column as its levels, and moves any starting values to match.
+// One that lists some keeps them if `keeps_listed` is set, or if its coefficients are fixed.
+absl::Status TakeLevels(const LabelSource& labels_of, bool keeps_listed, v1::ModelSpec& spec);
+
 // Names the root's components after the labels of a column, in the same order, after any names that
 // they have already.
 absl::Status NameComponents(const LabelSource& labels_of, const std::string& column,

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <numeric>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "proto/cpp/support/text.h"
@@ -19,10 +23,40 @@ namespace {
 
 enum ParameterIndex : uint8_t { kIntercept, kCoefficients, kPredictorMean };
 
+// Copies a node's statistics to the layout of `to`, in which outputs and factors may have grown at
+// their ends. Those of the PredictorSummary come first.
+void CopyStatistics(const QuadraticModel& from, const double* saved, const QuadraticModel& to,
+                    double* statistics) {
+  const Design& design = from.design();
+  std::vector<int> slots(design.slots());
+  std::iota(slots.begin(), slots.end(), 0);
+  for (size_t f = 0; f < design.factors().size(); ++f) {
+    const Design::Predictor& factor = design.factors()[f];
+    const auto own = std::span(slots).subspan(factor.first_slot, factor.level_terms());
+    std::iota(own.begin(), own.end(), to.design().factors()[f].first_slot);
+  }
+  std::map<std::pair<int, int>, int64_t> positions;
+  to.products().ForEach([&](int i, int j, int64_t position) { positions[{i, j}] = position; });
+
+  for (int slot = 0; slot < design.slots(); ++slot) statistics[slots[slot]] = saved[slot];
+  std::copy_n(saved + design.slots(), design.number_count(), statistics + to.design().slots());
+  for (int a = 0; a < from.outputs(); ++a) {
+    for (int slot = 0; slot < design.slots(); ++slot)
+      statistics[to.GradientAt(a) + slots[slot]] = saved[from.GradientAt(a) + slot];
+    for (int b = 0; b <= a; ++b) {
+      from.products().ForEach([&](int i, int j, int64_t position) {
+        statistics[to.CurvatureAt(a, b) + positions.at({slots[i], slots[j]})] =
+            saved[from.CurvatureAt(a, b) + position];
+      });
+    }
+  }
+}
+
 class CategoricalRegression final : public LabelNode, public Calibrated {
  public:
   explicit CategoricalRegression(NodeConfig& config)
       : LabelNode(config),
+        spec_(config.spec()),
         outcome_(Quoted(config.spec().columns(0).name())),
         reader_(config.spec()),
         design_(config.spec()),
@@ -98,6 +132,19 @@ class CategoricalRegression final : public LabelNode, public Calibrated {
     model().Recentre(member, moved);
   }
 
+  // With lags=, a new label is also a new level of each lag, which moves the statistics after it.
+  void RestoreStatistics(std::span<const double> saved, double* statistics) const override {
+    for (v1::ModelSpec spec = spec_; !spec.categories().empty();
+         spec.mutable_categories()->RemoveLast()) {
+      const Design design(spec);
+      const QuadraticModel before(design, {.outputs = spec.categories_size() - 1}, {},
+                                  PredictorSummary(design, {}).statistics());
+      if (before.statistics_end() > std::ssize(saved)) continue;
+      CopyStatistics(before, saved.data(), model(), statistics);
+      return;
+    }
+  }
+
   double Penalty(const double* parameters, const Prior& prior) const override {
     return model().Penalty(parameters, prior);
   }
@@ -159,6 +206,7 @@ class CategoricalRegression final : public LabelNode, public Calibrated {
     return frame.temporary.Lines(DesignBlock::LinesNeeded(design_), logit_.outcomes());
   }
 
+  const v1::ModelSpec& spec_;
   std::string outcome_;
   CovariateReader reader_;
   Design design_;
