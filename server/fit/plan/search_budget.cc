@@ -32,6 +32,9 @@ constexpr int64_t kRowsForParameter = 25;
 constexpr int64_t kMinSampledObservations = 150;
 constexpr int64_t kWindow = 200;
 
+// What a censored column adds to its average row. Most tails are differentiated numerically.
+constexpr double kCostOfTails = 1000;
+
 // A factor costs a row as much as a number does, however many levels it has.
 double CostOfCovariates(const Unit& unit) {
   const auto covariates = static_cast<double>(CovariatesOf(*unit.spec).size());
@@ -39,7 +42,9 @@ double CostOfCovariates(const Unit& unit) {
   const std::optional<LinearBlocks> linear = LinearBlocks::Of(unit);
   const double outputs = linear ? static_cast<double>(linear->outputs()) : 1;
   const double width = linear ? linear->intercept().info.width() : 1;
-  return outputs * (30 + (width * covariates * covariates / 2));
+  const bool is_censored = FindCovariate(*unit.spec, Covariate::Kind::kCensoring) != nullptr;
+  return (is_censored ? kCostOfTails : 0) +
+         (outputs * (30 + (width * covariates * covariates / 2)));
 }
 
 double CostOfRow(const Unit& unit) {
