@@ -77,7 +77,7 @@ def test_ties_and_fixed_values_are_a_design_matrix(service, settings, columns):
         lambda at: stats.poisson.logpmf(COUNTS, np.exp(design @ at)).sum(), design.shape[1]
     )
     of_labels = stats.bernoulli.logpmf(group, group.mean()).sum()
-    assert fit["log_likelihood"] == pytest.approx(best + of_labels, abs=1e-6)
+    assert fit["objective"] == pytest.approx(best + of_labels, abs=1e-6)
 
 
 def test_a_prior_shrinks_collinear_coefficients(service):
