@@ -64,12 +64,15 @@ _FUNCTIONS = {
 
 @cache
 def library() -> ctypes.CDLL | None:
-    """None if the package was installed without the programs, or finds another release's."""
-    program = find_program()
-    if program is None or not (path := program.parent.parent / "lib/emfold/scorer.so").is_file():
+    """None if there is no scorer of this release that this process can load."""
+    if (program := find_program()) is None:
         return None
-    # Its libraries must not take the place of those in pyarrow or grpcio.
-    opened = ctypes.CDLL(str(path), mode=ctypes.RTLD_LOCAL)
+    try:
+        # Its libraries must not take the place of those in pyarrow or grpcio.
+        opened = ctypes.CDLL(str(program.parent.parent / "lib/emfold/scorer.so"), ctypes.RTLD_LOCAL)
+    except OSError:
+        # The conda toolchain's needs a newer libstdc++ than the system's, which NumPy has loaded.
+        return None
     opened.emfold_interface_version.restype = c_int64
     if opened.emfold_interface_version() != _INTERFACE_VERSION:
         return None

@@ -253,6 +253,17 @@ def test_threads_forks_and_joblib_get_the_same_bits():
         np.testing.assert_array_equal(result, expected)
 
 
+def test_a_scorer_that_cannot_be_loaded_leaves_the_work_to_a_service(
+    service, monkeypatch, tmp_path
+):
+    expected = gaussians().score_samples(matrix(3))
+    (tmp_path / "lib/emfold").mkdir(parents=True)
+    (tmp_path / "lib/emfold/scorer.so").write_text("built for another system")
+    monkeypatch.setattr(_native, "find_program", lambda: tmp_path / "bin/emfold")
+    monkeypatch.setattr(_native, "library", _native.library.__wrapped__)
+    np.testing.assert_array_equal(gaussians().score_samples(matrix(3)), expected)
+
+
 def test_the_package_alone_scores_on_its_service(service, monkeypatch):
     rows = matrix(300)
     expected = gaussians().predict_proba(rows), gaussians().score(rows)
