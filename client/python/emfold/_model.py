@@ -392,7 +392,12 @@ class Model:
             return score_here(scorer, _local.request_for_matrix(data), _SHAPE_OF_MATRIX, fields)
         _options.check(options, _options.ScoreOptions)
         return self._stored.score_rows(
-            self._input(data, options, keep=keep), options, self.n_components, keep, expected, fields
+            self._input(data, options, keep=keep),
+            options,
+            self.n_components,
+            keep,
+            expected,
+            fields,
         )
 
     def _reads_whole_matrix(self, data: Any) -> bool:
