@@ -96,6 +96,26 @@ def test_pandas_gets_its_index_and_its_categories_back(sharing, index):
     pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), frame.fillna({"size": "L"}))
 
 
+@pytest.mark.parametrize("index", [pd.RangeIndex(100, 103), pd.Index([7, 3, 5], name="key")])
+def test_pandas_gets_its_index_and_its_ids_back_when_a_column_changes_type(sharing, index):
+    cells = {"x": [1, None, 2], "id": [2**60 + 1, None, 2]}
+    frame = pd.DataFrame({name: pd.array(each, "Int64") for name, each in cells.items()}, index)
+    frame.to_parquet("rows")
+    sharing.fit("rows", "gaussian(x)")
+    written(sharing, "impute", "rows")
+    expected = frame.assign(x=[1, 1.5, 2])
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), expected)
+
+
+def test_labels_that_spell_one_number_stay_apart(sharing):
+    data = write_csv(version=["1.1", "1.10", "1.10", ""], size=[1, 2, 2, None])
+    sharing.fit(data, "categorical(version, size)")
+    assert written(sharing, "impute", data).to_pydict() == {
+        "version": ["1.1", "1.10", "1.10", "1.10"],
+        "size": [1, 2, 2, 2],
+    }
+
+
 def test_the_rows_of_many_parts_stay_aligned(sharing):
     rows = 150_000
     x = np.random.default_rng(0).normal(size=rows)

@@ -17,6 +17,11 @@ void AddColumnNames(const v1::ModelSpec& spec, std::set<std::string>& names) {
   for (const v1::ModelSpec& child : spec.children()) AddColumnNames(child, names);
 }
 
+void AddLabelColumnNames(const v1::ModelSpec& spec, std::set<std::string>& names) {
+  if (!spec.categories().empty()) AddColumnNames(spec, names);
+  for (const v1::ModelSpec& child : spec.children()) AddLabelColumnNames(child, names);
+}
+
 std::set<std::string> FilledColumns(const v1::ModelSpec& spec, const v1::Dataset& dataset) {
   std::set<std::string> of_model;
   AddColumnNames(spec, of_model);
@@ -44,6 +49,7 @@ absl::StatusOr<ImputedInput> DescribeImputedInput(Connection& connection,
   EMFOLD_ASSIGN_OR_RETURN(input.dataset, connection.client().GetDataset(request.dataset()));
   EMFOLD_ASSIGN_OR_RETURN(const v1::Model model, connection.client().GetModel(request.model()));
   input.filled_columns = FilledColumns(model.spec(), input.dataset);
+  AddLabelColumnNames(model.spec(), input.label_columns);
   if (IsColumnar(input.dataset.read_options().format()) && !arguments.remote &&
       !IsResident(arguments.data[0]) && std::ranges::all_of(arguments.data, IsRereadable)) {
     EMFOLD_ASSIGN_OR_RETURN(input.files, InputFile::Find(arguments.data));

@@ -26,6 +26,8 @@ struct ImputedInput {
   std::vector<std::string> files;
   // The columns in which the model may have filled a cell.
   std::set<std::string> filled_columns;
+  // The columns that the model reads as labels, in lower case.
+  std::set<std::string> label_columns;
 };
 
 // The methods write a whole file, and leave it to the caller to commit it.

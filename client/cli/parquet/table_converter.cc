@@ -6,11 +6,16 @@
 #include <arrow/compute/cast.h>
 #include <arrow/datum.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/key_value_metadata.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
+#include <string>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/ascii.h"
 #include "client/cli/output/row_text.h"
 #include "client/cli/parquet/parquet_file.h"
 
@@ -36,6 +41,27 @@ arrow::Result<std::shared_ptr<arrow::Array>> WithCategoriesOf(
   return std::make_shared<arrow::DictionaryArray>(
       arrow::dictionary(arrow::int32(), cells->type(), original.dict_type()->ordered()),
       coded->indices()->Slice(categories->length()), coded->dictionary());
+}
+
+// Returns what pandas noted in the input, such as its index, without the dtypes of `changed`.
+std::shared_ptr<const arrow::KeyValueMetadata> PandasMetadata(
+    const arrow::Schema& input, const std::vector<std::string>& changed) {
+  if (input.metadata() == nullptr) return nullptr;
+  const std::string text = input.metadata()->Get("pandas").ValueOr("");
+  nlohmann::json pandas = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (!pandas.contains("columns")) return nullptr;
+  for (nlohmann::json& column : pandas["columns"]) {
+    if (!column.is_object() || !column["field_name"].is_string() ||
+        std::ranges::count(changed, column["field_name"].get<std::string>()) == 0)
+      continue;
+    // pandas then takes the dtype from the cells.
+    column["pandas_type"] = "object";
+    column["numpy_type"] = "object";
+    column["metadata"] = nullptr;
+  }
+  auto metadata = std::make_shared<arrow::KeyValueMetadata>();
+  metadata->Append("pandas", pandas.dump());
+  return metadata;
 }
 
 }  // namespace
@@ -94,10 +120,12 @@ TypedColumn::Hints TableConverter::HintsFor(const v1::TableColumn& column, int p
   const v1::Dataset& dataset = input_.dataset;
   if (dataset.columns().empty()) return {.is_text = column.is_text()};
   const auto field = input_schema_->GetFieldByName(column.name());
-  // CSV has no types. There, `is_text` marks even a number that is spelled 1.50.
+  // CSV has no types. There, `is_text` marks even a number that is spelled 1.50. That spelling
+  // matters only in a label, where 1.10 is not 1.1.
   const bool is_csv = dataset.read_options().format() == v1::ReadOptions::FORMAT_CSV;
+  const bool has_labels = input_.label_columns.contains(absl::AsciiStrToLower(column.name()));
   TypedColumn::Hints hints = {
-      .is_text = column.is_text() && !is_csv,
+      .is_text = column.is_text() && (!is_csv || has_labels),
       .words_are_missing = dataset.columns(position).type() == v1::Column::TYPE_NUMBER};
   if (field != nullptr) hints.input_type = field->type();
   return hints;
@@ -135,15 +163,17 @@ arrow::Result<arrow::RecordBatchVector> TableConverter::Convert(const v1::Table&
 
 std::shared_ptr<arrow::Schema> TableConverter::SchemaOf(const arrow::ArrayVector& arrays) const {
   arrow::FieldVector fields;
-  bool is_like_input = std::ssize(columns_) >= input_schema_->num_fields();
+  std::vector<std::string> changed;
   for (const Column& column : columns_) {
     const auto& type = arrays[fields.size()]->type();
     fields.push_back(column.typed ? arrow::field(column.name, type) : column.field);
-    is_like_input =
-        is_like_input && column.field != nullptr && column.field->type()->id() == type->id();
+    if (column.field == nullptr || column.field->type()->id() != type->id())
+      changed.push_back(column.name);
   }
-  // The metadata, such as the index and the dtypes of pandas, describes only the input's columns.
-  return arrow::schema(fields, is_like_input ? input_schema_->metadata() : nullptr);
+  if (changed.empty() && std::ssize(columns_) >= input_schema_->num_fields())
+    return arrow::schema(fields, input_schema_->metadata());
+  // Other writers' metadata may describe columns that are no longer as they were.
+  return arrow::schema(fields, PandasMetadata(*input_schema_, changed));
 }
 
 arrow::Status TableConverter::Finish() {
