@@ -7,11 +7,19 @@
 namespace emfold {
 
 ThreadPool::ThreadPool(int threads) {
-  for (int thread = 1; thread < threads; ++thread) {
-    helpers_.emplace_back([this, thread, pausable_task = PausableTask::Current()] {
-      PausableTask::Join(pausable_task);
-      HelperLoop(thread);
-    });
+  try {
+    for (int thread = 1; thread < threads; ++thread) {
+      helpers_.emplace_back([this, thread, pausable_task = PausableTask::Current()] {
+        PausableTask::Join(pausable_task);
+        HelperLoop(thread);
+      });
+    }
+  } catch (...) {
+    // The system refused a thread. The others are joined next, without a call of ~ThreadPool.
+    const absl::MutexLock lock(&mutex_);
+    stopping_ = true;
+    has_work_.SignalAll();
+    throw;
   }
 }
 
