@@ -205,7 +205,7 @@ def test_a_stationary_start_reaches_the_maximum(service, sequences, steps):
 
 @pytest.mark.parametrize(
     ("setting", "message"),
-    [("initial=stationary", "reachable"), ("given=[z]", "cannot rule one out")],
+    [("initial=stationary", "reachable"), ("given=[z]", "only an average")],
 )
 def test_zeros_that_cannot_be_honoured_are_refused(service, setting, message):
     _, _, data = panel(5, 10)

@@ -98,7 +98,7 @@ class LeastLikelyPass final : public Pass {
     while (const Decoder::Page* page = own->Previous()) {
       const Decoder::Page* base = of_baseline != nullptr ? of_baseline->Previous() : nullptr;
       for (int t = 0; t < page->steps.real_rows; ++t) {
-        if (evaluator.WeightOfStep(page->steps, t) == 0) continue;
+        if (page->is_lag[t] || evaluator.WeightOfStep(page->steps, t) == 0) continue;
         Offer(page->log_densities[t] - (base != nullptr ? base->log_densities[t] : 0), page->steps,
               t, rows);
       }

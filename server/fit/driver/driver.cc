@@ -41,7 +41,10 @@ absl::Status FitDriver::Advance() {
   progress_.reset();
   if (!selection_->has_ended()) return RunRound(*selection_);
   if (without_outliers_ == nullptr) return LookForOutliers();
-  return without_outliers_->has_ended() ? ChooseBetweenSelections() : RunRound(*without_outliers_);
+  if (without_outliers_->has_ended()) return ChooseBetweenSelections();
+  const absl::Status status = RunRound(*without_outliers_);
+  // The predictors may be collinear in the other rows.
+  return absl::IsInvalidArgument(status) ? Finish() : status;
 }
 
 absl::Status FitDriver::HoldOut() {

@@ -122,6 +122,9 @@ void EmRun::DiscardLeap() {
 bool EmRun::HasOvershot(double objective, const EmContext& em_context) const {
   const Model& model = em_context.estimator->model();
   if (!has_point() || !model.TakesNewtonSteps()) return false;
+  // A floor that has just come to hold shows that the last estimate gained by collapsing.
+  if (std::isfinite(objective) && next_.floored.size() > last_.estimate.floored.size())
+    return false;
   const double rows = em_context.data.weight_of_rows;
   const double allowed = MayDescend(model) || !next_.floored.empty()
                              ? kFallOfOvershoot * rows

@@ -11,6 +11,7 @@
 #include "proto/cpp/api/status.h"
 #include "worker/data/cell_text.h"
 #include "worker/model/compiled/component.h"
+#include "worker/model/node/predictors.h"
 #include "worker/model/node/simplex.h"
 #include "worker/passes/least_likely_pass.h"
 
@@ -58,9 +59,22 @@ constexpr const char* kAdvice =
 
 bool ReadsNumbers(const Component& component, const Model& model) {
   const Placement& place = component.parent->node->place();
-  return std::any_of(model.inputs().begin() + place.first_input,
-                     model.inputs().begin() + place.end_input,
-                     [](const Input& input) { return !input.use.as_labels; });
+  return std::any_of(
+      model.inputs().begin() + place.first_input, model.inputs().begin() + place.end_input,
+      [](const Input& input) { return !input.use.as_labels && !input.is_predictor; });
+}
+
+// Whether a cell far from the rest of its column is suspect. An exposure may be of any size, and so
+// may a cell that its covariates explain. The model's scores judge those, unless it has collapsed.
+bool IsJudgedByValue(const Input& input, bool has_scores) {
+  const auto is_predictor = [](const Covariate& covariate) {
+    return covariate.kind == Covariate::Kind::kPredictor && covariate.lag == 0;
+  };
+  const auto explains = [](const Covariate& covariate) {
+    return covariate.kind != Covariate::Kind::kCensoring;
+  };
+  if (input.is_predictor) return is_predictor(input.covariate);
+  return !has_scores || std::ranges::none_of(CovariatesOf(*input.spec), explains);
 }
 
 // Whether all the scored rows are of one size. Sequences of different lengths have log-densities
@@ -122,14 +136,16 @@ class OutlierFinder {
 
   // Adds a pass only if the schema's extremes show that some column has a far cell. Returns whether
   // it did.
-  bool AddFarCellPass(const Schema& schema, const DataSummary& data, ModelSession& session,
-                      Round& round) {
+  bool AddFarCellPass(const Schema& schema, const DataSummary& data, bool has_scores,
+                      ModelSession& session, Round& round) {
     Command::LeastLikely request = Request({}, {}, kMaxRows + 1);
     std::set<absl::string_view> seen;
     for (int j = 0; j < std::ssize(data.inputs); ++j) {
       const ColumnUse& use = model_.inputs()[j].use;
       const ColumnSummary& summary = data.inputs[j];
-      if (summary.sample.empty() || use.as_lengths || !seen.insert(use.column).second) continue;
+      if (summary.sample.empty() || use.as_lengths ||
+          !IsJudgedByValue(model_.inputs()[j], has_scores) || !seen.insert(use.column).second)
+        continue;
       const double centre = summary.Quantile(0.5);
       const double width =
           summary.Quantile(1 - kShareOutsideBulk) - summary.Quantile(kShareOutsideBulk);
@@ -238,7 +254,8 @@ absl::StatusOr<Outliers> FindOutliers(Cluster& cluster, const ResidentDataset& d
   EMFOLD_ASSIGN_OR_RETURN(const auto session,
                           ModelSession::Open(cluster, dataset, estimator.shared_model(), columns));
   Round round;
-  bool has_passes = finder.AddFarCellPass(*dataset.schema(), data, *session, round);
+  bool has_passes =
+      finder.AddFarCellPass(*dataset.schema(), data, !fitted.collapse(), *session, round);
   if (!fitted.collapse()) {
     bool has_small = false;
     for (const Tier tier : kTiers)

@@ -2,7 +2,7 @@
 // them, or stretches one to reach them. FitDriver then tries a fit without those rows.
 //
 // A row is an outlier if any of these holds:
-//   - one of its cells lies far outside the bulk of its column;
+//   - one of its cells lies far outside the bulk of its column, and no covariate may explain that;
 //   - it has a tiny component, and no other component explains it;
 //   - it is far less likely than all the other rows.
 #ifndef EMFOLD_SERVER_FIT_SEARCH_OUTLIERS_H_

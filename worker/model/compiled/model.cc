@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <utility>
 
 #include "proto/cpp/api/status.h"
@@ -12,6 +13,7 @@
 #include "worker/kernels/tables.h"
 #include "worker/model/combinators/registry.h"
 #include "worker/model/language/expand.h"
+#include "worker/model/language/hints.h"
 #include "worker/model/language/keys.h"
 #include "worker/model/language/limits.h"
 #include "worker/model/language/prior.h"
@@ -55,6 +57,32 @@ absl::Status CheckNodes(const v1::ModelSpec& root) {
   return status;
 }
 
+// A family such as markov describes every step, so its likelihood cannot be compared with that of a
+// node which passes over the same column's first steps.
+absl::Status CheckStepsAgree(std::span<const Input> inputs, std::span<const int> lags_of_level) {
+  std::map<absl::string_view, const Input*> first_of_column;
+  for (const Input& input : inputs) {
+    if (input.is_predictor || input.use.as_lengths || lags_of_level[input.use.level] == 0) continue;
+    const Input* first = first_of_column.try_emplace(input.use.column, &input).first->second;
+    if (first->family->has_steps() == input.family->has_steps()) continue;
+    return BadInput((input.family->has_steps() ? input : *first).family->name,
+                    " describes every step of column ", Quoted(input.use.column),
+                    ", but lags= leaves the first steps out of the other components; write it as "
+                    "sequence(categorical(...)), with lags=1 for a Markov chain");
+  }
+  return absl::OkStatus();
+}
+
+// A saved model has derived probabilities together with their source, which is the next parameter.
+// On their own they would be ignored.
+absl::Status CheckIsNotDerivedAlone(const Unit& unit, int index) {
+  const ParameterInfo& info = unit.blocks[index].info;
+  if (!info.is_derived || !info.holds_probabilities() ||
+      FindParameter(*unit.spec, unit.blocks[index + 1].info.name) != nullptr)
+    return absl::OkStatus();
+  return BadInput(DerivedHint(*unit.spec, info.name).value_or(""));
+}
+
 absl::Status CheckCanBeStored(const Model& model) {
   // These allow for protobuf's tags and lengths.
   constexpr int64_t kBytesForText = 4;
@@ -81,6 +109,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Build(v1::ModelSpec expanded
   std::shared_ptr<Model> model(new Model(std::move(expanded)));
   EMFOLD_RETURN_IF_ERROR(CheckNodes(model->spec_));
   model->BuildNodes();
+  EMFOLD_RETURN_IF_ERROR(CheckStepsAgree(model->inputs_, model->lags_of_level_));
   EMFOLD_RETURN_IF_ERROR(CheckCanBeStored(*model));
   model->ListBlocks();
   EMFOLD_RETURN_IF_ERROR(model->ReadSettings());
@@ -118,7 +147,8 @@ absl::Status Model::ReadSettings() {
       const ParameterInfo& info = block.info;
       absl::Status status;
       if (const v1::Parameter* given = FindParameter(spec, info.name)) {
-        status = CheckParameter(info, *given);
+        status = CheckIsNotDerivedAlone(unit, index);
+        status.Update(CheckParameter(info, *given));
         unit.given.Add(index);
         if (block.is_fixed) unit.fixed.Add(index);
       } else if (block.is_fixed) {
@@ -153,14 +183,18 @@ void Model::GroupByKey() {
 // weight.
 void Model::CountSharedPriorsOnce(const UnitGroup& group) {
   if (group.units.size() == 1) return;
-  for (int parameter = 0; parameter < std::ssize(ParametersOf(*units_[group.units[0]].spec));
-       ++parameter) {
-    if (!group.tied.Has(parameter)) continue;
-    const auto has_prior = [&](int unit) { return units_[unit].prior.Weight(parameter) > 0; };
-    const auto priors = static_cast<double>(std::ranges::count_if(group.units, has_prior));
-    for (const int unit : group.units) {
-      if (has_prior(unit)) units_[unit].prior.weights[parameter] /= priors;
+  for (const ParameterBlock& shared : units_[group.units[0]].blocks) {
+    if (!IsTied(*units_[shared.unit].spec, shared.info.name)) continue;
+    std::vector<double*> weights;
+    for (const int member : group.units) {
+      Unit& unit = units_[member];
+      for (int index = 0; const ParameterBlock& block : unit.blocks) {
+        if (block.info.name == shared.info.name && unit.prior.Weight(index) > 0)
+          weights.push_back(&unit.prior.weights[index]);
+        ++index;
+      }
     }
+    for (double* weight : weights) *weight /= static_cast<double>(weights.size());
   }
 }
 
@@ -212,11 +246,10 @@ int64_t Model::CountFreeParameters() const {
   for (const UnitGroup& group : groups_) {
     for (const int member : group.units) {
       const Unit& unit = units_[member];
-      for (int index = 0; const ParameterBlock& block : unit.blocks) {
-        const bool counted_before = group.tied.Has(index) && member != group.units[0];
+      for (const ParameterBlock& block : unit.blocks) {
+        const bool counted_before = member != group.units[0] && IsTied(*unit.spec, block.info.name);
         if (!block.is_fixed && !counted_before)
           count += DegreesOfFreedom(block.info, FindParameter(*unit.spec, block.info.name));
-        ++index;
       }
     }
   }

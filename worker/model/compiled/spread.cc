@@ -43,9 +43,13 @@ bool IsNarrowerSomewhere(const Unit& unit, std::span<const double> spread, doubl
 }
 
 ParameterSet SpreadParameters(const Unit& unit) {
+  // An exponential with predictors has only its intercept to widen by.
+  const ParameterRole role = unit.Find(ParameterRole::kSpread) != nullptr
+                                 ? ParameterRole::kSpread
+                                 : ParameterRole::kLocation;
   ParameterSet parameters;
   for (int index = 0; const ParameterBlock& block : unit.blocks) {
-    if (block.info.role == ParameterRole::kSpread) parameters.Add(index);
+    if (block.info.role == role) parameters.Add(index);
     ++index;
   }
   return parameters;

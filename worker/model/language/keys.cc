@@ -1,7 +1,9 @@
 #include "worker/model/language/keys.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +14,7 @@
 #include "worker/model/node/predictors.h"
 #include "worker/model/node/setting.h"
 #include "worker/model/node/walk.h"
+#include "worker/model/predictors/normal_regression.h"
 
 namespace emfold {
 namespace {
@@ -23,14 +26,38 @@ bool SameLevels(const Covariate& one, const Covariate& other) {
   return one.levels == nullptr || std::ranges::equal(*one.levels, *other.levels);
 }
 
-absl::Status CheckAlike(const v1::ModelSpec& first, const v1::ModelSpec& other) {
-  const std::vector<ParameterInfo> parameters = FamilyOf(first).parameters(first);
-  if (first.family() == other.family() &&
-      !std::ranges::equal(CovariatesOf(first), CovariatesOf(other), SameLevels)) {
-    return BadInput(Summarise(first), " and ", Summarise(other),
-                    " cannot share parameters; they need as many predictors, with the same levels, "
-                    "and both or neither of exposure=, trials=COL and censored=");
+// The variance of a normal node that shares nothing else, and whose estimate of it is one mean
+// square over all its rows. An mvn of another form counts the cells of each column apart.
+std::optional<ParameterInfo> SharedVariance(const v1::ModelSpec& node) {
+  constexpr std::array kNormal = {"gaussian", "regression", "lognormal", "mvn"};
+  if (std::ranges::count(kNormal, node.family()) == 0) return std::nullopt;
+  for (const ParameterInfo& info : ParametersOf(node)) {
+    if (info.role != ParameterRole::kSpread) continue;
+    const bool is_mean_square =
+        HasCovariates(node) ? IsNormalRegression(node)
+                            : node.columns_size() == 1 || info.domain == Domain::kCovariance;
+    if (is_mean_square && node.tie_size() == 1 && node.tie(0) == info.name) return info;
   }
+  return std::nullopt;
+}
+
+absl::Status CheckShareVariance(const v1::ModelSpec& first, const v1::ModelSpec& other) {
+  const std::optional<ParameterInfo> of_first = SharedVariance(first);
+  const std::optional<ParameterInfo> of_other = SharedVariance(other);
+  if (of_first && of_other && of_first->name == of_other->name &&
+      of_first->shape == of_other->shape &&
+      CountDescribedColumns(first) == CountDescribedColumns(other))
+    return absl::OkStatus();
+  return BadInput(Summarise(first), " and ", Summarise(other),
+                  " cannot share parameters; they need the same family and size, as many "
+                  "predictors with the same levels, and both or neither of exposure=, trials=COL "
+                  "and censored=. With other predictors, normal nodes can tie just their variance");
+}
+
+absl::Status CheckAlike(const v1::ModelSpec& first, const v1::ModelSpec& other) {
+  if ((HasCovariates(first) || HasCovariates(other)) && !HaveSameTerms(first, other))
+    return CheckShareVariance(first, other);
+  const std::vector<ParameterInfo> parameters = FamilyOf(first).parameters(first);
   const bool alike = first.family() == other.family() &&
                      first.children_size() == other.children_size() &&
                      std::ranges::equal(first.categories(), other.categories()) &&
@@ -100,6 +127,11 @@ absl::Status Reconcile(const Nodes& nodes) {
 }
 
 }  // namespace
+
+bool HaveSameTerms(const v1::ModelSpec& one, const v1::ModelSpec& other) {
+  return one.family() == other.family() &&
+         std::ranges::equal(CovariatesOf(one), CovariatesOf(other), SameLevels);
+}
 
 absl::Status ReconcileKeys(v1::ModelSpec& spec) {
   std::map<std::string, Nodes> nodes_of_key;

@@ -12,6 +12,10 @@ namespace emfold {
 // parameter a starting value, or fixes it, the others then do too. Requires an expanded spec.
 absl::Status ReconcileKeys(v1::ModelSpec& spec);
 
+// Whether two nodes have the same family, and covariates that differ at most in their columns.
+// Nodes with one key that do not are normal, and share only their variance.
+bool HaveSameTerms(const v1::ModelSpec& one, const v1::ModelSpec& other);
+
 }  // namespace emfold
 
 #endif  // EMFOLD_WORKER_MODEL_LANGUAGE_KEYS_H_

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
 #include <utility>
 
 #include "proto/cpp/api/status.h"
 #include "worker/base/pausable_task.h"
 #include "worker/base/thread_pool.h"
+#include "worker/model/compiled/linear_blocks.h"
 #include "worker/model/mstep/running_statistics.h"
+#include "worker/model/mstep/tied_units.h"
 #include "worker/model/node/calibrated.h"
 #include "worker/model/node/estimable.h"
 #include "worker/model/node/simplex.h"
@@ -31,6 +34,36 @@ double SmoothingOf(const Unit& unit, const DataProfile& data_profile) {
     return block.info.holds_probabilities();
   };
   return std::ranges::any_of(unit.blocks, holds_probabilities) ? kDiscreteSmoothing : 0;
+}
+
+// A starting value for only the intercept, or only the slopes, would throw the linear predictor far
+// off if a predictor is a year. This moves the other of the two so that it stays near the pooled
+// fit's, in mean square over uncorrelated terms.
+void CompleteLine(const Unit& unit, std::span<const double> pooled, std::span<double> start) {
+  const std::optional<LinearBlocks> line = LinearBlocks::Of(unit);
+  if (!line) return;
+  const auto is_given = [&unit](const ParameterBlock& block) {
+    return unit.given.Has(static_cast<int>(&block - unit.blocks.data()));
+  };
+  if (is_given(line->intercept()) == is_given(line->slopes())) return;
+  std::vector<double> leverages(line->terms());
+  double total = 1;
+  for (int64_t term = 0; term < line->terms(); ++term) {
+    const double variance = pooled[line->VarianceAt(term)];
+    if (variance > 0) leverages[term] = pooled[line->MeanAt(term)] / variance;
+    total += leverages[term] * pooled[line->MeanAt(term)];
+  }
+  for (int64_t k = 0; k < line->outputs(); ++k) {
+    const int64_t intercept = line->InterceptAt(k);
+    for (int64_t term = 0; term < line->terms(); ++term) {
+      const int64_t slope = line->SlopeAt(term, k);
+      if (is_given(line->slopes())) {
+        start[intercept] -= pooled[line->MeanAt(term)] * (start[slope] - pooled[slope]);
+      } else {
+        start[slope] -= leverages[term] / total * (start[intercept] - pooled[intercept]);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -131,19 +164,34 @@ std::vector<std::string> Estimator::SurveyStatistics(std::span<const double> sta
 std::vector<std::string> Estimator::Warnings(std::span<const double> statistics,
                                              std::span<const double> parameters) const {
   std::vector<std::string> warnings;
+  const auto warn = [&warnings](const Unit& unit, const Member& member) {
+    for (std::string& warning : unit.node->calibrated()->Warnings(member)) {
+      if (std::ranges::count(warnings, warning) == 0) warnings.push_back(std::move(warning));
+    }
+  };
   for (const UnitGroup& group : model_->groups()) {
-    for (const int index : group.units) {
-      const Unit& unit = model_->units()[index];
-      if (unit.node->calibrated() == nullptr) continue;
-      std::vector<double> own;
-      Member member = MemberToRead(unit, statistics, parameters, own);
+    const Unit& first = model_->units()[group.units[0]];
+    if (first.node->calibrated() == nullptr || SharesOnlyVariance(*model_, group)) continue;
+    std::vector<std::vector<double>> copies(group.units.size());
+    std::vector<Member> members;
+    members.reserve(copies.size());
+    for (size_t k = 0; k < copies.size(); ++k)
+      members.push_back(
+          MemberToRead(model_->units()[group.units[k]], statistics, parameters, copies[k]));
+    // Shared coefficients are decided by all the units' rows together.
+    const ParameterBlock* slopes = first.Find(ParameterRole::kSlopes);
+    if (slopes != nullptr && group.tied.Has(static_cast<int>(slopes - first.blocks.data()))) {
+      const std::vector<double> pooled = PoolStatistics(first, members);
+      members[0].statistics = pooled.data();
+      warn(first, members[0]);
+      continue;
+    }
+    for (size_t k = 0; k < members.size(); ++k) {
       // A unit's own statistics do not decide a parameter that it shares.
-      for (int p = 0; group.units.size() > 1 && p < std::ssize(unit.blocks); ++p) {
-        if (group.tied.Has(p)) member.held.Add(p);
+      for (int p = 0; members.size() > 1 && p < std::ssize(first.blocks); ++p) {
+        if (group.tied.Has(p)) members[k].held.Add(p);
       }
-      for (std::string& warning : unit.node->calibrated()->Warnings(member)) {
-        if (std::ranges::count(warnings, warning) == 0) warnings.push_back(std::move(warning));
-      }
+      warn(model_->units()[group.units[k]], members[k]);
     }
   }
   return warnings;
@@ -161,6 +209,8 @@ Estimate Estimator::Start(std::vector<double> statistics) const {
   }
   Estimate estimate = {.parameters = pooled_parameters_};
   model_->ApplyStartingValues(estimate.parameters);
+  for (const Unit& unit : model_->units())
+    CompleteLine(unit, pooled_parameters_, estimate.parameters);
   for (const UnitGroup& group : model_->groups()) {
     if (!Update(group, &Unit::given, statistics.data(), guess_.data(), estimate)) continue;
     for (const int unit : group.units) {
@@ -243,6 +293,7 @@ bool Estimator::Update(const UnitGroup& group, ParameterSet Unit::* held, const 
     const Unit& unit = model_->units()[index];
     members.push_back(MemberOf(unit, statistics, centre, estimate.parameters.data(), unit.*held));
   }
+  if (SharesOnlyVariance(*model_, group)) return UpdateAndPoolVariances(*model_, group, members);
   bool floored = estimable->Update({.members = members, .tied = group.tied});
   const ParameterSet tied = members.size() > 1 ? group.tied : ParameterSet();
   for (const int index : group.units) {

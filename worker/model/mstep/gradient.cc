@@ -97,8 +97,12 @@ void SumTied(const Model& model, const UnitGroup& group, std::span<double> gradi
   for (int p = 0; p < std::ssize(first.blocks); ++p) {
     if (!group.tied.Has(p)) continue;
     const std::span<double> sums = first.blocks[p].In(gradient);
+    const auto is_shared = [&](const ParameterBlock& block) {
+      return block.info.name == first.blocks[p].info.name;
+    };
     for (const int other : std::span(group.units).subspan(1)) {
-      const std::span<double> own = model.units()[other].blocks[p].In(gradient);
+      const std::span<double> own =
+          std::ranges::find_if(model.units()[other].blocks, is_shared)->In(gradient);
       for (size_t j = 0; j < sums.size(); ++j) sums[j] += std::exchange(own[j], 0.0);
     }
   }

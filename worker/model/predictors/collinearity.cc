@@ -52,18 +52,23 @@ absl::Status CheckPredictors(const Design& design, const LinearLayout& layout,
   for (const Design::Predictor& factor : design.factors()) {
     if (factor.level_terms() < 1) return ConstantPredictor(factor.name, outcome);
   }
-  // With a held intercept, a dependence that involves the constant does no harm.
-  if (pooled.held.Has(layout.intercept)) return absl::OkStatus();
+  std::vector<bool> is_left_out = LeftOut(design, products, sums);
+  std::vector<double> moments(sums, sums + products.size());
+  // A held intercept takes the constant out of X, and the numbers then count from zero.
+  if (pooled.held.Has(layout.intercept)) {
+    is_left_out[0] = true;
+    products.Recentre(design.CentreOf(pooled.centre + layout.means_at),
+                      std::vector<double>(design.number_count()), moments.data());
+  }
   for (const Design::Predictor& number : design.numbers()) {
-    if (sums[products.At(number.first_slot, number.first_slot)] == 0)
+    if (moments[products.At(number.first_slot, number.first_slot)] == 0)
       return ConstantPredictor(number.name, outcome);
   }
 
-  const std::vector<bool> is_left_out = LeftOut(design, products, sums);
   std::vector<MatrixEntry> entries;
   products.ForEach([&](int i, int j, int64_t position) {
-    if (!is_left_out[i] && !is_left_out[j] && sums[position] != 0)
-      entries.push_back({.row = i, .column = j, .value = sums[position]});
+    if (!is_left_out[i] && !is_left_out[j] && moments[position] != 0)
+      entries.push_back({.row = i, .column = j, .value = moments[position]});
   });
   const int extra = products.indices() - design.slots();
   std::vector<std::string> names;

@@ -23,6 +23,8 @@ constexpr double kRadius = 2;
 constexpr double kLeastRows = 0.5;
 constexpr double kLargeValue = 10;
 constexpr double kFlatCurvature = 1e-6;
+// A smaller coefficient that still moves has only not converged, as after mini-batches.
+constexpr double kLeastGrowingValue = 2;
 
 // One step for a group. Constructing it changes nothing.
 class NewtonStep {
@@ -200,8 +202,9 @@ std::vector<double> Divergences(const QuadraticModel& model, const Member& fitte
     const double scale = std::sqrt(design.ScaleOf(slot, *fitted.data_profile)) / unit;
     const double value = scale * fitted.parameters[design.PositionOf(model.layout(), output, slot)];
     const double move = scale * step.ChangeOf(0)[model.FirstUnknown(output) + slot];
-    const bool grows = gains_nothing && move * value > 0.01 * value * value &&
-                       std::abs(move) > (is_number ? 0.01 : 0.1);
+    const bool grows = gains_nothing && std::abs(value) > kLeastGrowingValue &&
+                       move * value > 0.01 * value * value &&
+                       std::abs(move) > (is_number ? 0.1 : 0.5);
     const bool is_flat =
         std::abs(value) > kLargeValue &&
         (curvature[model.products().At(slot, slot)] * unit * unit < kFlatCurvature * squares ||

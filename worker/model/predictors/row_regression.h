@@ -57,6 +57,7 @@ class Regression : public LeafNode, public Calibrated {
 
  protected:
   const RowDensity& density() const { return *density_; }
+  bool has_predictors() const { return model_.outputs() > 0; }
   // The coordinates at the predictors' means and the mean exposure.
   RowDensity::Coordinates Typical(const double* parameters) const;
   double TypicalMean(const double* parameters) const;
@@ -75,7 +76,6 @@ class Regression : public LeafNode, public Calibrated {
     RowDensity::Derivatives derivatives;
   };
 
-  bool has_predictors() const { return model_.outputs() > 0; }
   int64_t size_sum_at() const { return summary_.statistics(); }
   const QuadraticModel::Constant& ConstantOf(int coordinate) const {
     return model_.constants()[coordinate - model_.outputs()];
@@ -111,7 +111,7 @@ class Regression : public LeafNode, public Calibrated {
 };
 
 // For a density that can collapse onto a few rows. Its spread is the square of its Width.
-class ContinuousRegression final : public Regression, public Continuous {
+class ContinuousRegression : public Regression, public Continuous {
  public:
   using Regression::Regression;
 
