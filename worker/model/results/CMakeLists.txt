@@ -1,3 +1,3 @@
 # What a fitted model gives: scores, imputed cells, forecasts and samples.
 emfold_library(emfold_model_results
-  USES emfold_model_estep emfold_input_csv)
+  USES emfold_model_forecast)

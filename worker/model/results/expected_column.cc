@@ -5,8 +5,8 @@
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
-#include "worker/model/results/cell_window.h"
-#include "worker/model/results/steps_without_cell.h"
+#include "worker/model/imputing/cell_window.h"
+#include "worker/model/imputing/steps_without_cell.h"
 
 namespace emfold {
 

@@ -13,9 +13,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "worker/model/estep/evaluator.h"
+#include "worker/model/imputing/lag_gaps.h"
+#include "worker/model/imputing/missing_predictors.h"
 #include "worker/model/node/generative.h"
-#include "worker/model/results/lag_gaps.h"
-#include "worker/model/results/missing_predictors.h"
 #include "worker/model/results/result_lines.h"
 
 namespace emfold {

@@ -7,9 +7,9 @@
 #include "proto/cpp/support/text.h"
 #include "worker/base/raw_bytes.h"
 #include "worker/data/cell_text.h"
+#include "worker/model/forecast/forecast_plan.h"
 #include "worker/model/language/summary.h"
 #include "worker/model/results/expected_column.h"
-#include "worker/model/results/forecast_plan.h"
 
 namespace emfold {
 namespace {

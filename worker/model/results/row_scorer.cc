@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "proto/cpp/api/status.h"
 
 namespace emfold {
 namespace {
@@ -21,6 +22,14 @@ double ZeroIfNothingKnown(double log_density, const Block& block, int row) {
     }
   }
   return 0;
+}
+
+absl::Status AddForecastLine(Forecaster& forecaster, ResultLines& results) {
+  EMFOLD_ASSIGN_OR_RETURN(const Forecaster::Line line, forecaster.NextLine());
+  for (const std::string& cell : line.cells) results.AddCell(cell);
+  results.EndLine(line.position);
+  if (line.begins_empty_forecast) ++results.cells_left_missing;
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -71,7 +80,7 @@ ResultLines RowScorer::Next(int64_t batch_bytes) {
   if (forecaster_ != nullptr) batch_bytes = std::min(batch_bytes, kForecastBytes);
   while (std::ssize(results.lines.bytes) < batch_bytes && results.status.ok()) {
     if (forecaster_ != nullptr && forecaster_->has_lines()) {
-      results.status = forecaster_->WriteLine(results);
+      results.status = AddForecastLine(*forecaster_, results);
     } else if (!rows_to_write_.empty()) {
       imputation_.WriteRow(rows_to_write_.begin++, results);
     } else if (const Decoder::Page* page = decoder_ == nullptr ? nullptr : decoder_->Previous()) {

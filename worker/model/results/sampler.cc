@@ -7,8 +7,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
+#include "worker/model/imputing/cell_window.h"
 #include "worker/model/node/generative.h"
-#include "worker/model/results/cell_window.h"
 
 namespace emfold {
 namespace {
