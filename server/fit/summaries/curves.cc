@@ -1,7 +1,9 @@
 // The fitted curves of a model with predictors. A curve shows what one node predicts as one number
-// varies and its other terms stay at their means. It has the colour of its top-level component.
+// varies and its other terms stay at their means. It has the colour of its top-level component,
+// or for a transition that of the next state.
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -37,7 +39,7 @@ void AddLeaves(const v1::ModelSpec& node, int colour, std::vector<Source>& sourc
   for (const v1::ModelSpec& child : node.children()) AddLeaves(child, colour, sources);
 }
 
-// The leaves that have predictors, after any top-level mixture that has.
+// The leaves that have predictors, after any top-level mixture or hmm that has.
 std::vector<Source> FindSources(const v1::ModelSpec& model) {
   std::vector<Source> sources;
   const Roles roles = RolesOf(model);
@@ -45,14 +47,20 @@ std::vector<Source> FindSources(const v1::ModelSpec& model) {
     AddLeaves(model, 0, sources);
     return sources;
   }
-  if (HasPredictors(model) && !roles.has_states())
+  if (HasPredictors(model))
     sources.push_back({.node = &model, .colour = 0, .linear = LinearPredictors(model)});
   for (int k = 0; k < model.children_size(); ++k) AddLeaves(model.children(k), k, sources);
   return sources;
 }
 
+// How many outputs share a chart: a mixture's weights, or the
+// transitions from one state.
+int OutputsInChart(const v1::ModelSpec& node) { return std::max(node.children_size(), 1); }
+
 // The title of the vertical axis. It is the column's name if the curve is in the column's units.
 std::string TitleOf(const v1::ModelSpec& node, int output) {
+  if (RolesOf(node).has_states())
+    return absl::StrCat("P(next | state ", output / OutputsInChart(node), ")");
   if (!node.children().empty()) return "weight";
   if (!node.categories().empty())
     return absl::StrCat("P(", node.columns(0).name(), " = ", node.categories(output), ")");
@@ -72,14 +80,17 @@ double Predict(const v1::ModelSpec& node, Link link, const std::vector<double>& 
   if (link == Link::kLog) return std::exp(eta);
   if (link == Link::kLogit) return std::max(TrialsOf(node), 1) / (1 + std::exp(-eta));
   double odds = 0;
-  for (const double other : linear) odds += std::exp(other - eta);
+  const size_t rivals = node.children().empty() ? linear.size() : node.children_size();
+  for (const double other : std::span(linear).subspan(output / rivals * rivals, rivals))
+    odds += std::exp(other - eta);
   return 1 / odds;
 }
 
 void AddCurve(const Source& source, int term, int output, v1::Chart& chart) {
   const Link link = LinkOf(*source.node);
   v1::Chart::Series curve;
-  curve.set_colour(source.node->children().empty() ? source.colour : output);
+  curve.set_colour(source.node->children().empty() ? source.colour
+                                                   : output % OutputsInChart(*source.node));
   for (int point = 0; point <= kSegments; ++point) {
     const double deviations = kReach * ((2.0 * point / kSegments) - 1);
     const double x = source.linear.MeanOf(term) + (deviations * source.linear.DeviationOf(term));
@@ -108,9 +119,7 @@ void AddCurvesOf(const std::vector<Source>& sources, v1::Chart& chart) {
 std::vector<std::pair<std::string, std::string>> ChooseAxes(const std::vector<Source>& sources) {
   std::vector<std::pair<std::string, std::string>> chosen;
   for (const Source& source : sources) {
-    // A mixture's weights share their charts.
-    const int outputs = source.node->children().empty() ? source.linear.outputs() : 1;
-    for (int output = 0; output < outputs; ++output) {
+    for (int output = 0; output < source.linear.outputs(); output += OutputsInChart(*source.node)) {
       for (const LinearPredictors::Term& term : source.linear.terms()) {
         if (term.terms_of_factor > 0) continue;
         std::pair axes(term.name, TitleOf(*source.node, output));
@@ -136,7 +145,7 @@ void AddCurves(const v1::ModelSpec& model, v1::Section& section) {
     if (!chart.series().empty()) *section.add_blocks()->mutable_chart() = std::move(chart);
   }
   if (section.blocks().empty()) {
-    section.set_why_empty("curves need a family or a mixture with a numeric predictor");
+    section.set_why_empty("curves need a numeric predictor");
     return;
   }
   section.set_has_legend(RolesOf(model).components() > 1);

@@ -86,3 +86,13 @@ def test_a_factor_of_many_levels_leaves_the_summary_short(shop):
     assert "* price" in text
     assert "omits some parameters" in text
     assert len(model.coefficients()) == 101
+
+
+def test_transitions_have_curves(shop):
+    model = ef.fit(shop, "hmm(2, poisson(sold), given=[age])", one_sequence=True, restarts=1)
+    charts = model.plot(None, ["curves"]).axes
+    assert [axes.get_ylabel() for axes in charts] == ["P(next | state 0)", "P(next | state 1)"]
+    for state, axes in enumerate(charts):
+        age, share = axes.lines[1].get_data()
+        logit = model.root.intercept[state, 1] + model.root.coefficients[0, state, 1] * age
+        np.testing.assert_allclose(share, special.expit(logit))
