@@ -88,6 +88,14 @@ absl::StatusOr<LocalTable> LocalTable::Open(const GivenTable& given,
   table.schema_ = std::make_shared<Schema>(std::move(schema));
   if (IsFlat(*table.schema_)) {
     table.CutIntoWindows(window_cells);
+    table.schema_of_shards_ = table.schema_;
+    if (given.options.optional_columns().empty()) return table;
+    // A shard adds those columns itself.
+    EncodedRows room;
+    EMFOLD_RETURN_IF_ERROR(table.WithWindow(0, room, [&](const std::shared_ptr<Shard>& shard) {
+      table.schema_of_shards_ = std::make_shared<Schema>(shard->schema());
+      return absl::OkStatus();
+    }));
   } else {
     table.CopyViews({.begin = 0, .end = given.rows}, table.encoded_);
     table.whole_ = std::make_shared<Shard>(ArrangeTable(*table.schema_, std::move(table.encoded_)));

@@ -40,7 +40,7 @@ class LocalTable {
                                          absl::FunctionRef<bool(const std::string&)> is_plain,
                                          int64_t window_cells, ThreadPool& pool);
 
-  const Schema& schema() const { return whole_ != nullptr ? whole_->schema() : *schema_; }
+  const Schema& schema() const { return whole_ != nullptr ? whole_->schema() : *schema_of_shards_; }
   // What was detected about the order of the rows, if anything.
   const std::string& note() const { return note_; }
   int windows() const { return windows_; }
@@ -63,10 +63,12 @@ class LocalTable {
   void CopyRows(Range rows, EncodedRows& into) const;
 
   std::shared_ptr<const Schema> schema_;
-  // For each column of the schema, one of these two has the cells.
+  // The same, with any optional columns that the table lacks.
+  std::shared_ptr<const Schema> schema_of_shards_;
+  // For each column of `schema_`, one of these two has the cells.
   std::vector<NumberView> views_;
   EncodedRows encoded_;
-  // Replaces the three above if the table holds sequences.
+  // Replaces the four above if the table holds sequences.
   std::shared_ptr<Shard> whole_;
   std::string note_;
   int windows_ = 1;

@@ -291,3 +291,74 @@ def test_estimators_follow_edits_with_no_service():
             means[:] = means[::-1].copy()
         with pytest.raises(ValueError, match="contains infinity"):
             mixture.predict(np.array([[np.inf]]))
+
+
+@pytest.fixture(scope="module")
+def claims():
+    random = np.random.default_rng(4)
+    x, zone = random.normal(size=ROWS), random.integers(3, size=ROWS)
+    years, is_high = random.uniform(0.5, 2, ROWS), random.random(ROWS) < special.expit(x)
+    return pd.DataFrame(
+        {
+            "id": np.arange(ROWS) // 20,
+            "x": x,
+            "zone": zone.astype(float),
+            "town": np.array(["a", "b", "c"])[zone],
+            "years": years,
+            "n": random.poisson(years * np.exp(2 * is_high + 0.2 * zone)).astype(float),
+            "days": random.weibull(2, ROWS) * np.exp(2 * is_high),
+            "stays": (random.random(ROWS) < 0.2).astype(float),
+        }
+    )
+
+
+@pytest.mark.filterwarnings("ignore::emfold.EmfoldWarning")
+@pytest.mark.parametrize(
+    ("spec", "column", "statuses"),
+    [
+        (
+            "mixture(2, poisson(n, given=[factor(zone)], exposure=years), given=[x])",
+            "n",
+            {"missing_predictor"},
+        ),
+        ("mixture(2, weibull(days, given=[x, town], censored=stays))", "days", set()),
+        ("hmm(2, gaussian(days, given=[x], lags=2), given=[years])", "days", {"lag"}),
+    ],
+)
+def test_predictors(service, claims, spec, column, statuses):
+    grouping = {"group_by": "id"} if "hmm" in spec else {}
+    model = ef.fit(claims[:600], spec, restarts=1, max_iterations=5, **grouping)
+    data = claims.copy()
+    data.loc[[5, ROWS - 9], "x"] = np.nan
+    data.loc[ROWS - 30, ["zone", "town"]] = 7, "z"
+    assert set(assert_same_as_job(service, model, data).status) >= {"ok", *statuses}
+    data = data[-20_000:]
+    for rows in (data, data.drop(columns=column))[: 1 if grouping else 2]:
+        theirs = model.score_rows(rows, expected=column, priority=0)
+        with no_service():
+            ours = pickle.loads(pickle.dumps(model)).score_rows(rows, expected=column)
+        pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
+        assert ours[f"expected_{column}"].notna().mean() > 0.85
+
+
+@pytest.mark.filterwarnings("ignore::emfold.EmfoldWarning")
+def test_predictors_in_an_array(service, claims):
+    rows = claims[["n", "x", "zone", "years"]].to_numpy(copy=True)
+    spec = "mixture(2, poisson(x0, given=[factor(x2)], exposure=x3), given=[x1])"
+    model = ef.fit(rows[:600], spec, restarts=1, max_iterations=5)
+    assert_same_as_job(service, model, rows)
+    without_x = rows[:9] * [1, np.nan, 1, 1]
+    assert set(assert_same_as_job(service, model, without_x).status) == {"missing_predictor"}
+    rows[ROWS - 3, 3] = 0
+    with no_service(), pytest.raises(ef.InputError, match=f'row {ROWS - 2}, column "x3": the exp'):
+        model.predict(rows)
+
+
+@pytest.mark.filterwarnings("ignore::emfold.EmfoldWarning")
+def test_an_hmm_names_the_row_that_lacks_its_predictor(claims):
+    spec = "hmm(2, poisson(n), given=[x])"
+    model = ef.fit(claims[:600], spec, group_by="id", restarts=1, max_iterations=5)
+    data = claims.sample(frac=1, random_state=0, ignore_index=True)
+    data.loc[ROWS - 3, "x"] = np.nan
+    with no_service(), pytest.raises(ef.InputError, match=f'row {ROWS - 2}, column "x": the cell'):
+        model.predict(data)
