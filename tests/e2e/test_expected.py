@@ -50,6 +50,83 @@ def test_an_hmm_hides_one_step_at_a_time(service, filtered, gap):
         assert float(row["expected_y"]) == pytest.approx(weights @ means[paths[:, t]])
 
 
+def expect(service, model, *flags, **columns):
+    service.given(write_csv(**columns), model, "--one-sequence")
+    return service.score("data.csv", "--expected", "y", *flags)
+
+
+def by_brute_force(y, lags, values, initial, moves, log_density):
+    """Each step's mean given the others, summed over every path and every value of its cell."""
+    paths = np.array(list(itertools.product(range(len(initial)), repeat=len(y) - lags)))
+    chances = initial[paths[:, 0]] * moves[paths[:, :-1], paths[:, 1:]].prod(1)
+    paths, chances = paths[chances > 0], chances[chances > 0]
+    means = []
+    for hidden in range(lags, len(y)):
+        cells = [values if t == hidden else np.full(len(values), y[t]) for t in range(len(y))]
+        logs = np.log(chances)[:, None]
+        for t in range(lags, len(y)):
+            of_states = [log_density(k, *cells[t - lags : t + 1]) for k in range(len(initial))]
+            logs = logs + np.array(of_states)[paths[:, t - lags]]
+        means.append(special.softmax(logs).sum(0) @ values)
+    return means
+
+
+def test_an_autoregression_is_expected_from_both_sides(service):
+    # It is longer than a page.
+    y = np.random.default_rng(0).normal(size=700)
+    model = "sequence(gaussian(y, lags=1, intercept=0, coefficients=[0.8], variance=1))"
+    _, rows = expect(service, model, y=y)
+    assert [row["status"] for row in rows[:2]] == ["lag", "ok"]
+    inner = 0.8 * (y[:-2] + y[2:]) / (1 + 0.8**2)
+    assert column(rows[1:], "expected_y") == pytest.approx([*inner, 0.8 * y[-2]])
+    assert column(rows[1:], "log_density") == pytest.approx(stats.norm.logpdf(y[1:], 0.8 * y[:-1]))
+    _, rows = expect(service, model, "--filtered", y=y)
+    assert column(rows[1:], "expected_y") == pytest.approx(0.8 * y[:-1])
+
+
+def test_a_mixture_of_switching_autoregressions(service):
+    y = np.array([0.3, 1.2, 2.5, 0.4, -0.6, 1.9, 2.2])
+    lines = [(0, 0.6, 0.2, 0.7), (2, -0.4, 0.1, 1.2), (1, 0.1, -0.5, 0.8), (-1, 0.9, 0, 1)]
+    states = [
+        f"gaussian(y, lags=2, intercept={a}, coefficients=[{b}, {c}], variance={spread**2})"
+        for a, b, c, spread in lines
+    ]
+    chain = f"initial=[0.5, 0.5], transitions={MOVES.tolist()}"
+    chains = [f"hmm({states[k]}, {states[k + 1]}, {chain})" for k in (0, 2)]
+    totals, rows = expect(service, f"mixture({', '.join(chains)}, weights=[0.3, 0.7])", y=y)
+
+    def log_density(k, second, first, cell):
+        a, b, c, spread = lines[k]
+        return stats.norm.logpdf(cell, a + b * first + c * second, spread)
+
+    initial, moves = np.repeat([0.15, 0.35], 2), np.kron(np.eye(2), MOVES)
+    means = by_brute_force(y, 2, np.linspace(-12, 12, 481), initial, moves, log_density)
+    assert column(rows[2:], "expected_y") == pytest.approx(means)
+    assert column(rows[2:], "log_density").sum() == pytest.approx(totals["log_likelihood"])
+
+
+def test_later_counts_inform_a_count(service):
+    y = np.array([2, 5, 9, 1, 0, 4])
+    lines = [(0.2, 0.15), (1.5, -0.1)]
+    states = ", ".join(f"poisson(y, lags=1, intercept={a}, coefficients=[{b}])" for a, b in lines)
+    _, rows = expect(
+        service, f"hmm({states}, initial=[0.5, 0.5], transitions={MOVES.tolist()})", y=y
+    )
+
+    def log_density(k, first, cell):
+        return stats.poisson.logpmf(cell, np.exp(lines[k][0] + lines[k][1] * first))
+
+    means = by_brute_force(y, 1, np.arange(60), np.full(2, 0.5), MOVES, log_density)
+    assert column(rows[1:], "expected_y") == pytest.approx(means)
+
+
+def test_the_next_label_informs_a_label(service):
+    # After "a" either label is nearly as likely, but "b" hardly ever follows "b".
+    model = "sequence(categorical(y, lags=1, intercept=[0, 0.2], coefficients=[[0, -5]]))"
+    _, rows = expect(service, model, y=["a", "a", "b", "a", "a"])
+    assert [row["expected_y"] for row in rows] == ["", "a", "b", "a", "b"]
+
+
 def test_a_gap_in_an_autoregression_is_filled_from_both_sides(service):
     y = np.array([1, 2, np.nan, np.nan, np.nan, 6, 3, 1, np.nan, np.nan])
     data = write_csv(t=range(len(y)), y=y)

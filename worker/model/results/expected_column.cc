@@ -1,14 +1,39 @@
 #include "worker/model/results/expected_column.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <utility>
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
+#include "worker/data/cell_text.h"
 #include "worker/model/imputing/cell_window.h"
+#include "worker/model/imputing/lagged_cell.h"
 #include "worker/model/imputing/steps_without_cell.h"
 
 namespace emfold {
+namespace {
+
+std::vector<int> InputsThatDescribe(const Model& model, const Schema& schema, int column) {
+  std::vector<int> inputs;
+  for (int j = 0; j < std::ssize(model.inputs()); ++j) {
+    const Input& input = model.inputs()[j];
+    if (!input.is_predictor && !input.use.as_lengths && schema.IndexOf(input.use.column) == column)
+      inputs.push_back(j);
+  }
+  return inputs;
+}
+
+}  // namespace
+
+bool HasResultsForSteps(const Model& model, const Schema& schema, const v1::ScoreOptions& options) {
+  return model.HasStates() ||
+         std::ranges::any_of(options.expected_columns(), [&](const std::string& column) {
+           const int input = InputsThatDescribe(model, schema, schema.IndexOf(column))[0];
+           return model.inputs()[input].use.level == 1;
+         });
+}
 
 absl::StatusOr<v1::TableColumn> PlanExpectedColumn(const Model& model, const Schema& schema,
                                                    const std::string& column,
@@ -17,21 +42,29 @@ absl::StatusOr<v1::TableColumn> PlanExpectedColumn(const Model& model, const Sch
   if (options.steps_ahead() > 0)
     return BadInput("it describes a row's own step; use `emfold forecast` in place of --ahead");
   EMFOLD_ASSIGN_OR_RETURN(const int index, schema.Find(column));
+  const std::vector<int> inputs = InputsThatDescribe(model, schema, index);
+  if (inputs.empty()) {
+    return BadInput("the model gives column ", Quoted(column),
+                    " no distribution; name one that it describes");
+  }
   v1::TableColumn result;
-  for (const Input& input : model.inputs()) {
-    if (input.is_predictor || input.use.as_lengths || schema.IndexOf(input.use.column) != index)
-      continue;
-    if (input.use.level > (model.HasStates() ? 1 : 0)) {
-      return BadInput("column ", Quoted(column),
-                      " has many cells for each result of this model; use `emfold impute` for its "
-                      "gaps, or `emfold forecast` for its future");
+  result.set_name("expected_" + column);
+  const int level = model.inputs()[inputs[0]].use.level;
+  for (const int j : inputs) {
+    const Input& input = model.inputs()[j];
+    if (level > 1 || input.use.level != level || input.family->has_steps()) {
+      return BadInput(
+          "the model reads column ", Quoted(column),
+          " as whole lists, and not a cell at a time; use `emfold impute` for its gaps");
     }
-    result.set_name("expected_" + column);
     if (HasWords(input)) result.set_is_text(true);
   }
-  if (!result.name().empty()) return result;
-  return BadInput("the model gives column ", Quoted(column),
-                  " no distribution; name one that it describes");
+  if (level == 1 && !model.HasStates() && !model.step_column().empty() &&
+      schema.ListOf(index) != schema.ListOf(schema.IndexOf(model.step_column()))) {
+    return BadInput("the results are for the steps of ", Quoted(model.step_column()), ", but ",
+                    Quoted(column), " is another list; give each step a row, and use --group-by");
+  }
+  return result;
 }
 
 ExpectedColumn::ExpectedColumn(const BoundModel& bound, const std::string& column, bool is_filtered,
@@ -44,7 +77,11 @@ ExpectedColumn::ExpectedColumn(const BoundModel& bound, const std::string& colum
       hidden_(bound.WithInputs(Hide(/*lags=*/false))),
       without_lags_(Hide(/*lags=*/true)),
       evaluator_(hidden_),
-      imputation_(hidden_) {}
+      imputation_(hidden_) {
+  std::vector<int> inputs = InputsThatDescribe(bound.model(), bound.shard().schema(), column_);
+  if (bound.model().inputs()[inputs[0]].use.level == 1)
+    chains_ = std::make_unique<StepChains>(bound.model(), std::move(inputs), parameters);
+}
 
 std::vector<BoundInput> ExpectedColumn::Hide(bool lags) {
   const Model& model = bound_.model();
@@ -72,7 +109,7 @@ std::vector<BoundInput> ExpectedColumn::Hide(bool lags) {
 
 void ExpectedColumn::Compute(Range observations) {
   evaluator_.Seek(observations);
-  if (bound_.model().HasStates()) {
+  if (is_of_steps()) {
     ComputeSteps();
     return;
   }
@@ -88,29 +125,44 @@ void ExpectedColumn::Compute(Range observations) {
 
 void ExpectedColumn::ComputeSteps() {
   Frame frame = evaluator_.frame();
+  frame.block.inputs = bound_.inputs();
   frame.parameters = parameters_;
   frame.coefficients = coefficients_;
   const Block& block = frame.block;
-  const std::vector<int64_t>& starts = block.inputs[0].levels[0]->starts;
-  const Range steps = {.begin = starts[block.offset],
-                       .end = starts[block.offset + block.real_rows]};
-  first_ = steps.begin;
-  texts_.assign(steps.size(), "");
+  first_ = sequences().starts[block.offset];
+  texts_.assign(sequences().starts[block.offset + block.real_rows] - first_, "");
   const auto is_same = [](const BoundInput& left, const BoundInput& right) {
     return left.numbers == right.numbers && left.codes == right.codes;
   };
   const bool is_lagged = !std::ranges::equal(without_lags_, bound_.inputs(), is_same);
-  StepsWithoutCell(bound_.model(), frame,
-                   {.whole = bound_.inputs(),
-                    .without_cell = hidden_.inputs(),
-                    .without_lags = without_lags_,
-                    .lags = is_lagged ? bound_.model().root().place().lags : 0,
-                    .is_filtered = is_filtered_})
-      .Impute(imputation_, [&](Range page) {
-        for (int64_t step = page.begin; step < page.end; ++step)
-          texts_[step - first_] = imputation_.ExpectedText(column_, step);
-        imputation_.Clear();
-      });
+  const int lags = bound_.model().lags();
+  const StepsWithoutCell steps(*chains_, frame,
+                               {.whole = bound_.inputs(),
+                                .without_cell = hidden_.inputs(),
+                                .without_lags = without_lags_,
+                                .skipped_steps = lags,
+                                .lags = is_lagged ? lags : 0,
+                                .is_filtered = is_filtered_});
+  LaggedCell lagged(bound_, *chains_, frame);
+  const auto end_page = [&](std::span<const StepContext> contexts) {
+    for (const StepContext& context : contexts) {
+      std::string& text = texts_[context.step - first_];
+      text = imputation_.ExpectedText(column_, context.step);
+      if (text.empty() || context.later_steps == 0) continue;
+      const DrawnCell cell = lagged.Expect(context, ParseNumber(text));
+      if (cell.label != nullptr) text = *cell.label;
+      if (std::isfinite(cell.number)) text = FormatNumber(cell.number);
+    }
+    imputation_.Clear();
+  };
+  log_densities_.clear();
+  for (int i = 0; i < block.real_rows; ++i) {
+    steps.Impute(i, imputation_, end_page);
+    if (bound_.model().HasStates()) continue;
+    const std::vector<double> of_steps = steps.LogDensities(i);
+    log_densities_.resize(sequences()[block.offset + i].end - first_ - of_steps.size());
+    log_densities_.insert(log_densities_.end(), of_steps.begin(), of_steps.end());
+  }
 }
 
 }  // namespace emfold

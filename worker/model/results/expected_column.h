@@ -2,20 +2,26 @@
 // observation. RowScorer has one for each such column. It hides the column from the model, and
 // imputes it.
 //
-// Under an hmm only one step's cell is hidden at a time, which StepsWithoutCell sees to.
+// In a column of steps only one cell is hidden at a time, which StepsWithoutCell sees to.
 #ifndef EMFOLD_WORKER_MODEL_RESULTS_EXPECTED_COLUMN_H_
 #define EMFOLD_WORKER_MODEL_RESULTS_EXPECTED_COLUMN_H_
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "emfold/v1/model.pb.h"
 #include "worker/model/estep/evaluator.h"
+#include "worker/model/imputing/step_chains.h"
 #include "worker/model/results/imputation.h"
 
 namespace emfold {
+
+// Whether a score has a result for each step: under a top-level hmm, or if it expects a column of
+// steps. The expected columns must have passed PlanExpectedColumn.
+bool HasResultsForSteps(const Model& model, const Schema& schema, const v1::ScoreOptions& options);
 
 // Checks that the model can expect the column, and returns the result's column with no cells.
 absl::StatusOr<v1::TableColumn> PlanExpectedColumn(const Model& model, const Schema& schema,
@@ -33,8 +39,14 @@ class ExpectedColumn {
 
   // Works out the cells of a block's observations, or of their steps.
   void Compute(Range observations);
+  bool is_of_steps() const { return chains_ != nullptr; }
   // The cell of an observation or a step, by its position in the shard. Empty if there is none.
   const std::string& At(int64_t position) const { return texts_[position - first_]; }
+
+  // These two are for a column of steps. The second is what StepsWithoutCell::LogDensities gives,
+  // and only if the root is no hmm, whose decoder has its own.
+  const Nesting& sequences() const { return *bound_.inputs()[chains_->inputs()[0]].levels[0]; }
+  double LogDensityAt(int64_t step) const { return log_densities_[step - first_]; }
 
  private:
   // The inputs, with the column missing in those that read it at a lag, or else in the others.
@@ -52,8 +64,11 @@ class ExpectedColumn {
   std::vector<BoundInput> without_lags_;
   Evaluator evaluator_;
   Imputation imputation_;
+  // Null unless the column is one of steps.
+  std::unique_ptr<StepChains> chains_;
   int64_t first_ = 0;
   std::vector<std::string> texts_;
+  std::vector<double> log_densities_;
 };
 
 }  // namespace emfold

@@ -55,7 +55,8 @@ void ResultLines::AddScore(int64_t position, const Score& score, ConstTile poste
   // The byte is 1 for an unseen label, and above that the status of a skipped row.
   const int unseen = score.has_unseen_label ? 1 : 0;
   AppendRaw(static_cast<uint8_t>(is_skipped ? int{score.skipped} : unseen), lines.bytes);
-  if (has_posteriors) AppendPosteriors(posteriors, row, /*is_possible=*/component >= 0, lines.bytes);
+  if (has_posteriors)
+    AppendPosteriors(posteriors, row, /*is_possible=*/component >= 0, lines.bytes);
   lines.bytes.append(score.id.data(), score.id.size());
   EndLine(position);
 }
@@ -87,12 +88,13 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
     EMFOLD_RETURN_IF_ERROR(InContext("--expected", column.status()));
     expected.push_back(*column);
   }
+  const bool of_steps = HasResultsForSteps(model, schema, options);
   if (options.steps_ahead() < 0)
     return BadInput("--ahead must be 0 or more, not ", options.steps_ahead());
   if (options.filtered() || options.steps_ahead() > 0) {
     if (options.impute())
       return BadInput("imputing uses every step, so it takes neither --filtered nor --ahead");
-    if (!model.HasStates())
+    if (!of_steps)
       return BadInput("--filtered and --ahead are for the states of an hmm, but the model is ",
                       Summarise(model.spec()));
     if (options.steps_ahead() > 0 && !model.spec().given().empty()) {
@@ -118,7 +120,7 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
     return format;
   }
   header.set_components(std::max(model.root().components(), 1));
-  header.set_of_steps(model.HasStates());
+  header.set_of_steps(of_steps);
   header.set_id_column(schema.options().group_by());
   *header.mutable_labels() = model.spec().labels();
   format.lines_ = header.of_steps() ? schema.rows() : schema.observations();

@@ -46,6 +46,7 @@ RowScorer::RowScorer(const BoundModel& bound, std::span<const double> parameters
   for (const std::string& column : options_.expected_columns()) {
     expected_.push_back(std::make_unique<ExpectedColumn>(bound, column, options_.filtered(),
                                                          parameters.data(), coefficients.data()));
+    if (of_steps_ == nullptr && expected_.back()->is_of_steps()) of_steps_ = expected_.back().get();
   }
   if (options_.has_forecast()) {
     forecaster_ =
@@ -62,15 +63,17 @@ void RowScorer::LimitTo(Range chunks) {
 }
 
 // Adds, for each column of --keep, the first cell in these rows that is not missing. Then adds
-// the cells of --expected for `result`, which is an observation or a step.
-void RowScorer::AddKeptCells(Range rows, int64_t result, ResultLines& results) const {
+// the cells of --expected for the observation, or for its step.
+void RowScorer::AddKeptCells(Range rows, int64_t observation, int64_t step,
+                             ResultLines& results) const {
   for (const int column : kept_columns_) {
     std::string cell;
     for (int64_t row = rows.begin; row < rows.end && cell.empty(); ++row)
       cell = evaluator_.bound().shard().AsTyped(column, row);
     results.AddCell(cell);
   }
-  for (const auto& column : expected_) results.AddCell(column->At(result));
+  for (const auto& column : expected_)
+    results.AddCell(column->At(column->is_of_steps() ? step : observation));
 }
 
 ResultLines RowScorer::Next(int64_t batch_bytes) {
@@ -83,6 +86,8 @@ ResultLines RowScorer::Next(int64_t batch_bytes) {
       results.status = AddForecastLine(*forecaster_, results);
     } else if (!rows_to_write_.empty()) {
       imputation_.WriteRow(rows_to_write_.begin++, results);
+    } else if (!steps_to_write_.empty()) {
+      AddStepOfExpected(steps_to_write_.begin++, results);
     } else if (const Decoder::Page* page = decoder_ == nullptr ? nullptr : decoder_->Previous()) {
       AddSteps(*page, results);
     } else if (!observations_left_.empty()) {
@@ -128,27 +133,64 @@ void RowScorer::CountImpossible(std::span<const double> log_densities) {
       std::ranges::count_if(log_densities, [](double each) { return !std::isfinite(each); });
 }
 
-void RowScorer::AddObservations(ResultLines& results) {
-  const std::span<const double> log_densities = evaluator_.Score(coefficients_.data());
-  CountImpossible(log_densities);
-  const ConstTile posteriors = evaluator_.Posteriors();
+// The result of a row of the block, without its id.
+ResultLines::Score RowScorer::ScoreOf(int row) const {
   const Block& block = evaluator_.block();
+  const BoundModel& bound = evaluator_.bound();
+  const bool is_left_out =
+      bound.weights().LacksPredictor(bound.shard().observations().begin + block.offset + row);
+  return {.log_density = LogDensityOf(block, row, log_densities_[row]),
+          .component = std::isfinite(log_densities_[row]) ? LikeliestOf(posteriors_, row) : -1,
+          .has_unseen_label = HasUnseenLabel(block, row),
+          .id = {},
+          .skipped = is_left_out ? v1::ScoredRows::STATUS_MISSING_PREDICTOR
+                                 : v1::ScoredRows::STATUS_UNSPECIFIED};
+}
+
+void RowScorer::AddObservations(ResultLines& results) {
+  log_densities_ = evaluator_.Score(coefficients_.data());
+  CountImpossible(log_densities_);
+  posteriors_ = evaluator_.Posteriors();
+  const Block& block = evaluator_.block();
+  if (of_steps_ != nullptr) {
+    const std::vector<int64_t>& starts = of_steps_->sequences().starts;
+    steps_to_write_ = {.begin = starts[block.offset],
+                       .end = starts[block.offset + block.real_rows]};
+    scores_.clear();
+    for (int i = 0; i < block.real_rows; ++i) scores_.push_back(ScoreOf(i));
+    return;
+  }
   const Shard& shard = evaluator_.bound().shard();
   for (int i = 0; i < block.real_rows; ++i) {
-    const int likeliest = LikeliestOf(posteriors, i);
-    const bool is_left_out =
-        evaluator_.bound().weights().LacksPredictor(shard.observations().begin + block.offset + i);
-    AddKeptCells(shard.RowsOf({.begin = block.offset + i, .end = block.offset + i + 1}),
-                 block.offset + i, results);
-    results.AddScore(shard.observations().begin + block.offset + i,
-                     {.log_density = LogDensityOf(block, i, log_densities[i]),
-                      .component = std::isfinite(log_densities[i]) ? likeliest : -1,
-                      .has_unseen_label = HasUnseenLabel(block, i),
-                      .id = shard.IdOf(block.offset + i),
-                      .skipped = is_left_out ? v1::ScoredRows::STATUS_MISSING_PREDICTOR
-                                             : v1::ScoredRows::STATUS_UNSPECIFIED},
-                     posteriors, i);
+    const int64_t observation = block.offset + i;
+    AddKeptCells(shard.RowsOf({.begin = observation, .end = observation + 1}), observation,
+                 /*step=*/-1, results);
+    const std::string id = shard.IdOf(observation);
+    ResultLines::Score score = ScoreOf(i);
+    score.id = id;
+    results.AddScore(shard.observations().begin + observation, score, posteriors_, i);
   }
+}
+
+// The step has its own log-density, and its sequence's component and posteriors.
+void RowScorer::AddStepOfExpected(int64_t step, ResultLines& results) const {
+  const Shard& shard = evaluator_.bound().shard();
+  const Nesting& sequences = of_steps_->sequences();
+  const bool are_rows = shard.schema().is_grouped();
+  const int64_t sequence = sequences.ItemOf(step);
+  const auto i = static_cast<int>(sequence - evaluator_.block().offset);
+  const std::string id =
+      are_rows ? shard.IdOf(sequence) : absl::StrCat(shard.FileRow(sequence) + 1);
+  const int64_t first = sequences[sequence].begin + evaluator_.bound().model().lags();
+  ResultLines::Score score = scores_[i];
+  score.id = id;
+  score.log_density = of_steps_->LogDensityAt(step);
+  if (step == first) score.log_density += unseen_.LogProbabilityIn(evaluator_.block(), i);
+  if (step < first) score.skipped = v1::ScoredRows::STATUS_LAG;
+  const int64_t row = are_rows ? step : sequence;
+  AddKeptCells({.begin = row, .end = row + 1}, sequence, step, results);
+  results.AddScore(are_rows ? shard.FileRow(step) : sequences.on_lower_ranks + step, score,
+                   posteriors_, i);
 }
 
 void RowScorer::AddSteps(const Decoder::Page& page, ResultLines& results) {
@@ -166,7 +208,7 @@ void RowScorer::AddSteps(const Decoder::Page& page, ResultLines& results) {
     const bool is_lag = step < sequences[sequence].begin + evaluator_.bound().model().lags();
     if (!is_lag && step + 1 == sequences[sequence].end && page.states[t] < 0) ++counts_.impossible;
     const int64_t row = are_rows ? step : sequence;
-    AddKeptCells({.begin = row, .end = row + 1}, step, results);
+    AddKeptCells({.begin = row, .end = row + 1}, sequence, step, results);
     results.AddScore(
         are_rows ? shard.FileRow(step) : sequences.on_lower_ranks + step,
         {.log_density = LogDensityOf(page.steps, t, page.log_densities[t]),

@@ -39,9 +39,11 @@ class RowScorer {
 
  private:
   void BeginBlock(ResultLines& results);
-  void AddKeptCells(Range rows, int64_t result, ResultLines& results) const;
+  void AddKeptCells(Range rows, int64_t observation, int64_t step, ResultLines& results) const;
+  ResultLines::Score ScoreOf(int row) const;
   void AddObservations(ResultLines& results);
   void AddSteps(const Decoder::Page& page, ResultLines& results);
+  void AddStepOfExpected(int64_t step, ResultLines& results) const;
   double LogDensityOf(const Block& block, int row, double of_known_cells) const;
   void CountImpossible(std::span<const double> log_densities);
 
@@ -51,12 +53,19 @@ class RowScorer {
   v1::ScoreOptions options_;
   std::vector<int> kept_columns_;
   Range observations_left_;
-  // A block can have more results than a batch holds. These two keep the place within it.
+  // A block can have more results than a batch holds. These three keep the place within it.
   std::unique_ptr<Decoder> decoder_;
   Range rows_to_write_;
+  Range steps_to_write_;
+  // The block's results, unless the root is an hmm.
+  std::span<const double> log_densities_;
+  ConstTile posteriors_ = {};
+  std::vector<ResultLines::Score> scores_;
   Imputation imputation_;
   UnseenLabels unseen_;
   std::vector<std::unique_ptr<ExpectedColumn>> expected_;
+  // The first of those that is a column of steps, if any is.
+  const ExpectedColumn* of_steps_ = nullptr;
   // Null unless the options ask for a forecast.
   std::unique_ptr<Forecaster> forecaster_;
   ScoreCounts counts_;
