@@ -6,6 +6,7 @@
 #include "proto/cpp/api/status.h"
 #include "server/cluster/model_session.h"
 #include "server/fit/plan/data_checks.h"
+#include "server/jobs/future_dataset.h"
 #include "server/store/files/score_file.h"
 #include "worker/model/estep/row_weights.h"
 #include "worker/model/results/score_warnings.h"
@@ -18,12 +19,14 @@ namespace {
 // next window of every shard to the disk.
 class ScoreTask final : public Task {
  public:
-  // Without a writer, only the totals are wanted.
-  ScoreTask(const Assignment& assignment, std::shared_ptr<const Distribution> distribution,
+  // Without a writer, only the totals are wanted. `memory` covers the request.
+  ScoreTask(const Assignment& assignment, v1::SubmitScoreRequest request,
+            MemoryBudget::Claim memory, std::shared_ptr<const Distribution> distribution,
             std::unique_ptr<ScoreWriter> writer)
       : cluster_(assignment.backend.cluster),
         turn_(assignment.turn),
-        request_(assignment.definition.score()),
+        request_(std::move(request)),
+        memory_(std::move(memory)),
         dataset_(assignment.dataset),
         distribution_(std::move(distribution)),
         writer_(std::move(writer)) {}
@@ -89,7 +92,8 @@ class ScoreTask final : public Task {
 
   Cluster& cluster_;
   Turn& turn_;
-  const v1::SubmitScoreRequest& request_;
+  v1::SubmitScoreRequest request_;
+  MemoryBudget::Claim memory_;
   Resident dataset_;
   std::shared_ptr<const Distribution> distribution_;
   std::unique_ptr<ScoreWriter> writer_;
@@ -104,9 +108,20 @@ class ScoreTask final : public Task {
 absl::StatusOr<std::unique_ptr<Task>> MakeScoreTask(const Assignment& assignment) {
   const auto& [backend, job, definition, turn, dataset, models] = assignment;
   EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, models.FindUsed(definition.model()));
-  EMFOLD_ASSIGN_OR_RETURN(
-      const ResultFormat format,
-      PlanScore(definition.score(), *dataset->schema(), *model.distribution->model()));
+  const Model& structure = *model.distribution->model();
+  v1::SubmitScoreRequest request = definition.score();
+  MemoryBudget::Claim memory(backend.cluster.memory());
+  if (FutureDatasetOf(request.options())) {
+    EMFOLD_ASSIGN_OR_RETURN(const Resident future,
+                            backend.residency.Acquire(job.validation_dataset(), turn));
+    absl::StatusOr<std::string> csv =
+        GatherFuture(backend.cluster, *future, structure, *dataset->schema(), memory);
+    if (absl::IsInvalidArgument(csv.status())) return InContext("--future", csv.status());
+    EMFOLD_RETURN_IF_ERROR(csv.status());
+    request.mutable_options()->mutable_forecast()->set_future_csv(*std::move(csv));
+  }
+  EMFOLD_ASSIGN_OR_RETURN(const ResultFormat format,
+                          PlanScore(request, *dataset->schema(), structure));
   std::unique_ptr<ScoreWriter> writer;
   const v1::ScoreOptions& options = definition.score().options();
   if (definition.score().keep_rows() || options.impute() || options.has_forecast()) {
@@ -114,7 +129,8 @@ absl::StatusOr<std::unique_ptr<Task>> MakeScoreTask(const Assignment& assignment
                             ScoreWriter::Create(backend.directory, job.id(), format));
     writer = std::make_unique<ScoreWriter>(std::move(created));
   }
-  return std::make_unique<ScoreTask>(assignment, model.distribution, std::move(writer));
+  return std::make_unique<ScoreTask>(assignment, std::move(request), std::move(memory),
+                                     model.distribution, std::move(writer));
 }
 
 }  // namespace emfold

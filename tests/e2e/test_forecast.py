@@ -1,9 +1,11 @@
 """Forecasts against enumerated paths and independently simulated futures."""
 
+import gzip
 import itertools
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from harness import column, posteriors, read_csv, write_csv
 from scipy import special, stats
@@ -128,6 +130,56 @@ def test_future_predictors(service):
         assert message in service.run(*words, "--future", future, status=(1, 2)).stderr
     words[-1] = 2
     assert "--ahead is 2" in service.refusal(*words, "--future", write_csv("future.csv", x=[1]))
+
+
+@pytest.fixture
+def shops(service):
+    data = write_csv(id=[7, 7, 8, 8], t=[1, 2, 1, 2], x=[0, 1, 2, 4], y=[0, 1, 2, 3])
+    model = "sequence(gaussian(y, given=[x], intercept=0, coefficients=[1], variance=1))"
+    service.given(data, model, "--group-by", "id", "--order-by", "t")
+    return data
+
+
+FUTURE = pd.DataFrame({"id": [8.0, 8.0, 7.0, 7.0], "t": [4, 3, 3, 4], "x": [4.5, 3.5, 1.5, 2.5]})
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda path: FUTURE.to_csv(path, index=False, sep=";", decimal=","),
+        lambda path: FUTURE.to_json(path, orient="records", lines=True),
+        lambda path: path.write_bytes(gzip.compress(FUTURE.to_csv(index=False).encode())),
+        FUTURE.to_parquet,
+    ],
+    ids=["semicolons", "json", "gzip", "parquet"],
+)
+def test_the_future_is_any_data_and_is_sorted_like_the_history(service, shops, write):
+    write(Path("future"))
+    rows = forecast(service, shops, 2, "--future", "future")
+    assert column(rows, "y_mean") == pytest.approx([1.5, 2.5, 3.5, 4.5])
+
+
+def test_a_future_larger_than_a_message(three_ranks, shops):
+    x = np.random.default_rng(0).random(300_000)
+    future = write_csv("future.csv", id=np.repeat([8, 7], len(x) // 2), x=x)
+    assert Path(future).stat().st_size > 5 << 20
+    rows = forecast(three_ranks, shops, 1, "--future", future)
+    assert column(rows, "y_mean") == pytest.approx(x[[len(x) // 2, 0]])
+
+
+def test_forecasts_and_expected_columns_as_parquet(service, shops):
+    FUTURE.to_csv("future.csv", index=False)
+    for words in (
+        ["forecast", "--ahead", 2, "--future", "future.csv"],
+        ["score", "--expected", "y"],
+    ):
+        for output in ("rows.csv", "rows.parquet"):
+            service.run(
+                words[0], shops, *words[1:], "--model-file", "model.json", "--output", output
+            )
+        typed = pd.read_parquet("rows.parquet").astype({"id": int})
+        pd.testing.assert_frame_equal(typed, pd.read_csv("rows.csv"), check_dtype=False)
+        assert (typed.filter(regex="^y_|^expected|^p_").dtypes == "float64").all()
 
 
 def test_refusals_and_short_sequences(service):

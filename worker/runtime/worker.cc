@@ -15,6 +15,7 @@
 #include "worker/load/subtotal_check.h"
 #include "worker/passes/model_passes.h"
 #include "worker/passes/profile_pass.h"
+#include "worker/passes/rows_as_csv.h"
 #include "worker/protocol/model_outline.h"
 
 namespace emfold {
@@ -217,6 +218,13 @@ absl::StatusOr<Worker::Work> Worker::Prepare(const Command& command, Answer& ans
   if (command.has_profile()) {
     EMFOLD_RETURN_IF_ERROR(PrepareProfile(command, answer));
     return [this, &answer](ThreadPool& pool) { return answer.RunPasses(pool, memory_limit_); };
+  }
+  // Without a model, the results are the kept columns alone.
+  if (command.has_score_rows() && command.model() == 0) {
+    return [shard = shards_.at(command.dataset()), &command, &answer](ThreadPool& /*pool*/) {
+      AddLines(RowsAsCsv(*shard, command.score_rows().options().keep_columns()), answer.reply());
+      return absl::OkStatus();
+    };
   }
   return [&open = models_.at(command.model()), &command, &answer](ThreadPool& /*pool*/) {
     if (command.has_measure()) {

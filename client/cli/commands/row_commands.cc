@@ -1,8 +1,9 @@
-// The subcommands `score`, `impute` and `sample`, which write rows.
+// The subcommands `score`, `forecast`, `impute` and `sample`, which write rows.
 #include <algorithm>
 #include <string>
 
 #include "absl/strings/match.h"
+#include "client/cli/commands/future_data.h"
 #include "client/cli/commands/imputed_input.h"
 #include "client/cli/commands/job_outcome.h"
 #include "client/cli/commands/model_grouping.h"
@@ -129,9 +130,15 @@ absl::Status RunScore(const Arguments& arguments) {
                           ProvideDataForModel(*connection, arguments, request.model()));
   request.set_weight_column(arguments.weights);
   *request.mutable_options() = arguments.score_options;
+  if (!arguments.future.empty()) {
+    const absl::StatusOr<std::string> future =
+        ProvideFuture(*connection, arguments, request.dataset());
+    EMFOLD_RETURN_IF_ERROR(InContext("--future", future.status()));
+    request.mutable_options()->mutable_forecast()->set_future_csv("@" + *future);
+  }
   *request.mutable_scheduling() = arguments.scheduling;
   request.set_keep_rows(!arguments.output.empty());
-  ImputedInput input;
+  ImputedInput input = {.is_forecast = options.has_forecast()};
   if (request.options().impute() && AsksForParquet(arguments.output)) {
     EMFOLD_ASSIGN_OR_RETURN(input, DescribeImputedInput(*connection, arguments, request));
   }
@@ -149,6 +156,12 @@ absl::Status RunScore(const Arguments& arguments) {
     EMFOLD_RETURN_IF_ERROR(saved);
   }
   return ReportJob(*connection, job, arguments);
+}
+
+absl::Status RunForecast(const Arguments& arguments) {
+  if (!arguments.future.empty())
+    EMFOLD_RETURN_IF_ERROR(InContext("--future", CheckFuture(arguments)));
+  return RunScore(WithOutput(arguments));
 }
 
 absl::Status RunImpute(const Arguments& arguments) {

@@ -303,11 +303,14 @@ class CommandLine {
     })->required();
     AddNumber(command, "--level", "The probability that each interval covers [0.95]",
               [&options](double level) { options.mutable_forecast()->set_level(level); });
-    command.add_option("--future", arguments_.future, "The predictors of those steps, as CSV")
+    command
+        .add_option("--future", arguments_.future,
+                    "The predictors of those steps, in any form of DATA")
         ->type_name("FILE");
     AddInteger<uint64_t>(command, "--seed", "Seed of the simulated futures [0]",
                          [&options](uint64_t seed) { options.mutable_forecast()->set_seed(seed); });
-    AddOutputOfRows(command, "Where to write the rows, as CSV or .jsonl [standard output]");
+    AddOutputOfRows(command,
+                    "Where to write the rows, as CSV, .jsonl or .parquet [standard output]");
     command.add_option("--report", arguments_.report, "Where to write fan charts, as HTML")
         ->type_name("FILE");
     AddScheduling(command);

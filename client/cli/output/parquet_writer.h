@@ -1,5 +1,5 @@
-// Writes the results of `score`, `impute` and `sample` as Parquet. The implementation is the module
-// in client/cli/parquet, which only a command that writes Parquet loads.
+// Writes the results of `score`, `forecast`, `impute` and `sample` as Parquet. The implementation
+// is the module in client/cli/parquet, which only a command that writes Parquet loads.
 #ifndef EMFOLD_CLIENT_CLI_OUTPUT_PARQUET_WRITER_H_
 #define EMFOLD_CLIENT_CLI_OUTPUT_PARQUET_WRITER_H_
 
@@ -28,6 +28,8 @@ struct ImputedInput {
   std::set<std::string> filled_columns;
   // The columns that the model reads as labels, in lower case.
   std::set<std::string> label_columns;
+  // The rows of `forecast` have none of the above. Their estimates are doubles, even if whole.
+  bool is_forecast = false;
 };
 
 // The methods write a whole file, and leave it to the caller to commit it.

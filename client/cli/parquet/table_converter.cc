@@ -26,6 +26,10 @@ arrow::Status InputChanged() {
   return arrow::Status::Invalid("the input changed while it was being read; run this again");
 }
 
+bool IsEstimate(const std::string& name) {
+  return name != "step" && name.find("_likeliest") == std::string::npos;
+}
+
 bool IsDictionary(const std::shared_ptr<arrow::Field>& field) {
   return field != nullptr && field->type()->id() == arrow::Type::DICTIONARY;
 }
@@ -118,6 +122,9 @@ bool TableConverter::CanCopy(const std::shared_ptr<arrow::Field>& field) const {
 
 TypedColumn::Hints TableConverter::HintsFor(const v1::TableColumn& column, int position) const {
   const v1::Dataset& dataset = input_.dataset;
+  // The first column of a forecast is its id or its step.
+  if (input_.is_forecast && position > 0 && IsEstimate(column.name()))
+    return {.input_type = arrow::float64()};
   if (dataset.columns().empty()) return {.is_text = column.is_text()};
   const auto field = input_schema_->GetFieldByName(column.name());
   // CSV has no types. There, `is_text` marks even a number that is spelled 1.50. That spelling

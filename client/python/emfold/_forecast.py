@@ -1,15 +1,14 @@
 """Asks the service for a forecast, and draws it as fan charts. `Model` has the public methods."""
 
-import csv
-import io
-from collections.abc import Collection, Mapping
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from emfold._columns import Array, Column, decode, for_caller
-from emfold._dataset import Input
+from emfold._connection import Connection
+from emfold._dataset import Dataset, Input
 from emfold._errors import InputError
 from emfold._sources import Source, paths_in, read
 from emfold._stored import StoredModel
@@ -18,33 +17,40 @@ from emfold.v1 import dataset_pb2, model_pb2
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# The future travels in the request, which must stay under 4 MiB.
-_MAX_FUTURE_BYTES = 4_000_000
 _MAX_SEQUENCES = 6
 _MIN_HISTORY = 50
 
 
-def request(ahead: int, level: float, future: Any, seed: int) -> model_pb2.ForecastOptions:
-    text = b"" if future is None else _as_csv(future)
-    if len(text) > _MAX_FUTURE_BYTES:
-        raise InputError(
-            "the future is larger than the limit of 4 MB as CSV; keep only the predictors, or "
-            "forecast fewer sequences at a time"
-        )
-    return model_pb2.ForecastOptions(steps=ahead, level=level, seed=seed, future_csv=text)
+@contextmanager
+def _future_on(connection: Connection, future: Any, history: Input) -> Iterator[bytes]:
+    """Uploads the future, and gives the request's name for it."""
+    if future is None:
+        yield b""
+        return
+    with ExitStack() as uploads:
+        if isinstance(future, Dataset):
+            yield b"@" + uploads.enter_context(Input(future).on(connection)).encode()
+            return
+        for options in _readings(future, history.options):
+            rows = Input(read(future, options))
+            key = uploads.enter_context(rows.on(connection, is_for_job=False))
+            request = dataset_pb2.GetDatasetRequest(dataset=key)
+            info = connection.channel.call("GetDataset", request, dataset_pb2.Dataset)
+            if history.options.order_by.lower() not in (each.name.lower() for each in info.columns):
+                break
+        yield b"@" + key.encode()
 
 
-def _as_csv(future: Any) -> bytes:
-    if (paths := paths_in(future)) is not None:
-        if len(paths) > 1:
-            raise InputError("the future is one CSV file, or one table; join the files first")
-        return Path(paths[0]).expanduser().read_bytes()
-    columns = read(future, dataset_pb2.ReadOptions()).columns or {}
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow(columns)
-    writer.writerows(zip(*map(_texts_of, columns.values()), strict=True))
-    return text.getvalue().encode()
+def _readings(future: Any, of_history: dataset_pb2.ReadOptions) -> list[dataset_pb2.ReadOptions]:
+    """The future is read as it is, and again in order if it has the column that orders the data."""
+    plain = dataset_pb2.ReadOptions(missing=of_history.missing)
+    if paths_in(future) is not None:
+        plain.skip_empty_rows, plain.encoding = True, of_history.encoding
+    ordered = dataset_pb2.ReadOptions(
+        one_sequence=True, order_by=of_history.order_by, date_order=of_history.date_order
+    )
+    ordered.MergeFrom(plain)
+    return [plain, ordered] if of_history.order_by else [plain]
 
 
 def _texts_of(column: Column) -> list[str]:
@@ -58,9 +64,11 @@ def run(
     model: StoredModel,
     rows: Input,
     wanted: model_pb2.ForecastOptions,
+    future: Any,
     options: Mapping[str, object],
 ) -> dict[str, Array]:
-    _, parts = model.run_score(rows, options, model_pb2.ScoreOptions(forecast=wanted))
+    with _future_on(model.connection_for(rows), future, rows) as wanted.future_csv:
+        _, parts = model.run_score(rows, options, model_pb2.ScoreOptions(forecast=wanted))
     columns = {
         name: for_caller(column)
         for name, column in decode([part.imputed for part in parts]).items()

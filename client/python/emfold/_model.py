@@ -193,9 +193,9 @@ class Model:
         """A row for each sequence and step ahead. `future` holds the predictors of those steps."""
         _options.check(options, _options.JobOptions)
         rows = self._input(data, options)
-        wanted = _forecast.request(ahead, level, future, seed)
+        wanted = model_pb2.ForecastOptions(steps=ahead, level=level, seed=seed)
         library = self._library if _is_elsewhere(data) else rows.origin.library
-        return library.table(_forecast.run(self._stored, rows, wanted, options))
+        return library.table(_forecast.run(self._stored, rows, wanted, future, options))
 
     def plot_forecast(
         self,
@@ -211,8 +211,8 @@ class Model:
         """The forecast of the first few sequences, as a matplotlib figure of fan charts."""
         _options.check(options, _options.JobOptions)
         rows = self._input(data, options)
-        wanted = _forecast.request(ahead, level, future, seed)
-        table = _forecast.run(self._stored, rows, wanted, options)
+        wanted = model_pb2.ForecastOptions(steps=ahead, level=level, seed=seed)
+        table = _forecast.run(self._stored, rows, wanted, future, options)
         return _forecast.plot(table, rows, level, _listed(column))
 
     def sample(
@@ -412,8 +412,9 @@ class Model:
     @cached_property
     def _width_of_matrix(self) -> int | None:
         """How many columns it has, if they are x0, x1 and so on, and its rows are not grouped."""
-        names = {f"x{j}" for j in range(len(self.columns))}
-        return len(names) if set(self.columns) == names and not self._usual.keywords else None
+        read = {*self.columns, *covariates_of(self.root)}
+        names = {f"x{j}" for j in range(len(read))}
+        return len(names) if read == names and not self._usual.keywords else None
 
     def _submit_update(
         self, connection: Connection, rows: Input, name: str, options: Mapping[str, object]

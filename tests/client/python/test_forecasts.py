@@ -32,6 +32,20 @@ def test_a_forecast_is_a_frame_and_a_fan_chart(sales):
         model.forecast(sales, 2)
 
 
+def test_the_future_may_be_a_file_and_is_sorted_like_the_history(sales):
+    sales["day"] = np.arange(200)
+    model = ef.fit(
+        sales, "sequence(gaussian(sold, given=[price]))", one_sequence=True, order_by="day"
+    )
+    future = pd.DataFrame({"day": [201, 200], "price": [1.0, 2.0]})
+    future.to_parquet("future.parquet")
+    for each in (future, "future.parquet"):
+        means = model.forecast(sales, 2, future=each)["sold_mean"].to_numpy()
+        assert means == pytest.approx(least_squares(sales, [2, 1]))
+    with pytest.raises(ef.InputError, match=r"row 1.*missing"):
+        model.forecast(sales, 1, future=pd.DataFrame({"price": [np.nan, 1]}))
+
+
 def test_a_column_that_the_data_lacks_is_predicted(sales):
     model = ef.fit(sales, "gaussian(sold, given=[price])")
     rows = model.score_rows(pd.DataFrame({"price": [0.5, 2]}), expected="sold")

@@ -149,21 +149,27 @@ BytesPerCell BytesPerCellToWeigh(const Unit& leaf) {
   return {.unseen = kBytesOfUnseenLabel + BytesOfDoubles(mixed)};
 }
 
-// Each path keeps at most two cells for each input, since a lag is an input. The rows of --future
-// are kept as text, which may have a cell in every two bytes.
+// Each path keeps at most two cells for each input, since a lag is an input. The text of --future
+// is copied a few times, and each of its cells is kept as text and as a value.
 int64_t BytesToForecast(const BoundModel& bound, const v1::ForecastOptions& options) {
   constexpr int64_t kBytesForPath = 160;
   constexpr int64_t kBytesForInput = 32;
+  constexpr int64_t kBytesForFutureCell = 100;
+  const std::string& future = options.future_csv();
+  const int64_t cells = std::ranges::count(future, ',') + std::ranges::count(future, '\n');
   return (kMaxForecastPaths * (kBytesForPath + (kBytesForInput * std::ssize(bound.inputs())))) +
-         (kBytesOfCellText * std::ssize(options.future_csv()) / 2);
+         (4 * std::ssize(future)) + (kBytesForFutureCell * cells);
 }
 
 // An ExpectedColumn has its own evaluator, a column of missing cells, and a block's results.
 int64_t BytesToExpect(const BoundModel& bound) {
   const Shard& shard = bound.shard();
-  const int64_t steps =
-      bound.model().HasStates() ? LongestOf(bound.inputs()[0].levels[0]->starts) : 0;
-  return BytesToEvaluate(bound) + BytesOfDoubles(shard.steps()) + (kBytesOfCellText * steps);
+  int64_t steps = 0;
+  for (const BoundInput& input : bound.inputs()) {
+    if (!input.levels.empty()) steps = std::max(steps, LongestOf(input.levels[0]->starts));
+  }
+  return BytesToEvaluate(bound) + BytesOfDoubles(shard.steps() + steps) +
+         (kBytesOfCellText * steps);
 }
 
 }  // namespace
@@ -218,7 +224,8 @@ int64_t BytesOfLines(const BoundModel& bound, const v1::ScoreOptions& options,
       BytesOfDoubles(2 + bound.model().root().components()) +
       (kBytesOfCellText * (options.keep_columns_size() + options.expected_columns_size())) +
       kBytesToIndexLine;
-  const int64_t lines = bound.model().HasStates() ? shard.steps() : shard.observations().size();
+  const bool may_be_steps = bound.model().HasStates() || !options.expected_columns().empty();
+  const int64_t lines = may_be_steps ? shard.steps() : shard.observations().size();
   return std::min((2 * batch_bytes) + (kBlockRows * of_line), lines * of_line);
 }
 

@@ -93,7 +93,7 @@ absl::Status Supply(const Covariate& covariate, const Schema& schema, const Futu
     column.source = StepColumn::Source::kLastStep;
   } else {
     return BadInput("the model needs the future values of ", Quoted(column.name),
-                    "; give --future a CSV file with that column, and a row for each step ahead");
+                    "; give --future a file with that column, and a row for each step ahead");
   }
   return absl::OkStatus();
 }

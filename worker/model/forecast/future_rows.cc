@@ -1,23 +1,20 @@
 #include "worker/model/forecast/future_rows.h"
 
 #include <cmath>
+#include <utility>
 
-#include "absl/strings/strip.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
 #include "worker/data/cell_text.h"
-#include "worker/input/csv/csv_sample.h"
-#include "worker/model/node/covariate_reader.h"
+#include "worker/input/csv/csv_reader.h"
 
 namespace emfold {
 namespace {
 
-absl::StatusOr<DrawnCell> ParseCell(const std::string& text, const Covariate& covariate,
+// `level` counts from 1, and is 0 if the text is no level of the covariate.
+absl::StatusOr<DrawnCell> ParseCell(const std::string& text, int level, const Covariate& covariate,
                                     const v1::ReadOptions& options) {
-  if (covariate.levels != nullptr) {
-    const int level = IndexOfLabel(*covariate.levels, {.label = &text});
-    if (level >= 0) return DrawnCell{.label = &covariate.levels->Get(level)};
-  }
+  if (level > 0) return DrawnCell{.label = &covariate.levels->Get(level - 1)};
   if (IsMissing(text, options)) return BadInput("it is missing; give every predictor a value");
   if (covariate.levels != nullptr)
     return BadInput("the model has no level ", Quoted(text), "; use one that it was fitted to");
@@ -38,8 +35,7 @@ absl::StatusOr<FutureRows> FutureRows::Parse(absl::string_view csv, const Schema
   FutureRows future;
   if (csv.empty()) return future;
   if (!IsUtf8(csv)) return BadInput("it is not text in UTF-8; save it as CSV");
-  absl::ConsumePrefix(&csv, "\xEF\xBB\xBF");
-  CsvReader reader(std::string(csv), SampleWithBestSeparator(csv, {}, {}).separator);
+  CsvReader reader(std::string(csv), Separator());
   std::vector<absl::string_view> cells;
   EMFOLD_RETURN_IF_ERROR(reader.ReadRecord(cells));
   future.columns_.resize(cells.size());
@@ -50,26 +46,43 @@ absl::StatusOr<FutureRows> FutureRows::Parse(absl::string_view csv, const Schema
   const int id_column = future.is_grouped_ ? future.index_of_.at(LooseName(group_by)) : -1;
   for (int row = 0; reader.NextLine();) {
     cells.clear();
+    const size_t start = reader.position();
     EMFOLD_RETURN_IF_ERROR(reader.ReadRecord(cells));
-    if (cells.size() == 1 && cells[0].empty()) continue;
+    if (reader.position() == start) continue;
     if (cells.size() != future.columns_.size()) {
       return BadInput("row ", row + 1, " has ", Counted(std::ssize(cells), "cell"),
                       ", but the header has ", future.columns_.size());
     }
-    for (size_t j = 0; j < cells.size(); ++j) future.columns_[j].emplace_back(cells[j]);
+    for (size_t j = 0; j < cells.size(); ++j) future.columns_[j].Add(std::string(cells[j]));
     const std::string id = id_column < 0 ? "" : std::string(cells[id_column]);
     std::vector<int>& rows = future.rows_of_id_[id];
-    if (rows.empty()) future.ids_.push_back(id);
+    if (rows.empty()) *future.ids_.Add() = id;
     rows.push_back(row++);
   }
+  if (future.is_grouped_) future.AddSpellingsOfIds(schema.InfoOf(group_by).labels());
   return future;
+}
+
+// The data may call the sequence 7.0 by the name 7.
+void FutureRows::AddSpellingsOfIds(const Labels& of_data) {
+  for (int j = 0; const int32_t match : MatchLabels(ids_, of_data)) {
+    const std::string& id = of_data[j++];
+    if (match == 0 || rows_of_id_.contains(id)) continue;
+    std::vector<int> rows = rows_of_id_.at(ids_[match - 1]);
+    rows_of_id_[id] = std::move(rows);
+  }
 }
 
 absl::StatusOr<std::vector<DrawnCell>> FutureRows::CellsOf(const Covariate& covariate,
                                                            const v1::ReadOptions& options) const {
+  const Labels& texts = columns_[index_of_.at(LooseName(*covariate.column))];
+  const std::vector<int32_t> levels = covariate.levels == nullptr
+                                          ? std::vector<int32_t>(texts.size())
+                                          : MatchLabels(*covariate.levels, texts);
   std::vector<DrawnCell> cells;
-  for (const std::string& text : columns_[index_of_.at(LooseName(*covariate.column))]) {
-    const absl::StatusOr<DrawnCell> cell = ParseCell(text, covariate, options);
+  for (const std::string& text : texts) {
+    const absl::StatusOr<DrawnCell> cell =
+        ParseCell(text, levels[cells.size()], covariate, options);
     if (!cell.ok())
       return InContext(CellName(std::ssize(cells) + 1, *covariate.column), cell.status());
     cells.push_back(*cell);
@@ -86,7 +99,7 @@ absl::Status FutureRows::CheckCounts(int steps, int64_t sequences) const {
                     is_grouped_ ? " for the sequence " + Quoted(id) : "", ", but --ahead is ",
                     steps, "; give one for each step ahead");
   }
-  if (std::ssize(ids_) > sequences) {
+  if (ids_.size() > sequences) {
     return BadInput("it has ", ids_.size(), " sequences, but the data has only ", sequences,
                     "; leave out those that have no history");
   }

@@ -1,4 +1,4 @@
-// The predictors of the steps that a forecast looks ahead to, read from the text of --future. Rows
+// The predictors of the steps that a forecast looks ahead to, read from CSV with commas. Rows
 // belong to sequences by the column that groups the data. Without that column, the same rows serve
 // every sequence.
 #ifndef EMFOLD_WORKER_MODEL_FORECAST_FUTURE_ROWS_H_
@@ -13,6 +13,7 @@
 #include "absl/strings/string_view.h"
 #include "worker/data/cell_text.h"
 #include "worker/data/schema.h"
+#include "worker/model/language/spellings.h"
 #include "worker/model/node/draw.h"
 #include "worker/model/node/predictors.h"
 
@@ -34,12 +35,14 @@ class FutureRows {
   absl::StatusOr<std::span<const int>> RowsOf(const std::string& id) const;
 
  private:
+  void AddSpellingsOfIds(const Labels& of_data);
+
   // By LooseName.
   absl::flat_hash_map<std::string, int> index_of_;
-  std::vector<std::vector<std::string>> columns_;
+  std::vector<Labels> columns_;
   bool is_grouped_ = false;
   // In order of first appearance. If the rows are not grouped, the only id is empty.
-  std::vector<std::string> ids_;
+  Labels ids_;
   absl::flat_hash_map<std::string, std::vector<int>> rows_of_id_;
 };
 
