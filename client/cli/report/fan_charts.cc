@@ -55,7 +55,7 @@ v1::Chart FanChart(const v1::Table& table, int mean, int first_row, int steps) {
 v1::Section SectionOf(const v1::Table& table, int first_row, int steps) {
   v1::Section section;
   const v1::TableColumn& id = table.columns(0);
-  section.set_title(id.name() == "step" ? "Forecast"
+  section.set_title(id.name() == "step" ? "The sequence"
                                         : absl::StrCat(id.name(), " ", id.texts(first_row)));
   for (int j = 0; j + 2 < table.columns_size(); ++j) {
     if (table.columns(j).name().ends_with("_mean") &&

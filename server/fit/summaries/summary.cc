@@ -89,9 +89,12 @@ void AddFacts(const v1::FitResult& fit, v1::Section& section) {
 void AddHistograms(const v1::Histograms& histograms, v1::Section& section) {
   if (histograms.columns().empty()) return;
   section.set_has_legend(histograms.columns(0).parts_size() > 1);
+  const bool has_lines = std::ranges::any_of(histograms.columns(), [](const v1::Histogram& each) {
+    return !each.parts().empty() && !each.parts(0).fitted().empty();
+  });
   section.add_blocks()->set_remark(
-      "Bars are the data, shared out by the posteriors. Lines are the fitted model, in black for "
-      "the whole of it.");
+      absl::StrCat("Bars are the data, shared out by the posteriors.",
+                   has_lines ? " Lines are the fitted model, in black for the whole of it." : ""));
   for (const v1::Histogram& histogram : histograms.columns())
     *section.add_blocks()->mutable_histogram() = histogram;
   if (const int omitted = histograms.omitted_columns(); omitted > 0)

@@ -35,7 +35,7 @@ absl::StatusOr<FutureRows> FutureRows::Parse(absl::string_view csv, const Schema
   FutureRows future;
   if (csv.empty()) return future;
   if (!IsUtf8(csv)) return BadInput("it is not text in UTF-8; save it as CSV");
-  CsvReader reader(std::string(csv), Separator());
+  CsvReader reader(std::string(csv), Separator{});
   std::vector<absl::string_view> cells;
   EMFOLD_RETURN_IF_ERROR(reader.ReadRecord(cells));
   future.columns_.resize(cells.size());
