@@ -118,6 +118,21 @@ def test_later_counts_inform_a_count(service):
 
     means = by_brute_force(y, 1, np.arange(60), np.full(2, 0.5), MOVES, log_density)
     assert column(rows[1:], "expected_y") == pytest.approx(means)
+    gappy = write_csv(t=range(6), y=[2, 5, None, 1, 0, 4])
+    assert column(service.impute(gappy), "y")[2] == pytest.approx(means[1])
+
+
+def test_extra_zeros_with_lags(service):
+    y = np.array([2, 0, 9, 1, 0, 4])
+    counts = "poisson(y, lags=1, intercept=0.5, coefficients=[0.1])"
+    _, rows = expect(service, f"sequence(zero_inflated({counts}, zero_probability=0.3))", y=y)
+
+    def log_density(_, first, cell):
+        of_counts = np.log(0.7) + stats.poisson.logpmf(cell, np.exp(0.5 + 0.1 * first))
+        return np.where(cell == 0, np.logaddexp(np.log(0.3), of_counts), of_counts)
+
+    means = by_brute_force(y, 1, np.arange(60), np.ones(1), np.ones((1, 1)), log_density)
+    assert column(rows[1:], "expected_y") == pytest.approx(means)
 
 
 def test_the_next_label_informs_a_label(service):
@@ -125,6 +140,7 @@ def test_the_next_label_informs_a_label(service):
     model = "sequence(categorical(y, lags=1, intercept=[0, 0.2], coefficients=[[0, -5]]))"
     _, rows = expect(service, model, y=["a", "a", "b", "a", "a"])
     assert [row["expected_y"] for row in rows] == ["", "a", "b", "a", "b"]
+    assert service.impute(write_csv(t=range(3), y=["a", None, "b"]))[1]["y"] == "a"
 
 
 def test_a_gap_in_an_autoregression_is_filled_from_both_sides(service):

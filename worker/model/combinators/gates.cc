@@ -233,15 +233,17 @@ class ZeroInflated final : public Gate {
     if (!has_covariates_) return false;
     if (row >= block.real_rows) return true;
     const int64_t cell = block.offset + row;
-    const BoundInput& own = block.inputs[Input()];
-    for (int64_t earlier = std::max<int64_t>(cell - lags_, 0); earlier < cell; ++earlier) {
-      if (own.IsMissing(earlier)) return true;
-    }
     for (int j = Input(1); j < place().end_input; ++j) {
       const BoundInput& input = block.inputs[j];
+      if (!input.is_predictor) continue;
+      if (input.source != block.inputs[Input()].source) {
+        if (input.IsMissing(cell) || input.IsUnseen(cell)) return true;
+        continue;
+      }
       // A lagged input is the column itself.
-      if (!input.is_predictor || input.numbers == own.numbers) continue;
-      if (input.IsMissing(cell) || input.IsUnseen(cell)) return true;
+      for (int64_t earlier = std::max<int64_t>(cell - lags_, 0); earlier < cell; ++earlier) {
+        if (input.IsMissing(earlier)) return true;
+      }
     }
     return false;
   }

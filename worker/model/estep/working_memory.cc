@@ -1,6 +1,8 @@
 #include "worker/model/estep/working_memory.h"
 
 #include <algorithm>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -201,7 +203,13 @@ int64_t BytesToScoreRows(const BoundModel& bound, const v1::ScoreOptions& option
   const int64_t bytes = BytesToEvaluate(bound) + BytesToWeighUnseenLabels(bound);
   if (options.has_forecast()) return bytes + BytesToForecast(bound, options.forecast());
   if (!options.impute()) return bytes + (options.expected_columns_size() * BytesToExpect(bound));
-  return bytes + BytesOfGaps(bound, BytesPerCellToImpute);
+  // Lone gaps in a lagged column are filled like expected cells.
+  std::set<std::string> lagged;
+  for (const Input& input : bound.model().inputs()) {
+    if (input.covariate.lag > 0) lagged.insert(input.use.column);
+  }
+  return bytes + BytesOfGaps(bound, BytesPerCellToImpute) +
+         (lagged.empty() ? 0 : std::ssize(lagged) * BytesToExpect(bound));
 }
 
 // A batch overshoots by one row, or by one block's lines.

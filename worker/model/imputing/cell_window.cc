@@ -88,7 +88,8 @@ void CellWindow::Set(int input, DrawnCell cell) {
     return;
   }
   const double number = cell.label == nullptr ? cell.number : ParseNumber(*cell.label);
-  cells.numbers[at] = number;
+  // A gate asks whether a lagged input has all the earlier cells.
+  std::fill_n(cells.numbers.begin(), offset_ + 1, number);
   for (size_t f = 0; f < cells.derived.size(); ++f) {
     cells.derived[f][at] =
         std::isnan(number) ? number : use.family->derived[f](RadiansPerUnit(*use.spec) * number);

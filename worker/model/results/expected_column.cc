@@ -10,7 +10,6 @@
 #include "worker/data/cell_text.h"
 #include "worker/model/imputing/cell_window.h"
 #include "worker/model/imputing/lagged_cell.h"
-#include "worker/model/imputing/steps_without_cell.h"
 
 namespace emfold {
 namespace {
@@ -67,11 +66,11 @@ absl::StatusOr<v1::TableColumn> PlanExpectedColumn(const Model& model, const Sch
   return result;
 }
 
-ExpectedColumn::ExpectedColumn(const BoundModel& bound, const std::string& column, bool is_filtered,
+ExpectedColumn::ExpectedColumn(const BoundModel& bound, const std::string& column, Cells cells,
                                const double* parameters, const double* coefficients)
     : bound_(bound),
       column_(bound.shard().schema().IndexOf(column)),
-      is_filtered_(is_filtered),
+      cells_(cells),
       parameters_(parameters),
       coefficients_(coefficients),
       hidden_(bound.WithInputs(Hide(/*lags=*/false))),
@@ -123,6 +122,21 @@ void ExpectedColumn::Compute(Range observations) {
   }
 }
 
+bool ExpectedColumn::IsLoneGap(const StepContext& context) const {
+  const BoundInput& own = bound_.inputs()[chains_->inputs()[0]];
+  if (!own.IsMissing(context.step)) return false;
+  for (int j = 0; const BoundInput& input : bound_.inputs()) {
+    if (bound_.model().inputs()[j++].covariate.lag != 1 || input.levels[0] != own.levels[0])
+      continue;
+    for (int64_t cell = context.step - bound_.model().lags();
+         cell <= context.step + context.later_steps; ++cell) {
+      if (input.IsMissing(cell) && (cell != context.step || input.source != own.source))
+        return false;
+    }
+  }
+  return true;
+}
+
 void ExpectedColumn::ComputeSteps() {
   Frame frame = evaluator_.frame();
   frame.block.inputs = bound_.inputs();
@@ -142,14 +156,16 @@ void ExpectedColumn::ComputeSteps() {
                                 .without_lags = without_lags_,
                                 .skipped_steps = lags,
                                 .lags = is_lagged ? lags : 0,
-                                .is_filtered = is_filtered_});
+                                .is_filtered = cells_ == Cells::kFiltered});
   LaggedCell lagged(bound_, *chains_, frame);
   const auto end_page = [&](std::span<const StepContext> contexts) {
     for (const StepContext& context : contexts) {
       std::string& text = texts_[context.step - first_];
-      text = imputation_.ExpectedText(column_, context.step);
-      if (text.empty() || context.later_steps == 0) continue;
-      const DrawnCell cell = lagged.Expect(context, ParseNumber(text));
+      if (cells_ == Cells::kLoneGaps && !IsLoneGap(context)) continue;
+      const std::string guess = imputation_.ExpectedText(column_, context.step);
+      if (cells_ != Cells::kLoneGaps) text = guess;
+      if (guess.empty() || context.later_steps == 0) continue;
+      const DrawnCell cell = lagged.Expect(context, ParseNumber(guess));
       if (cell.label != nullptr) text = *cell.label;
       if (std::isfinite(cell.number)) text = FormatNumber(cell.number);
     }
@@ -158,7 +174,7 @@ void ExpectedColumn::ComputeSteps() {
   log_densities_.clear();
   for (int i = 0; i < block.real_rows; ++i) {
     steps.Impute(i, imputation_, end_page);
-    if (bound_.model().HasStates()) continue;
+    if (bound_.model().HasStates() || cells_ == Cells::kLoneGaps) continue;
     const std::vector<double> of_steps = steps.LogDensities(i);
     log_densities_.resize(sequences()[block.offset + i].end - first_ - of_steps.size());
     log_densities_.insert(log_densities_.end(), of_steps.begin(), of_steps.end());

@@ -14,7 +14,7 @@
 #include "absl/status/statusor.h"
 #include "emfold/v1/model.pb.h"
 #include "worker/model/estep/evaluator.h"
-#include "worker/model/imputing/step_chains.h"
+#include "worker/model/imputing/steps_without_cell.h"
 #include "worker/model/results/imputation.h"
 
 namespace emfold {
@@ -30,8 +30,17 @@ absl::StatusOr<v1::TableColumn> PlanExpectedColumn(const Model& model, const Sch
 
 class ExpectedColumn {
  public:
+  enum class Cells : uint8_t {
+    kAll,
+    // From the earlier steps only.
+    kFiltered,
+    // For `impute`: the missing cells of a lagged column that have no other gap within their lags,
+    // if LaggedCell can use the later steps.
+    kLoneGaps,
+  };
+
   // The column must have passed PlanExpectedColumn. The arrays must outlive it.
-  ExpectedColumn(const BoundModel& bound, const std::string& column, bool is_filtered,
+  ExpectedColumn(const BoundModel& bound, const std::string& column, Cells cells,
                  const double* parameters, const double* coefficients);
   ExpectedColumn(const ExpectedColumn&) = delete;
   ExpectedColumn& operator=(const ExpectedColumn&) = delete;
@@ -39,6 +48,9 @@ class ExpectedColumn {
 
   // Works out the cells of a block's observations, or of their steps.
   void Compute(Range observations);
+  int column() const { return column_; }
+  // The positions that Compute covered.
+  Range positions() const { return {.begin = first_, .end = first_ + std::ssize(texts_)}; }
   bool is_of_steps() const { return chains_ != nullptr; }
   // The cell of an observation or a step, by its position in the shard. Empty if there is none.
   const std::string& At(int64_t position) const { return texts_[position - first_]; }
@@ -52,10 +64,11 @@ class ExpectedColumn {
   // The inputs, with the column missing in those that read it at a lag, or else in the others.
   std::vector<BoundInput> Hide(bool lags);
   void ComputeSteps();
+  bool IsLoneGap(const StepContext& context) const;
 
   const BoundModel& bound_;
   int column_;
-  bool is_filtered_;
+  Cells cells_;
   const double* parameters_;
   const double* coefficients_;
   std::vector<double> missing_numbers_;

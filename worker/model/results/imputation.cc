@@ -38,6 +38,17 @@ std::span<const double> Imputation::Fill(Evaluator& evaluator, const double* par
   return log_densities;
 }
 
+void Imputation::Replace(int column, int64_t cell, std::string text) {
+  const auto found = estimates_.find({column, cell});
+  if (found == estimates_.end()) return;
+  CellEstimate& estimate = found->second;
+  if (estimate.labels.empty()) {
+    estimate.mean = ParseNumber(text);
+  } else {
+    estimate.label = std::move(text);
+  }
+}
+
 // A cell that was read once for a group of rows stands for that cell in each of them.
 template <typename Update>
 void Imputation::ForEachEstimate(int input, int64_t cell, Update update) {
@@ -81,6 +92,7 @@ double Imputation::MeanDirection(int column, const CellEstimate& estimate) const
 // Components of different families may read a column as labels, numbers or angles. The reading with
 // the most weight wins.
 std::string Imputation::FormatEstimate(int column, const CellEstimate& estimate) const {
+  if (!estimate.label.empty()) return estimate.label;
   std::map<int, std::vector<double>> sums_of_input;
   for (const auto& [input, weight, probabilities] : estimate.labels) {
     std::vector<double>& sums = sums_of_input[input];

@@ -48,6 +48,9 @@ class Imputation final : public Imputer {
     if (gaps_) gaps_->AddShares(node, frame.block, shares);
   }
 
+  // Replaces the estimate of a missing cell, after Fill. A family's rounding still applies.
+  void Replace(int column, int64_t cell, std::string text);
+
   // Writes a row of the shard. It must be in the block that was imputed since the last Clear.
   void WriteRow(int64_t row, ResultLines& results) const;
   // What the model expects of a missing cell, which is never rounded. Empty if it expects nothing.
@@ -74,6 +77,8 @@ class Imputation final : public Imputer {
     double cosine = 0;
     std::optional<double> period;
     std::vector<LabelTerm> labels;
+    // If not empty, it overrides the rest.
+    std::string label;
   };
 
   struct Column {

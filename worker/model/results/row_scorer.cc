@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -24,6 +25,18 @@ double ZeroIfNothingKnown(double log_density, const Block& block, int row) {
   return 0;
 }
 
+std::set<std::string> LaggedColumnsWithGaps(const BoundModel& bound) {
+  const Schema& schema = bound.shard().schema();
+  std::set<std::string> columns;
+  for (const Input& input : bound.model().inputs()) {
+    const std::string& name = input.use.column;
+    if (input.covariate.lag == 1 && schema.Column(name).missing_cells() > 0 &&
+        PlanExpectedColumn(bound.model(), schema, name, {}).ok())
+      columns.insert(name);
+  }
+  return columns;
+}
+
 absl::Status AddForecastLine(Forecaster& forecaster, ResultLines& results) {
   EMFOLD_ASSIGN_OR_RETURN(const Forecaster::Line line, forecaster.NextLine());
   for (const std::string& cell : line.cells) results.AddCell(cell);
@@ -43,9 +56,16 @@ RowScorer::RowScorer(const BoundModel& bound, std::span<const double> parameters
       observations_left_(bound.shard().observations()),
       imputation_(bound),
       unseen_(bound, parameters.data(), coefficients.data()) {
+  using Cells = ExpectedColumn::Cells;
+  for (const std::string& column :
+       options_.impute() ? LaggedColumnsWithGaps(bound) : std::set<std::string>()) {
+    lone_gaps_.push_back(std::make_unique<ExpectedColumn>(bound, column, Cells::kLoneGaps,
+                                                          parameters.data(), coefficients.data()));
+  }
   for (const std::string& column : options_.expected_columns()) {
-    expected_.push_back(std::make_unique<ExpectedColumn>(bound, column, options_.filtered(),
-                                                         parameters.data(), coefficients.data()));
+    expected_.push_back(std::make_unique<ExpectedColumn>(
+        bound, column, options_.filtered() ? Cells::kFiltered : Cells::kAll, parameters.data(),
+        coefficients.data()));
     if (of_steps_ == nullptr && expected_.back()->is_of_steps()) of_steps_ = expected_.back().get();
   }
   if (options_.has_forecast()) {
@@ -113,7 +133,7 @@ void RowScorer::BeginBlock(ResultLines& results) {
   if (forecaster_ != nullptr) {
     forecaster_->BeginBlock();
   } else if (options_.impute()) {
-    CountImpossible(imputation_.Fill(evaluator_, parameters_.data(), coefficients_.data()));
+    Impute(block);
     rows_to_write_ = bound.shard().RowsOf(block.Shifted(-bound.shard().observations().begin));
   } else if (bound.model().HasStates()) {
     decoder_ = evaluator_.Decode(coefficients_.data(),
@@ -121,6 +141,16 @@ void RowScorer::BeginBlock(ResultLines& results) {
                                   .steps_ahead = options_.steps_ahead()});
   } else {
     AddObservations(results);
+  }
+}
+
+void RowScorer::Impute(Range observations) {
+  CountImpossible(imputation_.Fill(evaluator_, parameters_.data(), coefficients_.data()));
+  for (const auto& gaps : lone_gaps_) {
+    gaps->Compute(observations);
+    for (int64_t cell = gaps->positions().begin; cell < gaps->positions().end; ++cell) {
+      if (!gaps->At(cell).empty()) imputation_.Replace(gaps->column(), cell, gaps->At(cell));
+    }
   }
 }
 

@@ -39,6 +39,7 @@ class RowScorer {
 
  private:
   void BeginBlock(ResultLines& results);
+  void Impute(Range observations);
   void AddKeptCells(Range rows, int64_t observation, int64_t step, ResultLines& results) const;
   ResultLines::Score ScoreOf(int row) const;
   void AddObservations(ResultLines& results);
@@ -64,7 +65,9 @@ class RowScorer {
   Imputation imputation_;
   UnseenLabels unseen_;
   std::vector<std::unique_ptr<ExpectedColumn>> expected_;
-  // The first of those that is a column of steps, if any is.
+  // When imputing: one for each lagged column that has gaps.
+  std::vector<std::unique_ptr<ExpectedColumn>> lone_gaps_;
+  // The first expected column that is a column of steps, if any is.
   const ExpectedColumn* of_steps_ = nullptr;
   // Null unless the options ask for a forecast.
   std::unique_ptr<Forecaster> forecaster_;
