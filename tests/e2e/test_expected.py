@@ -1,6 +1,8 @@
 """`score --expected`, and imputing and sampling with predictors, against plain formulas."""
 
 import itertools
+import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -103,6 +105,22 @@ def test_a_mixture_of_switching_autoregressions(service):
     means = by_brute_force(y, 2, np.linspace(-12, 12, 481), initial, moves, log_density)
     assert column(rows[2:], "expected_y") == pytest.approx(means)
     assert column(rows[2:], "log_density").sum() == pytest.approx(totals["log_likelihood"])
+
+
+def test_steps_in_lists_and_in_rows_on_any_ranks(one_rank, three_ranks):
+    random = np.random.default_rng(0)
+    lists = [random.normal(size=2 + n % 9).tolist() for n in range(900)]
+    Path("lists.jsonl").write_text("".join(json.dumps({"y": each}) + "\n" for each in lists))
+    ids = np.repeat(np.arange(len(lists)), [len(each) for each in lists])
+    data = write_csv(id=ids, y=np.concatenate(lists))
+    model = "mixture(2, sequence(gaussian(y, lags=1)))"
+    one_rank.fit(data, model, "--group-by", "id", "--restarts", 1, "--max-iterations", 3)
+    results = [
+        [row["expected_y"] for row in service.score(each, "--expected", "y")[1]]
+        for service, each in ((one_rank, data), (three_ranks, data), (three_ranks, "lists.jsonl"))
+    ]
+    assert results[0] == results[1] == results[2]
+    assert results[0].count("") == len(lists)
 
 
 def test_later_counts_inform_a_count(service):

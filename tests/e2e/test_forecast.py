@@ -124,10 +124,11 @@ def test_future_predictors(service):
     for columns, message in (
         ({"id": ["a", "c"], "x": [1, 2]}, 'no rows for the sequence "b"'),
         ({"id": ["a", "b", "c"], "x": [1, 2, 3]}, "the data has only 2"),
+        ({"shop": ["a", "b"], "x": [1, 2]}, "no column says whose they are"),
         ({"id": ["a", "b"], "x": [1, None]}, 'row 2, column "x": it is missing'),
     ):
         future = write_csv("future.csv", **columns)
-        assert message in service.run(*words, "--future", future, status=(1, 2)).stderr
+        assert message in service.refusal(*words, "--future", future)
     words[-1] = 2
     assert "--ahead is 2" in service.refusal(*words, "--future", write_csv("future.csv", x=[1]))
 

@@ -94,6 +94,12 @@ absl::Status FutureRows::CheckCounts(int steps, int64_t sequences) const {
   if (ids_.empty()) return BadInput("it has no rows; give one for each step ahead");
   for (const std::string& id : ids_) {
     const int64_t rows = std::ssize(rows_of_id_.at(id));
+    // Such rows may be those of several sequences, whose column is absent or misspelled.
+    if (rows > steps && !is_grouped_ && sequences > 1) {
+      return BadInput("it has ", rows, " rows but --ahead is ", steps,
+                      ", and no column says whose they are; add the --group-by column, or give "
+                      "just the rows that serve every sequence");
+    }
     if (rows >= steps) continue;
     return BadInput("it has ", Counted(rows, "row"),
                     is_grouped_ ? " for the sequence " + Quoted(id) : "", ", but --ahead is ",
