@@ -160,6 +160,17 @@ def test_the_future_is_any_data_and_is_sorted_like_the_history(service, shops, w
     assert column(rows, "y_mean") == pytest.approx([1.5, 2.5, 3.5, 4.5])
 
 
+def test_a_future_may_be_resident_and_an_uploaded_one_is_not_kept(service, shops):
+    service.run("load", "--name", "plans", write_csv("future.csv", t=[3], x=[2.5]))
+    before = service.json("datasets")["datasets"]
+    for future in ("@plans", "future.csv"):
+        assert (
+            column(forecast(service, shops, 1, "--future", future), "y_mean").tolist() == [2.5] * 2
+        )
+    assert len(service.json("datasets")["datasets"]) == len(before) > 0
+    service.run("delete", "@plans")
+
+
 def test_a_future_larger_than_a_message(three_ranks, shops):
     x = np.random.default_rng(0).random(300_000)
     future = write_csv("future.csv", id=np.repeat([8, 7], len(x) // 2), x=x)

@@ -74,9 +74,9 @@ LINE = "regression(y, x, intercept=1, coefficients=[2], variance=0.5)"
 
 
 def test_a_predictor_is_filled_given_the_response_and_a_response_given_its_model(service):
-    data = write_csv(x=[1, None, None, 2], y=[3, 10, None, None])
-    service.given(data, f"record({LINE}, gaussian(x, mean=3, variance=4))")
-    rows = service.impute(data)
+    whole = write_csv(x=[1, 2, 4], y=[3, 4, 9])
+    service.given(whole, f"record({LINE}, gaussian(x, mean=3, variance=4))")
+    rows = service.impute(write_csv(x=[1, None, None, 2], y=[3, 10, None, None]))
     assert column(rows, "x") == pytest.approx([1, 3 + 8 / 16.5 * (10 - 7), 3, 2])
     assert column(rows, "y") == pytest.approx([3, 10, 7, 5])
 
