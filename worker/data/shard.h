@@ -67,6 +67,8 @@ class Shard {
 
   const Schema& schema() const { return *schema_; }
   const EncodedRows& encoded() const { return rows_; }
+  // Gives up the arrays, for another shard to reuse.
+  EncodedRows TakeRows() && { return std::move(rows_); }
   const OwnChunks& chunks() const { return chunks_; }
   // Numbered as in the whole dataset. Every other position here counts from the shard's start.
   Range observations() const { return chunks_.observations(); }

@@ -202,8 +202,7 @@ absl::Status LocalTable::WithWindow(
   const auto shard =
       std::make_shared<Shard>(schema_, std::move(chunks), std::exchange(room, {}), Shard::Groups());
   absl::Status status = visit(shard);
-  // The shard ends here, and the next window reuses its arrays.
-  room = std::move(const_cast<EncodedRows&>(shard->encoded()));
+  room = std::move(*shard).TakeRows();
   return status;
 }
 

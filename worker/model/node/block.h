@@ -6,6 +6,7 @@
 #ifndef EMFOLD_WORKER_MODEL_NODE_BLOCK_H_
 #define EMFOLD_WORKER_MODEL_NODE_BLOCK_H_
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <span>
@@ -92,8 +93,12 @@ struct Block {
 // The component with the greatest posterior for a row. The first one wins a tie.
 inline int LikeliestOf(ConstTile posteriors, int64_t row) {
   int likeliest = 0;
+  // Reading the greatest from the tile again would make each step wait for the one before.
+  double greatest = posteriors[0][row];
   for (int k = 1; k < posteriors.lines; ++k) {
-    if (posteriors[k][row] > posteriors[likeliest][row]) likeliest = k;
+    const double posterior = posteriors[k][row];
+    likeliest = posterior > greatest ? k : likeliest;
+    greatest = std::max(greatest, posterior);
   }
   return likeliest;
 }
