@@ -107,16 +107,19 @@ absl::Status ModelSession::Bind(const ResidentDataset& dataset, const JobColumns
   command.mutable_open_model()->set_weights(columns.weights);
   command.mutable_open_model()->set_labels(columns.labels);
   EMFOLD_RETURN_IF_ERROR(Run(std::move(command)).status());
-  EMFOLD_ASSIGN_OR_RETURN(SessionMemory::Workloads workloads, Measure(/*options=*/nullptr));
+  EMFOLD_ASSIGN_OR_RETURN(SessionMemory::Workloads workloads,
+                          Measure(/*options=*/nullptr, /*future_csv=*/""));
   memory_.set_workloads(std::move(workloads));
   return absl::OkStatus();
 }
 
-absl::StatusOr<SessionMemory::Workloads> ModelSession::Measure(const v1::ScoreOptions* options) {
+absl::StatusOr<SessionMemory::Workloads> ModelSession::Measure(const v1::ScoreOptions* options,
+                                                               absl::string_view future_csv) {
   Command command;
   command.set_is_long(steps_ * std::ssize(model_->inputs()) > kCellsToMeasureInSlice);
   Command::Measure& request = *command.mutable_measure();
   if (options != nullptr) *request.mutable_score_options() = *options;
+  request.set_future_csv(std::string(future_csv));
   EMFOLD_ASSIGN_OR_RETURN(Cluster::Result result, Run(std::move(command)));
   return std::move(*result.reply.mutable_workloads());
 }
@@ -280,18 +283,21 @@ void ModelSession::FindLeastLikely(Round& round, Command::LeastLikely request,
 }
 
 absl::StatusOr<std::vector<ResultLines>> ModelSession::ScoreRows(std::span<const double> parameters,
-                                                                 const v1::ScoreOptions& options) {
+                                                                 const v1::ScoreOptions& options,
+                                                                 absl::string_view future_csv) {
   Command command;
   command.set_is_long(seconds_scoring_ > kSliceSeconds);
   Command::ScoreRows& request = *command.mutable_score_rows();
   if (!std::exchange(is_scoring_rows_, true)) {
-    EMFOLD_ASSIGN_OR_RETURN(const SessionMemory::Workloads workloads, Measure(&options));
+    EMFOLD_ASSIGN_OR_RETURN(const SessionMemory::Workloads workloads,
+                            Measure(&options, future_csv));
     EMFOLD_RETURN_IF_ERROR(memory_.ClaimResults(workloads));
     EMFOLD_RETURN_IF_ERROR(Compute(/*sets=*/1, [&] {
       Copy(parameters, *request.mutable_parameters());
       return absl::OkStatus();
     }));
     *request.mutable_options() = options;
+    request.set_future_csv(std::string(future_csv));
   }
   EMFOLD_ASSIGN_OR_RETURN(Cluster::Result result, Run(std::move(command)));
   std::vector<ResultLines> parts;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "server/cluster/cluster.h"
 #include "server/cluster/resident_dataset.h"
 #include "server/cluster/round.h"
@@ -94,7 +95,8 @@ class ModelSession {
 
   // Returns the next batch of per-row results from every shard, or an empty vector at the end.
   absl::StatusOr<std::vector<ResultLines>> ScoreRows(std::span<const double> parameters,
-                                                     const v1::ScoreOptions& options);
+                                                     const v1::ScoreOptions& options,
+                                                     absl::string_view future_csv);
 
  private:
   struct Request {
@@ -109,7 +111,8 @@ class ModelSession {
 
   absl::Status SendStructure();
   absl::Status Bind(const ResidentDataset& dataset, const JobColumns& columns, uint64_t same_as);
-  absl::StatusOr<SessionMemory::Workloads> Measure(const v1::ScoreOptions* options);
+  absl::StatusOr<SessionMemory::Workloads> Measure(const v1::ScoreOptions* options,
+                                                   absl::string_view future_csv);
   // `write` runs once the memory is claimed.
   template <typename Result>
   void Add(Round& round, const Request& request, Writer write,

@@ -41,13 +41,6 @@ absl::StatusOr<std::set<int>> ChooseColumns(const Schema& future, const Model& m
 
 }  // namespace
 
-std::optional<std::string> FutureDatasetOf(const v1::ScoreOptions& options) {
-  const std::string& future = options.forecast().future_csv();
-  if (!future.starts_with('@') || future.find_first_of("\r\n") != std::string::npos)
-    return std::nullopt;
-  return future.substr(1);
-}
-
 absl::StatusOr<std::string> GatherFuture(Cluster& cluster, const ResidentDataset& future,
                                          const Model& model, const Schema& data,
                                          MemoryBudget::Claim& memory) {
@@ -68,7 +61,7 @@ absl::StatusOr<std::string> GatherFuture(Cluster& cluster, const ResidentDataset
   std::string csv;
   for (const int column : columns) {
     const std::string& name = schema[column].column().name();
-    command.mutable_score_rows()->mutable_options()->add_keep_columns(name);
+    command.mutable_gather_columns()->add_columns(name);
     AppendCsvCell(name, column == *columns.rbegin() ? '\n' : ',', csv);
   }
   EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, cluster.Run(std::move(command)));

@@ -93,7 +93,8 @@ class JobRun {
   }
 
   absl::Status Attempt() {
-    const std::vector<std::string> datasets = {job_.dataset(), job_.validation_dataset()};
+    const std::vector<std::string> datasets = {job_.dataset(), job_.validation_dataset(),
+                                               job_.future_dataset()};
     const auto may_use = [&residency = backend_.residency, datasets, claimant = share_.claimant()] {
       return residency.MayUse(datasets, claimant);
     };

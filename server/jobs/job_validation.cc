@@ -7,7 +7,6 @@
 #include "server/backend/call_memory.h"
 #include "server/fit/online/update.h"
 #include "server/fit/plan/plan.h"
-#include "server/jobs/future_dataset.h"
 #include "server/store/catalog/stamps.h"
 #include "worker/scoring/score_plan.h"
 
@@ -149,9 +148,11 @@ absl::StatusOr<ValidatedJob> ValidateJob(const Backend& backend,
   EMFOLD_ASSIGN_OR_RETURN(const Data data, FindData(backend, request.dataset()));
   EMFOLD_ASSIGN_OR_RETURN(const v1::Model model, backend.catalog.models().InfoOf(request.model()));
   Data future;
-  if (const std::optional<std::string> name = FutureDatasetOf(request.options())) {
+  if (!request.future_dataset().empty()) {
+    if (!request.options().has_forecast())
+      return BadInput("future_dataset is for a forecast; set options.forecast, or leave it out");
     // The checks need its rows, and so wait until the job runs.
-    EMFOLD_ASSIGN_OR_RETURN(future, FindData(backend, *name));
+    EMFOLD_ASSIGN_OR_RETURN(future, FindData(backend, request.future_dataset()));
   } else {
     EMFOLD_RETURN_IF_ERROR(
         CheckModel(backend, model, [&](const StoredModel& stored, MakeRoom /*make_room*/) {
@@ -160,7 +161,7 @@ absl::StatusOr<ValidatedJob> ValidateJob(const Backend& backend,
   }
   EMFOLD_ASSIGN_OR_RETURN(ValidatedJob validated,
                           NewJob(backend, request, v1::Job::KIND_SCORE, data));
-  validated.job.set_validation_dataset(future.id);
+  validated.job.set_future_dataset(future.id);
   validated.job.set_summary(model.summary());
   validated.definition.set_model(model.id());
   *validated.definition.mutable_score() = request;

@@ -1,5 +1,6 @@
 #include "server/jobs/score_task.h"
 
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -19,13 +20,13 @@ namespace {
 // next window of every shard to the disk.
 class ScoreTask final : public Task {
  public:
-  // Without a writer, only the totals are wanted. `memory` covers the request.
-  ScoreTask(const Assignment& assignment, v1::SubmitScoreRequest request,
-            MemoryBudget::Claim memory, std::shared_ptr<const Distribution> distribution,
-            std::unique_ptr<ScoreWriter> writer)
+  // Without a writer, only the totals are wanted. `memory` covers the future.
+  ScoreTask(const Assignment& assignment, std::string future_csv, MemoryBudget::Claim memory,
+            std::shared_ptr<const Distribution> distribution, std::unique_ptr<ScoreWriter> writer)
       : cluster_(assignment.backend.cluster),
         turn_(assignment.turn),
-        request_(std::move(request)),
+        request_(assignment.definition.score()),
+        future_csv_(std::move(future_csv)),
         memory_(std::move(memory)),
         dataset_(assignment.dataset),
         distribution_(std::move(distribution)),
@@ -78,8 +79,8 @@ class ScoreTask final : public Task {
   }
 
   absl::StatusOr<bool> SpoolNextWindow() {
-    EMFOLD_ASSIGN_OR_RETURN(const auto parts,
-                            session_->ScoreRows(distribution_->parameters(), request_.options()));
+    EMFOLD_ASSIGN_OR_RETURN(const auto parts, session_->ScoreRows(distribution_->parameters(),
+                                                                  request_.options(), future_csv_));
     absl::Status status;
     for (const ResultLines& part : parts) {
       status.Update(writer_->Write(part));
@@ -93,6 +94,7 @@ class ScoreTask final : public Task {
   Cluster& cluster_;
   Turn& turn_;
   v1::SubmitScoreRequest request_;
+  std::string future_csv_;
   MemoryBudget::Claim memory_;
   Resident dataset_;
   std::shared_ptr<const Distribution> distribution_;
@@ -109,27 +111,28 @@ absl::StatusOr<std::unique_ptr<Task>> MakeScoreTask(const Assignment& assignment
   const auto& [backend, job, definition, turn, dataset, models] = assignment;
   EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, models.FindUsed(definition.model()));
   const Model& structure = *model.distribution->model();
-  v1::SubmitScoreRequest request = definition.score();
+  const v1::SubmitScoreRequest& request = definition.score();
+  std::string future_csv;
   MemoryBudget::Claim memory(backend.cluster.memory());
-  if (FutureDatasetOf(request.options())) {
+  if (!job.future_dataset().empty()) {
     EMFOLD_ASSIGN_OR_RETURN(const Resident future,
-                            backend.residency.Acquire(job.validation_dataset(), turn));
+                            backend.residency.Acquire(job.future_dataset(), turn));
     absl::StatusOr<std::string> csv =
         GatherFuture(backend.cluster, *future, structure, *dataset->schema(), memory);
     if (absl::IsInvalidArgument(csv.status())) return InContext("--future", csv.status());
     EMFOLD_RETURN_IF_ERROR(csv.status());
-    request.mutable_options()->mutable_forecast()->set_future_csv(*std::move(csv));
+    future_csv = *std::move(csv);
   }
   EMFOLD_ASSIGN_OR_RETURN(const ResultFormat format,
-                          PlanScore(request, *dataset->schema(), structure));
+                          PlanScore(request, *dataset->schema(), structure, future_csv));
   std::unique_ptr<ScoreWriter> writer;
-  const v1::ScoreOptions& options = definition.score().options();
-  if (definition.score().keep_rows() || options.impute() || options.has_forecast()) {
+  const v1::ScoreOptions& options = request.options();
+  if (request.keep_rows() || options.impute() || options.has_forecast()) {
     EMFOLD_ASSIGN_OR_RETURN(ScoreWriter created,
                             ScoreWriter::Create(backend.directory, job.id(), format));
     writer = std::make_unique<ScoreWriter>(std::move(created));
   }
-  return std::make_unique<ScoreTask>(assignment, std::move(request), std::move(memory),
+  return std::make_unique<ScoreTask>(assignment, std::move(future_csv), std::move(memory),
                                      model.distribution, std::move(writer));
 }
 

@@ -105,6 +105,8 @@ def test_a_mixture_of_switching_autoregressions(service):
     means = by_brute_force(y, 2, np.linspace(-12, 12, 481), initial, moves, log_density)
     assert column(rows[2:], "expected_y") == pytest.approx(means)
     assert column(rows[2:], "log_density").sum() == pytest.approx(totals["log_likelihood"])
+    assert "state" not in rows[0]
+    assert len({row["component"] for row in rows[2:]}) == 1
 
 
 def test_steps_in_lists_and_in_rows_on_any_ranks(one_rank, three_ranks):

@@ -30,7 +30,8 @@ OpenModel::OpenModel(std::shared_ptr<Shard> shard, BoundModel bound, ThreadPool&
 Reply::Workload OpenModel::Measure(const Command::Measure& command) const {
   Reply::Workload workload;
   if (command.has_score_options()) {
-    workload.set_scorer_bytes(BytesToScoreRows(bound_, command.score_options()));
+    workload.set_scorer_bytes(
+        BytesToScoreRows(bound_, command.score_options(), command.future_csv()));
     workload.set_line_bytes(BytesOfLines(bound_, command.score_options(), batch_bytes_));
     return workload;
   }
@@ -52,7 +53,8 @@ void OpenModel::BeginScoring(const Command::ScoreRows& command) {
   for (std::unique_ptr<Evaluator>& evaluator : evaluators_) evaluator.reset();
   parameters_.assign(command.parameters().begin(), command.parameters().end());
   coefficients_ = Prepare(parameters_);
-  scorer_ = std::make_unique<RowScorer>(bound_, parameters_, coefficients_, command.options());
+  scorer_ = std::make_unique<RowScorer>(bound_, parameters_, coefficients_, command.options(),
+                                        command.future_csv());
 }
 
 }  // namespace emfold

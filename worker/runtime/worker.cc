@@ -185,6 +185,7 @@ absl::Status Worker::Dispatch(const Command& command, std::vector<std::string> t
     case Command::kMeasure:
     case Command::kProfile:
     case Command::kRound:
+    case Command::kGatherColumns:
     case Command::kScoreRows: {
       EMFOLD_ASSIGN_OR_RETURN(const Work work, Prepare(command, answer));
       return work(pool_);
@@ -219,10 +220,9 @@ absl::StatusOr<Worker::Work> Worker::Prepare(const Command& command, Answer& ans
     EMFOLD_RETURN_IF_ERROR(PrepareProfile(command, answer));
     return [this, &answer](ThreadPool& pool) { return answer.RunPasses(pool, memory_limit_); };
   }
-  // Without a model, the results are the kept columns alone.
-  if (command.has_score_rows() && command.model() == 0) {
+  if (command.has_gather_columns()) {
     return [shard = shards_.at(command.dataset()), &command, &answer](ThreadPool& /*pool*/) {
-      AddLines(RowsAsCsv(*shard, command.score_rows().options().keep_columns()), answer.reply());
+      AddLines(RowsAsCsv(*shard, command.gather_columns().columns()), answer.reply());
       return absl::OkStatus();
     };
   }

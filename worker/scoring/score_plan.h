@@ -4,6 +4,7 @@
 #define EMFOLD_WORKER_SCORING_SCORE_PLAN_H_
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "emfold/v1/job.pb.h"
 #include "worker/model/results/result_lines.h"
 
@@ -12,7 +13,7 @@ namespace emfold {
 // Refuses every mistake that shows without a pass over the rows, and returns the format of the
 // results.
 absl::StatusOr<ResultFormat> PlanScore(const v1::SubmitScoreRequest& request, const Schema& schema,
-                                       const Model& model);
+                                       const Model& model, absl::string_view future_csv = {});
 
 }  // namespace emfold
 

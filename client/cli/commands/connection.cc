@@ -230,6 +230,7 @@ absl::StatusOr<v1::Job> Connection::Submitted(absl::StatusOr<v1::Job> job) {
   EMFOLD_RETURN_IF_ERROR(Explain(job.status()));
   std::erase(temporary_datasets_, job->dataset());
   std::erase(temporary_datasets_, job->validation_dataset());
+  std::erase(temporary_datasets_, job->future_dataset());
   return job;
 }
 

@@ -134,7 +134,7 @@ absl::Status RunScore(const Arguments& arguments) {
     const absl::StatusOr<std::string> future =
         ProvideFuture(*connection, arguments, request.dataset());
     EMFOLD_RETURN_IF_ERROR(InContext("--future", future.status()));
-    request.mutable_options()->mutable_forecast()->set_future_csv("@" + *future);
+    request.set_future_dataset(*future);
   }
   *request.mutable_scheduling() = arguments.scheduling;
   request.set_keep_rows(!arguments.output.empty());

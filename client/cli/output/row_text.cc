@@ -91,7 +91,8 @@ std::string LabelOf(const v1::ScoredRows& rows, int row) {
 }
 
 std::vector<std::string> ScoreColumns(const v1::ScoredRows& rows) {
-  std::vector<std::string> names = {"log_density", rows.of_steps() ? "state" : "component"};
+  const bool has_states = rows.of_steps() && !rows.components_of_sequences();
+  std::vector<std::string> names = {"log_density", has_states ? "state" : "component"};
   if (!rows.labels().empty()) names.emplace_back("label");
   for (int k = 0; k < rows.components(); ++k) names.push_back(absl::StrCat("p_", k));
   names.emplace_back("status");

@@ -22,14 +22,14 @@ _MIN_HISTORY = 50
 
 
 @contextmanager
-def _future_on(connection: Connection, future: Any, history: Input) -> Iterator[bytes]:
-    """Uploads the future, and gives the request's name for it."""
+def _future_on(connection: Connection, future: Any, history: Input) -> Iterator[str]:
+    """Uploads the future, and gives the id or name of its dataset."""
     if future is None:
-        yield b""
+        yield ""
         return
     with ExitStack() as uploads:
         if isinstance(future, Dataset):
-            yield b"@" + uploads.enter_context(Input(future).on(connection)).encode()
+            yield uploads.enter_context(Input(future).on(connection))
             return
         for options in _readings(future, history.options):
             rows = Input(read(future, options))
@@ -38,7 +38,7 @@ def _future_on(connection: Connection, future: Any, history: Input) -> Iterator[
             info = connection.channel.call("GetDataset", request, dataset_pb2.Dataset)
             if history.options.order_by.lower() not in (each.name.lower() for each in info.columns):
                 break
-        yield b"@" + key.encode()
+        yield key
 
 
 def _readings(future: Any, of_history: dataset_pb2.ReadOptions) -> list[dataset_pb2.ReadOptions]:
@@ -67,8 +67,8 @@ def run(
     future: Any,
     options: Mapping[str, object],
 ) -> dict[str, Array]:
-    with _future_on(model.connection_for(rows), future, rows) as wanted.future_csv:
-        _, parts = model.run_score(rows, options, model_pb2.ScoreOptions(forecast=wanted))
+    with _future_on(model.connection_for(rows), future, rows) as dataset:
+        _, parts = model.run_score(rows, options, model_pb2.ScoreOptions(forecast=wanted), dataset)
     columns = {
         name: for_caller(column)
         for name, column in decode([part.imputed for part in parts]).items()

@@ -90,7 +90,8 @@ class Scores:
         return self.origin.library.table(before | columns, self.index)
 
     def _noun(self) -> str:
-        return "state" if self.parts[0].of_steps else "component"
+        first = self.parts[0]
+        return "state" if first.of_steps and not first.components_of_sequences else "component"
 
     def _names(self) -> list[str]:
         return [f"p_{k}" for k in range(self.parts[0].components)]

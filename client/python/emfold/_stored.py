@@ -87,12 +87,19 @@ class StoredModel:
         return result
 
     def run_score(
-        self, rows: Input, options: Mapping[str, object], wanted: model_pb2.ScoreOptions | None
+        self,
+        rows: Input,
+        options: Mapping[str, object],
+        wanted: model_pb2.ScoreOptions | None,
+        future_dataset: str = "",
     ) -> tuple[job_pb2.ScoreResult, Sequence[model_pb2.ScoredRows]]:
         """A whole score job, which leaves nothing on the service."""
         connection = self.connection_for(rows)
         request = job_pb2.SubmitScoreRequest(
-            keep_rows=wanted is not None, options=wanted, scheduling=_options.scheduling(options)
+            keep_rows=wanted is not None,
+            options=wanted,
+            future_dataset=future_dataset,
+            scheduling=_options.scheduling(options),
         )
         follower = self.submit(connection, rows, request)
         try:

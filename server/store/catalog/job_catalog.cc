@@ -54,7 +54,8 @@ absl::StatusOr<v1::Job> JobCatalog::Add(v1::Job job, const JobDefinition& defini
       EMFOLD_ASSIGN_OR_RETURN(job, table_.InfoOf<v1::Job>(sql, first));
       return absl::OkStatus();
     }
-    for (const std::string& item : {job.dataset(), job.validation_dataset(), definition.model()}) {
+    for (const std::string& item :
+         {job.dataset(), job.validation_dataset(), job.future_dataset(), definition.model()}) {
       if (item.empty()) continue;
       if (sql.Number("SELECT 1 FROM items WHERE id = ?", {item}) == 0)
         return absl::AbortedError(

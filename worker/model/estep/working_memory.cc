@@ -153,11 +153,10 @@ BytesPerCell BytesPerCellToWeigh(const Unit& leaf) {
 
 // Each path keeps at most two cells for each input, since a lag is an input. The text of --future
 // is copied a few times, and each of its cells is kept as text and as a value.
-int64_t BytesToForecast(const BoundModel& bound, const v1::ForecastOptions& options) {
+int64_t BytesToForecast(const BoundModel& bound, absl::string_view future) {
   constexpr int64_t kBytesForPath = 160;
   constexpr int64_t kBytesForInput = 32;
   constexpr int64_t kBytesForFutureCell = 100;
-  const std::string& future = options.future_csv();
   const int64_t cells = std::ranges::count(future, ',') + std::ranges::count(future, '\n');
   return (kMaxForecastPaths * (kBytesForPath + (kBytesForInput * std::ssize(bound.inputs())))) +
          (4 * std::ssize(future)) + (kBytesForFutureCell * cells);
@@ -199,9 +198,10 @@ int64_t BytesToWeighUnseenLabels(const BoundModel& bound) {
   return BytesOfGaps(bound, BytesPerCellToWeigh);
 }
 
-int64_t BytesToScoreRows(const BoundModel& bound, const v1::ScoreOptions& options) {
+int64_t BytesToScoreRows(const BoundModel& bound, const v1::ScoreOptions& options,
+                         absl::string_view future_csv) {
   const int64_t bytes = BytesToEvaluate(bound) + BytesToWeighUnseenLabels(bound);
-  if (options.has_forecast()) return bytes + BytesToForecast(bound, options.forecast());
+  if (options.has_forecast()) return bytes + BytesToForecast(bound, future_csv);
   if (!options.impute()) return bytes + (options.expected_columns_size() * BytesToExpect(bound));
   // Lone gaps in a lagged column are filled like expected cells.
   std::set<std::string> lagged;

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include "absl/strings/string_view.h"
 #include "emfold/v1/model.pb.h"
 #include "worker/model/estep/bound_model.h"
 
@@ -21,7 +22,8 @@ int64_t BytesToWeighUnseenLabels(const BoundModel& bound);
 inline constexpr int64_t kMaxForecastPaths = 20'000;
 
 // A RowScorer with all that it holds, and then one batch of its lines.
-int64_t BytesToScoreRows(const BoundModel& bound, const v1::ScoreOptions& options);
+int64_t BytesToScoreRows(const BoundModel& bound, const v1::ScoreOptions& options,
+                         absl::string_view future_csv = {});
 int64_t BytesOfLines(const BoundModel& bound, const v1::ScoreOptions& options, int64_t batch_bytes);
 
 // An upper bound on the statistics that are not zero, summed over the shard's chunks. It sizes the

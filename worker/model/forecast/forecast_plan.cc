@@ -127,7 +127,8 @@ void NameColumns(const Model& model, const Schema& schema, ForecastPlan& plan) {
 }  // namespace
 
 absl::StatusOr<ForecastPlan> ForecastPlan::Of(const Model& model, const Schema& schema,
-                                              const v1::ScoreOptions& options) {
+                                              const v1::ScoreOptions& options,
+                                              absl::string_view future_csv) {
   EMFOLD_RETURN_IF_ERROR(CheckOptions(options));
   EMFOLD_RETURN_IF_ERROR(CheckModel(model));
   const v1::ForecastOptions& asked = options.forecast();
@@ -138,7 +139,7 @@ absl::StatusOr<ForecastPlan> ForecastPlan::Of(const Model& model, const Schema& 
   const int64_t lines = std::max<int64_t>(schema.observations(), 1) * plan.steps;
   plan.paths = static_cast<int>(std::clamp(kSimulatedSteps / lines, kMinPaths, kMaxForecastPaths));
 
-  absl::StatusOr<FutureRows> parsed = FutureRows::Parse(asked.future_csv(), schema);
+  absl::StatusOr<FutureRows> parsed = FutureRows::Parse(future_csv, schema);
   EMFOLD_RETURN_IF_ERROR(InContext("--future", parsed.status()));
   plan.future = *std::move(parsed);
   ListColumns(model, schema, plan);
@@ -151,7 +152,7 @@ absl::StatusOr<ForecastPlan> ForecastPlan::Of(const Model& model, const Schema& 
   if (plan.reads_future) {
     EMFOLD_RETURN_IF_ERROR(
         InContext("--future", plan.future.CheckCounts(plan.steps, schema.observations())));
-  } else if (!asked.future_csv().empty()) {
+  } else if (!future_csv.empty()) {
     return BadInput("--future has no column that the model's steps depend on; name its columns ",
                     "as in the data, or leave it out");
   }

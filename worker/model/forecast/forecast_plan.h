@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "emfold/v1/model.pb.h"
 #include "worker/data/schema.h"
 #include "worker/model/compiled/model.h"
@@ -40,7 +41,8 @@ struct StepColumn {
 struct ForecastPlan {
   // The model must outlive the plan.
   static absl::StatusOr<ForecastPlan> Of(const Model& model, const Schema& schema,
-                                         const v1::ScoreOptions& options);
+                                         const v1::ScoreOptions& options,
+                                         absl::string_view future_csv);
 
   // The columns of the result, with no cells.
   v1::Table header;

@@ -15,11 +15,12 @@
 namespace emfold {
 
 Forecaster::Forecaster(Evaluator& evaluator, const double* parameters, const double* coefficients,
-                       const v1::ScoreOptions& options)
+                       const v1::ScoreOptions& options, absl::string_view future_csv)
     : evaluator_(evaluator),
       frame_(evaluator.frame()),
       seed_(options.forecast().seed()),
-      plan_(ForecastPlan::Of(bound().model(), bound().shard().schema(), options).value()),
+      plan_(
+          ForecastPlan::Of(bound().model(), bound().shard().schema(), options, future_csv).value()),
       tree_(bound().model()),
       window_(bound()),
       origins_(bound()),

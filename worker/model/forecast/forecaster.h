@@ -15,6 +15,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "worker/model/estep/evaluator.h"
 #include "worker/model/forecast/forecast_means.h"
 #include "worker/model/forecast/forecast_origins.h"
@@ -34,7 +35,7 @@ class Forecaster {
 
   // The options must have passed ResultFormat::Of. The evaluator and the arrays must outlive it.
   Forecaster(Evaluator& evaluator, const double* parameters, const double* coefficients,
-             const v1::ScoreOptions& options);
+             const v1::ScoreOptions& options, absl::string_view future_csv);
 
   // Starts on the evaluator's block.
   void BeginBlock();

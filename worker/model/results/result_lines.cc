@@ -74,9 +74,11 @@ void ResultLines::EndLine(int64_t position) {
 }
 
 absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& schema,
-                                              const v1::ScoreOptions& options) {
+                                              const v1::ScoreOptions& options,
+                                              absl::string_view future_csv) {
   if (options.has_forecast()) {
-    EMFOLD_ASSIGN_OR_RETURN(const ForecastPlan plan, ForecastPlan::Of(model, schema, options));
+    EMFOLD_ASSIGN_OR_RETURN(const ForecastPlan plan,
+                            ForecastPlan::Of(model, schema, options, future_csv));
     v1::ScoredRows forecast;
     *forecast.mutable_imputed() = plan.header;
     return ResultFormat(std::move(forecast), std::vector<bool>(plan.header.columns_size()),
@@ -121,6 +123,7 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
   }
   header.set_components(std::max(model.root().components(), 1));
   header.set_of_steps(of_steps);
+  header.set_components_of_sequences(of_steps && !model.HasStates());
   header.set_id_column(schema.options().group_by());
   *header.mutable_labels() = model.spec().labels();
   format.lines_ = header.of_steps() ? schema.rows() : schema.observations();

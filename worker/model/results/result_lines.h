@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "emfold/v1/model.pb.h"
 #include "worker/base/texts.h"
 #include "worker/data/schema.h"
@@ -51,9 +52,10 @@ struct ResultLines {
 // The columns and the number of one job's lines, and their decoder.
 class ResultFormat {
  public:
-  // Refuses options that the model cannot honour.
+  // Refuses options that the model cannot honour. `future_csv` holds a forecast's predictors.
   static absl::StatusOr<ResultFormat> Of(const Model& model, const Schema& schema,
-                                         const v1::ScoreOptions& options);
+                                         const v1::ScoreOptions& options,
+                                         absl::string_view future_csv = {});
 
   // `is_list` has an entry for each of the header's imputed columns.
   ResultFormat(v1::ScoredRows header, std::vector<bool> is_list, int64_t lines)

@@ -48,7 +48,8 @@ absl::Status AddForecastLine(Forecaster& forecaster, ResultLines& results) {
 }  // namespace
 
 RowScorer::RowScorer(const BoundModel& bound, std::span<const double> parameters,
-                     std::span<const double> coefficients, v1::ScoreOptions options)
+                     std::span<const double> coefficients, v1::ScoreOptions options,
+                     absl::string_view future_csv)
     : evaluator_(bound),
       parameters_(parameters),
       coefficients_(coefficients),
@@ -69,8 +70,8 @@ RowScorer::RowScorer(const BoundModel& bound, std::span<const double> parameters
     if (of_steps_ == nullptr && expected_.back()->is_of_steps()) of_steps_ = expected_.back().get();
   }
   if (options_.has_forecast()) {
-    forecaster_ =
-        std::make_unique<Forecaster>(evaluator_, parameters.data(), coefficients.data(), options_);
+    forecaster_ = std::make_unique<Forecaster>(evaluator_, parameters.data(), coefficients.data(),
+                                               options_, future_csv);
   }
   for (const std::string& column : options_.keep_columns())
     kept_columns_.push_back(bound.shard().schema().IndexOf(column));

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "emfold/v1/model.pb.h"
 #include "worker/model/estep/evaluator.h"
 #include "worker/model/estep/unseen_labels.h"
@@ -21,9 +22,10 @@ namespace emfold {
 
 class RowScorer {
  public:
-  // The options must have passed ResultFormat::Of. The arrays must outlive it.
+  // The options and the future must have passed ResultFormat::Of. The arrays must outlive it.
   RowScorer(const BoundModel& bound, std::span<const double> parameters,
-            std::span<const double> coefficients, v1::ScoreOptions options);
+            std::span<const double> coefficients, v1::ScoreOptions options,
+            absl::string_view future_csv = {});
 
   // Leaves out all but these chunks of the shard, which must not be none. Call it before Next.
   void LimitTo(Range chunks);
