@@ -104,6 +104,10 @@ absl::Status Load::Open(const FileLayout& first) {
 
   Command command = NewCommand();
   if (!IsJson(first.format())) *command.mutable_open_load()->mutable_columns() = first.columns();
+  if (IsColumnar(first.format())) {
+    // The cells of all the files decide a column's type.
+    for (v1::Column& column : *command.mutable_open_load()->mutable_columns()) column.clear_type();
+  }
   *command.mutable_open_load()->mutable_rules() = rules_;
   *command.mutable_open_load()->mutable_options() = options_;
   return cluster_.Run(command).status();

@@ -7,6 +7,7 @@
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
 #include "worker/data/schema.h"
+#include "worker/input/columnar/columnar_file.h"
 #include "worker/input/table/folder_columns.h"
 
 namespace emfold {
@@ -38,6 +39,24 @@ absl::Status LoadFile::WithFileName(const absl::Status& status) const {
   return name.empty() ? status : InContext(Printable(name), status);
 }
 
+absl::Status LoadTracker::CheckDurations(const LoadFile& file) {
+  for (const v1::Column& column : file.layout.columns()) {
+    if (column.type() == v1::Column::TYPE_NUMBER) {
+      file_with_numbers_.try_emplace(column.name(), file.name);
+    } else if (std::ranges::count(file.layout.notes(), kNoteOfDurations + column.name()) > 0) {
+      file_with_durations_.try_emplace(column.name(), file.name);
+    }
+  }
+  for (const auto& [column, with_durations] : file_with_durations_) {
+    const auto with_numbers = file_with_numbers_.find(column);
+    if (with_numbers == file_with_numbers_.end()) continue;
+    return BadInput("column ", Quoted(column), " holds durations in ", Printable(with_durations),
+                    " but plain numbers in ", Printable(with_numbers->second),
+                    "; write it with one type in every part");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status LoadTracker::BeginFile(LoadFile file) {
   if (!pieces_.files().empty() && KindOf(file.layout) != KindOf(file_.layout))
     return file.WithFileName(
@@ -45,11 +64,14 @@ absl::Status LoadTracker::BeginFile(LoadFile file) {
                  " cannot be read together; load one kind, and add the other with --append"));
   if (!IsJson(file.layout.format()))
     EMFOLD_RETURN_IF_ERROR(file.WithFileName(choice_.Check(NamesOf(file.layout.columns()))));
+  if (IsColumnar(file.layout.format())) EMFOLD_RETURN_IF_ERROR(CheckDurations(file));
   file_ = std::move(file);
   has_row_names_ = has_row_names_ || file_.layout.has_row_names();
   line_ = file_.layout.first_line();
   pieces_.add_files(file_.name);
-  for (const std::string& note : file_.layout.notes()) NoteOfFile(note, note);
+  for (const std::string& note : file_.layout.notes()) {
+    if (!note.starts_with(kNoteOfDurations)) NoteOfFile(note, note);
+  }
   return absl::OkStatus();
 }
 

@@ -2,6 +2,7 @@
 #define EMFOLD_SERVER_LOAD_LOAD_TRACKER_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -53,6 +54,8 @@ class LoadTracker {
   std::vector<std::string> Notes() const;
 
  private:
+  // Refuses a column that has durations in one file, and numbers of an unknown unit in another.
+  absl::Status CheckDurations(const LoadFile& file);
   absl::Status Count(const Reply::Piece& result);
   void AddFooter(const Footer& footer);
 
@@ -69,6 +72,9 @@ class LoadTracker {
   int64_t json_cells_ = 0;
   std::set<std::string> kinds_noted_;
   std::vector<std::string> notes_;
+  // By column, the first Parquet or Arrow file in which it has each of these types.
+  std::map<std::string, std::string> file_with_durations_;
+  std::map<std::string, std::string> file_with_numbers_;
 };
 
 }  // namespace emfold

@@ -74,9 +74,9 @@ LINE = "regression(y, x, intercept=1, coefficients=[2], variance=0.5)"
 
 
 def test_a_predictor_is_filled_given_the_response_and_a_response_given_its_model(service):
-    whole = write_csv(x=[1, 2, 4], y=[3, 4, 9])
-    service.given(whole, f"record({LINE}, gaussian(x, mean=3, variance=4))")
-    rows = service.impute(write_csv(x=[1, None, None, 2], y=[3, 10, None, None]))
+    data = write_csv(x=[1, None, None, 2], y=[3, 10, None, None])
+    service.given(data, f"record({LINE}, gaussian(x, mean=3, variance=4))")
+    rows = service.impute(data)
     assert column(rows, "x") == pytest.approx([1, 3 + 8 / 16.5 * (10 - 7), 3, 2])
     assert column(rows, "y") == pytest.approx([3, 10, 7, 5])
 
@@ -170,3 +170,13 @@ def test_a_predictor_of_two_values_gets_its_mode_given_the_response(service, mod
     data = write_csv(x=[0, 1, None, None], y=[1, 3, 2.4, 2.7])
     service.given(data, f"record({model}, {LINE})")
     assert [row["x"] for row in service.impute(data)] == ["0", "1", "0", "1"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "probability", "filled"),
+    [(["Yes", "No"], 0.9, "Yes"), (["true", "false"], 0.1, "false"), (["YES", "YES"], 0.1, "NO")],
+)
+def test_a_boolean_is_filled_in_the_spelling_of_its_column(service, cells, probability, filled):
+    data = write_csv(id=[1, 2, 3], paid=[*cells, None])
+    service.given(data, f"bernoulli(paid, probability={probability})")
+    assert [row["paid"] for row in service.impute(data)] == [*cells, filled]

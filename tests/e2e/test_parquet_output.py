@@ -198,3 +198,18 @@ def test_a_command_without_its_module_names_it(sharing):
     done = subprocess.run(["bin/emfold", *words], capture_output=True, text=True, check=False)
     assert "lib/emfold/parquet_writer.so" in done.stderr
     assert "install emfold whole" in done.stderr
+
+
+def test_an_unread_column_is_text_if_numbers_would_merge_its_cells(sharing):
+    data = write_csv(version=["1.1", "1.10", "2"], price=["1.10", "2.50", "1.10"], x=[1, 2, None])
+    sharing.fit(data, "gaussian(x)")
+    cells = written(sharing, "impute", data).to_pydict()
+    assert cells["version"] == ["1.1", "1.10", "2"]
+    assert cells["price"] == [1.1, 2.5, 1.1]
+
+
+def test_parts_with_durations_and_with_plain_numbers_are_refused(sharing):
+    pq.write_table(pa.table({"wait": pa.array([1, 2], pa.duration("ms"))}), "a.parquet")
+    pq.write_table(pa.table({"wait": [3, 4]}), "b.parquet")
+    refusal = sharing.refusal("fit", "a.parquet", "b.parquet", "--model", "gaussian(wait)")
+    assert all(each in refusal for each in ('"wait" holds durations', "a.parquet", "b.parquet"))

@@ -176,3 +176,10 @@ def test_a_fit_stands_if_its_predictors_are_collinear_without_the_outliers(servi
     data = write_csv(y=np.append(9999, (5 * GROUP + NOISE)[1:]), x=X, z=np.append(9999, X[1:]))
     fit = service.fit(data, "mixture(2, gaussian(y, given=[x, z]))")
     assert any("row 1 lies" in each for each in fit["warnings"])
+
+
+def test_a_start_beyond_the_range_of_exp_is_not_taken_for_a_maximum(service):
+    data = write_csv(n=COUNTS, year=2000 + X)
+    spec = "poisson(n, given=[year], intercept=0, coefficients=[1])"
+    output = service.run("fit", data, "--model", spec, "--max-iterations", 5)
+    assert "converged after" not in str(output)

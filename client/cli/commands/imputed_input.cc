@@ -50,6 +50,7 @@ absl::StatusOr<ImputedInput> DescribeImputedInput(Connection& connection,
   EMFOLD_ASSIGN_OR_RETURN(const v1::Model model, connection.client().GetModel(request.model()));
   input.filled_columns = FilledColumns(model.spec(), input.dataset);
   AddLabelColumnNames(model.spec(), input.label_columns);
+  AddColumnNames(model.spec(), input.model_columns);
   if (IsColumnar(input.dataset.read_options().format()) && !arguments.remote &&
       !IsResident(arguments.data[0]) && std::ranges::all_of(arguments.data, IsRereadable)) {
     EMFOLD_ASSIGN_OR_RETURN(input.files, InputFile::Find(arguments.data));

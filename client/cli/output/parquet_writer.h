@@ -28,6 +28,8 @@ struct ImputedInput {
   std::set<std::string> filled_columns;
   // The columns that the model reads as labels, in lower case.
   std::set<std::string> label_columns;
+  // The columns that the model describes, in lower case.
+  std::set<std::string> model_columns;
   // The rows of `forecast` have none of the above. Their estimates are doubles, even if whole.
   bool is_forecast = false;
 };

@@ -6,6 +6,7 @@
 #include <arrow/compute/cast.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -20,6 +21,8 @@ namespace {
 
 // From 2^53 on, a double skips some integers.
 constexpr double kExactIntegerLimit = 0x1p53;
+// A column with more distinct numbers holds measurements, so no more spellings are noted.
+constexpr size_t kMaxSpellings = 100'000;
 
 bool IsInteger(const std::string& text) {
   int64_t integer = 0;
@@ -74,6 +77,7 @@ arrow::Result<std::shared_ptr<arrow::Array>> InLists(const v1::TableColumn& colu
 
 TypedColumn::TypedColumn(const Hints& hints)
     : words_are_missing_(hints.words_are_missing && !hints.is_text),
+      keeps_spellings_apart_(hints.keeps_spellings_apart),
       input_type_(RestorableType(hints.input_type)),
       fits_integer_(!hints.is_text),
       fits_double_(!hints.is_text) {}
@@ -94,9 +98,19 @@ void TypedColumn::InspectText(const std::string& text) {
   has_cells_ = true;
   has_true_or_false_ = has_true_or_false_ || IsTrueOrFalse(text);
   fits_integer_ = fits_integer_ && IsInteger(text);
-  fits_double_ = fits_double_ && IsNumber(text);
+  fits_double_ = fits_double_ && IsNumber(text) && !(keeps_spellings_apart_ && IsRespelled(text));
   // A model fills a boolean with 0 or 1.
   fits_boolean_ = fits_boolean_ && (IsTrueOrFalse(text) || text == "0" || text == "1");
+}
+
+bool TypedColumn::IsRespelled(const std::string& text) {
+  double number = 0;
+  if (!absl::SimpleAtod(text, &number)) return false;
+  const auto bits = std::bit_cast<uint64_t>(number);
+  if (const auto found = spellings_.find(bits); found != spellings_.end())
+    return found->second != text;
+  if (spellings_.size() < kMaxSpellings) spellings_.emplace(bits, text);
+  return false;
 }
 
 bool TypedColumn::IsMissing(const std::string& text) const {

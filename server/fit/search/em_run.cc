@@ -152,6 +152,10 @@ bool EmRun::MayDescend(const Model& model) const {
 
 // Where the objective may fall, only a small change in either direction counts.
 bool EmRun::IsWithinTolerance(const EmContext& em_context) const {
+  // Densities clamp their exponents, so an objective this low is flat without being at a maximum.
+  constexpr double kClampedObjective = -1e100;
+  if (last_.objective < kClampedObjective && em_context.estimator->model().TakesNewtonSteps())
+    return false;
   const double progress = MayDescend(em_context.estimator->model()) ? std::abs(gain_) : gain_;
   return iterations_ > 0 && em_context.tolerance > 0 &&
          progress * std::max(std::ranges::max(slowness_) / worth_, 1.0) < em_context.tolerance;

@@ -159,7 +159,9 @@ void Search::AddSurveyPass(Round& round) {
   for (const auto& node : fit_.model->nodes()) even.add_rows(fit_.data.RowsOf(*node));
   CountPass(1, 1);
   full_.session->Assign(round, std::move(even), estimator_.guess(), [this](const auto& pooled) {
-    if (absl::Status status = estimator_.CheckData(pooled[0]); !status.ok()) return status;
+    const bool keeps_given = plan_.options.max_iterations == 0;
+    if (absl::Status status = estimator_.CheckData(pooled[0], keeps_given); !status.ok())
+      return status;
     if (estimator_.Refine(pooled[0])) return absl::OkStatus();
     for (std::string& warning : estimator_.Survey({pooled[0].begin(), pooled[0].end()})) {
       if (std::ranges::count(fit_.warnings, warning) == 0)

@@ -124,6 +124,10 @@ class ArrowColumnarFile final : public ColumnarFile {
     column.set_name(flat.name.empty() ? "row_name" : flat.name);
     column.set_unnamed(flat.name.empty() || IsUnnamedIndex(flat));
     if (flat.list) column.set_list(*flat.list);
+    const arrow::Type::type type = flat.cells->type_id();
+    if (type == arrow::Type::DURATION) layout_.add_notes(kNoteOfDurations + column.name());
+    if (arrow::is_numeric(type) || arrow::is_decimal(type))
+      column.set_type(v1::Column::TYPE_NUMBER);
   }
 
   absl::Status CheckColumns() const {

@@ -14,6 +14,10 @@
 
 namespace emfold {
 
+// For each column of durations a layout has this note, followed by the column's name. It is for the
+// load, and not for the user. A column of plain numbers has TYPE_NUMBER.
+inline constexpr const char* kNoteOfDurations = "durations: ";
+
 // A file has parts that can be read independently: Parquet's row groups, or an IPC file's record
 // batches. An IPC stream is one part. All the work runs on the calling thread.
 class ColumnarFile {

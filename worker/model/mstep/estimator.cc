@@ -85,14 +85,15 @@ Estimator::Estimator(std::shared_ptr<const Model> model, const DataSummary& data
   }
 }
 
-absl::Status Estimator::CheckData(std::span<const double> pooled) const {
+absl::Status Estimator::CheckData(std::span<const double> pooled, bool keeps_given) const {
   if (refinements_ > 0) return absl::OkStatus();
   for (const Unit& unit : model_->units()) {
     if (unit.node->calibrated() == nullptr) continue;
     PausableTask::PausePoint();
     std::vector<double> own;
-    EMFOLD_RETURN_IF_ERROR(
-        unit.node->calibrated()->CheckData(MemberToRead(unit, pooled, guess_, own)));
+    Member member = MemberToRead(unit, pooled, guess_, own);
+    if (keeps_given) member.held = unit.given;
+    EMFOLD_RETURN_IF_ERROR(unit.node->calibrated()->CheckData(member));
   }
   return absl::OkStatus();
 }

@@ -75,8 +75,9 @@ class Estimator {
   const std::vector<double>& guess() const { return guess_; }
 
   // Takes the statistics of each pass before Refine does. Returns an error if the first shows that
-  // the data cannot determine the parameters, as with collinear predictors.
-  absl::Status CheckData(std::span<const double> pooled) const;
+  // the data cannot determine the parameters, as with collinear predictors. A fit of no iterations
+  // `keeps_given` values, so the data need not determine those.
+  absl::Status CheckData(std::span<const double> pooled, bool keeps_given = false) const;
   // Takes the statistics of a pass in which every component got an even share of every row. If it
   // returns true, the guess has moved and the pass must be made again.
   bool Refine(std::span<const double> pooled);

@@ -1,14 +1,47 @@
 #include "worker/model/results/imputation.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "proto/cpp/support/text.h"
 #include "worker/data/cell_text.h"
 #include "worker/model/math/angles.h"
 
 namespace emfold {
+namespace {
+
+// Returns No for Yes, TRUE for FALSE and so on, or nothing if the label is not such a word.
+std::string OppositeWord(const std::string& label) {
+  constexpr std::array<absl::string_view, 8> kPairs = {"false", "true", "no", "yes",
+                                                       "f",     "t",    "n",  "y"};
+  for (size_t k = 0; k < kPairs.size(); ++k) {
+    if (!absl::EqualsIgnoreCase(label, kPairs[k])) continue;
+    std::string word(kPairs[k ^ 1U]);
+    if (absl::ascii_isupper(label.back())) return absl::AsciiStrToUpper(word);
+    if (absl::ascii_isupper(label.front())) word[0] = absl::ascii_toupper(word[0]);
+    return word;
+  }
+  return "";
+}
+
+// Spells a 0 or a 1 as a column of words such as Yes and No does.
+std::string InOwnSpelling(const ColumnInfo& info, const std::string& text) {
+  if ((text != "0" && text != "1") || !IsBoolean(info)) return text;
+  std::string spelling = text;
+  for (const std::string& label : info.labels()) {
+    std::string opposite = OppositeWord(label);
+    if (opposite.empty()) continue;
+    if (ParseBoolean(label) == ParseBoolean(text)) return label;
+    spelling = std::move(opposite);
+  }
+  return spelling;
+}
+
+}  // namespace
 
 Imputation::Imputation(const BoundModel& bound)
     : bound_(bound), missing_predictors_(bound), columns_(bound.shard().schema().size()) {
@@ -150,7 +183,9 @@ std::string Imputation::ImputedText(int column, int64_t cell) const {
       return of_group->source->Spelling(shard.schema()[column], group);
   }
   const auto estimate = estimates_.find({column, cell});
-  return estimate == estimates_.end() ? "" : FormatEstimate(column, estimate->second);
+  if (estimate == estimates_.end()) return "";
+  const std::string text = FormatEstimate(column, estimate->second);
+  return InOwnSpelling(shard.schema()[column], text);
 }
 
 std::string Imputation::ExpectedText(int column, int64_t cell) const {
