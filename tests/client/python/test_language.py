@@ -15,7 +15,8 @@ def test_the_generated_files_are_up_to_date():
 
 
 def test_a_docstring_has_the_keywords_of_its_own_family():
-    assert "trials: The number of trials in each row. Required." in ef.binomial.__doc__
+    assert "trials: The number of trials in each row, or a column" in ef.binomial.__doc__
+    assert "Required." in ef.binomial.__doc__
     assert "prior_covariance: The mode of a conjugate prior on `covariance`." in ef.mvn.__doc__
     assert "ridge:" in ef.gaussian.__doc__
     assert "ridge:" not in ef.poisson.__doc__

@@ -162,6 +162,7 @@ ResultFormat ResultFormat::WithoutPosteriors() const {
 v1::ScoredRows ResultFormat::Decode(int64_t offset, const Texts& lines) const {
   v1::ScoredRows rows = header_;
   rows.set_offset(offset);
+  rows.mutable_posteriors()->Reserve(static_cast<int>(lines.size()) * header_.components());
   for (int64_t i = 0; i < lines.size(); ++i) {
     if (header_.has_imputed()) {
       DecodeRow(lines[i], *rows.mutable_imputed());
