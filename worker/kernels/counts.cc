@@ -50,6 +50,18 @@ void DifferentiatePoisson(CountRows counts, CountDerivatives out) {
   }
 }
 
+void MarkSuccesses(const double* cells, double trials, int rows, Tile lines) {
+  const Vector n = Splat(trials);
+  for (int i = 0; i < rows; i += kLanes) {
+    const Vector x = Load(cells + i);
+    const auto usable = hn::And(AreCounts(x), x <= n);
+    Store(hn::IfThenElseZero(usable, Splat(1)), lines[0] + i);
+    Store(hn::IfThenElseZero(usable, x), lines[1] + i);
+    Store(hn::IfThenElseZero(usable, n - x), lines[2] + i);
+    Store(hn::IfThenZeroElse(usable, LogDensityOutside(x)), lines[3] + i);
+  }
+}
+
 void AddBinomialScores(CountRows counts, const double* trials, double* scores) {
   for (int first = 0; first < counts.rows; first += kStripRows) {
     const Strip decays = DecaysAt(counts.eta + first);
@@ -96,6 +108,7 @@ namespace emfold::kernels {
 
 HWY_EXPORT(AddPoissonScores);
 HWY_EXPORT(DifferentiatePoisson);
+HWY_EXPORT(MarkSuccesses);
 HWY_EXPORT(AddBinomialScores);
 HWY_EXPORT(DifferentiateBinomial);
 
@@ -105,6 +118,10 @@ bool AddPoissonScores(CountRows counts, const double* base_measure, double* scor
 
 void DifferentiatePoisson(CountRows counts, CountDerivatives out) {
   HWY_DYNAMIC_DISPATCH(DifferentiatePoisson)(counts, out);
+}
+
+void MarkSuccesses(const double* cells, double trials, int rows, Tile lines) {
+  HWY_DYNAMIC_DISPATCH(MarkSuccesses)(cells, trials, rows, lines);
 }
 
 void AddBinomialScores(CountRows counts, const double* trials, double* scores) {

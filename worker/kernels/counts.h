@@ -9,6 +9,8 @@
 #ifndef EMFOLD_WORKER_KERNELS_COUNTS_H_
 #define EMFOLD_WORKER_KERNELS_COUNTS_H_
 
+#include "worker/kernels/tile.h"
+
 namespace emfold::kernels {
 
 // Each array has `rows` values, a multiple of kRowGroup. Every eta must be finite.
@@ -34,6 +36,10 @@ inline constexpr double kLargeCount = 1e5;
 // there were any.
 bool AddPoissonScores(CountRows counts, const double* base_measure, double* scores);
 void DifferentiatePoisson(CountRows counts, CountDerivatives out);
+
+// For a binomial with no predictors. The four lines get 1, the successes, the failures and 0 for a
+// cell in the support. For any other they get 0, 0, 0 and its log-density.
+void MarkSuccesses(const double* cells, double trials, int rows, Tile lines);
 
 void AddBinomialScores(CountRows counts, const double* trials, double* scores);
 void DifferentiateBinomial(CountRows counts, const double* trials, CountDerivatives out);

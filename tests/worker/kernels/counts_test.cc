@@ -1,6 +1,7 @@
 // The kernels of Poisson and logistic regression against scalar code, on every instruction set.
 #include "worker/kernels/counts.h"
 
+#include <array>
 #include <cmath>
 
 #include "gtest/gtest.h"
@@ -51,6 +52,21 @@ TEST(Kernels, PoissonRegression) {
     }
     cells[0][rows - 1] = kLargeCount;
     EXPECT_TRUE(AddPoissonScores(counts, base[0], out[0]));
+  });
+}
+
+TEST(Kernels, MarkSuccesses) {
+  ForEachCase([](int rows, int seed) {
+    Lines cells = DrawCells();
+    Lines out(4, seed);
+    MarkSuccesses(cells[0], 5, rows, {.data = out[0], .lines = 4, .stride = out[1] - out[0]});
+    for (int i = 0; i < rows; ++i) {
+      const double x = cells[0][i];
+      const std::array<double, 4> inside = {1, x, 5 - x, 0};
+      const std::array<double, 4> outside = {0, 0, 0, i == 0 ? 0 : -kInfinity};
+      EXPECT_EQ((std::array{out[0][i], out[1][i], out[2][i], out[3][i]}),
+                i >= kFirstCount && x <= 5 ? inside : outside);
+    }
   });
 }
 

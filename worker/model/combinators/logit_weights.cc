@@ -8,6 +8,7 @@
 
 #include "worker/model/node/simplex.h"
 #include "worker/model/predictors/newton_step.h"
+#include "worker/kernels/lines.h"
 
 namespace emfold {
 namespace {
@@ -124,7 +125,7 @@ void LogitWeights::AccumulateSets(const Frame& frame, int copy, WriteSet write_c
   for (int set = 0; set < layout_.sets; ++set) {
     write_counts(set, counts);
     for (int k = 0; k < counts.lines; ++k)
-      std::transform(counts[k], counts[k] + block.rows(), row_weights, row_weights, std::plus());
+      kernels::Add(counts[k], row_weights, block.rows(), row_weights);
     if (write_probabilities) {
       (*write_probabilities)(set, probabilities);
     } else {

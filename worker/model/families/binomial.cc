@@ -12,17 +12,19 @@
 #include "worker/model/math/special_functions.h"
 #include "worker/model/node/simplex.h"
 #include "worker/model/predictors/regression_node.h"
+#include "worker/kernels/counts.h"
 
 namespace emfold {
 namespace {
 
 enum ParameterIndex : uint8_t { kProbability };
+// In the order of kernels::MarkSuccesses.
 enum Feature : uint8_t { kPresent, kSuccesses, kFailures, kBaseMeasure, kFeatures };
 
 class Binomial : public FeatureNode, public CountDistribution {
  public:
   explicit Binomial(NodeConfig& config)
-      : FeatureNode({.features = kFeatures, .statistics = 3}), trials_(TrialsOf(config.spec())) {
+      : FeatureNode({.features = kFeatures, .statistics = 3, .has_own_features = false}), trials_(TrialsOf(config.spec())) {
     constexpr int kMaxTabledCount = 1024;
     for (int x = 0; x <= std::min(trials_, kMaxTabledCount); ++x)
       log_choose_.push_back(LogChoose(trials_, x));
@@ -81,19 +83,12 @@ class Binomial : public FeatureNode, public CountDistribution {
 
  private:
   void SharedFeatures(const Block& block, Tile lines) const override {
-    const double* x = block.Numbers(Input()).values;
-    for (int i = 0; i < block.rows; ++i) {
-      const bool usable = IsCount(x[i]) && x[i] <= trials_;
-      lines[kPresent][i] = usable ? 1 : 0;
-      lines[kSuccesses][i] = usable ? x[i] : 0;
-      lines[kFailures][i] = usable ? trials_ - x[i] : 0;
-      if (usable) {
-        const auto count = static_cast<size_t>(x[i]);
-        lines[kBaseMeasure][i] =
-            count < log_choose_.size() ? log_choose_[count] : LogChoose(trials_, x[i]);
-      } else {
-        lines[kBaseMeasure][i] = MissingOrImpossible(x[i]);
-      }
+    kernels::MarkSuccesses(block.Numbers(Input()).values, trials_, block.rows, lines);
+    // The binomial coefficients of one trial are both 1.
+    for (int i = 0; trials_ > 1 && i < block.rows; ++i) {
+      const double x = lines[kSuccesses][i];
+      const auto count = static_cast<size_t>(x);
+      lines[kBaseMeasure][i] += count < log_choose_.size() ? log_choose_[count] : LogChoose(trials_, x);
     }
   }
 

@@ -22,12 +22,15 @@ Node::Needs FeatureNode::needs() const {
 void FeatureNode::Score(const Frame& frame, Tile scores) const {
   const int rows = frame.block.rows;
   SharedFeatures(frame.block, frame.temporary);
-  for (int c = 0; c < scores.lines; ++c) {
-    const ConstTile factors = Coefficients(frame).Lines(c, 1);
-    OwnFeatures(frame.block, factors.data, frame.temporary);
+  for (int c = 0; c < scores.lines; c += CopiesAtOnce()) {
+    const ConstTile factors = Coefficients(frame).Lines(c, CopiesAtOnce());
+    if (shape_.has_own_features) OwnFeatures(frame.block, factors.data, frame.temporary);
     kernels::AddLinear(frame.temporary.Lines(0, shape_.features), rows, factors,
-                       scores.Lines(c, 1));
-    if (std::count(factors.data, factors.data + shape_.features, kLogOfZero) > 0) {
+                       scores.Lines(c, factors.lines));
+  }
+  for (int c = 0; c < scores.lines; ++c) {
+    const double* factors = Coefficients(frame)[c];
+    if (std::count(factors, factors + shape_.features, kLogOfZero) > 0) {
       std::replace_if(
           scores[c], scores[c] + rows, [](double score) { return score < kLogOfZero / 2; },
           kImpossible);
@@ -38,10 +41,10 @@ void FeatureNode::Score(const Frame& frame, Tile scores) const {
 void FeatureNode::Accumulate(const Frame& frame, ConstTile weights,
                              const double* /*totals*/) const {
   SharedFeatures(frame.block, frame.temporary);
-  for (int c = 0; c < weights.lines; ++c) {
-    OwnFeatures(frame.block, Coefficients(frame)[c], frame.temporary);
+  for (int c = 0; c < weights.lines; c += CopiesAtOnce()) {
+    if (shape_.has_own_features) OwnFeatures(frame.block, Coefficients(frame)[c], frame.temporary);
     kernels::AccumulateDots(frame.temporary.Lines(0, shape_.statistics), frame.block.rows,
-                            weights.Lines(c, 1), Statistics(frame).Lines(c, 1));
+                            weights.Lines(c, CopiesAtOnce()), Statistics(frame).Lines(c, CopiesAtOnce()));
   }
 }
 

@@ -30,6 +30,8 @@ class FeatureNode : public NumericNode {
     int64_t further_coefficients = 0;
     // How many temporary lines follow the features.
     int working_lines = 0;
+    // If false, OwnFeatures is not called, and the kernels take all the copies at once.
+    bool has_own_features = true;
   };
 
   explicit FeatureNode(Shape shape) : shape_(shape) {}
@@ -52,6 +54,9 @@ class FeatureNode : public NumericNode {
   static double MissingOrImpossible(double x);
 
  private:
+  // How many copies a call of a kernel can take.
+  int CopiesAtOnce() const { return shape_.has_own_features ? 1 : place().copies; }
+
   Shape shape_;
 };
 

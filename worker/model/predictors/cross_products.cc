@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "worker/kernels/products.h"
+#include "worker/kernels/lines.h"
 
 namespace emfold {
 
@@ -39,7 +40,7 @@ void CrossProducts::Accumulate(const DesignBlock& block, const double* weights,
   for (int top = 0; top < dense_; top += block.working().lines) {
     const Tile weighted = block.working().Lines(0, std::min(block.working().lines, dense_ - top));
     for (int k = 0; k < weighted.lines; ++k)
-      std::transform(weights, weights + rows, x[1 + top + k], weighted[k], std::multiplies());
+      kernels::Multiply(weights, x[1 + top + k], rows, weighted[k]);
     kernels::AccumulateDots(x.Lines(1, top + weighted.lines), rows, weighted,
                             second.Lines(top, weighted.lines));
   }

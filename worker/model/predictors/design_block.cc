@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "worker/kernels/products.h"
+#include "worker/kernels/lines.h"
 
 namespace emfold {
 
@@ -59,8 +60,7 @@ void DesignBlock::Drop(int row) {
 void DesignBlock::Centre(const double* prepared) {
   for (int j = 0; j < design_.number_count(); ++j) {
     double* gaps = dense_[1 + j];
-    std::transform(numbers_[j], numbers_[j] + rows_, gaps,
-                   [centre = prepared[j]](double x) { return x - centre; });
+    kernels::Centre(numbers_[j], prepared[j], rows_, gaps);
     for (const int i : dropped_) gaps[i] = 0;
   }
 }

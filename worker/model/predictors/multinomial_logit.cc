@@ -7,6 +7,7 @@
 
 #include "worker/kernels/softmax.h"
 #include "worker/model/predictors/collinearity.h"
+#include "worker/kernels/lines.h"
 
 namespace emfold {
 namespace {
@@ -30,10 +31,8 @@ void MultinomialLogit::Probabilities(const DesignBlock& block, const double* pre
   Line log_sum{};
   Logits(block, prepared, offsets, probabilities);
   kernels::Exponentiate(probabilities, block.rows(), normaliser.data(), log_sum.data());
-  for (int k = 0; k < outcomes(); ++k) {
-    double* line = probabilities[k];
-    std::transform(line, line + block.rows(), normaliser.begin(), line, std::multiplies());
-  }
+  for (int k = 0; k < outcomes(); ++k)
+    kernels::Multiply(probabilities[k], normaliser.data(), block.rows(), probabilities[k]);
 }
 
 void MultinomialLogit::LogProbabilities(const DesignBlock& block, const double* prepared,
@@ -45,7 +44,7 @@ void MultinomialLogit::LogProbabilities(const DesignBlock& block, const double* 
   // Exponentiate has overwritten the logits, and they cost less than a log.
   Logits(block, prepared, offsets, logs);
   for (int k = 0; k < outcomes(); ++k)
-    std::transform(logs[k], logs[k] + block.rows(), log_sum.begin(), logs[k], std::minus());
+    kernels::Subtract(logs[k], log_sum.data(), block.rows(), logs[k]);
 }
 
 std::vector<double> MultinomialLogit::ProbabilitiesAt(const double* parameters,
@@ -73,16 +72,13 @@ void MultinomialLogit::Accumulate(const DesignBlock& block, ConstTile probabilit
   Line expected{};
   Line line{};
   for (int k = 0; k < outcomes(); ++k)
-    std::transform(counts[k], counts[k] + rows, totals.begin(), totals.begin(), std::plus());
+    kernels::Add(counts[k], totals.data(), rows, totals.data());
   for (int a = 0; a < model_.outputs(); ++a) {
-    for (int i = 0; i < rows; ++i) {
-      expected[i] = totals[i] * probabilities[1 + a][i];
-      line[i] = counts[1 + a][i] - expected[i];
-    }
+    kernels::Multiply(totals.data(), probabilities[1 + a], rows, expected.data());
+    kernels::Subtract(counts[1 + a], expected.data(), rows, line.data());
     model_.AddGradient(block, a, line.data(), statistics);
     for (int b = 0; b <= a; ++b) {
-      const double same = a == b ? 1 : 0;
-      for (int i = 0; i < rows; ++i) line[i] = expected[i] * (same - probabilities[1 + b][i]);
+      kernels::MultiplyByRest(expected.data(), a == b ? 1 : 0, probabilities[1 + b], rows, line.data());
       model_.AddCurvature(block, a, b, line.data(), statistics);
     }
   }

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "worker/kernels/products.h"
+#include "worker/kernels/lines.h"
 
 namespace emfold {
 
@@ -34,7 +35,7 @@ void PredictorSummary::Accumulate(const DesignBlock& block, const double* weight
   const Tile weighted = block.working().Lines(0, 1);
   for (int j = 0; j < design_.number_count(); ++j) {
     const Tile gaps = block.dense().Lines(1 + j, 1);
-    std::transform(weights, weights + block.rows(), gaps[0], weighted[0], std::multiplies());
+    kernels::Multiply(weights, gaps[0], block.rows(), weighted[0]);
     kernels::AccumulateDots(gaps, block.rows(), weighted,
                             {.data = sums + design_.slots() + j, .lines = 1});
   }

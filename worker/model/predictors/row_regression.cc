@@ -10,6 +10,7 @@
 #include "worker/kernels/elementwise.h"
 #include "worker/kernels/products.h"
 #include "worker/model/node/predictors.h"
+#include "worker/kernels/lines.h"
 
 namespace emfold {
 namespace {
@@ -45,12 +46,6 @@ std::vector<QuadraticModel::Constant> ConstantsOf(const v1::ModelSpec& spec,
     ++index;
   }
   return constants;
-}
-
-// A row of weight 0 may have an infinite derivative.
-void Weigh(const double* weights, int rows, double* line) {
-  std::transform(weights, weights + rows, line, line,
-                 [](double weight, double value) { return weight * (weight > 0 ? value : 0); });
 }
 
 }  // namespace
@@ -139,7 +134,7 @@ void Regression::SetCopy(const double* coefficients, Batch& batch) const {
   const int rows = batch.rows.rows;
   std::copy_n(coefficients, RowDensity::kMaxCoordinates, batch.rows.shared.begin());
   std::fill_n(eta, rows, coefficients[0]);
-  if (batch.offsets != nullptr) std::transform(eta, eta + rows, batch.offsets, eta, std::plus());
+  if (batch.offsets != nullptr) kernels::Add(eta, batch.offsets, rows, eta);
   if (!has_predictors()) return;
   batch.design.Centre(prepared);
   batch.design.AddOutputs(prepared, batch.eta);
@@ -170,11 +165,11 @@ void Regression::Accumulate(const Frame& frame, ConstTile weights, const double*
     }
     density_->Differentiate(batch.rows, batch.derivatives);
     for (int a = 0; a < model_.coordinates(); ++a) {
-      Weigh(kept.data(), rows, batch.derivatives.gradient[a]);
+      kernels::Weigh(kept.data(), rows, batch.derivatives.gradient[a]);
       model_.AddGradient(batch.design, a, batch.derivatives.gradient[a], statistics);
       for (int b = 0; b <= a; ++b) {
         double* curvature = batch.derivatives.curvature[PairsOf(a) + b];
-        Weigh(kept.data(), rows, curvature);
+        kernels::Weigh(kept.data(), rows, curvature);
         model_.AddCurvature(batch.design, a, b, curvature, statistics);
       }
     }
