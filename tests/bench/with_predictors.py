@@ -43,11 +43,11 @@ class Contest:
 CONTESTS = {
     "W8": [
         Contest("Poisson regressions", problems.poisson_regressions, 500_000,
-                "flexmix", [*IN_R, "flexmix"], fraction=0.04),
+                "flexmix", [*IN_R, "flexmix"], fraction=0.1),
     ],
     "W9": [
         Contest("latent classes", problems.latent_classes, 200_000,
-                "StepMix", [sys.executable, "-m", "peers.with_stepmix"], fraction=0.25),
+                "StepMix", [sys.executable, "-m", "peers.with_stepmix"], fraction=1),
         Contest("HMM", problems.switching_states, 2000,
                 "depmixS4", [*IN_R, "depmixS4"], fraction=0.03),
     ],

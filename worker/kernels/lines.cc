@@ -32,12 +32,16 @@ void Centre(const double* x, double centre, int rows, double* to) {
   StoreLine(rows, to, [=](int i) HWY_ATTR { return Load(x + i) - Splat(centre); });
 }
 
-void MultiplyByRest(const double* factors, double whole, const double* parts, int rows, double* to) {
-  StoreLine(rows, to, [=](int i) HWY_ATTR { return Load(factors + i) * (Splat(whole) - Load(parts + i)); });
+void MultiplyByRest(const double* factors, double whole, const double* parts, int rows,
+                    double* to) {
+  StoreLine(rows, to,
+            [=](int i) HWY_ATTR { return Load(factors + i) * (Splat(whole) - Load(parts + i)); });
 }
 
 void Weigh(const double* weights, int rows, double* line) {
-  StoreLine(rows, line, [=](int i) HWY_ATTR { return hn::IfThenElseZero(Load(weights + i) > Zero(), Load(weights + i) * Load(line + i)); });
+  StoreLine(rows, line, [=](int i) HWY_ATTR {
+    return hn::IfThenElseZero(Load(weights + i) > Zero(), Load(weights + i) * Load(line + i));
+  });
 }
 
 }  // namespace emfold::kernels::HWY_NAMESPACE
@@ -69,7 +73,8 @@ void Centre(const double* x, double centre, int rows, double* to) {
   HWY_DYNAMIC_DISPATCH(Centre)(x, centre, rows, to);
 }
 
-void MultiplyByRest(const double* factors, double whole, const double* parts, int rows, double* to) {
+void MultiplyByRest(const double* factors, double whole, const double* parts, int rows,
+                    double* to) {
   HWY_DYNAMIC_DISPATCH(MultiplyByRest)(factors, whole, parts, rows, to);
 }
 

@@ -6,9 +6,9 @@
 #include <numeric>
 #include <utility>
 
+#include "worker/kernels/lines.h"
 #include "worker/model/node/simplex.h"
 #include "worker/model/predictors/newton_step.h"
-#include "worker/kernels/lines.h"
 
 namespace emfold {
 namespace {

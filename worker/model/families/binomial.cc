@@ -5,6 +5,7 @@
 #include <random>
 #include <vector>
 
+#include "worker/kernels/counts.h"
 #include "worker/model/densities/binomial_density.h"
 #include "worker/model/family_parts/feature_node.h"
 #include "worker/model/family_parts/supports.h"
@@ -12,7 +13,6 @@
 #include "worker/model/math/special_functions.h"
 #include "worker/model/node/simplex.h"
 #include "worker/model/predictors/regression_node.h"
-#include "worker/kernels/counts.h"
 
 namespace emfold {
 namespace {
@@ -24,7 +24,8 @@ enum Feature : uint8_t { kPresent, kSuccesses, kFailures, kBaseMeasure, kFeature
 class Binomial : public FeatureNode, public CountDistribution {
  public:
   explicit Binomial(NodeConfig& config)
-      : FeatureNode({.features = kFeatures, .statistics = 3, .has_own_features = false}), trials_(TrialsOf(config.spec())) {
+      : FeatureNode({.features = kFeatures, .statistics = 3, .has_own_features = false}),
+        trials_(TrialsOf(config.spec())) {
     constexpr int kMaxTabledCount = 1024;
     for (int x = 0; x <= std::min(trials_, kMaxTabledCount); ++x)
       log_choose_.push_back(LogChoose(trials_, x));
@@ -88,7 +89,8 @@ class Binomial : public FeatureNode, public CountDistribution {
     for (int i = 0; trials_ > 1 && i < block.rows; ++i) {
       const double x = lines[kSuccesses][i];
       const auto count = static_cast<size_t>(x);
-      lines[kBaseMeasure][i] += count < log_choose_.size() ? log_choose_[count] : LogChoose(trials_, x);
+      lines[kBaseMeasure][i] +=
+          count < log_choose_.size() ? log_choose_[count] : LogChoose(trials_, x);
     }
   }
 

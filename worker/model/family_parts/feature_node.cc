@@ -44,7 +44,8 @@ void FeatureNode::Accumulate(const Frame& frame, ConstTile weights,
   for (int c = 0; c < weights.lines; c += CopiesAtOnce()) {
     if (shape_.has_own_features) OwnFeatures(frame.block, Coefficients(frame)[c], frame.temporary);
     kernels::AccumulateDots(frame.temporary.Lines(0, shape_.statistics), frame.block.rows,
-                            weights.Lines(c, CopiesAtOnce()), Statistics(frame).Lines(c, CopiesAtOnce()));
+                            weights.Lines(c, CopiesAtOnce()),
+                            Statistics(frame).Lines(c, CopiesAtOnce()));
   }
 }
 

@@ -4,8 +4,8 @@
 #include <functional>
 #include <utility>
 
-#include "worker/kernels/products.h"
 #include "worker/kernels/lines.h"
+#include "worker/kernels/products.h"
 
 namespace emfold {
 

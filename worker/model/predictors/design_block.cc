@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "worker/kernels/products.h"
 #include "worker/kernels/lines.h"
+#include "worker/kernels/products.h"
 
 namespace emfold {
 

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <functional>
 
+#include "worker/kernels/lines.h"
 #include "worker/kernels/softmax.h"
 #include "worker/model/predictors/collinearity.h"
-#include "worker/kernels/lines.h"
 
 namespace emfold {
 namespace {
@@ -71,14 +71,14 @@ void MultinomialLogit::Accumulate(const DesignBlock& block, ConstTile probabilit
   Line totals{};
   Line expected{};
   Line line{};
-  for (int k = 0; k < outcomes(); ++k)
-    kernels::Add(counts[k], totals.data(), rows, totals.data());
+  for (int k = 0; k < outcomes(); ++k) kernels::Add(counts[k], totals.data(), rows, totals.data());
   for (int a = 0; a < model_.outputs(); ++a) {
     kernels::Multiply(totals.data(), probabilities[1 + a], rows, expected.data());
     kernels::Subtract(counts[1 + a], expected.data(), rows, line.data());
     model_.AddGradient(block, a, line.data(), statistics);
     for (int b = 0; b <= a; ++b) {
-      kernels::MultiplyByRest(expected.data(), a == b ? 1 : 0, probabilities[1 + b], rows, line.data());
+      kernels::MultiplyByRest(expected.data(), a == b ? 1 : 0, probabilities[1 + b], rows,
+                              line.data());
       model_.AddCurvature(block, a, b, line.data(), statistics);
     }
   }

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "worker/kernels/elementwise.h"
+#include "worker/kernels/lines.h"
 #include "worker/kernels/products.h"
 #include "worker/model/node/predictors.h"
-#include "worker/kernels/lines.h"
 
 namespace emfold {
 namespace {

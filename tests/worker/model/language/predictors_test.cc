@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "worker/model/file/model_file.h"
 #include "tests/support/model_text.h"
 #include "tests/support/ok.h"
+#include "worker/model/file/model_file.h"
 #include "worker/model/language/expand.h"
 #include "worker/model/language/parser.h"
 #include "worker/model/language/summary.h"
