@@ -44,6 +44,19 @@ void Weigh(const double* weights, int rows, double* line) {
   });
 }
 
+void FindGreatest(ConstTile lines, int rows, double* to) {
+  StoreLine(rows, to, [=](int i) HWY_ATTR {
+    Vector greatest = Load(lines[0] + i);
+    Vector found = Zero();
+    for (int k = 1; k < lines.lines; ++k) {
+      const Vector value = Load(lines[k] + i);
+      found = hn::IfThenElse(value > greatest, Splat(k), found);
+      greatest = hn::Max(greatest, value);
+    }
+    return found;
+  });
+}
+
 }  // namespace emfold::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -56,6 +69,7 @@ HWY_EXPORT(Multiply);
 HWY_EXPORT(Centre);
 HWY_EXPORT(MultiplyByRest);
 HWY_EXPORT(Weigh);
+HWY_EXPORT(FindGreatest);
 
 void Add(const double* a, const double* b, int rows, double* to) {
   HWY_DYNAMIC_DISPATCH(Add)(a, b, rows, to);
@@ -80,6 +94,10 @@ void MultiplyByRest(const double* factors, double whole, const double* parts, in
 
 void Weigh(const double* weights, int rows, double* line) {
   HWY_DYNAMIC_DISPATCH(Weigh)(weights, rows, line);
+}
+
+void FindGreatest(ConstTile lines, int rows, double* to) {
+  HWY_DYNAMIC_DISPATCH(FindGreatest)(lines, rows, to);
 }
 
 }  // namespace emfold::kernels

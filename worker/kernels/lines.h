@@ -1,9 +1,10 @@
-// Arithmetic on whole lines of a tile, for the nodes with predictors. A plain loop would use
-// only the narrowest vectors, if any.
+// Arithmetic on whole lines of a tile. A plain loop would use only the narrowest vectors, if any.
 //
 // `rows` is a multiple of kRowGroup. The result may overwrite an argument.
 #ifndef EMFOLD_WORKER_KERNELS_LINES_H_
 #define EMFOLD_WORKER_KERNELS_LINES_H_
+
+#include "worker/kernels/tile.h"
 
 namespace emfold::kernels {
 
@@ -20,6 +21,9 @@ void MultiplyByRest(const double* factors, double whole, const double* parts, in
 
 // line[i] *= weights[i]. The result is 0 where the weight is, even if the value is not finite.
 void Weigh(const double* weights, int rows, double* line);
+
+// to[i] = the number of the first line that has the greatest value for row i.
+void FindGreatest(ConstTile lines, int rows, double* to);
 
 }  // namespace emfold::kernels
 

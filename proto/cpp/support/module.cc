@@ -15,6 +15,7 @@ absl::StatusOr<void*> LoadSymbol(const std::string& module, const char* symbol) 
                                          .replace_filename("../lib/emfold/" + module + ".so")
                                          .lexically_normal();
   void* const handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  // NOLINTNEXTLINE(misc-const-correctness): the caller gets it as it is.
   void* const address = handle == nullptr ? nullptr : dlsym(handle, symbol);
   if (address != nullptr) return address;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread.

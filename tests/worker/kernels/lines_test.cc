@@ -1,6 +1,7 @@
 // The arithmetic on lines against scalar code, on every instruction set.
 #include "worker/kernels/lines.h"
 
+#include <algorithm>
 #include <array>
 
 #include "gtest/gtest.h"
@@ -23,6 +24,19 @@ TEST(Kernels, ArithmeticOnLines) {
       const double b = in[1][i];
       EXPECT_EQ((std::array{out[0][i], out[1][i], out[2][i], out[3][i], out[4][i]}),
                 (std::array{a + b, a - b, a * b, a - 3, a * (1 - b)}));
+    }
+  });
+}
+
+TEST(Kernels, TheFirstOfTheGreatestLinesIsFound) {
+  ForEachCase([](int rows, int seed) {
+    Lines in(3, seed, 0, 1);
+    Lines out(1, 0);
+    in[1][0] = in[2][0] = 2;
+    FindGreatest({.data = in[0], .lines = 3, .stride = in[1] - in[0]}, rows, out[0]);
+    for (int i = 0; i < rows; ++i) {
+      const std::array values = {in[0][i], in[1][i], in[2][i]};
+      EXPECT_EQ(out[0][i], std::ranges::max_element(values) - values.begin());
     }
   });
 }

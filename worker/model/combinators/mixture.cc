@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "worker/kernels/lines.h"
 #include "worker/kernels/softmax.h"
 #include "worker/model/combinators/components.h"
 #include "worker/model/combinators/weights.h"
@@ -81,10 +82,8 @@ class Mixture final : public WeightedNode, public Latent, public Clustering, pub
   void Posteriors(const Frame& frame, Tile posteriors) const override {
     const Scratch scratch = ScratchIn(frame);
     const Tile shares = children_.OfCopy(scratch.shares, 0);
-    for (int k = 0; k < shares.lines; ++k) {
-      for (int i = 0; i < frame.block.rows; ++i)
-        posteriors[k][i] = shares[k][i] * scratch.normalisers[0][i];
-    }
+    for (int k = 0; k < shares.lines; ++k)
+      kernels::Multiply(shares[k], scratch.normalisers[0], frame.block.rows, posteriors[k]);
   }
 
   void Sample(int copy, Draw& draw) const override {

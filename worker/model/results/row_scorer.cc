@@ -1,12 +1,14 @@
 #include "worker/model/results/row_scorer.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "proto/cpp/api/status.h"
+#include "worker/kernels/lines.h"
 
 namespace emfold {
 namespace {
@@ -164,42 +166,52 @@ void RowScorer::CountImpossible(std::span<const double> log_densities) {
       std::ranges::count_if(log_densities, [](double each) { return !std::isfinite(each); });
 }
 
-// The result of a row of the block, without its id.
-ResultLines::Score RowScorer::ScoreOf(int row) const {
+// Fills `posteriors_` and `scores_`, but for the ids.
+void RowScorer::ScoreBlock() {
+  const std::span<const double> log_densities = evaluator_.Score(coefficients_.data());
+  CountImpossible(log_densities);
+  posteriors_ = evaluator_.Posteriors();
   const Block& block = evaluator_.block();
+  std::array<double, kBlockRows> likeliest{};
+  kernels::FindGreatest(posteriors_, block.rows, likeliest.data());
+  const bool has_unseen = std::ranges::any_of(block.inputs, &BoundInput::has_unseen_labels);
   const BoundModel& bound = evaluator_.bound();
-  const bool is_left_out =
-      bound.weights().LacksPredictor(bound.shard().observations().begin + block.offset + row);
-  return {.log_density = LogDensityOf(block, row, log_densities_[row]),
-          .component = std::isfinite(log_densities_[row]) ? LikeliestOf(posteriors_, row) : -1,
-          .has_unseen_label = HasUnseenLabel(block, row),
-          .id = {},
-          .skipped = is_left_out ? v1::ScoredRows::STATUS_MISSING_PREDICTOR
-                                 : v1::ScoredRows::STATUS_UNSPECIFIED};
+  const int64_t first = bound.shard().observations().begin + block.offset;
+  scores_.resize(block.real_rows);
+  for (int i = 0; i < block.real_rows; ++i) {
+    scores_[i] = {
+        .log_density = LogDensityOf(block, i, log_densities[i]),
+        .component = std::isfinite(log_densities[i]) ? static_cast<int>(likeliest[i]) : -1,
+        .has_unseen_label = has_unseen && HasUnseenLabel(block, i),
+        .id = {},
+        .skipped = bound.weights().LacksPredictor(first + i)
+                       ? v1::ScoredRows::STATUS_MISSING_PREDICTOR
+                       : v1::ScoredRows::STATUS_UNSPECIFIED};
+  }
 }
 
 void RowScorer::AddObservations(ResultLines& results) {
-  log_densities_ = evaluator_.Score(coefficients_.data());
-  CountImpossible(log_densities_);
-  posteriors_ = evaluator_.Posteriors();
+  ScoreBlock();
   const Block& block = evaluator_.block();
   if (of_steps_ != nullptr) {
     const std::vector<int64_t>& starts = of_steps_->sequences().starts;
     steps_to_write_ = {.begin = starts[block.offset],
                        .end = starts[block.offset + block.real_rows]};
-    scores_.clear();
-    for (int i = 0; i < block.real_rows; ++i) scores_.push_back(ScoreOf(i));
     return;
   }
   const Shard& shard = evaluator_.bound().shard();
+  const bool has_cells = !kept_columns_.empty() || !expected_.empty();
+  const int64_t first = shard.observations().begin;
   for (int i = 0; i < block.real_rows; ++i) {
     const int64_t observation = block.offset + i;
-    AddKeptCells(shard.RowsOf({.begin = observation, .end = observation + 1}), observation,
-                 /*step=*/-1, results);
+    if (has_cells) {
+      AddKeptCells(shard.RowsOf({.begin = observation, .end = observation + 1}), observation,
+                   /*step=*/-1, results);
+    }
     const std::string id = shard.IdOf(observation);
-    ResultLines::Score score = ScoreOf(i);
+    ResultLines::Score score = scores_[i];
     score.id = id;
-    results.AddScore(shard.observations().begin + observation, score, posteriors_, i);
+    results.AddScore(first + observation, score, posteriors_, i);
   }
 }
 

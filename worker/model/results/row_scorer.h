@@ -43,7 +43,7 @@ class RowScorer {
   void BeginBlock(ResultLines& results);
   void Impute(Range observations);
   void AddKeptCells(Range rows, int64_t observation, int64_t step, ResultLines& results) const;
-  ResultLines::Score ScoreOf(int row) const;
+  void ScoreBlock();
   void AddObservations(ResultLines& results);
   void AddSteps(const Decoder::Page& page, ResultLines& results);
   void AddStepOfExpected(int64_t step, ResultLines& results) const;
@@ -61,7 +61,6 @@ class RowScorer {
   Range rows_to_write_;
   Range steps_to_write_;
   // The block's results, unless the root is an hmm.
-  std::span<const double> log_densities_;
   ConstTile posteriors_ = {};
   std::vector<ResultLines::Score> scores_;
   Imputation imputation_;
