@@ -29,7 +29,7 @@ absl::StatusOr<std::string> ProvideFuture(Connection& connection, const Argument
   options.set_decimal_mark(arguments.read_options.decimal_mark());
   options.set_encoding(arguments.read_options.encoding());
   options.set_skip_empty_rows(true);
-  EMFOLD_ASSIGN_OR_RETURN(const std::string id, connection.ProvideData(future));
+  EMFOLD_ASSIGN_OR_RETURN(std::string id, connection.ProvideData(future));
   if (of_data.order_by().empty() || IsResident(arguments.future)) return id;
 
   // Only a load tells whether the future has the column that orders the data.

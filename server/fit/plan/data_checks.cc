@@ -203,6 +203,20 @@ absl::StatusOr<CheckedFit> Build(CountChoice choice, const ResidentDataset& data
   return fit;
 }
 
+// Build, with the changes and the checks that only a model to be estimated needs.
+absl::StatusOr<CheckedFit> BuildToFit(CountChoice choice, const ResidentDataset& dataset,
+                                      const FitPlan& plan, const Profile& profile,
+                                      const ColumnProfiles& columns) {
+  const bool estimates = plan.options.max_iterations > 0;
+  if (dataset.schema()->is_grouped()) TruncateLengthsOfGroups(choice.spec);
+  if (estimates)
+    EMFOLD_RETURN_IF_ERROR(TakeLevelsToFit(columns, *dataset.schema(), plan, choice.spec));
+  EMFOLD_ASSIGN_OR_RETURN(CheckedFit fit,
+                          Build(std::move(choice), dataset, plan, profile, columns));
+  if (estimates) EMFOLD_RETURN_IF_ERROR(CheckCensoring(*fit.model, fit.data));
+  return fit;
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const ResidentDataset& dataset,
@@ -216,13 +230,8 @@ absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const Reside
   const auto build_all = [&]() -> absl::Status {
     for (CountChoice choice : plan.choices) {
       if (RowsNeeded(choice.spec) > profile.distinct_rows) continue;
-      if (dataset.schema()->is_grouped()) TruncateLengthsOfGroups(choice.spec);
-      if (plan.options.max_iterations > 0)
-        EMFOLD_RETURN_IF_ERROR(TakeLevelsToFit(columns, *dataset.schema(), plan, choice.spec));
       EMFOLD_ASSIGN_OR_RETURN(fits.emplace_back(),
-                              Build(std::move(choice), dataset, plan, profile, columns));
-      if (plan.options.max_iterations > 0)
-        EMFOLD_RETURN_IF_ERROR(CheckCensoring(*fits.back().model, fits.back().data));
+                              BuildToFit(std::move(choice), dataset, plan, profile, columns));
     }
     return absl::OkStatus();
   };

@@ -144,21 +144,25 @@ int64_t BytesOfNewLabels(const v1::ModelSpec& expanded, const Schema& schema) {
   return labels > kMaxParameters ? 0 : bytes;
 }
 
-// Builds the model with all the schema's labels, to find its errors and the columns that it reads.
-absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema, const Schema* validation,
-                                FitPlan& plan) {
-  const bool is_weighted = !plan.columns.weights.empty();
+// Some labels may be only in rows of weight 0, so values that depend on them are checked later.
+void ClearValuesOfUncertainLabels(bool is_weighted, v1::ModelSpec& spec) {
   bool may_drop_rows = is_weighted;
   ForEachNode(spec, [&](const v1::ModelSpec& node) {
     may_drop_rows = may_drop_rows || (!node.children().empty() && HasPredictors(node));
   });
-  // Some labels may be only in rows of weight 0, so values that depend on them are checked later.
   ForEachNode(spec, [may_drop_rows](v1::ModelSpec& node) {
     if (!may_drop_rows || !(FamilyOf(node).reads_labels || HasFactors(node))) return;
     node.clear_parameters();
     node.clear_fixed();
     node.clear_priors();
   });
+}
+
+// Builds the model with all the schema's labels, to find its errors and the columns that it reads.
+absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema, const Schema* validation,
+                                FitPlan& plan) {
+  const bool is_weighted = !plan.columns.weights.empty();
+  ClearValuesOfUncertainLabels(is_weighted, spec);
   const auto labels_of = [&](const std::string& name) -> absl::StatusOr<std::vector<std::string>> {
     EMFOLD_ASSIGN_OR_RETURN(const int column, schema.FindLabels(name, "labels"));
     const auto& labels = schema[column].labels();

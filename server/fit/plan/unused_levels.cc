@@ -33,7 +33,7 @@ bool MayDropLevels(const Unit& unit, const Model& model, const FitPlan& plan) {
            outer.first_input <= place.first_input && place.end_input <= outer.end_input;
   };
   return HasFactors(*unit.spec) && !IsFixed(*unit.spec, "coefficients") &&
-         !(unit.family->has_steps() && plan.options.validation_fraction > 0) &&
+         (!unit.family->has_steps() || plan.options.validation_fraction == 0) &&
          std::ranges::none_of(model.units(), is_around);
 }
 

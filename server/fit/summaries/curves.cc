@@ -3,6 +3,7 @@
 // or for a transition that of the next state.
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <span>
 #include <string>
 #include <utility>
@@ -23,7 +24,7 @@ constexpr size_t kMaxNodes = 200;
 constexpr int kMaxCurvesInChart = 32;
 constexpr int kSegments = 40;
 // In standard deviations either side of the predictor's mean. This spans a uniform predictor.
-constexpr double kReach = 1.732;
+constexpr double kReach = std::numbers::sqrt3;
 
 // A node whose predictions can be drawn.
 struct Source {

@@ -8,6 +8,27 @@
 #include "worker/model/node/setting_names.h"
 
 namespace emfold {
+namespace {
+
+// Returns whether the parameter is a part of the linear predictor, or describes its terms.
+bool TakeLinearRole(const ParameterInfo& info, bool is_intercept, const v1::Parameter* parameter,
+                    Roles& roles) {
+  if (is_intercept) {
+    roles.intercept = parameter;
+    roles.has_reference = info.domain == Domain::kLogits;
+  } else if (info.role == ParameterRole::kSlopes) {
+    roles.slopes = parameter;
+  } else if (info.role == ParameterRole::kPredictorMean) {
+    roles.predictor_mean = parameter;
+  } else if (info.role == ParameterRole::kPredictorVariance) {
+    roles.predictor_variance = parameter;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 Roles RolesOf(const v1::ModelSpec& node) {
   if (node.family().empty()) return {};
@@ -28,16 +49,8 @@ Roles RolesOf(const v1::ModelSpec& node) {
     if (parameter != nullptr && !info.is_summary() && !is_intercept &&
         info.role != ParameterRole::kSlopes)
       roles.plain.push_back(parameter);
-    if (is_intercept) {
-      roles.intercept = parameter;
-      roles.has_reference = info.domain == Domain::kLogits;
-    } else if (info.role == ParameterRole::kSlopes) {
-      roles.slopes = parameter;
-    } else if (info.name == "predictor_mean") {
-      roles.predictor_mean = parameter;
-    } else if (info.name == "predictor_variance") {
-      roles.predictor_variance = parameter;
-    } else if (info.role == ParameterRole::kTransitions || info.category_axes == 2) {
+    if (TakeLinearRole(info, is_intercept, parameter, roles)) continue;
+    if (info.role == ParameterRole::kTransitions || info.category_axes == 2) {
       roles.transitions = parameter;
     } else if (info.category_axes == 1) {
       roles.label_probabilities = parameter;

@@ -151,7 +151,7 @@ void HmmChain::CountMoves(const Frame& page, int copy, const double* weights,
   const auto write_moves = [&](int from, Tile moves) {
     trellis.Moves(copy, weights, from, moves);
     kernels::SumLines(moves, page.block.rows, totals.data());
-    std::transform(totals.begin(), totals.end(), counts[from], counts[from], std::plus());
+    for (size_t to = 0; to < totals.size(); ++to) counts[from][to] += totals[to];
   };
   const auto write_transitions = [&](int from, Tile lines) {
     trellis.Transitions(copy, from, lines);

@@ -76,8 +76,7 @@ void ForecastMeans::Advance(const std::vector<double>& transitions, const KnownC
     FillWindow(k, known, window);
     window.Impute((*states_)[k], frame, 1, *this);
     std::vector<double>& lagged = lagged_means_[k];
-    if (!lagged.empty())
-      std::rotate(lagged.begin(), lagged.end() - std::ssize(means), lagged.end());
+    if (!lagged.empty()) std::ranges::rotate(lagged, lagged.end() - std::ssize(means));
     for (size_t j = 0; j < means.size(); ++j) {
       AddWeighted(of_state_[j], weight_ * probabilities_[k], means[j]);
       if (!lagged.empty()) lagged[j] = IsComplete(of_state_[j]) ? of_state_[j].sum : kUnknown;

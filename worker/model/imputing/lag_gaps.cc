@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "worker/base/pausable_task.h"
 #include "worker/model/node/continuous.h"
@@ -152,8 +153,7 @@ void LagGaps::Solve(absl::FunctionRef<void(int, int64_t, double, bool)> fill) {
       for (auto b = a; b != row.end(); ++b) matrix[a->first][b->first] -= factor * b->second;
     }
   }
-  for (auto each = matrix.rbegin(); each != matrix.rend(); ++each) {
-    const auto& [cell, row] = *each;
+  for (const auto& [cell, row] : std::views::reverse(matrix)) {
     double& mean = solution[cell];
     for (auto b = row.upper_bound(cell); b != row.end(); ++b)
       mean -= b->second * solution[b->first];

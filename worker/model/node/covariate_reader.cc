@@ -36,12 +36,11 @@ void AddLevel(int level, int first_term, std::vector<TermValue>& terms) {
 
 int IndexOfLabel(const google::protobuf::RepeatedPtrField<std::string>& labels, DrawnCell cell) {
   auto found = labels.end();
-  if (cell.label != nullptr) found = std::find(labels.begin(), labels.end(), *cell.label);
+  if (cell.label != nullptr) found = std::ranges::find(labels, *cell.label);
   if (found == labels.end()) {
     const double number = NumberOf(cell);
-    found = std::find_if(labels.begin(), labels.end(), [number](const std::string& label) {
-      return ParseNumber(label) == number;
-    });
+    found = std::ranges::find_if(
+        labels, [number](const std::string& label) { return ParseNumber(label) == number; });
   }
   return found == labels.end() ? -1 : static_cast<int>(found - labels.begin());
 }

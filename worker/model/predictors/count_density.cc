@@ -70,10 +70,10 @@ class TruncatedDensity final : public WrappedDensity<CountDensity> {
  private:
   // There is room for the derivatives in two coordinates, which no family of counts exceeds.
   enum Line : uint8_t {
-    kEta,
-    kZeros,
-    kLogOfZero,
-    kGradient,
+    kEta = 0,
+    kZeros = 1,
+    kLogOfZero = 2,
+    kGradient = 3,
     kCurvature = kGradient + 2,
     kLines = kCurvature + 3
   };

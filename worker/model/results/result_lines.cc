@@ -45,6 +45,24 @@ void TakePosteriors(absl::string_view& bytes, int count, v1::ScoredRows& rows) {
   bytes.remove_prefix(count * sizeof(double));
 }
 
+absl::Status CheckFiltering(const Model& model, bool of_steps, const v1::ScoreOptions& options) {
+  if (options.steps_ahead() < 0)
+    return BadInput("--ahead must be 0 or more, not ", options.steps_ahead());
+  if (options.filtered() || options.steps_ahead() > 0) {
+    if (options.impute())
+      return BadInput("imputing uses every step, so it takes neither --filtered nor --ahead");
+    if (!of_steps)
+      return BadInput("--filtered and --ahead are for the states of an hmm, but the model is ",
+                      Summarise(model.spec()));
+    if (options.steps_ahead() > 0 && !model.spec().given().empty()) {
+      return BadInput(
+          "the transitions depend on predictors, whose future values --ahead does not have; use "
+          "emfold forecast with --future");
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void ResultLines::AddScore(int64_t position, const Score& score, ConstTile posteriors, int row) {
@@ -91,20 +109,7 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
     expected.push_back(*column);
   }
   const bool of_steps = HasResultsForSteps(model, schema, options);
-  if (options.steps_ahead() < 0)
-    return BadInput("--ahead must be 0 or more, not ", options.steps_ahead());
-  if (options.filtered() || options.steps_ahead() > 0) {
-    if (options.impute())
-      return BadInput("imputing uses every step, so it takes neither --filtered nor --ahead");
-    if (!of_steps)
-      return BadInput("--filtered and --ahead are for the states of an hmm, but the model is ",
-                      Summarise(model.spec()));
-    if (options.steps_ahead() > 0 && !model.spec().given().empty()) {
-      return BadInput(
-          "the transitions depend on predictors, whose future values --ahead does not have; use "
-          "emfold forecast with --future");
-    }
-  }
+  EMFOLD_RETURN_IF_ERROR(CheckFiltering(model, of_steps, options));
   ResultFormat format;
   v1::ScoredRows& header = format.header_;
   if (options.impute()) {
