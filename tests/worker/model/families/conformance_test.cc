@@ -311,8 +311,8 @@ TEST(Gradient, HonoursSettingsPriorsAndTies) {
            "poisson(x, rate=3, prior_rate=5, prior_rate_weight=4)",
            "bernoulli(x, probability=0.3, pseudo_count=3)",
            "categorical(x, categories=[1, 2, 3], probabilities=[0.2, 0.5, 0.3], pseudo_count=3)",
-           ("mvn(x, y, mean=[1, 2], covariance=[[2, 1], [1, 3]], prior_mean=[0, 0], "
-            "prior_covariance=[[1, 0], [0, 1]])"),
+           "mvn(x, y, mean=[1, 2], covariance=[[2, 1], [1, 3]], prior_mean=[0, 0])",
+           "mvn(x, y, mean=[1, 2], covariance=[[2, 1], [1, 3]], prior_covariance=[[1, 0], [0, 1]])",
            "mixture(2, gaussian(x, mean=[-1, 2], variance=1.5, tie=variance), weights=[0.6, 0.4])",
        }) {
     SCOPED_TRACE(spec);
