@@ -135,7 +135,8 @@ TypedColumn::Hints TableConverter::HintsFor(const v1::TableColumn& column, int p
       .is_text = column.is_text() && (!is_csv || has_labels),
       .words_are_missing = dataset.columns(position).type() == v1::Column::TYPE_NUMBER};
   hints.keeps_spellings_apart =
-      is_csv && !input_.model_columns.contains(absl::AsciiStrToLower(column.name()));
+      is_csv &&
+      (has_labels || !input_.model_columns.contains(absl::AsciiStrToLower(column.name())));
   if (field != nullptr) hints.input_type = field->type();
   return hints;
 }
