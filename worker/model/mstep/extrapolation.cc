@@ -147,10 +147,7 @@ std::vector<double> Extrapolation::Leap(const Model& model, std::span<const doub
     if (block.info.is_summary() ||
         std::ranges::equal(block.In(std::span(last.from)), block.In(std::span(last.to))))
       continue;
-    // An intercept and its slopes must move together, so only Confine may limit them.
-    const bool is_limited =
-        block.info.manifold().is_logarithmic() && block.info.domain != Domain::kLogits;
-    const double longest = is_limited ? kMaxLogStep : HUGE_VAL;
+    const double longest = block.info.manifold().is_logarithmic() ? kMaxLogStep : HUGE_VAL;
     for (int64_t j = block.offset; j < block.offset + block.size; ++j) {
       free[j] =
           last.to[j] + (last.to[j] == last.from[j] ? 0 : std::clamp(free[j], -longest, longest));

@@ -200,10 +200,8 @@ class Logits final : public Manifold {
     std::ranges::copy(values, free.begin());
   }
   void FromFree(Values free, int width, Output values) const override {
-    for (size_t first = 0; first < values.size(); first += width) {
-      const double reference = free[first];
-      for (size_t j = first; j < first + width; ++j) values[j] = free[j] - reference;
-    }
+    std::ranges::copy(free, values.begin());
+    SubtractFirstLogits(values, width);
   }
   void Sensitivities(Values /*values*/, int /*width*/, Output out) const override {
     std::ranges::fill(out, 0.0);
