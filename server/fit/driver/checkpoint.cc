@@ -9,7 +9,7 @@ namespace {
 
 // Raise it with any change to a Serialise, or to what the values mean. A job with an older
 // checkpoint then starts again, which loses only time.
-constexpr int32_t kFormat = 4;
+constexpr int32_t kFormat = 5;
 
 }  // namespace
 
@@ -76,7 +76,11 @@ absl::Status FitDriver::Serialise(Archive& archive) {
     EMFOLD_ASSIGN_OR_RETURN(without_outliers_, SelectWithout(outliers_.rows));
   }
   EMFOLD_RETURN_IF_ERROR(selection_->Serialise(archive));
-  return has_second ? without_outliers_->Serialise(archive) : absl::OkStatus();
+  if (has_second) EMFOLD_RETURN_IF_ERROR(without_outliers_->Serialise(archive));
+  const bool has_errors = archive.Pass(errors_ != nullptr);
+  EMFOLD_RETURN_IF_ERROR(archive.status());
+  if (archive.is_reading() && has_errors) EMFOLD_RETURN_IF_ERROR(BeginErrors());
+  return has_errors ? errors_->Serialise(archive) : absl::OkStatus();
 }
 
 absl::Status FitDriver::Checkpoint(Archive::Sink sink) {

@@ -39,6 +39,7 @@ absl::Status FitDriver::Advance() {
   if (plan_.choices.empty()) return ChooseModel();
   if (selection_ == nullptr) return BeginSearches();
   progress_.reset();
+  if (errors_ != nullptr) return errors_->has_ended() ? Finish() : RunRoundOfErrors();
   if (!selection_->has_ended()) return RunRound(*selection_);
   if (without_outliers_ == nullptr) return LookForOutliers();
   if (without_outliers_->has_ended()) return ChooseBetweenSelections();
@@ -80,6 +81,9 @@ absl::Status FitDriver::BeginSearches() {
                                       " at once, so this is ordinary EM"));
   }
   EMFOLD_ASSIGN_OR_RETURN(selection_, ModelSelection::Begin(cluster_, plan_, data_));
+  if (!plan_.options.standard_errors) return absl::OkStatus();
+  EMFOLD_RETURN_IF_ERROR(CheckErrorsExist(plan_, selection_->largest_fit()));
+  plan_.options.tolerance = ToleranceForErrors(plan_, selection_->largest_fit());
   return absl::OkStatus();
 }
 
@@ -181,7 +185,32 @@ absl::StatusOr<ModelSession::ScoreTotals> FitDriver::Score(const Distribution& d
   return totals;
 }
 
+absl::Status FitDriver::BeginErrors() {
+  if (without_outliers_ != nullptr) earlier_passes_ += without_outliers_->passes();
+  without_outliers_.reset();
+  const ModelSelection::Outcome outcome = selection_->Choose();
+  const ChosenFit chosen = {.plan = plan_,
+                            .data = selection_->data(),
+                            .search = *outcome.search,
+                            .result = *outcome.search_result};
+  EMFOLD_ASSIGN_OR_RETURN(errors_, BeginErrorStage(cluster_, chosen));
+  return absl::OkStatus();
+}
+
+absl::Status FitDriver::RunRoundOfErrors() {
+  Round round;
+  EMFOLD_RETURN_IF_ERROR(errors_->AddToRound(round));
+  EMFOLD_RETURN_IF_ERROR(round.Run(cluster_));
+  NoteTimes(round);
+  v1::FitProgress progress = selection_->DescribeProgress().value_or(v1::FitProgress());
+  progress.set_passes(CountPasses() + std::llround(errors_->passes()));
+  errors_->DescribeProgress(progress);
+  progress_ = std::move(progress);
+  return absl::OkStatus();
+}
+
 absl::Status FitDriver::Finish() {
+  if (plan_.options.standard_errors && errors_ == nullptr) return BeginErrors();
   const ModelSelection::Outcome outcome = selection_->Choose();
   const SearchResult& chosen = *outcome.search_result;
   result_.MergeFrom(outcome.result);
@@ -191,6 +220,13 @@ absl::Status FitDriver::Finish() {
     ReportTotals(chosen, totals, result_);
   }
   if (!outliers_.rows.empty()) result_.add_warnings(WarnOfOutliers(outliers_));
+  if (errors_ != nullptr) {
+    ErrorStage::Outcome errors = errors_->TakeOutcome();
+    uncertainty_ = std::move(errors.uncertainty);
+    for (const std::string& warning : errors.warnings) result_.add_warnings(warning);
+    earlier_passes_ += errors_->passes();
+    errors_.reset();
+  }
   result_.set_passes(CountPasses() + 1);
   if (auto_spec_) {
     result_.set_chosen_spec(auto_spec_->WithCount(chosen.counts[0]));
@@ -216,8 +252,10 @@ absl::Status FitDriver::KeepResult() {
   without_outliers_.reset();
   const Model& model = *fitted->model();
   // The claim includes one temporary copy of the statistics.
+  const int64_t values =
+      model.sizes().statistics + (uncertainty_ ? 3 * model.sizes().parameters : 0);
   EMFOLD_RETURN_IF_ERROR(memory_of_result_.GrowTo(
-      {BytesOfFittedModel(model) + BytesOfDoubles(model.sizes().statistics)}, "the fitted model"));
+      {BytesOfFittedModel(model) + BytesOfDoubles(values)}, "the fitted model"));
 
   EMFOLD_ASSIGN_OR_RETURN(const auto session,
                           ModelSession::Open(cluster_, *whole, fitted->model(), plan_.columns));

@@ -14,6 +14,7 @@
 #include "server/fit/plan/auto_spec.h"
 #include "server/fit/plan/plan.h"
 #include "server/fit/search/outliers.h"
+#include "server/fit/uncertainty/error_stage.h"
 #include "server/metrics/metrics.h"
 #include "worker/model/mstep/running_statistics.h"
 
@@ -28,7 +29,8 @@ namespace emfold {
 //   3. Check the data, search each number of components, and pick the best (ModelSelection).
 //   4. If the best has outliers, run a second selection without them. That replaces the first if it
 //      fits the other rows clearly better, and this stage is then repeated.
-//   5. Collect the statistics that online updates will build on.
+//   5. Find the standard errors, if they are wanted (ErrorStage).
+//   6. Collect the statistics that online updates will build on.
 class FitDriver {
  public:
   // Set only `data.whole`, and `data.held_out` if there is a validation dataset.
@@ -48,13 +50,15 @@ class FitDriver {
   // Returns DATA_LOSS if the checkpoint is of another fit, or of another version of the search.
   absl::Status Resume(Archive::Source source, uint64_t max_bytes);
 
-  // Absent unless the last round advanced some start.
+  // Absent unless the last round advanced some start, or the standard errors.
   const std::optional<v1::FitProgress>& progress() const { return progress_; }
   // Null until the fit is done. result() is then complete, except for the model's id.
   const std::shared_ptr<const Distribution>& fitted() const { return fitted_; }
   const v1::FitResult& result() const { return result_; }
 
   RunningStatistics TakeRunning() { return std::move(running_); }
+  // Absent unless the finished fit has standard errors.
+  std::optional<v1::Uncertainty> TakeUncertainty() { return std::move(uncertainty_); }
   // The time spent in the searches' rounds. It starts from zero again on resuming.
   const v1::PhaseTimes& times() const { return times_; }
 
@@ -71,6 +75,8 @@ class FitDriver {
   absl::Status ChooseBetweenSelections();
   absl::StatusOr<ModelSession::ScoreTotals> Score(const Distribution& distribution,
                                                   const ResidentDataset& dataset);
+  absl::Status BeginErrors();
+  absl::Status RunRoundOfErrors();
   absl::Status Finish();
   absl::Status KeepResult();
 
@@ -90,6 +96,9 @@ class FitDriver {
   // two.
   int replacements_ = 0;
   double earlier_passes_ = 0;
+  // It refers to `selection_`.
+  std::unique_ptr<ErrorStage> errors_;
+  std::optional<v1::Uncertainty> uncertainty_;
   std::optional<v1::FitProgress> progress_;
   v1::FitResult result_;
   MemoryBudget::Claim memory_of_result_;

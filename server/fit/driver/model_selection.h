@@ -32,6 +32,8 @@ class ModelSelection {
   ~ModelSelection() = default;
 
   const FitData& data() const { return data_; }
+  // The last candidate, which has the most components.
+  const CheckedFit& largest_fit() const { return searches_.back()->fit(); }
   double passes() const;
   bool has_ended() const;
 

@@ -38,6 +38,10 @@ struct SearchOptions {
   int64_t batch_size = 0;
   int epochs = 2;
   int max_batches = std::numeric_limits<int>::max();
+  // Absent if no standard errors are wanted.
+  std::optional<v1::Uncertainty::Method> standard_errors;
+  double level = 0.95;
+  int replicates = 200;
 };
 
 struct FitPlan {

@@ -20,6 +20,7 @@ struct WeightKind {
   double unit_weight = 1;
   // What the criteria multiply the weights by.
   double scale = 1;
+  bool is_sampling = false;
 };
 
 // Unless the user declared the kind, weights with a fraction are sampling weights, and whole ones

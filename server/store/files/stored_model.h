@@ -27,6 +27,11 @@ struct StoredModel {
   // The memory that the spec takes, and that the whole model takes.
   int64_t spec_bytes = 0;
   int64_t bytes = 0;
+  // Null unless its fit found standard errors.
+  std::shared_ptr<const v1::Uncertainty> uncertainty;
+
+  // Keeps the errors, and counts their memory.
+  void SetUncertainty(v1::Uncertainty errors);
 
   static StoredModel Of(v1::Model info, std::shared_ptr<const Distribution> distribution,
                         RunningStatistics running);

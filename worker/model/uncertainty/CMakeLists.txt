@@ -1,0 +1,3 @@
+# The statistics of standard errors and intervals.
+emfold_library(emfold_model_uncertainty
+  USES emfold_model_mstep)
