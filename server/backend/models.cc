@@ -33,6 +33,8 @@ absl::StatusOr<StoredModel> ReadModel(const File& text_file, const std::string& 
   EMFOLD_ASSIGN_OR_RETURN(StoredModel model,
                           StoredModel::Build(std::move(info), std::move(file.spec),
                                              std::move(file.running), memory.AsMakeRoom()));
+  if (file.uncertainty && HasShapeOf(*file.uncertainty, model.distribution->spec()))
+    model.SetUncertainty(*std::move(file.uncertainty));
   model.info.set_summary(Summarise(model.distribution->spec()));
   return model;
 }

@@ -18,7 +18,7 @@ absl::StatusOr<std::vector<v1::FitProgress>> ReadHistory(JobCatalog& jobs, const
     EMFOLD_ASSIGN_OR_RETURN(const auto page, jobs.EventsAfter(job, sequence, absl::ZeroDuration()));
     for (const v1::JobEvent& event : page.events) {
       sequence = event.sequence();
-      if (!event.has_progress()) continue;
+      if (!event.has_progress() || !event.progress().stage().empty()) continue;
       if (history.size() > kPointsInFull &&
           100 * history.back().passes() <= 101 * history[history.size() - 2].passes())
         history.pop_back();

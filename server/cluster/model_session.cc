@@ -257,6 +257,25 @@ void ModelSession::AddScoring(Round& round, size_t evaluations, Writer write,
       write, ReadTotals, std::move(receive));
 }
 
+void ModelSession::SumScoreProducts(Round& round, Command::ScoreProducts request,
+                                    absl::FunctionRef<std::vector<double>(int point)> parameters_of,
+                                    Receiver<std::span<const double>> receive) {
+  const int64_t scores = request.steps_size();
+  const auto write = [&](Command::Round::Part& part) {
+    for (int point = 0; point <= scores; ++point)
+      Copy(parameters_of(point), *request.add_points()->mutable_parameters());
+    *part.mutable_score_products() = std::move(request);
+  };
+  seconds_for_score_products_ = static_cast<double>(1 + scores) * seconds_expecting_;
+  Add(round,
+      {.needs = {.parameter_sets = 1 + scores,
+                 .request_values = scores,
+                 .result_values = scores * (scores + 1) / 2,
+                 .thread_values = scores * kBlockRows},
+       .seconds_for_evaluation = &seconds_for_score_products_},
+      write, ReadAsItIs, std::move(receive));
+}
+
 void ModelSession::Bin(Round& round, Command::Bin request, std::span<const double> parameters,
                        Receiver<std::span<const double>> receive) {
   const SessionMemory::Pass needs = {.parameter_sets = request.parts() > 1 ? 1 : 0,

@@ -87,6 +87,11 @@ class ModelSession {
   void ScoreEach(Round& round, size_t evaluations,
                  absl::FunctionRef<std::vector<double>(size_t evaluation)> parameters_of,
                  Receiver<ScoreTotals> receive);
+  // Gives the lower triangle of the sum of the scores' outer products. The request has its steps,
+  // and `parameters_of` makes its points one at a time inside Compute.
+  void SumScoreProducts(Round& round, Command::ScoreProducts request,
+                        absl::FunctionRef<std::vector<double>(int point)> parameters_of,
+                        Receiver<std::span<const double>> receive);
   // Gives histograms. `parameters` is used only if the request has several parts.
   void Bin(Round& round, Command::Bin request, std::span<const double> parameters,
            Receiver<std::span<const double>> receive);
@@ -130,6 +135,7 @@ class ModelSession {
   double seconds_assigning_;
   double seconds_expecting_;
   double seconds_scoring_;
+  double seconds_for_score_products_ = 0;
   SessionMemory memory_;
   // This session's passes in the round that has yet to run.
   std::vector<SessionMemory::Pass> pending_;

@@ -15,7 +15,7 @@ void Round::Add(Command::Round::Part part, Cost cost, Receiver receive) {
 absl::Status Round::Run(Cluster& cluster) {
   EMFOLD_RETURN_IF_ERROR(status_);
   double seconds = 0;
-  int64_t values = 0;
+  int64_t values = other_values_;
   for (const Cost cost : costs_) {
     seconds += static_cast<double>(cost.evaluations) * *cost.seconds_for_evaluation;
     values += cost.values;

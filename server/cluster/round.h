@@ -29,6 +29,8 @@ class Round {
   };
 
   void Add(Command::Round::Part part, Cost cost, Receiver receive);
+  // For receivers that work on more values than their passes' costs say.
+  void CountValuesOfReceivers(int64_t values) { other_values_ += values; }
   // Makes Run fail, unless the status is OK.
   void Require(const absl::Status& status) { status_.Update(status); }
   // Once this is an error, the caller must not give up its turn: see MemoryBudget::NeedOf.
@@ -45,6 +47,7 @@ class Round {
   Command command_;
   absl::Status status_;
   std::vector<Cost> costs_;
+  int64_t other_values_ = 0;
   std::vector<Receiver> receivers_;
   CommandSeconds seconds_;
   double seconds_receiving_ = 0;

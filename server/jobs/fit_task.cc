@@ -50,10 +50,12 @@ class FitTask final : public Task {
     if (const auto& progress = driver_.progress()) Report(*progress);
     if (driver_.fitted() == nullptr) return std::nullopt;
     JobEnd end;
-    const StoredModel& model = end.model.emplace(
+    StoredModel& model = end.model.emplace(
         NewModel(driver_.fitted(), driver_.TakeRunning(),
                  DescribeFittedData(*driver_.fitted()->model(), *dataset_->schema()),
                  request_.model_name(), job_));
+    if (std::optional<v1::Uncertainty> errors = driver_.TakeUncertainty())
+      model.SetUncertainty(*std::move(errors));
     *end.job.mutable_times() = driver_.times();
     *end.job.mutable_fit() = driver_.result();
     end.job.mutable_fit()->set_model(model.info.id());
@@ -68,7 +70,10 @@ class FitTask final : public Task {
     // Notes that pile up faster than they are written would be dropped.
     if (is_early && steps() % (JobCatalog::kMaxPendingEvents / 2) == 0)
       backend_.catalog.jobs().Flush().IgnoreError();
-    if (is_early || progress.finished_starts() == progress.starts() ||
+    const bool ends_stage = progress.stage().empty()
+                                ? progress.finished_starts() == progress.starts()
+                                : progress.finished_parts() == progress.parts();
+    if (is_early || ends_stage ||
         since_recorded_.Seconds() >= GapAt(absl::ToDoubleSeconds(absl::Now() - start_))) {
       backend_.catalog.jobs().NoteProgress(job_, steps(), progress);
       since_recorded_.Lap();

@@ -60,7 +60,8 @@ absl::Status StreamText(const StoredModel& model, CallMemory& memory,
 absl::Status StreamModelFile(const StoredModel& model, CallMemory& memory,
                              grpc::ServerWriter<v1::ExportModelResponse>& writer) {
   return StreamText(model, memory, writer, [&model](auto send) {
-    WriteModelFile(model.distribution->spec(), *model.running, model.info.fitted_data(), send);
+    WriteModelFile(model.distribution->spec(), *model.running, model.info.fitted_data(), send,
+                   model.uncertainty.get());
   });
 }
 
@@ -101,10 +102,15 @@ class ModelService final : public ModelServiceBase {
       if (!call->Read(&request)) return UnreadableRequest();
       return WithModel(context, request.model(), [&](const StoredModel& model, CallMemory& memory) {
         const v1::ModelSpec& spec = model.distribution->spec();
-        EMFOLD_RETURN_IF_ERROR(memory.GrowTo(model.bytes + model.spec_bytes +
+        const int64_t of_errors =
+            model.uncertainty == nullptr
+                ? 0
+                : static_cast<int64_t>(2 * model.uncertainty->SpaceUsedLong());
+        EMFOLD_RETURN_IF_ERROR(memory.GrowTo(model.bytes + model.spec_bytes + of_errors +
                                              static_cast<int64_t>(spec.ByteSizeLong())));
         v1::Model response = model.info;
         *response.mutable_spec() = spec;
+        if (model.uncertainty != nullptr) *response.mutable_uncertainty() = *model.uncertainty;
         return Send(response, *call);
       });
     });

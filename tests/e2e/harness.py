@@ -102,6 +102,7 @@ def read_model(path="model.json"):
     model = json.loads(Path(path).read_text(encoding="utf-8"))
     del model["running"]
     model.pop("fitted_data", None)
+    model.pop("uncertainty", None)
     return model
 
 

@@ -52,7 +52,7 @@ def run(script):
 def test_every_page_with_commands_has_a_test():
     here = {"README", "commands", "data", "online", "operations", "search", "security", "service"}
     assert {page for page in PAGES if commands(page)} == {
-        f"{name}.md" for name in here | {"examples"}
+        f"{name}.md" for name in here | {"examples", "uncertainty"}
     }
 
 
@@ -76,6 +76,10 @@ def test_pages_on_fitting(page):
     for name in ("january", "february"):
         Path(f"{name}.csv").write_text(customers)
     assert "log-likelihood" in run(commands(page))
+
+
+def test_the_page_on_uncertainty():
+    assert '"standard_errors":{' in run(commands("uncertainty.md"))
 
 
 def test_the_page_on_data():

@@ -17,6 +17,7 @@ namespace emfold {
 // - assign: each start's statistics or, during a search for seeds, its samples of rows.
 // - expect (the E-step): for each set of parameters, the statistics and then the log-likelihood.
 // - score: for each set of parameters, the ScoreTotal values.
+// - score_products: the lower triangle of a matrix, row by row.
 // - bin: as LayOutBins says.
 // - least_likely: as ReadUnlikelyRows reads it.
 // Statistics still need Model::Deinterleave.

@@ -18,6 +18,10 @@ namespace {
 std::string DescribeProgress(const v1::JobEvent& event) {
   if (event.has_job()) return NameOf(event.job().state());
   const v1::FitProgress& progress = event.progress();
+  if (!progress.stage().empty()) {
+    return absl::StrFormat("%s: %d of %d done", progress.stage(), progress.finished_parts(),
+                           progress.parts());
+  }
   return absl::StrFormat("iteration %d, log-likelihood %.8g, gain %.1e, %d of %d starts done",
                          progress.iteration(), progress.log_likelihood(), progress.gain(),
                          progress.finished_starts(), progress.starts());

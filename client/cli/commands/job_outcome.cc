@@ -1,6 +1,8 @@
 #include "client/cli/commands/job_outcome.h"
 
 #include <iostream>
+#include <type_traits>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "client/cli/output/json.h"
@@ -86,6 +88,18 @@ Json AsJson(const v1::FitResult& fit) {
           {"stop_reason", NameOf(fit.stop_reason())}};
 }
 
+// Moves the standard errors from the model to keys of the fit, which are null if it has none.
+void MoveErrorsToTop(Json& fit) {
+  Json errors = Json::object();
+  if (Json& model = fit["model"]; model.contains("uncertainty")) {
+    errors = std::move(model["uncertainty"]);
+    model.erase("uncertainty");
+  }
+  fit["standard_error_method"] = std::move(errors["method"]);
+  for (const char* key : {"level", "replicates", "standard_errors", "lower", "upper"})
+    fit[key] = std::move(errors[key]);
+}
+
 // The job has succeeded, so a summary that cannot be had is only a warning.
 template <typename Result>
 absl::Status PrintSummary(Connection& connection, const std::string& job, const Result& result,
@@ -134,6 +148,7 @@ absl::Status ReportModel(Connection& connection, const std::string& job, const R
     if (json["model"].is_object()) {
       for (const char* key : {"fitted_data", "running"}) json["model"].erase(key);
     }
+    if constexpr (std::is_same_v<Result, v1::FitResult>) MoveErrorsToTop(json);
     PrintJson(json);
   } else {
     saved.Update(PrintSummary(connection, job, result, arguments));

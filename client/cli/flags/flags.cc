@@ -214,6 +214,29 @@ class CommandLine {
               [&options](double share) { options.set_validation_fraction(share); });
   }
 
+  void AddUncertainty(CLI::App& command) {
+    v1::FitOptions& options = arguments_.fit_options;
+    const std::map<std::string, v1::Uncertainty::Method> methods = {
+        {"observed", v1::Uncertainty::METHOD_OBSERVED},
+        {"robust", v1::Uncertainty::METHOD_ROBUST},
+        {"bootstrap", v1::Uncertainty::METHOD_BOOTSTRAP}};
+    const auto store = [&options, methods](const std::string& word) {
+      options.set_standard_errors(word.empty() ? v1::Uncertainty::METHOD_UNSPECIFIED
+                                               : methods.at(word));
+    };
+    command
+        .add_option_function<std::string>(
+            "--standard-errors", store,
+            "Add errors and intervals: observed, robust or bootstrap [from the weights]")
+        ->expected(0, 1)
+        ->check(CLI::IsMember(methods).description(""))
+        ->type_name("KIND");
+    AddNumber(command, "--level", "The probability that each interval covers [0.95]",
+              [&options](double level) { options.set_level(level); });
+    AddInteger<int>(command, "--replicates", "The replicates of any bootstrap [200]",
+                    [&options](int replicates) { options.set_replicates(replicates); });
+  }
+
   void DeclareDescribe() {
     CLI::App& command = AddClient("describe", RunDescribe,
                                   "Show how data is read: each column's type and values", R"text(
@@ -240,6 +263,7 @@ class CommandLine {
         ->excludes("--report");
     AddSearch(command);
     AddSelection(command);
+    AddUncertainty(command);
     AddScheduling(command);
     AddPrivateService(command);
   }

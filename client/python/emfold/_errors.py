@@ -16,6 +16,7 @@ _FLAG = re.compile(
     r"|epochs|filtered|format|group-by|header|init-fraction|init-from|init|keep|labels|length"
     r"|max-iterations|missing|no-default-missing|no-quotes|offset|one-sequence|order-by|remote"
     r"|replace|restarts|rho|rows|seed|select|separator|sheet|skip-empty-rows|skip-footer"
+    r"|level|replicates|standard-errors"
     r"|skip-lines|tolerance|validation-fraction|validation|weight-kind|weights)(?![\w-])"
 )
 

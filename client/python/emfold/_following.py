@@ -20,6 +20,7 @@ Request = job_pb2.SubmitFitRequest | job_pb2.SubmitUpdateRequest | job_pb2.Submi
 
 _BAR = "{desc}: {n} of {total} starts |{bar}| {elapsed}{postfix}"
 _SECONDS_BEFORE_BAR = 0.5
+_FIELDS_OF_STAGES = ("stage", "finished_parts", "parts")
 
 
 def submit(connection: Connection, request: Request) -> job_pb2.Job:
@@ -78,8 +79,11 @@ class Follower:
                 return
 
     def history(self) -> dict[str, Array]:
-        names = [field.name for field in fit_pb2.FitProgress.DESCRIPTOR.fields]
-        return {name: np.array([getattr(step, name) for step in self.progress]) for name in names}
+        """Of the search, and not of the stages after it."""
+        fields = fit_pb2.FitProgress.DESCRIPTOR.fields
+        names = [field.name for field in fields if field.name not in _FIELDS_OF_STAGES]
+        steps = [step for step in self.progress if not step.stage]
+        return {name: np.array([getattr(step, name) for step in steps]) for name in names}
 
     def _fetch(self) -> job_pb2.Job:
         request = job_pb2.GetJobRequest(job=self.job.id)
@@ -104,7 +108,12 @@ class Follower:
                 return
             step = event.progress
             self.progress.append(step)
-            if shows_bar:
+            if shows_bar and step.stage:
+                bar.set_postfix_str(
+                    f"{step.stage}: {step.finished_parts} of {step.parts}", refresh=False
+                )
+                bar.update(0)
+            elif shows_bar:
                 bar.total = step.starts
                 bar.set_postfix_str(
                     f"iteration {step.iteration}, log-likelihood {step.log_likelihood:.8g}",

@@ -15,7 +15,7 @@ import numpy as np
 from google.protobuf.message import Message
 from typing_extensions import Unpack
 
-from emfold import _forecast, _imputing, _local, _options, _plain_summary, _restoring
+from emfold import _forecast, _imputing, _local, _options, _plain_summary, _restoring, _uncertainty
 from emfold._coefficients import table_of
 from emfold._columns import Array, ColumnType, decode, for_caller
 from emfold._connection import Connection, FilePath, default_connection
@@ -77,6 +77,21 @@ class Model:
     def parameters(self) -> dict[str, Array]:
         """Such as "weights" and "age.mean", with the components along the first axis."""
         return flatten(self.root)
+
+    @cached_property
+    def standard_errors(self) -> dict[str, Array] | None:
+        """Keyed like `parameters`, with NaN where there is none. None unless its fit found them."""
+        return _uncertainty.arrays(self.to_dict(), "standard_errors")
+
+    @cached_property
+    def lower(self) -> dict[str, Array] | None:
+        """The lower ends of the confidence intervals, like `standard_errors`."""
+        return _uncertainty.arrays(self.to_dict(), "lower")
+
+    @cached_property
+    def upper(self) -> dict[str, Array] | None:
+        """The upper ends of the confidence intervals, like `standard_errors`."""
+        return _uncertainty.arrays(self.to_dict(), "upper")
 
     @cached_property
     def columns(self) -> list[str]:

@@ -67,6 +67,9 @@ class Searching(TypedDict, total=False):
     batch_size: int
     epochs: int
     weight_kind: Literal["frequency", "sampling"]
+    standard_errors: Literal[True, False, "observed", "robust", "bootstrap"]
+    level: float
+    replicates: int
 
 
 class Blending(TypedDict, total=False):
@@ -126,8 +129,9 @@ def given(options: Mapping[str, object], kind: Any) -> dict[str, Any]:
 
 def _field_value(message: Message, field: Any, name: str, value: Any, kind: Any) -> object:
     if field.enum_type is not None:
-        if value not in (choices := kind.__annotations__[name].__args__):
-            raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        choices = kind.__annotations__[name].__args__
+        if not isinstance(value, str) or value not in choices:
+            raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
         ending = "_" + _WORDS.get(value, value).replace("-", "_").upper()
         return next(each.number for each in field.enum_type.values if each.name.endswith(ending))
     if field.message_type is not None:
@@ -163,7 +167,13 @@ def scheduling(options: Mapping[str, object]) -> job_pb2.Scheduling:
 
 
 def fit_options(options: Mapping[str, object]) -> fit_pb2.FitOptions:
-    return _message(fit_pb2.FitOptions, options, Searching)
+    errors = options.get("standard_errors")
+    if not isinstance(errors, bool):
+        return _message(fit_pb2.FitOptions, options, Searching)
+    message = _message(fit_pb2.FitOptions, {**options, "standard_errors": None}, Searching)
+    if errors:
+        message.standard_errors = model_pb2.Uncertainty.METHOD_UNSPECIFIED
+    return message
 
 
 def blending(options: Mapping[str, object]) -> job_pb2.Blending:

@@ -98,6 +98,42 @@ absl::Status ReadBatches(const v1::FitOptions& given, SearchOptions& options) {
              : BadInput("--batch-size and --no-acceleration exclude each other; give one");
 }
 
+absl::Status ReadErrorOptions(const v1::FitOptions& given, bool has_validation_dataset,
+                              SearchOptions& options) {
+  constexpr int kMaxReplicates = 100'000;
+  if (given.has_level()) options.level = given.level();
+  if (given.has_replicates()) options.replicates = given.replicates();
+  if (std::isnan(options.level) || options.level <= 0 || options.level >= 1) {
+    return BadInput("--level must be between 0 and 1, such as 0.9, not ",
+                    FormatNumber(options.level));
+  }
+  if (options.replicates < 2 || options.replicates > kMaxReplicates)
+    return BadInput("--replicates must be from 2 to ", kMaxReplicates, ", not ",
+                    options.replicates);
+  if (given.has_replicates() && given.standard_errors() != v1::Uncertainty::METHOD_BOOTSTRAP &&
+      given.select() != v1::FitOptions::CRITERION_BLRT) {
+    return BadInput(
+        "--replicates belongs to a bootstrap; add --standard-errors bootstrap or --select blrt");
+  }
+  if (!given.has_standard_errors()) return absl::OkStatus();
+  if (!v1::Uncertainty::Method_IsValid(given.standard_errors())) {
+    return BadInput("--standard-errors ", static_cast<int>(given.standard_errors()),
+                    " is not a method");
+  }
+  options.standard_errors = given.standard_errors();
+  if (has_validation_dataset || given.has_validation_fraction()) {
+    return BadInput(
+        "held-out data stops EM short of the maximum, where no honest standard errors exist; "
+        "choose "
+        "the model first, and then fit it with --standard-errors and no held-out data");
+  }
+  if (!given.has_batch_size()) return absl::OkStatus();
+  return BadInput(
+      "--batch-size ends short of the maximum, where no honest standard errors exist; leave it "
+      "out, "
+      "or give its result to --init-from in a fit with --standard-errors");
+}
+
 bool AsksForAuto(const v1::SubmitFitRequest& request) {
   if (request.has_spec()) return request.spec().family() == "auto";
   return request.has_spec_text() ? absl::StripAsciiWhitespace(request.spec_text()) == "auto"
@@ -257,6 +293,7 @@ absl::StatusOr<FitPlan> PlanFit(const v1::SubmitFitRequest& request, const Schem
   EMFOLD_ASSIGN_OR_RETURN(plan.options, ReadOptions(request.options()));
   EMFOLD_RETURN_IF_ERROR(ReadValidation(request.options(), validation != nullptr, plan.options));
   EMFOLD_RETURN_IF_ERROR(ReadBatches(request.options(), plan.options));
+  EMFOLD_RETURN_IF_ERROR(ReadErrorOptions(request.options(), validation != nullptr, plan.options));
   EMFOLD_RETURN_IF_ERROR(RowWeights::Check(schema, plan.columns.weights));
   if (validation != nullptr)
     EMFOLD_RETURN_IF_ERROR(

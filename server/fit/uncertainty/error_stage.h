@@ -56,7 +56,8 @@ class ErrorStage {
   virtual absl::Status Serialise(Archive& archive) = 0;
 };
 
-// Refuses, before the search, a model or weights for which the plan's method gives no honest errors.
+// Refuses, before the search, a model or weights for which the plan's method gives no honest
+// errors.
 absl::Status CheckErrorsExist(const FitPlan& plan, const CheckedFit& fit);
 
 // The tolerance to which the search must run, so that the errors are those at the maximum.

@@ -1,6 +1,7 @@
 #include "server/store/files/stored_model.h"
 
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "google/protobuf/io/coded_stream.h"
@@ -21,6 +22,10 @@ int64_t BytesOf(const RunningStatistics& running) {
   for (const std::vector<double>& sums : running.nodes)
     bytes += kBytesForNode + BytesOfDoubles(std::ssize(sums));
   return bytes;
+}
+
+int64_t BytesOf(const v1::Uncertainty& errors) {
+  return static_cast<int64_t>(errors.SpaceUsedLong());
 }
 
 ModelRecord RecordOf(const RunningStatistics& running) {
@@ -104,6 +109,11 @@ StoredModel StoredModel::Of(v1::Model info, std::shared_ptr<const Distribution> 
           .bytes = bytes};
 }
 
+void StoredModel::SetUncertainty(v1::Uncertainty errors) {
+  bytes += BytesOf(errors);
+  uncertainty = std::make_shared<const v1::Uncertainty>(std::move(errors));
+}
+
 absl::StatusOr<StoredModel> StoredModel::Build(v1::Model info, v1::ModelSpec spec,
                                                RunningStatistics running, MakeRoom make_room) {
   // The nodes copy some labels. The values are also parameters, coefficients, and one more array
@@ -120,23 +130,32 @@ absl::StatusOr<StoredModel> StoredModel::Read(const StateDirectory& directory, v
                                               MakeRoom make_room) {
   v1::ModelSpec spec;
   RunningStatistics running;
+  std::optional<v1::Uncertainty> errors;
   {
     EMFOLD_ASSIGN_OR_RETURN(ModelRecord record,
                             ReadModelRecord(directory, FileOf(info), make_room));
     spec = std::move(*record.mutable_spec());
     running = RunningStatisticsOf(record);
+    if (record.has_uncertainty()) errors = std::move(*record.mutable_uncertainty());
   }
-  return Build(std::move(info), std::move(spec), std::move(running), make_room);
+  EMFOLD_ASSIGN_OR_RETURN(StoredModel model,
+                          Build(std::move(info), std::move(spec), std::move(running), make_room));
+  if (!errors) return model;
+  model.SetUncertainty(*std::move(errors));
+  EMFOLD_RETURN_IF_ERROR(make_room(model.bytes));
+  return model;
 }
 
 absl::Status StoredModel::Write(const StateDirectory& directory, DraftFile::Size size) const {
-  EMFOLD_ASSIGN_OR_RETURN(const std::string record,
-                          Serialise(RecordOf(*running), distribution->spec()));
+  ModelRecord without_spec = RecordOf(*running);
+  if (uncertainty != nullptr) *without_spec.mutable_uncertainty() = *uncertainty;
+  EMFOLD_ASSIGN_OR_RETURN(const std::string record, Serialise(without_spec, distribution->spec()));
   return WriteRecord(directory, FileOf(info), size, record);
 }
 
 int64_t StoredModel::BytesToWrite() const {
-  return static_cast<int64_t>(distribution->spec().ByteSizeLong()) + (2 * BytesOf(*running));
+  const int64_t copied = BytesOf(*running) + (uncertainty == nullptr ? 0 : BytesOf(*uncertainty));
+  return static_cast<int64_t>(distribution->spec().ByteSizeLong()) + (2 * copied);
 }
 
 }  // namespace emfold

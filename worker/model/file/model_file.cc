@@ -13,6 +13,7 @@
 #include "proto/cpp/support/text.h"
 #include "worker/model/combinators/registry.h"
 #include "worker/model/file/fitted_data_json.h"
+#include "worker/model/file/uncertainty_json.h"
 #include "worker/model/language/hints.h"
 #include "worker/model/language/limits.h"
 #include "worker/model/node/predictors.h"
@@ -272,8 +273,13 @@ absl::StatusOr<ModelFile> ReadModelFile(std::string text) {
     EMFOLD_RETURN_IF_ERROR(
         InContext("fitted_data", ReadFittedData(json["fitted_data"], file.fitted_data)));
   }
-  for (const char* key : {"format", "version", "fitted_data", "running"}) json.erase(key);
+  const Json uncertainty = std::move(json["uncertainty"]);
+  for (const char* key : {"format", "version", "fitted_data", "running", "uncertainty"})
+    json.erase(key);
   EMFOLD_RETURN_IF_ERROR(ReadNode(json, 1, file.spec));
+  if (!uncertainty.is_null()) {
+    EMFOLD_ASSIGN_OR_RETURN(file.uncertainty, ReadUncertainty(uncertainty, json, file.spec));
+  }
   return file;
 }
 

@@ -7,6 +7,7 @@
 #define EMFOLD_WORKER_MODEL_FILE_MODEL_FILE_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "absl/functional/function_ref.h"
@@ -25,6 +26,8 @@ struct ModelFile {
   // What online updates build on. Empty if the file has no key "running".
   RunningStatistics running;
   v1::FittedData fitted_data;
+  // Absent if the file has none, or if its values were edited after the errors were found.
+  std::optional<v1::Uncertainty> uncertainty;
 };
 
 // The key under which a node lists its children.
@@ -34,10 +37,15 @@ const char* ChildrenKey(const Family& family);
 // reads back as the same double.
 void WriteModelFile(const v1::ModelSpec& spec, const RunningStatistics& running,
                     const v1::FittedData& fitted_data,
-                    absl::FunctionRef<bool(absl::string_view)> write);
+                    absl::FunctionRef<bool(absl::string_view)> write,
+                    const v1::Uncertainty* uncertainty = nullptr);
 
 // Checks the JSON, the version and the keys. Distribution::Build checks the values.
 absl::StatusOr<ModelFile> ReadModelFile(std::string text);
+
+// Whether a file's errors still have the shape of its model, once that is built. Building writes
+// out any values that the file gave in short.
+bool HasShapeOf(const v1::Uncertainty& uncertainty, const v1::ModelSpec& built);
 
 // The memory that ReadModelFile takes for this part of a file, with the text itself. It adds up
 // over the parts, wherever they are cut.

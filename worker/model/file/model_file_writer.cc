@@ -1,6 +1,7 @@
 // Writes model.json. It has a writer of its own, and not a JSON library's, because a model can take
 // gigabytes: the text goes out in pieces, and is never whole in memory.
 #include <array>
+#include <cmath>
 #include <span>
 #include <utility>
 #include <variant>
@@ -12,6 +13,7 @@
 #include "worker/model/combinators/registry.h"
 #include "worker/model/file/fitted_data_json.h"
 #include "worker/model/file/model_file.h"
+#include "worker/model/file/uncertainty_json.h"
 #include "worker/model/node/predictors.h"
 #include "worker/model/node/setting.h"
 
@@ -21,6 +23,8 @@ namespace {
 constexpr size_t kPieceBytes = size_t{1} << 20U;
 
 std::string JsonString(const std::string& text) { return nlohmann::json(text).dump(); }
+
+std::string JsonNumber(double value) { return std::isfinite(value) ? FormatNumber(value) : "null"; }
 
 // JSON with each member of an object on a line of its own, and each vector on one line.
 class JsonWriter {
@@ -87,9 +91,9 @@ class JsonWriter {
 
 void WriteArray(std::span<const int> shape, std::span<const double> values, JsonWriter& out) {
   if (shape.empty()) {
-    out.Put(FormatNumber(values[0]));
+    out.Put(JsonNumber(values[0]));
   } else if (shape.size() == 1) {
-    out.OnOneLine(values, FormatNumber);
+    out.OnOneLine(values, JsonNumber);
   } else {
     const size_t size = values.size() / shape[0];
     out.OnLines("[]", [&] {
@@ -97,6 +101,36 @@ void WriteArray(std::span<const int> shape, std::span<const double> values, Json
         WriteArray(shape.subspan(1), values.subspan(first, size), out.NextItem());
     });
   }
+}
+
+void WriteParameter(const v1::Parameter& parameter, JsonWriter& out) {
+  WriteArray(std::span(parameter.shape().data(), parameter.shape_size()),
+             std::span(parameter.values().data(), parameter.values_size()),
+             out.Key(parameter.name()));
+}
+
+void WriteFamilyAndColumns(const v1::ModelSpec& spec, JsonWriter& out) {
+  out.Key("family").Put(JsonString(spec.family()));
+  if (spec.columns().empty()) return;
+  out.Key("columns").OnOneLine(spec.columns(),
+                               [](const auto& column) { return JsonString(column.name()); });
+}
+
+// `write_child` writes the node of the child with that number.
+void WriteChildren(const v1::ModelSpec& spec, JsonWriter& out,
+                   absl::FunctionRef<void(int child)> write_child) {
+  const int listed = ChildrenOfColumns(spec);
+  if (listed > 0) {
+    out.Key(ChildrenKey(FamilyOf(spec))).OnLines("[]", [&] {
+      for (int k = 0; k < listed; ++k) {
+        out.NextItem();
+        write_child(k);
+      }
+    });
+  }
+  if (listed == spec.children_size()) return;
+  out.Key("length");
+  write_child(listed);
 }
 
 // The scalars and the lists. A node's constraints follow its values, and the rest come before them.
@@ -136,30 +170,39 @@ void WriteNode(const v1::ModelSpec& spec, JsonWriter& out) {
 }
 
 void WriteMembers(const v1::ModelSpec& spec, JsonWriter& out) {
-  out.Key("family").Put(JsonString(spec.family()));
-  if (!spec.columns().empty()) {
-    out.Key("columns").OnOneLine(spec.columns(),
-                                 [](const auto& column) { return JsonString(column.name()); });
-  }
+  WriteFamilyAndColumns(spec, out);
   WritePredictors(spec, out);
   WriteSettings(spec, /*constraints=*/false, out);
   for (const auto* values : {&spec.parameters(), &spec.priors()}) {
     for (const v1::Parameter& parameter : *values) {
       if (parameter.name() == "coefficients")
         out.Key("terms").OnOneLine(TermNames(spec), JsonString);
-      WriteArray(std::span(parameter.shape().data(), parameter.shape_size()),
-                 std::span(parameter.values().data(), parameter.values_size()),
-                 out.Key(parameter.name()));
+      WriteParameter(parameter, out);
     }
   }
   WriteSettings(spec, /*constraints=*/true, out);
-  const int listed = ChildrenOfColumns(spec);
-  if (listed > 0) {
-    out.Key(ChildrenKey(FamilyOf(spec))).OnLines("[]", [&] {
-      for (int k = 0; k < listed; ++k) WriteNode(spec.children(k), out.NextItem());
-    });
-  }
-  if (listed < spec.children_size()) WriteNode(spec.children(1), out.Key("length"));
+  WriteChildren(spec, out, [&](int k) { WriteNode(spec.children(k), out); });
+}
+
+// The values of `tree`, laid out like the model `spec`.
+void WriteTree(const v1::ModelSpec& spec, const v1::ModelSpec& tree, JsonWriter& out) {
+  out.OnLines("{}", [&] {
+    WriteFamilyAndColumns(spec, out);
+    for (const v1::Parameter& parameter : tree.parameters()) WriteParameter(parameter, out);
+    WriteChildren(spec, out, [&](int k) { WriteTree(spec.children(k), tree.children(k), out); });
+  });
+}
+
+void WriteUncertainty(const v1::ModelSpec& spec, const v1::Uncertainty& uncertainty,
+                      JsonWriter& out) {
+  out.Key("method").Put(JsonString(NameOfMethod(uncertainty.method())));
+  out.Key("level").Put(FormatNumber(uncertainty.level()));
+  if (uncertainty.replicates() > 0)
+    out.Key("replicates").Put(absl::StrCat(uncertainty.replicates()));
+  WriteTree(spec, spec, out.Key("estimates"));
+  WriteTree(spec, uncertainty.standard_errors(), out.Key("standard_errors"));
+  WriteTree(spec, uncertainty.lower(), out.Key("lower"));
+  WriteTree(spec, uncertainty.upper(), out.Key("upper"));
 }
 
 void WriteRunning(const RunningStatistics& running, JsonWriter& out) {
@@ -184,7 +227,8 @@ void WriteRunning(const RunningStatistics& running, JsonWriter& out) {
 
 void WriteModelFile(const v1::ModelSpec& spec, const RunningStatistics& running,
                     const v1::FittedData& fitted_data,
-                    absl::FunctionRef<bool(absl::string_view)> write) {
+                    absl::FunctionRef<bool(absl::string_view)> write,
+                    const v1::Uncertainty* uncertainty) {
   JsonWriter out(write);
   out.OnLines("{}", [&] {
     out.Key("format").Put(JsonString(kModelFileFormat));
@@ -194,6 +238,8 @@ void WriteModelFile(const v1::ModelSpec& spec, const RunningStatistics& running,
       out.Key("fitted_data")
           .Put(absl::StrReplaceAll(FittedDataAsJson(fitted_data).dump(2), {{"\n", "\n  "}}));
     }
+    if (uncertainty != nullptr)
+      out.Key("uncertainty").OnLines("{}", [&] { WriteUncertainty(spec, *uncertainty, out); });
     if (!running.nodes.empty())
       out.Key("running").OnLines("{}", [&] { WriteRunning(running, out); });
   });

@@ -9,6 +9,7 @@
 #include "boost/math/special_functions/bessel.hpp"
 #include "boost/math/special_functions/beta.hpp"
 #include "boost/math/special_functions/digamma.hpp"
+#include "boost/math/special_functions/erf.hpp"
 #include "boost/math/special_functions/gamma.hpp"
 #include "boost/math/special_functions/trigamma.hpp"
 #include "boost/math/tools/minima.hpp"
@@ -72,6 +73,10 @@ double UpperGamma(double a, double x) { return boost::math::gamma_q(a, x, NoThro
 double IncompleteBeta(double a, double b, double x, double complement) {
   return x <= complement ? boost::math::ibeta(a, b, x, NoThrowPolicy())
                          : boost::math::ibetac(b, a, complement, NoThrowPolicy());
+}
+
+double CentralNormalQuantile(double probability) {
+  return std::numbers::sqrt2 * boost::math::erf_inv(probability, NoThrowPolicy());
 }
 
 double StirlingGap(double x) {

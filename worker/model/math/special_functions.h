@@ -24,6 +24,9 @@ double LowerGamma(double a, double x);
 double UpperGamma(double a, double x);
 double IncompleteBeta(double a, double b, double x, double complement);
 
+// The z for which a standard normal lies between -z and z with this probability.
+double CentralNormalQuantile(double probability);
+
 // x log x - x - log Gamma(x), without the cancellation that large x would bring.
 double StirlingGap(double x);
 

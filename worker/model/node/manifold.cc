@@ -47,6 +47,19 @@ void ExponentiateUnlessZero(Values logs, Output values) {
   }
 }
 
+template <typename Predicate>
+std::vector<int64_t> EntriesWhere(Values values, Predicate is_wanted) {
+  std::vector<int64_t> entries;
+  for (int64_t j = 0; j < std::ssize(values); ++j) {
+    if (is_wanted(j)) entries.push_back(j);
+  }
+  return entries;
+}
+
+constexpr Manifold::Bounds kUnbounded = {.low = -HUGE_VAL, .high = HUGE_VAL};
+constexpr Manifold::Bounds kFromZero = {.low = 0, .high = HUGE_VAL};
+constexpr Manifold::Bounds kZeroToOne = {.low = 0, .high = 1};
+
 class Reals final : public Manifold {
  public:
   absl::Status Check(Values values, int /*width*/) const override {
@@ -61,6 +74,12 @@ class Reals final : public Manifold {
   void FromFree(Values free, int /*width*/, Output values) const override {
     std::ranges::copy(free, values.begin());
   }
+  std::vector<int64_t> MinimalEntries(Values values, int /*width*/) const override {
+    return EntriesWhere(values, [](int64_t /*j*/) { return true; });
+  }
+  void GradientToFree(Values /*free*/, Values /*values*/, int /*width*/,
+                      Output /*gradient*/) const override {}
+  Bounds BoundsOf(int64_t /*entry*/, int /*width*/) const override { return kUnbounded; }
   void Sensitivities(Values /*values*/, int /*width*/, Output out) const override {
     std::ranges::fill(out, 0.0);
   }
@@ -82,6 +101,14 @@ class Positives final : public Manifold {
   void FromFree(Values free, int /*width*/, Output values) const override {
     ExponentiateUnlessZero(free, values);
   }
+  std::vector<int64_t> MinimalEntries(Values values, int /*width*/) const override {
+    return EntriesWhere(values, [values](int64_t j) { return values[j] > 0; });
+  }
+  void GradientToFree(Values /*free*/, Values values, int /*width*/,
+                      Output gradient) const override {
+    for (size_t j = 0; j < values.size(); ++j) gradient[j] *= values[j];
+  }
+  Bounds BoundsOf(int64_t /*entry*/, int /*width*/) const override { return kFromZero; }
   // A value that may be 0 is like a rate, whose log matters less and less as it falls.
   void Sensitivities(Values values, int /*width*/, Output out) const override {
     std::ranges::transform(values, out.begin(), [this](double x) {
@@ -122,6 +149,16 @@ class Probabilities final : public Manifold {
           std::clamp(1 / (1 + std::exp(-free[j])), kSmallestEstimate, std::nextafter(1.0, 0.0));
     }
   }
+  std::vector<int64_t> MinimalEntries(Values values, int /*width*/) const override {
+    return EntriesWhere(values, [values](int64_t j) {
+      return std::min(values[j], 1 - values[j]) >= kNegligibleProbability;
+    });
+  }
+  void GradientToFree(Values /*free*/, Values values, int /*width*/,
+                      Output gradient) const override {
+    for (size_t j = 0; j < values.size(); ++j) gradient[j] *= values[j] * (1 - values[j]);
+  }
+  Bounds BoundsOf(int64_t /*entry*/, int /*width*/) const override { return kZeroToOne; }
   void Sensitivities(Values values, int /*width*/, Output out) const override {
     std::ranges::transform(values, out.begin(), [](double p) { return std::sqrt(p * (1 - p)); });
   }
@@ -164,6 +201,27 @@ class Simplexes final : public Manifold {
     ExponentiateUnlessZero(free, values);
     NormaliseRows(values, width);
   }
+  // The greatest share of each row is its reference.
+  std::vector<int64_t> MinimalEntries(Values values, int width) const override {
+    std::vector<int64_t> entries;
+    for (int64_t first = 0; first < std::ssize(values); first += width) {
+      const Values row = values.subspan(first, width);
+      const int64_t reference = std::ranges::max_element(row) - row.begin();
+      for (int64_t j = 0; j < width; ++j) {
+        if (j != reference && row[j] >= kNegligibleProbability) entries.push_back(first + j);
+      }
+    }
+    return entries;
+  }
+  void GradientToFree(Values /*free*/, Values values, int width, Output gradient) const override {
+    for (size_t first = 0; first < values.size(); first += width) {
+      const Values row = values.subspan(first, width);
+      const Output own = gradient.subspan(first, width);
+      const double mean = std::inner_product(row.begin(), row.end(), own.begin(), 0.0);
+      for (int j = 0; j < width; ++j) own[j] = row[j] * (own[j] - mean);
+    }
+  }
+  Bounds BoundsOf(int64_t /*entry*/, int /*width*/) const override { return kZeroToOne; }
   void Sensitivities(Values values, int /*width*/, Output out) const override {
     std::ranges::transform(values, out.begin(), [](double p) { return std::sqrt(p); });
   }
@@ -203,6 +261,17 @@ class Logits final : public Manifold {
     std::ranges::copy(free, values.begin());
     SubtractFirstLogits(values, width);
   }
+  std::vector<int64_t> MinimalEntries(Values values, int width) const override {
+    return EntriesWhere(values, [width](int64_t j) { return j % width != 0; });
+  }
+  void GradientToFree(Values /*free*/, Values /*values*/, int width,
+                      Output gradient) const override {
+    for (size_t first = 0; first < gradient.size(); first += width) {
+      const Output others = gradient.subspan(first + 1, width - 1);
+      gradient[first] = -std::accumulate(others.begin(), others.end(), 0.0);
+    }
+  }
+  Bounds BoundsOf(int64_t /*entry*/, int /*width*/) const override { return kUnbounded; }
   void Sensitivities(Values /*values*/, int /*width*/, Output out) const override {
     std::ranges::fill(out, 0.0);
   }
@@ -228,6 +297,20 @@ class UnitVectors final : public Manifold {
   void FromFree(Values free, int /*width*/, Output values) const override {
     const double length = LengthOf(free);
     std::ranges::transform(free, values.begin(), [length](double x) { return x / length; });
+  }
+  std::vector<int64_t> MinimalEntries(Values values, int /*width*/) const override {
+    const int64_t longest =
+        std::ranges::max_element(values, {}, [](double x) { return std::abs(x); }) - values.begin();
+    return EntriesWhere(values, [longest](int64_t j) { return j != longest; });
+  }
+  void GradientToFree(Values free, Values values, int /*width*/, Output gradient) const override {
+    const double length = LengthOf(free);
+    const double along = std::inner_product(values.begin(), values.end(), gradient.begin(), 0.0);
+    for (size_t j = 0; j < values.size(); ++j)
+      gradient[j] = (gradient[j] - (along * values[j])) / length;
+  }
+  Bounds BoundsOf(int64_t /*entry*/, int /*width*/) const override {
+    return {.low = -1, .high = 1};
   }
   void Sensitivities(Values /*values*/, int /*width*/, Output out) const override {
     std::ranges::fill(out, 1.0);
@@ -272,6 +355,26 @@ class Covariances final : public Manifold {
             std::inner_product(factor[j], factor[j] + j + 1, factor[i], 0.0);
       }
     }
+  }
+  std::vector<int64_t> MinimalEntries(Values values, int width) const override {
+    return EntriesWhere(values, [width](int64_t j) { return j % width <= j / width; });
+  }
+  // For the matrix L L' and a derivative G by it, the derivative by L is (G + G') L.
+  void GradientToFree(Values free, Values /*values*/, int width, Output gradient) const override {
+    SquareMatrix factor(width, free.data());
+    for (int i = 0; i < width; ++i) factor[i][i] = std::exp(factor[i][i]);
+    const SquareMatrix by_values(width, gradient.data());
+    std::ranges::fill(gradient, 0.0);
+    for (int i = 0; i < width; ++i) {
+      for (int j = 0; j <= i; ++j) {
+        double sum = 0;
+        for (int k = j; k < width; ++k) sum += (by_values[i][k] + by_values[k][i]) * factor[k][j];
+        gradient[(i * width) + j] = i == j ? sum * factor[i][i] : sum;
+      }
+    }
+  }
+  Bounds BoundsOf(int64_t entry, int width) const override {
+    return entry % width == entry / width ? kFromZero : kUnbounded;
   }
   // Row i of the Cholesky factor is in the units of data column i.
   void Sensitivities(Values values, int width, Output out) const override {

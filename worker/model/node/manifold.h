@@ -17,6 +17,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "absl/status/status.h"
 
@@ -56,6 +57,15 @@ constexpr void SubtractFirstLogits(std::span<double> logits, size_t width) {
 // Its coordinate is 0, and no step changes it.
 class Manifold {
  public:
+  // The range of one value. Either end may be infinite.
+  struct Bounds {
+    double low;
+    double high;
+  };
+
+  // A probability this close to 0 or 1 is on the edge, for all that any data could show.
+  static constexpr double kNegligibleProbability = 1e-13;
+
   static const Manifold& Of(Domain domain);
 
   virtual ~Manifold() = default;
@@ -74,6 +84,15 @@ class Manifold {
   // `values` must start as any valid ones. The structural ones among them are kept.
   virtual void FromFree(std::span<const double> free, int width,
                         std::span<double> values) const = 0;
+
+  // The positions of just enough coordinates to reach all the values near these, while the other
+  // coordinates stay as they are. A value on the edge of its domain has none.
+  virtual std::vector<int64_t> MinimalEntries(std::span<const double> values, int width) const = 0;
+  // The chain rule through FromFree, which gave `values` for `free`. It replaces a derivative by
+  // the values with that by the coordinates.
+  virtual void GradientToFree(std::span<const double> free, std::span<const double> values,
+                              int width, std::span<double> gradient) const = 0;
+  virtual Bounds BoundsOf(int64_t entry, int width) const = 0;
 
   // About how far a change of 1 in each coordinate moves the distribution, in standard
   // deviations. It is 0 if the domain alone cannot tell.

@@ -43,6 +43,14 @@ std::vector<Case> Cases() {
              options.set_validation_fraction(0.3);
              options.set_max_iterations(30);
            }},
+      {.truth = kClusters,
+       .rows = 300,
+       .spec = "mixture(2, mvn(x, n))",
+       .adjust =
+           [](v1::FitOptions& options) {
+             options.set_restarts(2);
+             options.set_standard_errors(v1::Uncertainty::METHOD_ROBUST);
+           }},
       // Outliers so far that the survey lowers the floor of the scale.
       {.truth = "mixture(2, gaussian(x, mean=0, variance=[1, 1e22]), weights=[0.98, 0.02])",
        .rows = 200,
@@ -119,6 +127,8 @@ void MoveAfterEveryStep(std::array<Site, 2>& sites) {
     ASSERT_EQ(Trace(*moved), Trace(*undisturbed));
   }
   EXPECT_GT(moved->steps(), 10);
+  EXPECT_EQ(moved->TakeUncertainty().value_or(v1::Uncertainty()).SerializeAsString(),
+            undisturbed->TakeUncertainty().value_or(v1::Uncertainty()).SerializeAsString());
 }
 
 class CheckpointOfCase : public testing::TestWithParam<size_t> {};

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,34 @@ TEST_P(Manifolds, CountsOnlyWhatIsFree) {
   const Example& example = GetParam();
   EXPECT_EQ(manifold().Dimension(std::ssize(example.values), example.width, example.values),
             example.dimension);
+}
+
+TEST_P(Manifolds, HasOneMinimalCoordinateForEachValueThatCanMove) {
+  const Example& example = GetParam();
+  // A rate of 0 counts as a parameter, but is on the edge.
+  const int on_edge = example.domain == Domain::kNonNegative ? 1 : 0;
+  EXPECT_EQ(std::ssize(manifold().MinimalEntries(example.values, example.width)),
+            example.dimension - on_edge);
+}
+
+TEST_P(Manifolds, TheChainRuleMatchesDifferences) {
+  const Example& example = GetParam();
+  std::vector<double> free(example.values.size());
+  manifold().ToFree(example.values, example.width, free);
+  // The derivative of the sum of (j + 1)^2 times value j.
+  std::vector<double> slopes(free.size());
+  for (size_t j = 0; j < slopes.size(); ++j) slopes[j] = static_cast<double>((j + 1) * (j + 1));
+  const auto function = [&](int64_t entry, double step) {
+    std::vector<double> moved = free;
+    std::vector<double> values = example.values;
+    moved[entry] += step;
+    manifold().FromFree(moved, example.width, values);
+    return std::inner_product(values.begin(), values.end(), slopes.begin(), 0.0);
+  };
+  std::vector<double> gradient = slopes;
+  manifold().GradientToFree(free, example.values, example.width, gradient);
+  for (const int64_t j : manifold().MinimalEntries(example.values, example.width))
+    EXPECT_NEAR(gradient[j], (function(j, 1e-5) - function(j, -1e-5)) / 2e-5, 1e-6);
 }
 
 std::vector<Example> Examples() {
