@@ -120,10 +120,12 @@ RankBytes BytesToTakeSubset(const ResidentDataset& source, const Command::Subset
     const double guess = GuessBytesOfTexts(schema[j]);
     copy.Add(schema[j], guess > 0 ? guess * texts.actual / texts.guessed : 0);
   }
-  const double fraction =
+  const bool repeats = !which.frequencies().empty();
+  const double chosen =
       which.stride() > 0 ? 1 / static_cast<double>(which.stride()) : which.to() - which.from();
+  const double fraction = repeats ? which.mean_frequency() : chosen;
   // Each row's place in the file, the runs of rows to copy, and a mark for empty rows.
-  const double of_row = kBytesOfRowNumber + ((1 - fraction) * sizeof(Range)) +
+  const double of_row = kBytesOfRowNumber + ((repeats ? 1 : 1 - fraction) * sizeof(Range)) +
                         (schema.info().empty_rows() > 0 ? sizeof(double) : 0);
   copy.bytes += of_row * static_cast<double>(schema.rows());
   const double total = std::max(TotalBytes(source), 1.0);

@@ -16,6 +16,8 @@ constexpr int64_t kBytesToBuildInSlice = 10'000'000;
 constexpr int64_t kCellsToMeasureInSlice = 10'000'000;
 // Deriving a column takes up to 30 ns for each cell.
 constexpr int64_t kCellsToDeriveInSlice = 3'000'000;
+// Drawing one takes up to 300 ns.
+constexpr int64_t kCellsToDrawInSlice = 300'000;
 
 void Copy(std::span<const double> values, google::protobuf::RepeatedField<double>& field) {
   field.Add(values.begin(), values.end());
@@ -168,13 +170,26 @@ void ModelSession::Add(Round& round, const Request& request, Writer write,
             });
 }
 
+absl::Status ModelSession::Simulate(const ModelSession& generator,
+                                    std::span<const double> parameters, uint64_t random_key) {
+  Command command;
+  command.set_is_long(steps_ * std::ssize(model_->inputs()) > kCellsToDrawInSlice);
+  Command::Simulate& request = *command.mutable_simulate();
+  request.set_generator(generator.handle_);
+  request.set_random_key(random_key);
+  Copy(parameters, *request.mutable_parameters());
+  return Run(std::move(command)).status();
+}
+
 absl::Status ModelSession::ClaimToExpect(int64_t evaluations) {
   return memory_.ClaimRound({NeedsOfEStep(model_->sizes(), evaluations)});
 }
 
 void ModelSession::Expect(Round& round, const std::vector<Evaluation>& evaluations,
-                          Receiver<Expectation> receive) {
-  const auto write = [&evaluations](Command::Round::Part& part) {
+                          Receiver<Expectation> receive,
+                          const std::optional<Command::Resampling>& resampling) {
+  const auto write = [&](Command::Round::Part& part) {
+    if (resampling) *part.mutable_expect()->mutable_resampling() = *resampling;
     for (const auto& [parameters, is_tentative, split] : evaluations) {
       Command::Evaluations::Evaluation& sent = *part.mutable_expect()->add_evaluations();
       Copy(parameters, *sent.mutable_parameters());

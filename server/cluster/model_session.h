@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -67,13 +68,20 @@ class ModelSession {
   // Calls Cluster::Compute, for work on this many sets of the model's parameters.
   absl::Status Compute(size_t sets, Cluster::Work work) const;
 
+  // Replaces the modelled cells, for this session alone, by some that are drawn from `generator`.
+  // That must be open on the same dataset, and never be simulated itself. The caller claims the
+  // memory: see BytesToSimulate.
+  absl::Status Simulate(const ModelSession& generator, std::span<const double> parameters,
+                        uint64_t random_key);
+
   // Claims in advance what an E-step under this many sets of parameters will take.
   absl::Status ClaimToExpect(int64_t evaluations);
 
   // Each of the next methods claims memory for one pass and adds the pass to a round. `receive` is
   // called when the round runs. Expect is the E-step, for any number of sets of parameters.
   void Expect(Round& round, const std::vector<Evaluation>& evaluations,
-              Receiver<Expectation> receive);
+              Receiver<Expectation> receive,
+              const std::optional<Command::Resampling>& resampling = std::nullopt);
   // Assigns the rows to components for some starts, and gives each start's statistics.
   void Assign(Round& round, Command::Assign request, std::span<const double> guess,
               Receiver<std::span<const double>> receive);

@@ -14,6 +14,7 @@ void Round::Add(Command::Round::Part part, Cost cost, Receiver receive) {
 
 absl::Status Round::Run(Cluster& cluster) {
   EMFOLD_RETURN_IF_ERROR(status_);
+  if (receivers_.empty()) return absl::OkStatus();
   double seconds = 0;
   int64_t values = other_values_;
   for (const Cost cost : costs_) {

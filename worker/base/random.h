@@ -30,6 +30,11 @@ class KeyedRandom {
   }
 
   constexpr uint64_t operator()() { return Scramble(state_ += kStep); }
+  // Returns the draw that follows `skipped` others, without advancing. It is a third of the work of
+  // For(key)().
+  constexpr uint64_t At(uint64_t skipped) const {
+    return Scramble(state_ + ((skipped + 1) * kStep));
+  }
 
   // Returns a uniform draw from the open interval (0, 1).
   constexpr double Uniform() { return (static_cast<double>((*this)() >> 12U) + 0.5) * 0x1p-52; }

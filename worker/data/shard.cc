@@ -246,9 +246,14 @@ const double* Shard::Derived(const ColumnView& view, CellFunction function, doub
 
 // As in Derived, another job may continue the work during a pause.
 const Bags& Shard::BagsOf(const ColumnView& view) {
-  const Nesting& lists = *view.levels.back();
   Bags& bags = bags_[view.source];
-  if (std::ssize(bags.starts) > lists.size()) return bags;
+  FillBags(view, bags);
+  return bags;
+}
+
+void FillBags(const ColumnView& view, Bags& bags) {
+  const Nesting& lists = *view.levels.back();
+  if (std::ssize(bags.starts) > lists.size()) return;
   // Reserving means that the loop cannot run out of memory with a list half done. Pages that stay
   // unused cost nothing.
   bags.starts.reserve(lists.size() + 1);
@@ -265,7 +270,6 @@ const Bags& Shard::BagsOf(const ColumnView& view) {
     bags.starts.push_back(std::ssize(bags.entries));
     MayPause();
   }
-  return bags;
 }
 
 }  // namespace emfold

@@ -45,6 +45,9 @@ struct ColumnView {
   }
 };
 
+// Adds the bags of the view's lists that `bags` does not have yet.
+void FillBags(const ColumnView& view, Bags& bags);
+
 // Returns 1 for each row in which every cell and every list is missing, and 0 for the others. The
 // columns must not be padded yet.
 std::vector<uint8_t> FindEmptyRows(const Schema& schema, const EncodedRows& rows);

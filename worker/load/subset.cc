@@ -77,6 +77,45 @@ RowOrigins FindRows(const Shard& source, const Command::Subset& which, std::vect
   return origins;
 }
 
+// Like FindRows, for Subset::frequencies. The copies are numbered as the rows of a new file. A
+// fraction of a copy is the chance of one more.
+RowOrigins RepeatRows(Transport& transport, const Shard& source, const Command::Subset& which,
+                      std::vector<Range>& runs) {
+  const auto& weights =
+      source.encoded().columns[source.schema().IndexOf(which.frequencies())].numbers;
+  const KeyedRandom random(which.random_key());
+  const auto for_each_copy = [&](absl::FunctionRef<void(Range)> visit) {
+    for (int64_t i = 0, done = 0; i < source.observations().size(); ++i) {
+      const Range rows = source.RowsOf({.begin = i, .end = i + 1});
+      // An empty row has no weight.
+      const double weight = *std::find_if_not(&weights[rows.begin], &weights[rows.end - 1],
+                                              [](double cell) { return std::isnan(cell); });
+      if (std::isnan(weight)) continue;
+      const bool rounds_up =
+          random.For(source.observations().begin + i).Uniform() < weight - std::floor(weight);
+      for (int64_t left = static_cast<int64_t>(weight) + (rounds_up ? 1 : 0); left > 0; --left) {
+        MayPauseAt(done++);
+        visit(rows);
+      }
+    }
+  };
+  int64_t own = 0;
+  for_each_copy([&own](Range rows) { own += rows.size(); });
+  const PrefixSum all = SumOverRanks(transport, own);
+  RowOrigins origins;
+  origins.file_size = all.total;
+  origins.file_rows.reserve(own);
+  for_each_copy([&](Range rows) {
+    AddRun(rows, runs);
+    const int64_t first = all.on_lower_ranks + std::ssize(origins.file_rows);
+    for (int64_t row = first; row < first + rows.size(); ++row) {
+      origins.file_rows.push_back(row);
+      if (source.schema().is_grouped()) origins.groups.Add(absl::AlphaNum(first).Piece());
+    }
+  });
+  return origins;
+}
+
 Nesting CopyList(const Nesting& from, const std::vector<Range>& runs) {
   Nesting to;
   for (const Range rows : runs) {
@@ -163,10 +202,12 @@ Shard TakeSubset(Transport& transport, const Shard& source, const Command::Subse
   SchemaInfo schema;
   *schema.mutable_options() = whole.options();
   *schema.mutable_rules() = whole.rules();
-  schema.set_file_size(std::max(whole.file_size(), whole.rows()));
   std::vector<Range> runs;
-  RowOrigins origins = FindRows(source, which, runs);
-  origins.file_size = schema.file_size();
+  const bool repeats = !which.frequencies().empty();
+  RowOrigins origins =
+      repeats ? RepeatRows(transport, source, which, runs) : FindRows(source, which, runs);
+  if (!repeats) origins.file_size = std::max(whole.file_size(), whole.rows());
+  schema.set_file_size(origins.file_size);
   EncodedRows rows =
       CopyRows(source, ColumnsOfSubset(source.schema(), which), std::exchange(runs, {}), schema);
   if (source.schema().is_grouped() || !rows.lists.empty())

@@ -37,6 +37,10 @@ class ExpectationPass final : public Pass {
     for (const Range block : open_.bound().BlocksOf(observations)) {
       evaluator.Seek(block);
       for (int r = 0; const Command::Evaluations::Evaluation& evaluation : command_.evaluations()) {
+        if (command_.has_resampling()) {
+          evaluator.Resample(KeyedRandom(command_.resampling().random_keys(r)),
+                             command_.resampling().are_copies());
+        }
         const std::span<double> sums = result.subspan(r * stride(), stride());
         const std::span<const double> log_densities = evaluator.Score(coefficients_[r++].data());
         const double log_likelihood = evaluator.LogLikelihood();

@@ -49,6 +49,14 @@ Reply::Workload OpenModel::Measure(const Command::Measure& command) const {
   return workload;
 }
 
+void OpenModel::Simulate(const OpenModel& generator, const Command::Simulate& command) {
+  if (simulated_ == nullptr) simulated_ = std::make_unique<SimulatedCells>(bound_);
+  const std::vector<double> parameters(command.parameters().begin(), command.parameters().end());
+  bound_ = simulated_->Simulate(generator.bound(), parameters, KeyedRandom(command.random_key()));
+  // An evaluator points into the binding that has just been replaced.
+  for (std::unique_ptr<Evaluator>& evaluator : evaluators_) evaluator.reset();
+}
+
 void OpenModel::BeginScoring(const Command::ScoreRows& command) {
   for (std::unique_ptr<Evaluator>& evaluator : evaluators_) evaluator.reset();
   parameters_.assign(command.parameters().begin(), command.parameters().end());

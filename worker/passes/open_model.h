@@ -7,6 +7,7 @@
 #include "worker/base/thread_pool.h"
 #include "worker/model/estep/evaluator.h"
 #include "worker/model/results/row_scorer.h"
+#include "worker/model/results/simulated_cells.h"
 #include "worker/protocol/commands.pb.h"
 
 namespace emfold {
@@ -39,6 +40,9 @@ class OpenModel {
 
   Reply::Workload Measure(const Command::Measure& command) const;
 
+  // From now on the passes read cells that are drawn from `generator`, in place of the real ones.
+  void Simulate(const OpenModel& generator, const Command::Simulate& command);
+
   // Starts computing a result for each row. NextResults then returns them in batches.
   void BeginScoring(const Command::ScoreRows& command);
   ResultLines NextResults() { return scorer_->Next(batch_bytes_); }
@@ -52,6 +56,7 @@ class OpenModel {
   std::vector<double> parameters_;
   AlignedVector<double> coefficients_;
   std::unique_ptr<RowScorer> scorer_;
+  std::unique_ptr<SimulatedCells> simulated_;
 };
 
 }  // namespace emfold

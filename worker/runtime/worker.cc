@@ -186,6 +186,7 @@ absl::Status Worker::Dispatch(const Command& command, std::vector<std::string> t
     case Command::kProfile:
     case Command::kRound:
     case Command::kGatherColumns:
+    case Command::kSimulate:
     case Command::kScoreRows: {
       EMFOLD_ASSIGN_OR_RETURN(const Work work, Prepare(command, answer));
       return work(pool_);
@@ -225,6 +226,14 @@ absl::StatusOr<Worker::Work> Worker::Prepare(const Command& command, Answer& ans
       AddLines(RowsAsCsv(*shard, command.gather_columns().columns()), answer.reply());
       return absl::OkStatus();
     };
+  }
+  if (command.has_simulate()) {
+    return
+        [&open = models_.at(command.model()),
+         &generator = models_.at(command.simulate().generator()), &command](ThreadPool& /*pool*/) {
+          open.Simulate(generator, command.simulate());
+          return absl::OkStatus();
+        };
   }
   return [&open = models_.at(command.model()), &command, &answer](ThreadPool& /*pool*/) {
     if (command.has_measure()) {

@@ -198,6 +198,7 @@ class CommandLine {
         {{"bic", v1::FitOptions::CRITERION_BIC},
          {"aic", v1::FitOptions::CRITERION_AIC},
          {"icl", v1::FitOptions::CRITERION_ICL},
+         {"blrt", v1::FitOptions::CRITERION_BLRT},
          {"validation", v1::FitOptions::CRITERION_VALIDATION}},
         [&options](auto criterion) { options.set_select(criterion); });
     AddChoice<v1::FitOptions::WeightKind>(command, "--weight-kind",

@@ -61,7 +61,7 @@ absl::Status ModelSelection::Serialise(Archive& archive) {
   archive.Expect(searches_.size());
   EMFOLD_RETURN_IF_ERROR(archive.status());
   for (const auto& search : searches_) EMFOLD_RETURN_IF_ERROR(search->Serialise(archive));
-  return absl::OkStatus();
+  return test_ != nullptr ? test_->Serialise(archive) : absl::OkStatus();
 }
 
 absl::Status FitDriver::Serialise(Archive& archive) {

@@ -17,6 +17,8 @@ absl::StatusOr<std::unique_ptr<ModelSelection>> ModelSelection::Begin(Cluster& c
   if (fits.size() > 1 && fits[0].weights.is_in_doubt &&
       plan.options.select != v1::FitOptions::CRITERION_VALIDATION)
     return AmbiguousWeightsError(plan.columns.weights, "the number of components");
+  const bool tests = plan.options.select == v1::FitOptions::CRITERION_BLRT;
+  if (tests) EMFOLD_RETURN_IF_ERROR(LikelihoodRatioTest::Check(plan, data, fits.back()));
   const Command::Subset which = ChooseSubsample(fits.back(), *data.training->schema(), plan.options,
                                                 static_cast<int>(fits.size()));
   if (which.stride() > 0) {
@@ -29,6 +31,10 @@ absl::StatusOr<std::unique_ptr<ModelSelection>> ModelSelection::Begin(Cluster& c
                             Search::Begin(cluster, plan, selection->data_, std::move(fit),
                                           static_cast<int>(fits.size())));
   }
+  if (tests) {
+    selection->test_ = std::make_unique<LikelihoodRatioTest>(cluster, plan, selection->data_,
+                                                             selection->searches_);
+  }
   return selection;
 }
 
@@ -36,10 +42,14 @@ double ModelSelection::passes() const {
   // The profile of the columns was the first pass.
   double passes = 1;
   for (const auto& search : searches_) passes += search->passes();
-  return passes;
+  return passes + (test_ != nullptr ? test_->passes() : 0);
 }
 
 bool ModelSelection::has_ended() const {
+  return HaveSearchesEnded() && (test_ == nullptr || test_->has_ended());
+}
+
+bool ModelSelection::HaveSearchesEnded() const {
   return std::ranges::all_of(
       searches_, [](const auto& search) { return search->search_result().has_value(); });
 }
@@ -49,6 +59,8 @@ bool ModelSelection::has_ended() const {
 void ModelSelection::StopLosingSearches() {
   // With held-out data or labels, the criterion does not use the log-likelihood that EM reports.
   if (data_.held_out != nullptr || plan_.label_use) return;
+  // The test needs every candidate's maximum.
+  if (test_ != nullptr) return;
   for (const auto& rival : searches_) {
     const std::optional<SearchResult>& search_result = rival->search_result();
     if (!search_result || search_result->em_run.collapse()) continue;
@@ -60,6 +72,10 @@ void ModelSelection::StopLosingSearches() {
 }
 
 absl::StatusOr<bool> ModelSelection::AddToRound(Round& round) {
+  if (test_ != nullptr && HaveSearchesEnded()) {
+    EMFOLD_RETURN_IF_ERROR(test_->AddToRound(round));
+    return true;
+  }
   StopLosingSearches();
   double cost = 0;
   bool is_improving = false;
@@ -91,6 +107,7 @@ std::optional<v1::FitProgress> ModelSelection::DescribeProgress() const {
   if (progress) {
     progress->set_starts(starts);
     progress->set_finished_starts(finished);
+    if (test_ != nullptr) test_->DescribeProgress(*progress);
   }
   return progress;
 }
@@ -103,7 +120,10 @@ ModelSelection::Outcome ModelSelection::Choose() const {
       search_results.push_back(&*search_result);
   }
   v1::FitResult result;
-  const size_t chosen = Report(search_results, plan_, result);
+  std::optional<size_t> by_test;
+  if (test_ != nullptr) by_test = test_->chosen();
+  const size_t chosen = Report(search_results, plan_, by_test, result);
+  if (test_ != nullptr) test_->Describe(result);
   return {.result = std::move(result),
           .search = searches_[chosen].get(),
           .search_result = search_results[chosen]};

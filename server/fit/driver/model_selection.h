@@ -9,12 +9,14 @@
 #include "server/fit/plan/fit_data.h"
 #include "server/fit/plan/plan.h"
 #include "server/fit/search/search.h"
+#include "server/fit/uncertainty/likelihood_ratio_test.h"
 
 namespace emfold {
 
 // Fits each candidate number of components to one set of rows, and chooses among them by the plan's
 // criterion. It has one Search for each candidate, and the searches share their rounds. Until
-// has_ended(), FitDriver calls AddToRound, runs the round, and calls CloseFinished.
+// has_ended(), FitDriver calls AddToRound, runs the round, and calls CloseFinished. Under
+// --select blrt, a LikelihoodRatioTest follows the searches.
 class ModelSelection {
  public:
   struct Outcome {
@@ -51,11 +53,14 @@ class ModelSelection {
  private:
   ModelSelection(const FitPlan& plan, FitData data) : plan_(plan), data_(std::move(data)) {}
 
+  bool HaveSearchesEnded() const;
   void StopLosingSearches();
 
   const FitPlan& plan_;
   FitData data_;
   std::vector<std::unique_ptr<Search>> searches_;
+  // Null unless the criterion is the test.
+  std::unique_ptr<LikelihoodRatioTest> test_;
 };
 
 }  // namespace emfold

@@ -121,12 +121,13 @@ double LogLikelihoodToMatch(const SearchResult& rival, int64_t free_parameters,
 }
 
 size_t Report(std::span<const SearchResult* const> search_results, const FitPlan& plan,
-              v1::FitResult& result) {
+              std::optional<size_t> by_test, v1::FitResult& result) {
   auto& table = *result.mutable_candidates();
   for (const SearchResult* search_result : search_results) table.Add(Describe(*search_result));
-  const auto best = std::ranges::min_element(table, {}, [&](const v1::Candidate& each) {
+  auto best = std::ranges::min_element(table, {}, [&](const v1::Candidate& each) {
     return std::tuple(each.collapsed(), CriterionOf(each, plan.options.select));
   });
+  if (by_test) best = table.begin() + static_cast<int>(*by_test);
   best->set_chosen(true);
   const size_t position = best - table.begin();
   const SearchResult& chosen = *search_results[position];

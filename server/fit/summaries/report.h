@@ -10,6 +10,7 @@
 #ifndef EMFOLD_SERVER_FIT_SUMMARIES_REPORT_H_
 #define EMFOLD_SERVER_FIT_SUMMARIES_REPORT_H_
 
+#include <optional>
 #include <span>
 
 #include "emfold/v1/job.pb.h"
@@ -19,9 +20,10 @@
 namespace emfold {
 
 // Chooses the best of the candidates, fills in the result's figures and warnings, and returns the
-// index of the choice. A collapsed candidate loses to any other.
+// index of the choice. A collapsed candidate loses to any other. `by_test` is the choice under
+// --select blrt.
 size_t Report(std::span<const SearchResult* const> search_results, const FitPlan& plan,
-              v1::FitResult& result);
+              std::optional<size_t> by_test, v1::FitResult& result);
 
 // Sets the figures that follow from the returned model's score on the whole data.
 void ReportTotals(const SearchResult& search_result, const ModelSession::ScoreTotals& totals,

@@ -65,6 +65,20 @@ std::vector<double> Sensitivities(const Model& model, std::span<const double> pa
   return all;
 }
 
+Positions PositionsOf(const Model& model, std::span<const double> parameters) {
+  Positions positions = {.coordinates = ToFree(model, parameters),
+                         .scales = Sensitivities(model, parameters)};
+  CentreIntercepts(model, parameters, positions.coordinates);
+  for (const ParameterBlock& block : model.blocks()) {
+    if (!block.info.holds_probabilities()) continue;
+    for (int64_t i = block.offset; i < block.offset + block.size; ++i) {
+      positions.coordinates[i] = std::sqrt(parameters[i]);
+      positions.scales[i] = 2;
+    }
+  }
+  return positions;
+}
+
 std::vector<double> Interpolate(const Model& model, std::span<const double> from,
                                 std::span<const double> to, double share) {
   std::vector<double> free = ToFree(model, from);

@@ -22,6 +22,14 @@ std::vector<double> ToFree(const Model& model, std::span<const double> parameter
 // no scale.
 std::vector<double> Sensitivities(const Model& model, std::span<const double> parameters);
 
+// Coordinates in which to compare components, and how many standard deviations a change of 1 in
+// each is. Probabilities are compared by their square roots, as in the Hellinger distance.
+struct Positions {
+  std::vector<double> coordinates;
+  std::vector<double> scales;
+};
+Positions PositionsOf(const Model& model, std::span<const double> parameters);
+
 // The parameters that lie this share of the way from `from` to `to`, in free coordinates.
 std::vector<double> Interpolate(const Model& model, std::span<const double> from,
                                 std::span<const double> to, double share);

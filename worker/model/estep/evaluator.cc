@@ -6,6 +6,7 @@
 #include "worker/base/pausable_task.h"
 #include "worker/kernels/products.h"
 #include "worker/kernels/softmax.h"
+#include "worker/model/estep/resampling.h"
 #include "worker/model/node/clustering.h"
 
 namespace emfold {
@@ -57,6 +58,14 @@ void Evaluator::Thin(KeyedRandom random, double fraction) {
     if (random.For(block().key + i).Uniform() >= fraction) weights_[i] = 0;
     total_weight_ += weights_[i];
   }
+}
+
+void Evaluator::Resample(KeyedRandom random, bool are_copies) {
+  is_thinned_ = true;
+  const auto first = static_cast<int64_t>(block().key);
+  bound_.weights().CopyTo({.begin = first, .end = first + block().real_rows}, weights_.data());
+  ResampleWeights(random, are_copies, block().key, std::span(weights_).first(block().real_rows));
+  kernels::SumLines({.data = weights_.data(), .lines = 1}, block().rows, &total_weight_);
 }
 
 std::span<const double> Evaluator::Score(const double* coefficients) {

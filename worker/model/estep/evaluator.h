@@ -29,6 +29,8 @@ class Evaluator {
   void Seek(Range observations);
   // Keeps each observation of the block with this probability, and gives the rest weight 0.
   void Thin(KeyedRandom random, double fraction);
+  // Gives the block its weights in one replicate of the bootstrap. See ResampleWeights.
+  void Resample(KeyedRandom random, bool are_copies);
   const BoundModel& bound() const { return bound_; }
   const Frame& frame() const { return frame_; }
   const Block& block() const { return frame_.block; }

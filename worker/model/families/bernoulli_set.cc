@@ -148,6 +148,7 @@ Family BernoulliSetFamily() {
           .parameters = Parameters,
           .make = Make<BernoulliSet>,
           .steps = Family::Steps::kCounted,
+          .describes_length = true,
           .reads_labels = true,
           .support = "every label of probability 1, and none of probability 0"};
 }

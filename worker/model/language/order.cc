@@ -42,12 +42,12 @@ void BreakTies(std::vector<Component>& components) {
 }
 
 // Along the first `axes` axes of an array.
-void Permute(const std::vector<Component>& order, int axes, std::span<double> values) {
+void Permute(std::span<const int> order, int axes, std::span<double> values) {
   if (axes == 0) return;
   const std::vector<double> before(values.begin(), values.end());
   const size_t size = values.size() / order.size();
   for (size_t k = 0; k < order.size(); ++k) {
-    std::copy_n(&before[order[k].index * size], size, &values[k * size]);
+    std::copy_n(&before[order[k] * size], size, &values[k * size]);
     Permute(order, axes - 1, values.subspan(k * size, size));
   }
 }
@@ -63,13 +63,11 @@ void Reorder(std::span<const double> weights, v1::ModelSpec& spec) {
   // Nodes that share their parameters have to stay in one order.
   if (spec.key().empty()) BreakTies(order);
 
+  std::vector<int> indices(order.size());
+  std::ranges::transform(order, indices.begin(), &Component::index);
   for (int index = 0; const ParameterInfo& info : ParametersOf(spec)) {
     auto& values = *spec.mutable_parameters(index++)->mutable_values();
-    const std::span all(values.mutable_data(), static_cast<size_t>(values.size()));
-    const size_t size = all.size() / (info.role == ParameterRole::kSlopes ? info.shape[0] : 1);
-    for (size_t first = 0; first < all.size(); first += size)
-      Permute(order, info.component_axes, all.subspan(first, size));
-    if (info.domain == Domain::kLogits) SubtractFirstLogits(all, info.width());
+    PermuteComponents(info, indices, {values.mutable_data(), static_cast<size_t>(values.size())});
   }
   google::protobuf::RepeatedPtrField<v1::ModelSpec> before;
   before.Swap(spec.mutable_children());
@@ -89,6 +87,15 @@ void OrderFrom(v1::ModelSpec& spec, std::span<const std::vector<double>>::iterat
 }
 
 }  // namespace
+
+void PermuteComponents(const ParameterInfo& info, std::span<const int> order,
+                       std::span<double> values) {
+  if (values.empty()) return;
+  const size_t size = values.size() / (info.role == ParameterRole::kSlopes ? info.shape[0] : 1);
+  for (size_t first = 0; first < values.size(); first += size)
+    Permute(order, info.component_axes, values.subspan(first, size));
+  if (info.domain == Domain::kLogits) SubtractFirstLogits(values, info.width());
+}
 
 void OrderComponents(v1::ModelSpec& spec, std::span<const std::vector<double>> occupancies) {
   auto next = occupancies.begin();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "emfold/v1/model.pb.h"
+#include "worker/model/node/parameter.h"
 
 namespace emfold {
 
@@ -14,6 +15,10 @@ namespace emfold {
 // States and topics have no weights, so they are sorted by how many steps they explain.
 // `occupancies` gives that for each node, parents first. Requires a value for every parameter.
 void OrderComponents(v1::ModelSpec& spec, std::span<const std::vector<double>> occupancies);
+
+// Renumbers the components in one parameter of their parent: component order[k] becomes number k.
+void PermuteComponents(const ParameterInfo& info, std::span<const int> order,
+                       std::span<double> values);
 
 }  // namespace emfold
 

@@ -46,6 +46,8 @@ class Draw {
     bool is_described;
     // Whether the caller supplies its cells. A missing one then stays missing.
     bool is_given = false;
+    // Under `keeps_lengths`: how many of a sequence's first steps keep the caller's cells.
+    int kept_steps = 0;
   };
 
   // The limit on the cells in the sequences of one observation, which is held in memory whole.
@@ -87,8 +89,11 @@ class Draw {
   KeyedRandom random;
   // The length of a sequence that has no model of its length.
   int64_t usual_length;
+  // Whether the caller has filled in every list, whose length then replaces the model's.
+  bool keeps_lengths = false;
 
  private:
+  void ForEachGivenStep(int first_input, int end_input, absl::FunctionRef<void()> draw_step);
   DrawnValue& At(int input, int lag = 0);
 
   std::span<const Target> targets_;

@@ -90,6 +90,8 @@ struct Family {
   // Anything else that an expanded spec must satisfy.
   absl::Status (*check)(const v1::ModelSpec& spec) = nullptr;
   Steps steps = Steps::kNone;
+  // Whether it decides by itself how many steps a sequence has, as a set's members do.
+  bool describes_length = false;
   bool reads_labels = false;
   bool reads_angles = false;
   // Whether its numbers have probabilities, not densities.

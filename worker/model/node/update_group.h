@@ -84,6 +84,7 @@ struct Prior {
   std::vector<double> values;
 
   double Weight(int parameter) const { return weights.empty() ? 0 : weights[parameter]; }
+  bool operator==(const Prior&) const = default;
 };
 
 // One copy of a node.

@@ -157,20 +157,10 @@ SplitMerge::Move SplitMerge::Propose(std::vector<double> parameters,
                     .second = choice.halved}};
 }
 
-// Distances are squared, and in standard deviations. Probabilities are compared by their square
-// roots, as in the Hellinger distance.
+// Distances are squared, and in standard deviations.
 std::vector<std::pair<double, int>> SplitMerge::FindNeighbours(
     const Site& site, std::span<const double> parameters) const {
-  std::vector<double> positions = ToFree(model_, parameters);
-  CentreIntercepts(model_, parameters, positions);
-  std::vector<double> scales = Sensitivities(model_, parameters);
-  for (const ParameterBlock& block : model_.blocks()) {
-    for (int64_t i = block.offset;
-         block.info.holds_probabilities() && i < block.offset + block.size; ++i) {
-      positions[i] = std::sqrt(parameters[i]);
-      scales[i] = 2;
-    }
-  }
+  const auto [positions, scales] = PositionsOf(model_, parameters);
   const auto components = static_cast<int>(site.parts.size());
   std::vector<std::pair<double, int>> nearest(components, {HUGE_VAL, components});
   for (int a = 0; a < components; ++a) {
