@@ -303,6 +303,21 @@ void ModelSession::Bin(Round& round, Command::Bin request, std::span<const doubl
       std::move(receive));
 }
 
+void ModelSession::CountPatterns(Round& round, const PatternCounts& layout,
+                                 Receiver<std::span<const double>> receive) {
+  // Merging unpacks both lists of patterns, and makes a third as long as the two together.
+  const SessionMemory::Pass needs = {.result_values = layout.size(),
+                                     .thread_values = 8 * layout.capacity()};
+  const auto write = [&layout](Command::Round::Part& part) {
+    Command::CountPatterns& request = *part.mutable_count_patterns();
+    request.mutable_inputs()->Add(layout.inputs().begin(), layout.inputs().end());
+    request.mutable_levels()->Add(layout.levels().begin(), layout.levels().end());
+    request.set_capacity(layout.capacity());
+  };
+  Add(round, {.needs = needs, .seconds_for_evaluation = &seconds_scoring_}, write, ReadAsItIs,
+      std::move(receive));
+}
+
 void ModelSession::FindLeastLikely(Round& round, Command::LeastLikely request,
                                    Receiver<std::span<const double>> receive) {
   const int baselines = request.baseline().empty() ? 0 : 1;

@@ -17,6 +17,7 @@
 #include "server/cluster/session_memory.h"
 #include "worker/model/estep/bound_model.h"
 #include "worker/model/node/latent.h"
+#include "worker/model/results/pattern_counts.h"
 #include "worker/model/results/result_lines.h"
 
 namespace emfold {
@@ -103,6 +104,8 @@ class ModelSession {
   // Gives histograms. `parameters` is used only if the request has several parts.
   void Bin(Round& round, Command::Bin request, std::span<const double> parameters,
            Receiver<std::span<const double>> receive);
+  void CountPatterns(Round& round, const PatternCounts& layout,
+                     Receiver<std::span<const double>> receive);
   void FindLeastLikely(Round& round, Command::LeastLikely request,
                        Receiver<std::span<const double>> receive);
 

@@ -41,12 +41,13 @@ int64_t BytesToBind(const Model& model) {
 
 // At most three forms of the results exist at once, out of four: as lines, sorted, parsed and
 // serialised.
-int64_t BytesOfResults(const ResultFormat& format, const v1::Table& table) {
+int64_t BytesOfResults(const ResultFormat& format, const v1::Table& table, int draws) {
   constexpr int64_t kBytesForLine = 100;
   constexpr int64_t kBytesForText = 100;
   const v1::ScoredRows& header = format.header();
   const int64_t texts_in_line = header.kept().columns_size() + (header.id_column().empty() ? 0 : 1);
-  const int64_t texts = header.has_imputed() ? CellsOf(table) : format.lines() * texts_in_line;
+  const int64_t texts =
+      header.has_imputed() ? (CellsOf(table) * std::max(draws, 1)) : format.lines() * texts_in_line;
   return (format.lines() * (kBytesForLine + (3 * BytesOfDoubles(header.components())))) +
          (kBytesForText * texts);
 }
@@ -91,7 +92,7 @@ absl::StatusOr<v1::ScoreRowsResponse> ScoreTable(
                     kMaxPosteriors / components, " rows; send fewer, or submit a score job");
   }
   EMFOLD_RETURN_IF_ERROR(
-      add_room(BytesToScoreRows(bound, options) + BytesOfResults(format, table)));
+      add_room(BytesToScoreRows(bound, options) + BytesOfResults(format, table, options.draws())));
   RowScorer scorer(bound, distribution.parameters(), distribution.coefficients(), options);
   v1::ScoreRowsResponse response;
   *response.mutable_scores() = format.Decode(0, InOrder(scorer, format.lines()));

@@ -32,7 +32,9 @@ def test_a_fit_prints_its_table_in_parts(service):
     )
     spec = f"mixture({', '.join(map(fields.format, range(7)))}, weights={[0.4] + 6 * [0.1]})"
     printed = service.run("fit", "data.csv", "--model", spec, "--max-iterations", 0, "--name", "m")
-    assert printed.stdout.split("\n\n")[1:] == [
+    parts = printed.stdout.split("\n\n")
+    assert parts.pop(-2).split()[:4] == ["log-likelihood", "parameters", "AIC", "BIC"]
+    assert parts[1:] == [
         "component                 0       1       2       3       4       5\n"
         "weight               0.4000  0.1000  0.1000  0.1000  0.1000  0.1000\n"
         "x          mean           0       1       2       3       4       5\n"

@@ -10,6 +10,7 @@
 #include "worker/model/starts/assigners.h"
 #include "worker/passes/binning_pass.h"
 #include "worker/passes/least_likely_pass.h"
+#include "worker/passes/pattern_pass.h"
 #include "worker/passes/score_products_pass.h"
 
 namespace emfold {
@@ -237,6 +238,7 @@ std::unique_ptr<Pass> MakePass(OpenModel& open, const Command::Round::Part& part
   if (part.has_expect()) return std::make_unique<ExpectationPass>(open, part.expect());
   if (part.has_score_products()) return MakeScoreProductsPass(open, part.score_products());
   if (part.has_bin()) return MakeBinningPass(open, part.bin());
+  if (part.has_count_patterns()) return MakePatternPass(open, part.count_patterns());
   if (part.has_least_likely()) return MakeLeastLikelyPass(open, part.least_likely());
   return std::make_unique<ScoringPass>(open, part.score());
 }

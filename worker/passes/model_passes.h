@@ -19,6 +19,7 @@ namespace emfold {
 // - score: for each set of parameters, the ScoreTotal values.
 // - score_products: the lower triangle of a matrix, row by row.
 // - bin: as LayOutBins says.
+// - count_patterns: as PatternCounts reads it.
 // - least_likely: as ReadUnlikelyRows reads it.
 // Statistics still need Model::Deinterleave.
 std::unique_ptr<Pass> MakePass(OpenModel& open, const Command::Round::Part& part);

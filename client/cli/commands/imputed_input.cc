@@ -54,6 +54,7 @@ absl::StatusOr<ImputedInput> DescribeImputedInput(Connection& connection,
   if (IsColumnar(input.dataset.read_options().format()) && !arguments.remote &&
       !IsResident(arguments.data[0]) && std::ranges::all_of(arguments.data, IsRereadable)) {
     EMFOLD_ASSIGN_OR_RETURN(input.files, InputFile::Find(arguments.data));
+    input.copies = std::max(request.options().draws(), 1);
   }
   return input;
 }

@@ -33,21 +33,46 @@ Json ValidationOf(const Result& result) {
   return result.has_validation_log_likelihood() ? Json(result.validation_log_likelihood()) : Json();
 }
 
+Json IfKnown(bool is_known, double value) { return is_known ? Json(value) : Json(); }
+
+Json CriteriaAsJson(const v1::Candidate& each) {
+  return {{"log_likelihood", each.log_likelihood()},
+          {"free_parameters", each.free_parameters()},
+          {"bic", each.bic()},
+          {"aic", each.aic()},
+          {"sabic", IfKnown(each.has_sabic(), each.sabic())},
+          {"caic", IfKnown(each.has_caic(), each.caic())},
+          {"icl", each.icl()},
+          {"entropy", IfKnown(each.has_entropy(), each.entropy())},
+          {"smallest_share", IfKnown(each.has_smallest_share(), each.smallest_share())}};
+}
+
 Json CandidatesAsJson(const v1::FitResult& fit) {
   Json candidates = Json::array();
   for (const v1::Candidate& each : fit.candidates()) {
-    candidates.push_back({{"counts", std::vector(each.counts().begin(), each.counts().end())},
-                          {"log_likelihood", each.log_likelihood()},
-                          {"free_parameters", each.free_parameters()},
-                          {"bic", each.bic()},
-                          {"aic", each.aic()},
-                          {"icl", each.icl()},
-                          {"validation_log_likelihood", ValidationOf(each)},
-                          {"converged", each.converged()},
-                          {"collapsed", each.collapsed()},
-                          {"chosen", each.chosen()}});
+    Json row = {{"counts", std::vector(each.counts().begin(), each.counts().end())}};
+    row.update(CriteriaAsJson(each));
+    row["blrt_p"] = IfKnown(each.has_blrt_p(), each.blrt_p());
+    row["validation_log_likelihood"] = ValidationOf(each);
+    row["converged"] = each.converged();
+    row["collapsed"] = each.collapsed();
+    row["chosen"] = each.chosen();
+    candidates.push_back(row);
   }
   return candidates;
+}
+
+Json GoodnessAsJson(const v1::GoodnessOfFit& goodness) {
+  Json residuals = Json::array();
+  for (const v1::GoodnessOfFit::BivariateResidual& pair : goodness.bivariate_residuals()) {
+    residuals.push_back({{"columns", Json::array({pair.first(), pair.second()})},
+                         {"residual", IfKnown(pair.has_residual(), pair.residual())}});
+  }
+  return {{"g2", IfKnown(goodness.has_g2(), goodness.g2())},
+          {"chi2", IfKnown(goodness.has_chi2(), goodness.chi2())},
+          {"df", goodness.has_df() ? Json(goodness.df()) : Json()},
+          {"complete_rows", goodness.complete_rows()},
+          {"bivariate_residuals", residuals}};
 }
 
 Json AsJson(const v1::UpdateResult& update) {
@@ -82,6 +107,9 @@ Json AsJson(const v1::FitResult& fit) {
           {"collapsed_starts", fit.collapsed_starts()},
           {"dropped_starts", fit.dropped_starts()},
           {"validation_log_likelihood", ValidationOf(fit)},
+          {"criteria", fit.has_criteria() ? CriteriaAsJson(fit.criteria()) : Json()},
+          {"goodness_of_fit",
+           fit.has_goodness_of_fit() ? GoodnessAsJson(fit.goodness_of_fit()) : Json()},
           {"candidates", CandidatesAsJson(fit)},
           {"chosen_spec", OrNull(fit.chosen_spec())},
           {"converged", fit.converged()},

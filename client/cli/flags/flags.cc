@@ -194,9 +194,12 @@ class CommandLine {
   void AddSelection(CLI::App& command) {
     v1::FitOptions& options = arguments_.fit_options;
     AddChoice<v1::FitOptions::Criterion>(
-        command, "--select", "Choose among A..B by bic, aic, icl or validation [bic]",
+        command, "--select",
+        "Choose among A..B by bic, aic, sabic, caic, icl, blrt or validation [bic]",
         {{"bic", v1::FitOptions::CRITERION_BIC},
          {"aic", v1::FitOptions::CRITERION_AIC},
+         {"sabic", v1::FitOptions::CRITERION_SABIC},
+         {"caic", v1::FitOptions::CRITERION_CAIC},
          {"icl", v1::FitOptions::CRITERION_ICL},
          {"blrt", v1::FitOptions::CRITERION_BLRT},
          {"validation", v1::FitOptions::CRITERION_VALIDATION}},
@@ -344,9 +347,16 @@ class CommandLine {
 
   void DeclareImpute() {
     CLI::App& command = AddClient("impute", RunImpute, "Fill in missing cells from a model", R"text(
-  emfold impute survey.csv --model-file model.json --output filled.csv)text");
+  emfold impute survey.csv --model-file model.json --output filled.csv
+  emfold impute survey.csv --model-file model.json --draws 20 --output copies.csv)text");
     AddDataFlags(command, arguments_);
     AddModelChoice(command);
+    v1::ScoreOptions& options = arguments_.score_options;
+    AddInteger<int>(command, "--draws", "Write this many copies, with the cells drawn at random",
+                    [&options](int draws) { options.set_draws(draws); });
+    AddInteger<uint64_t>(command, "--seed", "Seed of the draws [0]", [&options](uint64_t seed) {
+      options.set_seed(seed);
+    })->needs("--draws");
     AddOutputOfRows(command,
                     "Where to write the rows, as CSV, .jsonl or .parquet [standard output]");
     AddScheduling(command);

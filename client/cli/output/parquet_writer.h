@@ -24,6 +24,8 @@ struct ImputedInput {
   v1::Dataset dataset;
   // The dataset's files, if they are Parquet or Arrow and the command can read them again.
   std::vector<std::string> files;
+  // How many times the rows of those files appear, one copy after another.
+  int copies = 1;
   // The columns in which the model may have filled a cell.
   std::set<std::string> filled_columns;
   // The columns that the model reads as labels, in lower case.

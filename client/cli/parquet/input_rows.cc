@@ -35,8 +35,8 @@ arrow::Result<std::shared_ptr<arrow::Schema>> CommonSchema(const std::vector<std
   return common == nullptr ? arrow::schema(arrow::FieldVector()) : common;
 }
 
-InputRows::InputRows(std::vector<std::string> files, std::set<std::string> names)
-    : files_(std::move(files)), names_(std::move(names)) {}
+InputRows::InputRows(std::vector<std::string> files, std::set<std::string> names, int copies)
+    : files_(std::move(files)), names_(std::move(names)), files_to_read_(files_.size() * copies) {}
 
 arrow::Result<std::shared_ptr<arrow::RecordBatch>> InputRows::Next(int64_t max_rows) {
   while (unread_ == nullptr || unread_->num_rows() == 0) {
@@ -44,8 +44,8 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> InputRows::Next(int64_t max_r
     if (unread_ != nullptr) {
       // Arrow trusts the offsets in a file until it is asked to check them.
       ARROW_RETURN_NOT_OK(unread_->ValidateFull());
-    } else if (next_file_ < files_.size()) {
-      ARROW_RETURN_NOT_OK(BeginFile(files_[next_file_++]));
+    } else if (next_file_ < files_to_read_) {
+      ARROW_RETURN_NOT_OK(BeginFile(files_[next_file_++ % files_.size()]));
     } else {
       return nullptr;
     }

@@ -23,8 +23,9 @@ arrow::Result<std::shared_ptr<arrow::Schema>> CommonSchema(const std::vector<std
 // The rows of the files, in order. Its methods may throw, as those of a BatchSource do.
 class InputRows {
  public:
-  // Reads only the fields with these names, which every file must have.
-  InputRows(std::vector<std::string> files, std::set<std::string> names);
+  // Reads only the fields with these names, which every file must have. It goes through all the
+  // files `copies` times.
+  InputRows(std::vector<std::string> files, std::set<std::string> names, int copies);
 
   // Returns from one to `max_rows` rows, or null after the last.
   arrow::Result<std::shared_ptr<arrow::RecordBatch>> Next(int64_t max_rows);
@@ -34,6 +35,7 @@ class InputRows {
 
   std::vector<std::string> files_;
   std::set<std::string> names_;
+  size_t files_to_read_;
   size_t next_file_ = 0;
   std::unique_ptr<BatchSource> source_;
   arrow::RecordBatchIterator batches_ =

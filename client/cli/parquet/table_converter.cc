@@ -83,6 +83,14 @@ arrow::Status TableConverter::ChooseColumns(const v1::Table& table) {
   std::set<std::string> to_read;
   for (int j = 0; j < table.columns_size(); ++j) {
     const std::string& name = table.columns(j).name();
+    // The column that numbers the draws comes after the dataset's.
+    if (!input_.dataset.columns().empty() && j >= input_.dataset.columns_size()) {
+      columns_.push_back({.name = name,
+                          .field = nullptr,
+                          .typed = TypedColumn(TypedColumn::Hints()),
+                          .position = j});
+      continue;
+    }
     if (const auto holder = FieldOf(name); holder != nullptr && CanCopy(holder)) {
       if (to_read.insert(holder->name()).second)
         columns_.push_back({.name = holder->name(), .field = holder});
@@ -100,7 +108,8 @@ arrow::Status TableConverter::ChooseColumns(const v1::Table& table) {
         to_read.insert(field->name()).second)
       columns_.push_back({.name = field->name(), .field = field});
   }
-  if (!to_read.empty()) input_rows_ = std::make_unique<InputRows>(input_.files, to_read);
+  if (!to_read.empty())
+    input_rows_ = std::make_unique<InputRows>(input_.files, to_read, input_.copies);
   return arrow::Status::OK();
 }
 

@@ -13,7 +13,7 @@ _PACKAGE = str(Path(__file__).parent)
 # The command's flags that a message may name, and that are keywords here.
 _FLAG = re.compile(
     r"--(ahead|append|as-typed|batch-size|column-names|columns|date-order|decay|decimal|encoding"
-    r"|epochs|filtered|format|group-by|header|init-fraction|init-from|init|keep|labels|length"
+    r"|draws|epochs|filtered|format|group-by|header|init-fraction|init-from|init|keep|labels|length"
     r"|max-iterations|missing|no-default-missing|no-quotes|offset|one-sequence|order-by|remote"
     r"|replace|restarts|rho|rows|seed|select|separator|sheet|skip-empty-rows|skip-footer"
     r"|level|replicates|standard-errors"

@@ -21,6 +21,11 @@ def _plain(cells: Array) -> Any:
     return cells.tolist() if cells.dtype == object else cells
 
 
+def _records(columns: dict[str, Array]) -> Any:
+    fields = [(name, cells.dtype) for name, cells in columns.items()]
+    return np.rec.fromarrays(columns.values(), dtype=fields)
+
+
 def _in_utc(cell: Any) -> Any:
     return cell.astimezone(timezone.utc) if isinstance(cell, datetime) and cell.tzinfo else cell
 
@@ -133,6 +138,13 @@ class Mappings:
         """A copy of the data, with these columns in place of its own or after them."""
         return dict(self.columns(data)) | columns
 
+    def copies(self, data: Any, count: int, name: str, numbers: Array) -> Any:
+        """That many copies of the rows, one after another, with one more column."""
+        columns = {
+            key: np.concatenate([cells_of(each)] * count) for key, each in self.columns(data)
+        }
+        return columns | {name: numbers}
+
 
 class NumPy(Mappings):
     """A plain array's columns are x0, x1 and so on."""
@@ -150,11 +162,16 @@ class NumPy(Mappings):
     def replace(self, data: Any, columns: dict[str, Array]) -> Any:
         merged = super().replace(data, columns)
         if np.asarray(data).dtype.names:
-            fields = [(name, cells.dtype) for name, cells in merged.items()]
-            return np.rec.fromarrays(merged.values(), dtype=fields)
+            return _records(merged)
         return np.column_stack([np.asarray(cells) for cells in merged.values()]).reshape(
             np.shape(data)
         )
+
+    def copies(self, data: Any, count: int, name: str, numbers: Array) -> Any:
+        columns = super().copies(data, count, name, numbers)
+        if np.asarray(data).dtype.names:
+            return _records(columns)
+        return np.column_stack(list(columns.values()))
 
 
 class Frames(Mappings):
@@ -203,6 +220,10 @@ class Pandas(Frames):
                 series = self.like(series, data[keys[name]].dtype)
             result[keys.get(name, name)] = series
         return result
+
+    def copies(self, data: Any, count: int, name: str, numbers: Array) -> Any:
+        frame = data.to_frame(self.columns(data)[0][0]) if data.ndim == 1 else data
+        return import_module("pandas").concat([frame] * count).assign(**{name: numbers})
 
     def like(self, vector: Any, dtype: Any) -> Any:
         if dtype.name == "category":
@@ -263,6 +284,10 @@ class Polars(Frames):
         frame = self.joined(merged)
         return frame if hasattr(data, "get_columns") else frame.to_series()
 
+    def copies(self, data: Any, count: int, name: str, numbers: Array) -> Any:
+        frames = [self.joined(dict(self.columns(data)))] * count
+        return import_module("polars").concat(frames).with_columns(self.vector(numbers, name, None))
+
 
 class Arrow(Frames):
     def columns(self, data: Any) -> list[tuple[str, Any]]:
@@ -295,6 +320,11 @@ class Arrow(Frames):
             array = self.vector(cells, name, None)
             merged[name] = self.like(array, merged[name].type) if name in merged else array
         return self.joined(merged)
+
+    def copies(self, data: Any, count: int, name: str, numbers: Array) -> Any:
+        tables = [self.joined(dict(self.columns(data)))] * count
+        joined = import_module("pyarrow").concat_tables(tables)
+        return joined.append_column(name, self.vector(numbers, name, None))
 
 
 _LIBRARIES = {

@@ -14,11 +14,25 @@ from emfold._spec import label_of
 from emfold.v1 import dataset_pb2
 
 
-def fill(data: Any, sent: Columns, tables: Sequence[dataset_pb2.Table]) -> Any:
+def fill(data: Any, sent: Columns, tables: Sequence[dataset_pb2.Table], draws: int | None) -> Any:
+    received = decode(tables, as_text=True)
+    if draws is None:
+        return _fill(data, sent, received)
+    name, numbers = received.popitem()
+    copies = library_of(data).copies(data, draws, name, numbers.cells.astype(np.int64))
+    return _fill(copies, {key: _repeated(column, draws) for key, column in sent.items()}, received)
+
+
+def _repeated(column: Column, count: int) -> Column:
+    lengths = None if column.lengths is None else np.tile(column.lengths, count)
+    return Column(np.tile(column.cells, count), lengths, column.kind)
+
+
+def _fill(data: Any, sent: Columns, received: Columns) -> Any:
     library = library_of(data)
     originals = dict(library.columns(data))
     changed: dict[str, Array] = {}
-    for name, filled in decode(tables, as_text=True).items():
+    for name, filled in received.items():
         before = sent[name].cells
         # A cell that `missing=` declares missing comes back different too.
         after = (

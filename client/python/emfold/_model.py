@@ -15,7 +15,16 @@ import numpy as np
 from google.protobuf.message import Message
 from typing_extensions import Unpack
 
-from emfold import _forecast, _imputing, _local, _options, _plain_summary, _restoring, _uncertainty
+from emfold import (
+    _criteria,
+    _forecast,
+    _imputing,
+    _local,
+    _options,
+    _plain_summary,
+    _restoring,
+    _uncertainty,
+)
 from emfold._coefficients import table_of
 from emfold._columns import Array, ColumnType, decode, for_caller
 from emfold._connection import Connection, FilePath, default_connection
@@ -129,6 +138,32 @@ class Model:
         """A table with a row for each intercept and coefficient, in the form of the fitted data."""
         return self._library.table(table_of(self.to_dict()))
 
+    def criteria(self) -> Any:
+        """A table with a row for each number of components tried: AIC, BIC, entropy and so on."""
+        fit = self.result
+        if not isinstance(fit, fit_pb2.FitResult) or not (
+            fit.candidates or fit.HasField("criteria")
+        ):
+            raise InputError("only a model that has just been fitted has criteria; fit it again")
+        return self._library.table(_criteria.criteria_of(fit, self.n_components))
+
+    def goodness_of_fit(self) -> dict[str, float | None]:
+        """For latent classes: "g2", "chi2" and "df", and the "complete_rows" that they use."""
+        return _criteria.statistics_of(self._goodness())
+
+    def bivariate_residuals(self) -> Any:
+        """For latent classes: a table with a row for each pair of items."""
+        return self._library.table(_criteria.residuals_of(self._goodness()))
+
+    def _goodness(self) -> fit_pb2.GoodnessOfFit:
+        fit = self.result
+        if not isinstance(fit, fit_pb2.FitResult) or not fit.HasField("goodness_of_fit"):
+            raise InputError(
+                "goodness of fit comes with the fit of a mixture of 2 to 100 categorical or "
+                "bernoulli items; compare other models by criteria()"
+            )
+        return fit.goodness_of_fit
+
     def to_dict(self) -> dict[str, Any]:
         """The contents of its model.json."""
         return dict(json.loads(self._stored.text))
@@ -180,20 +215,32 @@ class Model:
         totals = self._stored.score_total(self._input(data, options, weights), options)
         return totals.log_likelihood if totals.HasField("log_likelihood") else -math.inf
 
-    def impute(self, data: Any, **options: Unpack[_options.JobOptions]) -> Any:
-        """A copy of the data, with the missing cells of the model's columns filled in."""
+    def impute(
+        self,
+        data: Any,
+        *,
+        draws: int | None = None,
+        seed: int = 0,
+        **options: Unpack[_options.JobOptions],
+    ) -> Any:
+        """A copy of the data, with the missing cells of the model's columns filled in.
+
+        With `draws`, that many copies in one table, numbered from 1 in a last column, `draw`. Their
+        cells are drawn at random from the conditional distributions.
+        """
         _options.check(options, _options.JobOptions)
         rows = (
             prepare(data, options, usual=self._usual)
             if _is_elsewhere(data)
             else self._input(data, options)
         )
-        _, parts = self._stored.run_score(rows, options, model_pb2.ScoreOptions(impute=True))
+        wanted = model_pb2.ScoreOptions(impute=True, draws=draws, seed=seed)
+        _, parts = self._stored.run_score(rows, options, wanted)
         tables = [part.imputed for part in parts]
         if isinstance(rows.rows, Source) and rows.rows.columns is not None:
-            return _imputing.fill(data, rows.rows.columns, tables)
+            return _imputing.fill(data, rows.rows.columns, tables, draws)
         columns = {name: for_caller(column) for name, column in decode(tables).items()}
-        return rows.origin.library.table(columns, rows.origin.index)
+        return rows.origin.library.table(columns, rows.origin.index if draws is None else None)
 
     def forecast(
         self,

@@ -62,7 +62,7 @@ class Searching(TypedDict, total=False):
     ]
     init_fraction: float
     no_acceleration: bool
-    select: Literal["bic", "aic", "icl", "blrt", "validation"]
+    select: Literal["bic", "aic", "sabic", "caic", "icl", "blrt", "validation"]
     validation_fraction: float
     batch_size: int
     epochs: int

@@ -14,6 +14,7 @@
 #include "server/fit/summaries/transitions.h"
 #include "worker/model/compiled/footprint.h"
 #include "worker/model/language/parser.h"
+#include "worker/model/results/goodness_of_fit.h"
 
 namespace emfold {
 namespace {
@@ -21,6 +22,18 @@ namespace {
 // An extreme outlier can hide a milder one, so the search for them is repeated. It needs a cap,
 // since a heavy tail would never run out of them.
 constexpr int kMaxReplacements = 3;
+
+// Adds nothing unless the model is one of latent classes. `scale` is that of the WeightKind.
+void AddGoodnessOfFitPass(Round& round, ModelSession& session, const Distribution& fitted,
+                          int64_t observations, double scale, v1::FitResult& result) {
+  const std::optional<GoodnessOfFit> goodness = GoodnessOfFit::Of(fitted, observations);
+  if (!goodness) return;
+  session.CountPatterns(round, goodness->layout(),
+                        [own = *goodness, scale, &result](const auto& counts) {
+                          *result.mutable_goodness_of_fit() = own.Evaluate(counts[0], scale);
+                          return absl::OkStatus();
+                        });
+}
 
 }  // namespace
 
@@ -260,6 +273,8 @@ absl::Status FitDriver::KeepResult() {
   EMFOLD_ASSIGN_OR_RETURN(const auto session,
                           ModelSession::Open(cluster_, *whole, fitted->model(), plan_.columns));
   Round round;
+  AddGoodnessOfFitPass(round, *session, *fitted, whole->schema()->observations(), fit.weights.scale,
+                       result_);
   session->Expect(round, {{.parameters = fitted->parameters()}}, [&](const auto& expectations) {
     running_ = MakeRunningStatistics(*fitted, expectations[0].statistics, rows, fit);
     if (const auto warning = WarnOfUnestimatedRows(fitted->spec(), running_.nodes))

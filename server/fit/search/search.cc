@@ -392,6 +392,7 @@ absl::Status Search::AddScoringPass(Round& round) {
     found->iterations = batches_->steps();
     if (!batches_->was_cut_short()) found->stop_reason = v1::FitResult::STOP_REASON_EPOCHS;
   }
+  found->smallest_share = fit_.model->SmallestShare(point.statistics);
   found->em_run = std::move(winner.em_run);
 
   // Free what only the search needed, to make room for the result.
@@ -412,7 +413,7 @@ absl::Status Search::AddScoringPass(Round& round) {
                                              {.weights = plan_.columns.weights}));
   CountPass(1, 1);
   full_.session->Score(round, found->distribution->parameters(),
-                       /*with_entropy=*/!fit_.counts.empty(), [this, found](const auto& scores) {
+                       /*with_entropy=*/true, [this, found](const auto& scores) {
                          found->totals = scores[0];
                          search_result_ = std::move(*found);
                          return absl::OkStatus();

@@ -30,6 +30,8 @@ struct SearchResult {
   v1::FitResult::StopReason stop_reason = {};
   // The fitted model's score on the whole data, including any rows that a fraction held out.
   ModelSession::ScoreTotals totals = {};
+  // The least share of the weight that a top-level component has.
+  double smallest_share = 0;
   // What the criteria multiply the weights by. See WeightKind.
   double scale = 1;
   int64_t free_parameters = 0;

@@ -36,8 +36,12 @@ void AddTransitions(const v1::ModelSpec& model, const Names& components, int max
 void AddCurves(const v1::ModelSpec& model, v1::Section& section);
 void AddCurvesToPairs(const v1::ModelSpec& model, v1::Section& pairs);
 
-// search_blocks.cc: how the fit went.
+// criteria_table.cc. The first is for a fit over a range. The second gives any other fit its one
+// row of that table, and adds the tests of a latent class model.
 void AddCandidateTable(const v1::FitResult& fit, v1::Section& section);
+void AddGoodnessOfFit(const v1::FitResult& fit, v1::Section& section);
+
+// search_blocks.cc: how the fit went.
 void AddCandidateChart(const v1::FitResult& fit, v1::Section& section);
 void AddConvergence(const v1::FitResult& fit, std::span<const v1::FitProgress> history,
                     v1::Section& section);

@@ -15,25 +15,46 @@ namespace {
 // A collapsed candidate gets a warning if its criterion is this much better than the chosen one's.
 constexpr double kLeadOfCollapsedCount = 20;
 
-// The BIC's penalty for one parameter, log n.
-double BicPenalty(const SearchResult& search_result, const ModelSession::ScoreTotals& totals) {
-  return std::log(std::max(search_result.scale * totals.weight_of_rows, 1.0));
+using Totals = ModelSession::ScoreTotals;
+
+// What a criterion charges for one parameter.
+double PriceOfParameter(v1::FitOptions::Criterion criterion, const SearchResult& search_result,
+                        const Totals& totals) {
+  const double rows = std::max(search_result.scale * totals.weight_of_rows, 1.0);
+  if (criterion == v1::FitOptions::CRITERION_AIC) return 2;
+  if (criterion == v1::FitOptions::CRITERION_SABIC) return std::log((rows + 2) / 24);
+  return criterion == v1::FitOptions::CRITERION_CAIC ? std::log(rows) + 1 : std::log(rows);
 }
 
-double BicOf(const SearchResult& search_result, const ModelSession::ScoreTotals& totals) {
-  return (static_cast<double>(search_result.free_parameters) * BicPenalty(search_result, totals)) -
+double Penalised(v1::FitOptions::Criterion criterion, const SearchResult& search_result,
+                 const Totals& totals) {
+  return (static_cast<double>(search_result.free_parameters) *
+          PriceOfParameter(criterion, search_result, totals)) -
          (2 * search_result.scale * totals.log_likelihood);
 }
 
-v1::Candidate Describe(const SearchResult& search_result) {
+// An hmm has posteriors for each step, and any other model for each observation.
+void DescribeSeparation(const SearchResult& search_result, const Totals& totals,
+                        v1::Candidate& candidate) {
+  const Model& model = *search_result.distribution->model();
+  const int components = model.root().components();
+  if (components > 0) candidate.set_smallest_share(search_result.smallest_share);
+  if (components < 2) return;
+  const double classified = model.HasStates() ? totals.weight_of_rows : totals.weight;
+  candidate.set_entropy(1 - (totals.entropy / (classified * std::log(components))));
+}
+
+v1::Candidate Describe(const SearchResult& search_result, const Totals& totals) {
   v1::Candidate candidate;
   candidate.mutable_counts()->Add(search_result.counts.begin(), search_result.counts.end());
-  candidate.set_log_likelihood(search_result.totals.log_likelihood);
+  candidate.set_log_likelihood(totals.log_likelihood);
   candidate.set_free_parameters(search_result.free_parameters);
-  const auto parameters = static_cast<double>(search_result.free_parameters);
-  candidate.set_bic(BicOf(search_result, search_result.totals));
-  candidate.set_aic(2 * (parameters - (search_result.scale * search_result.totals.log_likelihood)));
-  candidate.set_icl(candidate.bic() + (2 * search_result.scale * search_result.totals.entropy));
+  candidate.set_bic(Penalised(v1::FitOptions::CRITERION_BIC, search_result, totals));
+  candidate.set_aic(Penalised(v1::FitOptions::CRITERION_AIC, search_result, totals));
+  candidate.set_sabic(Penalised(v1::FitOptions::CRITERION_SABIC, search_result, totals));
+  candidate.set_caic(Penalised(v1::FitOptions::CRITERION_CAIC, search_result, totals));
+  candidate.set_icl(candidate.bic() + (2 * search_result.scale * totals.entropy));
+  DescribeSeparation(search_result, totals, candidate);
   if (const std::optional<double>& held_out = search_result.em_run.best().held_out)
     candidate.set_validation_log_likelihood(*held_out);
   candidate.set_converged(search_result.stop_reason == v1::FitResult::STOP_REASON_CONVERGED);
@@ -41,9 +62,15 @@ v1::Candidate Describe(const SearchResult& search_result) {
   return candidate;
 }
 
+v1::Candidate Describe(const SearchResult& search_result) {
+  return Describe(search_result, search_result.totals);
+}
+
 // A candidate's score under the criterion. Lower is better.
 double CriterionOf(const v1::Candidate& candidate, v1::FitOptions::Criterion criterion) {
   if (criterion == v1::FitOptions::CRITERION_AIC) return candidate.aic();
+  if (criterion == v1::FitOptions::CRITERION_SABIC) return candidate.sabic();
+  if (criterion == v1::FitOptions::CRITERION_CAIC) return candidate.caic();
   if (criterion == v1::FitOptions::CRITERION_ICL) return candidate.icl();
   return criterion == v1::FitOptions::CRITERION_VALIDATION ? -candidate.validation_log_likelihood()
                                                            : candidate.bic();
@@ -105,7 +132,8 @@ void WarnOfCollapsedCount(std::span<const SearchResult* const> search_results,
 void ReportTotals(const SearchResult& search_result, const ModelSession::ScoreTotals& totals,
                   v1::FitResult& result) {
   result.set_log_likelihood(totals.log_likelihood);
-  result.set_bic(BicOf(search_result, totals));
+  *result.mutable_criteria() = Describe(search_result, totals);
+  result.set_bic(result.criteria().bic());
   result.set_observations(totals.weight);
   result.set_rows(totals.weight_of_rows);
   result.set_effective_rows(search_result.scale * totals.weight_of_rows);
@@ -114,8 +142,7 @@ void ReportTotals(const SearchResult& search_result, const ModelSession::ScoreTo
 double LogLikelihoodToMatch(const SearchResult& rival, int64_t free_parameters,
                             v1::FitOptions::Criterion criterion) {
   const v1::Candidate candidate = Describe(rival);
-  const double price =
-      criterion == v1::FitOptions::CRITERION_AIC ? 2 : BicPenalty(rival, rival.totals);
+  const double price = PriceOfParameter(criterion, rival, rival.totals);
   return ((static_cast<double>(free_parameters) * price) - CriterionOf(candidate, criterion)) /
          (2 * rival.scale);
 }

@@ -1,9 +1,11 @@
 // Chooses the number of components, and turns what the searches found into a FitResult. With p free
 // parameters, n effective rows and log-likelihood L, the criteria are
 //
-//   BIC = p log n - 2 L,
-//   AIC = 2 p - 2 L,
-//   ICL = BIC + 2 (entropy of the top-level posteriors).
+//   BIC   = p log n - 2 L,
+//   AIC   = 2 p - 2 L,
+//   SABIC = p log((n + 2) / 24) - 2 L   (Sclove, 1987),
+//   CAIC  = p (log n + 1) - 2 L         (Bozdogan, 1987),
+//   ICL   = BIC + 2 (entropy of the top-level posteriors).
 //
 // The lowest wins. Under sampling weights, L and the entropy are first multiplied by the weights'
 // scale (see weight_kind.h).
@@ -29,8 +31,8 @@ size_t Report(std::span<const SearchResult* const> search_results, const FitPlan
 void ReportTotals(const SearchResult& search_result, const ModelSession::ScoreTotals& totals,
                   v1::FitResult& result);
 
-// The log-likelihood at which a model with this many parameters would tie with `rival`, by BIC or
-// AIC. For ICL it is a lower bound.
+// The log-likelihood at which a model with this many parameters would tie with `rival`. For ICL it
+// is a lower bound.
 double LogLikelihoodToMatch(const SearchResult& rival, int64_t free_parameters,
                             v1::FitOptions::Criterion criterion);
 

@@ -84,28 +84,6 @@ void AddConvergence(const v1::FitResult& fit, std::span<const v1::FitProgress> h
   }
 }
 
-void AddCandidateTable(const v1::FitResult& fit, v1::Section& section) {
-  if (fit.candidates().empty()) return;
-  v1::TextTable& table = *section.add_blocks()->mutable_table();
-  v1::TextTable::Row& header = *table.mutable_header();
-  AddCells({"components", "log-likelihood", "parameters", "BIC", "AIC", "ICL"}, header);
-  if (fit.has_validation_log_likelihood()) AddCells({"validation"}, header);
-  header.add_cells();
-  for (const v1::Candidate& each : fit.candidates()) {
-    v1::TextTable::Row& row = *table.add_rows();
-    AddCells({absl::StrJoin(each.counts(), ", ")}, row);
-    *row.add_cells() = NumberCell("%.2f", each.log_likelihood());
-    *row.add_cells() = NumberCell("%.0f", static_cast<double>(each.free_parameters()));
-    for (const double criterion : {each.bic(), each.aic(), each.icl()})
-      *row.add_cells() = NumberCell("%.2f", criterion);
-    if (fit.has_validation_log_likelihood())
-      *row.add_cells() = NumberCell("%.2f", each.validation_log_likelihood());
-    v1::TextTable::Cell& verdict = *row.add_cells();
-    if (each.collapsed()) verdict.set_text("collapsed");
-    if (each.chosen()) verdict.set_text("chosen");
-  }
-}
-
 // With several ranges, the first is along the axis, and each choice of the others has a line.
 void AddCandidateChart(const v1::FitResult& fit, v1::Section& section) {
   if (fit.candidates().empty()) {

@@ -140,6 +140,7 @@ void WriteBrief(const SummarySources& sources, v1::Summary& summary) {
   for (int k = 0; k < summary.components_size(); ++k) numbers.Add(absl::StrCat(k));
   AddParameters(*sources.spec, RolesOf(*sources.spec).noun, numbers,
                 AddSection("parameters", "Parameters", summary));
+  AddGoodnessOfFit(job.fit(), AddSection("goodness", "Goodness of fit", summary));
 }
 
 void WriteReport(const SummarySources& sources, v1::Summary& summary) {
@@ -169,6 +170,7 @@ void WriteReport(const SummarySources& sources, v1::Summary& summary) {
   v1::Section& selection = AddSection("selection", "The number of components", summary);
   AddCandidateChart(fit, selection);
   AddCandidateTable(fit, selection);
+  AddGoodnessOfFit(fit, AddSection("goodness", "Goodness of fit", summary));
   AddTimeByPhase(sources.job, AddSection("time", "Time by phase", summary));
 }
 

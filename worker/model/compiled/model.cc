@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "proto/cpp/api/status.h"
@@ -222,6 +223,14 @@ std::vector<std::vector<double>> Model::Occupancies(std::span<const double> stat
   std::vector<std::vector<double>> in_order;
   ForEachNode(spec_, [&](const v1::ModelSpec& node) { in_order.push_back(of_node[&node]); });
   return in_order;
+}
+
+double Model::SmallestShare(std::span<const double> statistics) const {
+  const std::span<const double> weights =
+      statistics.subspan(root().place().statistics.offset + Node::kComponentWeights,
+                         static_cast<size_t>(root().components()));
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  return total > 0 ? std::ranges::min(weights) / total : 1;
 }
 
 bool Model::HasChoice() const {

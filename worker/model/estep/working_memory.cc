@@ -145,6 +145,23 @@ BytesPerCell BytesPerCellToImpute(const Unit& leaf) {
   return {.missing = bytes, .unseen = bytes};
 }
 
+// A drawn cell is kept once, or at worst by every particle if it is a lag.
+BytesPerCell BytesPerCellToDraw(const Unit& leaf) {
+  constexpr int64_t kBytesOfDrawnCell = 80;
+  return {.missing = kBytesOfDrawnCell * (LagsOf(*leaf.spec) > 0 ? kParticles : 1)};
+}
+
+// Drawing a path keeps a vector of log-densities for each step.
+int64_t BytesToDraw(const BoundModel& bound) {
+  constexpr int64_t kBytesForStep = 80;
+  int64_t bytes = BytesOfGaps(bound, BytesPerCellToDraw);
+  for (const Node* node : bound.nodes_with_workspaces()) {
+    bytes += (MaxSteps(bound, *node) + kParticles) *
+             (kBytesForStep + BytesOfDoubles(node->components()));
+  }
+  return bytes;
+}
+
 BytesPerCell BytesPerCellToWeigh(const Unit& leaf) {
   const size_t labels = leaf.spec->categories_size();
   const auto mixed = static_cast<int64_t>(labels > UnseenLabels::kMaxLabelsToMix ? 1 : labels);
@@ -203,6 +220,8 @@ int64_t BytesToScoreRows(const BoundModel& bound, const v1::ScoreOptions& option
   const int64_t bytes = BytesToEvaluate(bound) + BytesToWeighUnseenLabels(bound);
   if (options.has_forecast()) return bytes + BytesToForecast(bound, future_csv);
   if (!options.impute()) return bytes + (options.expected_columns_size() * BytesToExpect(bound));
+  if (options.has_draws())
+    return bytes + BytesOfGaps(bound, BytesPerCellToImpute) + BytesToDraw(bound);
   // Lone gaps in a lagged column are filled like expected cells.
   std::set<std::string> lagged;
   for (const Input& input : bound.model().inputs()) {
@@ -225,6 +244,7 @@ int64_t BytesOfLines(const BoundModel& bound, const v1::ScoreOptions& options,
       cells += list == nullptr ? shard.rows() : list->starts.back();
       of_row += list == nullptr ? 1 : LongestOf(list->starts);
     }
+    if (options.has_draws()) cells = (cells + shard.rows()) * options.draws();
     return std::min((2 * batch_bytes) + (kBytesOfCellText * of_row),
                     (kBytesOfCellText + kBytesToIndexLine) * cells);
   }

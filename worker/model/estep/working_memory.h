@@ -12,6 +12,9 @@
 
 namespace emfold {
 
+// How many paths LagParticles follows at once.
+inline constexpr int kParticles = 200;
+
 // One Evaluator, in any pass.
 int64_t BytesToEvaluate(const BoundModel& bound);
 

@@ -45,12 +45,11 @@ bool HasWords(const Input& input) {
   return input.use.as_labels && std::ranges::any_of(input.categories(), is_word);
 }
 
-DrawnCell ReadCell(const BoundModel& bound, int input, int64_t cell) {
-  const BoundInput& cells = bound.inputs()[input];
+DrawnCell ReadCell(const Input& input, const BoundInput& cells, int64_t cell) {
   if (cells.codes == nullptr) return {.number = cells.numbers[cell]};
   const int category = cells.CategoryOf(cell);
   if (category == 0) return {};
-  return {.label = &bound.model().inputs()[input].categories().Get(category - 1)};
+  return {.label = &input.categories().Get(category - 1)};
 }
 
 CellWindow::CellWindow(const BoundModel& bound)

@@ -17,7 +17,10 @@ namespace emfold {
 bool HasWords(const Input& input);
 
 // A cell of the data. A label that the model does not know is missing.
-DrawnCell ReadCell(const BoundModel& bound, int input, int64_t cell);
+DrawnCell ReadCell(const Input& input, const BoundInput& cells, int64_t cell);
+inline DrawnCell ReadCell(const BoundModel& bound, int input, int64_t cell) {
+  return ReadCell(bound.model().inputs()[input], bound.inputs()[input], cell);
+}
 
 class CellWindow {
  public:
@@ -28,6 +31,9 @@ class CellWindow {
 
   // Sets what the input's node will read, which for a lag is an earlier step's cell.
   void Set(int input, DrawnCell cell);
+
+  // The same frame, with the window as its one row.
+  Frame FrameFor(const Unit& unit, const Frame& frame) const;
 
   // These work in the scratch of `frame`, whose parameters and coefficients must be set.
   double LogDensity(const Unit& unit, const Frame& frame) const;
@@ -41,8 +47,6 @@ class CellWindow {
     std::vector<uint32_t> codes;
     std::vector<std::vector<double>> derived;
   };
-
-  Frame FrameFor(const Unit& unit, const Frame& frame) const;
 
   const Model& model_;
   // The row's position in each array, which leaves room for its lags.

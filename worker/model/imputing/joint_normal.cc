@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <random>
 #include <utility>
 
 namespace emfold {
@@ -41,6 +42,24 @@ double JointNormal::Observe(const Combination& combination, double value) {
     for (int j = 0; j < size(); ++j) covariances_[i][j] -= gain * covariances[j];
   }
   return -0.5 * (std::log(2 * std::numbers::pi * variance) + (gap * gap / variance));
+}
+
+// Each unknown is drawn given the earlier ones.
+std::vector<double> JointNormal::Sample(KeyedRandom& random) const {
+  // With less than this share of its variance left, an unknown follows from the earlier ones.
+  constexpr double kRounding = 1e-12;
+  JointNormal rest = *this;
+  std::vector<double> values;
+  for (int i = 0; i < size(); ++i) {
+    double& value = values.emplace_back(rest.means_[i]);
+    const double variance = rest.covariances_[i][i];
+    if (variance <= kRounding * std::abs(covariances_[i][i])) continue;
+    value += std::sqrt(variance) * std::normal_distribution()(random);
+    Combination unknown = {.slopes = std::vector<double>(size())};
+    unknown.slopes[i] = 1;
+    rest.Observe(unknown, value);
+  }
+  return values;
 }
 
 }  // namespace emfold

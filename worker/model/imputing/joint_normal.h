@@ -9,6 +9,8 @@
 
 #include <vector>
 
+#include "worker/base/random.h"
+
 namespace emfold {
 
 class JointNormal {
@@ -29,6 +31,8 @@ class JointNormal {
   // Conditions the unknowns on the combination's value, and returns the log-density of that value.
   // The noise variance must be above 0.
   double Observe(const Combination& combination, double value);
+  // Draws all the unknowns.
+  std::vector<double> Sample(KeyedRandom& random) const;
 
  private:
   struct Moments {

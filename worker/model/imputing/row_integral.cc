@@ -132,6 +132,12 @@ Hypotheses RowIntegral::ExtendAtMeans(const Unit& unit, Hypotheses hypotheses) {
   return hypotheses;
 }
 
+DrawnCell RowIntegral::ValueOf(const Hypothesis& hypothesis, int unknown) const {
+  const auto [input, slice] = hypothesis.unknowns[unknown];
+  if (slice == nullptr || slice->category < 0) return {.number = hypothesis.values.mean(unknown)};
+  return {.label = &links_.bound().model().inputs()[input].categories().Get(slice->category)};
+}
+
 const CellWindow& RowIntegral::WindowFor(const Unit& unit, const Hypothesis& hypothesis) {
   const std::vector<Input>& inputs = links_.bound().model().inputs();
   const Placement& place = unit.node->place();
@@ -140,11 +146,7 @@ const CellWindow& RowIntegral::WindowFor(const Unit& unit, const Hypothesis& hyp
     const int64_t at = frame_.block.offset - lag;
     DrawnCell cell = at < 0 ? DrawnCell() : ReadCell(links_.bound(), input, at);
     for (int n = 0; n < hypothesis.values.size() && lag == 0; ++n) {
-      const auto [described, slice] = hypothesis.unknowns[n];
-      if (SourceOf(described) != SourceOf(input)) continue;
-      cell = slice != nullptr && slice->category >= 0
-                 ? DrawnCell{.label = &inputs[described].categories().Get(slice->category)}
-                 : DrawnCell{.number = hypothesis.values.mean(n)};
+      if (SourceOf(hypothesis.unknowns[n].input) == SourceOf(input)) cell = ValueOf(hypothesis, n);
     }
     window_.Set(input, cell);
   }

@@ -31,6 +31,13 @@ class RowIntegral {
   double LogDensity(int copy);
   // `weights` has the row's weight under each copy, in its first column.
   void Impute(ConstTile weights);
+  // Draws a hypothesis, and fixes its unknowns at drawn values. Absent if the row is impossible.
+  std::optional<Hypothesis> Sample(int copy, KeyedRandom& random);
+
+  // The label of one of a hypothesis's unknowns, or else its mean.
+  DrawnCell ValueOf(const Hypothesis& hypothesis, int unknown) const;
+  // The unit's cells in this row, with the hypothesis's values for the missing predictors.
+  const CellWindow& WindowFor(const Unit& unit, const Hypothesis& hypothesis);
 
  private:
   const EncodedColumn* SourceOf(int input) const;
@@ -42,8 +49,6 @@ class RowIntegral {
   const Unit& ChildOf(const Unit& unit, int k) const;
   Hypotheses ExtendByIndependent(const Unit& unit, Hypotheses hypotheses);
   Hypotheses ExtendAtMeans(const Unit& unit, Hypotheses hypotheses);
-  // The unit's cells in this row, with the hypothesis's values for the missing predictors.
-  const CellWindow& WindowFor(const Unit& unit, const Hypothesis& hypothesis);
   void ScoreAfresh(const Node& node);
   Hypotheses ExtendByMixture(const Unit& unit, const Hypotheses& hypotheses);
   Hypotheses ExtendByGate(const Unit& unit, Hypotheses hypotheses);

@@ -30,7 +30,7 @@ std::vector<double> Multiply(const std::vector<double>& logs, const std::vector<
   return product;
 }
 
-// These two take a frame of one observation.
+// It takes a frame of one observation.
 double LogDensityOf(const Unit& unit, const Frame& frame) {
   const int copies = unit.node->place().copies;
   AlignedVector<double> values(copies * kLineStride, 0);
@@ -38,6 +38,8 @@ double LogDensityOf(const Unit& unit, const Frame& frame) {
   unit.node->Score(frame, scores);
   return scores[unit.copy][0];
 }
+
+}  // namespace
 
 std::vector<double> LogWeightsOf(const Unit& mixture, const Frame& frame) {
   const int count = mixture.node->components();
@@ -57,8 +59,6 @@ std::vector<double> LogWeightsOf(const Unit& mixture, const Frame& frame) {
   NormaliseLogs(logs);
   return logs;
 }
-
-}  // namespace
 
 double NormaliseLogs(std::span<double> logs) {
   const double top = std::ranges::max(logs);

@@ -46,6 +46,9 @@ class StepChains {
   std::vector<const Unit*> states_;
 };
 
+// The logs of a mixture's weights for the frame's first row. They are NaN if it lacks a predictor.
+std::vector<double> LogWeightsOf(const Unit& mixture, const Frame& frame);
+
 // Subtracts the log of the sum of the exponentials and returns it, unless that is not finite.
 double NormaliseLogs(std::span<double> logs);
 

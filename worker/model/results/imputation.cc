@@ -115,6 +115,17 @@ void Imputation::AddLabels(int input, int64_t cell, double weight,
   });
 }
 
+void Imputation::Set(int input, int64_t cell, DrawnCell value) {
+  const Input& use = bound_.model().inputs()[input];
+  if (value.label != nullptr) {
+    ForEachEstimate(input, cell, [&](CellEstimate& estimate) { estimate.label = *value.label; });
+  } else if (use.family->reads_angles) {
+    AddAngle(input, cell, /*weight=*/1, RadiansPerUnit(*use.spec) * value.number);
+  } else {
+    AddNumber(input, cell, /*weight=*/1, value.number);
+  }
+}
+
 // If the column has a period and a negative cell, the result lies within half a period of 0.
 double Imputation::MeanDirection(int column, const CellEstimate& estimate) const {
   const double angle = AngleInUnits(std::atan2(estimate.sine, estimate.cosine), estimate.period);
@@ -196,8 +207,9 @@ std::string Imputation::ExpectedText(int column, int64_t cell) const {
   return FormatEstimate(column, estimate);
 }
 
-void Imputation::WriteRow(int64_t row, ResultLines& results) const {
+int64_t Imputation::AddRow(int64_t row, ResultLines& results) const {
   const Shard& shard = bound_.shard();
+  int64_t left_missing = 0;
   for (int column = 0; column < shard.schema().size(); ++column) {
     Range cells = {.begin = row, .end = row + 1};
     if (const Nesting* list = shard.ListOf(column)) {
@@ -209,12 +221,12 @@ void Imputation::WriteRow(int64_t row, ResultLines& results) const {
       std::string text = ObservedText(column, cell);
       if (text.empty() && columns_[column].is_described) {
         text = ImputedText(column, cell);
-        results.cells_left_missing += text.empty() ? 1 : 0;
+        left_missing += text.empty() ? 1 : 0;
       }
       results.AddCell(text);
     }
   }
-  results.EndLine(shard.FileRow(row));
+  return left_missing;
 }
 
 }  // namespace emfold

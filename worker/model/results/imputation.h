@@ -51,8 +51,12 @@ class Imputation final : public Imputer {
   // Replaces the estimate of a missing cell, after Fill. A family's rounding still applies.
   void Replace(int column, int64_t cell, std::string text);
 
-  // Writes a row of the shard. It must be in the block that was imputed since the last Clear.
-  void WriteRow(int64_t row, ResultLines& results) const;
+  // In place of Fill: gives a missing cell a value that was drawn for it.
+  void Set(int input, int64_t cell, DrawnCell value);
+
+  // Adds the cells of a row of the shard to the current line, and returns how many stayed missing.
+  // The row must be in the block that was imputed since the last Clear.
+  int64_t AddRow(int64_t row, ResultLines& results) const;
   // What the model expects of a missing cell, which is never rounded. Empty if it expects nothing.
   std::string ExpectedText(int column, int64_t cell) const;
   void Clear() {

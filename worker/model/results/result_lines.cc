@@ -8,6 +8,7 @@
 #include "worker/base/raw_bytes.h"
 #include "worker/data/cell_text.h"
 #include "worker/model/forecast/forecast_plan.h"
+#include "worker/model/imputing/conditional_sampler.h"
 #include "worker/model/language/summary.h"
 #include "worker/model/results/expected_column.h"
 
@@ -63,6 +64,15 @@ absl::Status CheckFiltering(const Model& model, bool of_steps, const v1::ScoreOp
   return absl::OkStatus();
 }
 
+absl::Status CheckDraws(const Model& model, const Schema& schema, const v1::ScoreOptions& options) {
+  constexpr int kMaxDraws = 100'000;
+  if (!options.has_draws()) return absl::OkStatus();
+  if (!options.impute()) return BadInput("--draws is for imputing; leave it out");
+  if (options.draws() < 1 || options.draws() > kMaxDraws)
+    return BadInput("--draws must be from 1 to ", kMaxDraws, ", not ", options.draws());
+  return CheckGapsCanBeDrawn(model, schema);
+}
+
 }  // namespace
 
 void ResultLines::AddScore(int64_t position, const Score& score, ConstTile posteriors, int row) {
@@ -94,6 +104,7 @@ void ResultLines::EndLine(int64_t position) {
 absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& schema,
                                               const v1::ScoreOptions& options,
                                               absl::string_view future_csv) {
+  EMFOLD_RETURN_IF_ERROR(CheckDraws(model, schema, options));
   if (options.has_forecast()) {
     EMFOLD_ASSIGN_OR_RETURN(const ForecastPlan plan,
                             ForecastPlan::Of(model, schema, options, future_csv));
@@ -124,6 +135,7 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
       format.is_list_.push_back(info.column().has_list());
     }
     format.lines_ = schema.rows();
+    if (options.has_draws()) format.NumberCopies(options.draws());
     return format;
   }
   header.set_components(std::max(model.root().components(), 1));
@@ -142,6 +154,16 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
   for (const v1::TableColumn& column : expected) *header.mutable_kept()->add_columns() = column;
   header.set_expected_columns(options.expected_columns_size());
   return format;
+}
+
+void ResultFormat::NumberCopies(int copies) {
+  v1::Table& table = *header_.mutable_imputed();
+  std::string name = "draw";
+  const auto has_name = [&name](const v1::TableColumn& column) { return column.name() == name; };
+  while (std::ranges::any_of(table.columns(), has_name)) name += "_id";
+  table.add_columns()->set_name(name);
+  is_list_.push_back(false);
+  lines_ *= copies;
 }
 
 absl::Status ResultFormat::Keep(const std::string& column, const Schema& schema) {

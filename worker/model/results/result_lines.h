@@ -72,6 +72,8 @@ class ResultFormat {
 
  private:
   ResultFormat() = default;
+  // Repeats the imputed rows, and adds a last column for the number of the copy.
+  void NumberCopies(int copies);
   absl::Status Keep(const std::string& column, const Schema& schema);
   void DecodeScore(absl::string_view line, v1::ScoredRows& rows) const;
   void DecodeRow(absl::string_view line, v1::Table& table) const;

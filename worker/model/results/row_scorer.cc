@@ -60,8 +60,10 @@ RowScorer::RowScorer(const BoundModel& bound, std::span<const double> parameters
       imputation_(bound),
       unseen_(bound, parameters.data(), coefficients.data()) {
   using Cells = ExpectedColumn::Cells;
+  if (options_.has_draws()) sampler_ = std::make_unique<ConditionalSampler>(bound, imputation_);
+  const bool fills_means = options_.impute() && !options_.has_draws();
   for (const std::string& column :
-       options_.impute() ? LaggedColumnsWithGaps(bound) : std::set<std::string>()) {
+       fills_means ? LaggedColumnsWithGaps(bound) : std::set<std::string>()) {
     lone_gaps_.push_back(std::make_unique<ExpectedColumn>(bound, column, Cells::kLoneGaps,
                                                           parameters.data(), coefficients.data()));
   }
@@ -108,7 +110,9 @@ ResultLines RowScorer::Next(int64_t batch_bytes) {
     if (forecaster_ != nullptr && forecaster_->has_lines()) {
       results.status = AddForecastLine(*forecaster_, results);
     } else if (!rows_to_write_.empty()) {
-      imputation_.WriteRow(rows_to_write_.begin++, results);
+      AddImputedRow(rows_to_write_.begin++, results);
+    } else if (draws_left_ > 0) {
+      DrawNextCopy();
     } else if (!steps_to_write_.empty()) {
       AddStepOfExpected(steps_to_write_.begin++, results);
     } else if (const Decoder::Page* page = decoder_ == nullptr ? nullptr : decoder_->Previous()) {
@@ -135,6 +139,10 @@ void RowScorer::BeginBlock(ResultLines& results) {
   for (const auto& column : expected_) column->Compute(block);
   if (forecaster_ != nullptr) {
     forecaster_->BeginBlock();
+  } else if (sampler_ != nullptr) {
+    log_densities_ = evaluator_.Score(coefficients_.data());
+    CountImpossible(log_densities_);
+    draws_left_ = options_.draws();
   } else if (options_.impute()) {
     Impute(block);
     rows_to_write_ = bound.shard().RowsOf(block.Shifted(-bound.shard().observations().begin));
@@ -155,6 +163,32 @@ void RowScorer::Impute(Range observations) {
       if (!gaps->At(cell).empty()) imputation_.Replace(gaps->column(), cell, gaps->At(cell));
     }
   }
+}
+
+// An observation's draws depend only on the seed, the copy and its number in the whole dataset.
+void RowScorer::DrawNextCopy() {
+  draw_ = options_.draws() - --draws_left_;
+  Frame frame = evaluator_.frame();
+  frame.parameters = parameters_.data();
+  const Block& block = frame.block;
+  const KeyedRandom random = KeyedRandom(options_.seed()).For(draw_);
+  imputation_.Clear();
+  for (int i = 0; i < block.real_rows; ++i) {
+    if (!std::isfinite(log_densities_[i])) continue;
+    for (const FilledCell& filled : sampler_->Complete(frame, i, random.For(block.key + i)))
+      imputation_.Set(filled.input, filled.cell, filled.value);
+  }
+  rows_to_write_ = evaluator_.bound().shard().RowsOf(
+      {.begin = block.offset, .end = block.offset + block.real_rows});
+}
+
+void RowScorer::AddImputedRow(int64_t row, ResultLines& results) const {
+  const Shard& shard = evaluator_.bound().shard();
+  const int64_t left_missing = imputation_.AddRow(row, results);
+  const int earlier_copies = std::max(draw_ - 1, 0);
+  if (earlier_copies == 0) results.cells_left_missing += left_missing;
+  if (sampler_ != nullptr) results.AddCell(absl::StrCat(draw_));
+  results.EndLine((earlier_copies * shard.schema().rows()) + shard.FileRow(row));
 }
 
 double RowScorer::LogDensityOf(const Block& block, int row, double of_known_cells) const {

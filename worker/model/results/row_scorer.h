@@ -13,6 +13,7 @@
 #include "worker/model/estep/evaluator.h"
 #include "worker/model/estep/unseen_labels.h"
 #include "worker/model/forecast/forecaster.h"
+#include "worker/model/imputing/conditional_sampler.h"
 #include "worker/model/results/expected_column.h"
 #include "worker/model/results/imputation.h"
 #include "worker/model/results/result_lines.h"
@@ -42,6 +43,8 @@ class RowScorer {
  private:
   void BeginBlock(ResultLines& results);
   void Impute(Range observations);
+  void DrawNextCopy();
+  void AddImputedRow(int64_t row, ResultLines& results) const;
   void AddKeptCells(Range rows, int64_t observation, int64_t step, ResultLines& results) const;
   void ScoreBlock();
   void AddObservations(ResultLines& results);
@@ -64,6 +67,11 @@ class RowScorer {
   ConstTile posteriors_ = {};
   std::vector<ResultLines::Score> scores_;
   Imputation imputation_;
+  // Null unless the options ask for draws. `draw_` is the copy of the block that is being written,
+  // from 1, and `draws_left_` more follow it.
+  std::unique_ptr<ConditionalSampler> sampler_;
+  int draw_ = 0;
+  int draws_left_ = 0;
   UnseenLabels unseen_;
   std::vector<std::unique_ptr<ExpectedColumn>> expected_;
   // When imputing: one for each lagged column that has gaps.

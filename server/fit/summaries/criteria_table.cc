@@ -1,0 +1,142 @@
+// The figures by which papers compare models: the information criteria, and for latent classes the
+// goodness of fit.
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "proto/cpp/support/table_text.h"
+#include "server/fit/summaries/blocks.h"
+
+namespace emfold {
+namespace {
+
+using Cell = v1::TextTable::Cell;
+using Candidates = google::protobuf::RepeatedPtrField<v1::Candidate>;
+
+constexpr size_t kResidualsShown = 5;
+
+// A column that no candidate has a cell for is left out.
+struct Column {
+  const char* title;
+  std::optional<Cell> (*cell)(const v1::Candidate&);
+};
+
+std::optional<Cell> If(bool is_known, const Cell& cell) {
+  return is_known ? std::optional(cell) : std::nullopt;
+}
+
+std::optional<Cell> Criterion(double value, bool is_known = true) {
+  return If(is_known, NumberCell("%.2f", value));
+}
+
+std::optional<Cell> Counts(const v1::Candidate& each) {
+  Cell cell;
+  cell.set_text(absl::StrJoin(each.counts(), ", "));
+  return If(!each.counts().empty(), cell);
+}
+
+std::optional<Cell> Parameters(const v1::Candidate& each) {
+  return NumberCell("%.0f", static_cast<double>(each.free_parameters()));
+}
+
+std::optional<Cell> SmallestShare(const v1::Candidate& each) {
+  Cell cell;
+  cell.set_text(Percent(each.smallest_share()));
+  cell.set_number(each.smallest_share());
+  return If(each.has_smallest_share(), cell);
+}
+
+std::optional<Cell> Verdict(const v1::Candidate& each) {
+  Cell cell;
+  cell.set_text(each.chosen() ? "chosen" : "collapsed");
+  return If(each.chosen() || each.collapsed(), cell);
+}
+
+std::vector<Column> AllColumns() {
+  using Row = const v1::Candidate&;
+  return {
+      {.title = "components", .cell = Counts},
+      {.title = "log-likelihood", .cell = [](Row row) { return Criterion(row.log_likelihood()); }},
+      {.title = "parameters", .cell = Parameters},
+      {.title = "AIC", .cell = [](Row row) { return Criterion(row.aic()); }},
+      {.title = "BIC", .cell = [](Row row) { return Criterion(row.bic()); }},
+      {.title = "SABIC", .cell = [](Row row) { return Criterion(row.sabic(), row.has_sabic()); }},
+      {.title = "CAIC", .cell = [](Row row) { return Criterion(row.caic(), row.has_caic()); }},
+      {.title = "ICL", .cell = [](Row row) { return Criterion(row.icl()); }},
+      {.title = "entropy",
+       .cell = [](Row row) { return If(row.has_entropy(), NumberCell("%.3f", row.entropy())); }},
+      {.title = "smallest", .cell = SmallestShare},
+      {.title = "BLRT p",
+       .cell = [](Row row) { return If(row.has_blrt_p(), NumberCell("%.3f", row.blrt_p())); }},
+      {.title = "validation",
+       .cell =
+           [](Row row) {
+             return Criterion(row.validation_log_likelihood(), row.has_validation_log_likelihood());
+           }},
+      {.title = "", .cell = Verdict}};
+}
+
+v1::TextTable TableOf(const Candidates& candidates) {
+  v1::TextTable table;
+  for (int i = 0; i < candidates.size(); ++i) table.add_rows();
+  for (const Column& column : AllColumns()) {
+    const auto has_cell = [&](const v1::Candidate& each) { return column.cell(each).has_value(); };
+    if (std::ranges::none_of(candidates, has_cell)) continue;
+    AddCells({column.title}, *table.mutable_header());
+    for (int i = 0; i < candidates.size(); ++i)
+      *table.mutable_rows(i)->add_cells() = column.cell(candidates[i]).value_or(Cell());
+  }
+  return table;
+}
+
+void AddLargestResiduals(const v1::GoodnessOfFit& goodness, v1::Section& section) {
+  using Pair = v1::GoodnessOfFit::BivariateResidual;
+  std::vector<const Pair*> pairs;
+  for (const Pair& pair : goodness.bivariate_residuals()) {
+    if (pair.has_residual()) pairs.push_back(&pair);
+  }
+  if (pairs.empty()) return;
+  std::ranges::stable_sort(pairs, std::greater(),
+                           [](const Pair* pair) { return pair->residual(); });
+  pairs.resize(std::min(pairs.size(), kResidualsShown));
+  v1::TextTable& table = *section.add_blocks()->mutable_table();
+  table.set_label_columns(1);
+  AddCells({"pairs that fit worst", "bivariate residual"}, *table.mutable_header());
+  for (const Pair* pair : pairs) {
+    v1::TextTable::Row& row = *table.add_rows();
+    AddCells({absl::StrCat(Shortened(pair->first()), " and ", Shortened(pair->second()))}, row);
+    *row.add_cells() = NumberCell("%.2f", pair->residual());
+  }
+}
+
+}  // namespace
+
+void AddCandidateTable(const v1::FitResult& fit, v1::Section& section) {
+  if (!fit.candidates().empty()) *section.add_blocks()->mutable_table() = TableOf(fit.candidates());
+}
+
+void AddGoodnessOfFit(const v1::FitResult& fit, v1::Section& section) {
+  if (fit.candidates().empty() && fit.criteria().has_smallest_share()) {
+    Candidates only;
+    *only.Add() = fit.criteria();
+    *section.add_blocks()->mutable_table() = TableOf(only);
+  }
+  const v1::GoodnessOfFit& goodness = fit.goodness_of_fit();
+  if (goodness.has_g2()) {
+    section.add_blocks()->set_paragraph(absl::StrFormat(
+        "G-squared %.2f and chi-squared %.2f on %d degrees of freedom, from %.12g complete rows",
+        goodness.g2(), goodness.chi2(), goodness.df(), goodness.complete_rows()));
+  } else if (fit.has_goodness_of_fit()) {
+    section.add_blocks()->set_paragraph(absl::StrCat("no G-squared or chi-squared, because ",
+                                                     goodness.complete_rows() > 0
+                                                         ? "there are too many response patterns"
+                                                         : "no row has every item"));
+  }
+  AddLargestResiduals(goodness, section);
+}
+
+}  // namespace emfold

@@ -1,0 +1,123 @@
+#include "worker/model/results/pattern_counts.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "worker/base/pausable_task.h"
+
+namespace emfold {
+namespace {
+
+// Stands for the number of patterns when they exceed the capacity.
+constexpr double kTooMany = -1;
+
+// Returns -1 for a missing cell. A yes/no item is read as numbers.
+int LevelOf(const BoundInput& input, int64_t cell) {
+  if (input.codes != nullptr) return input.CategoryOf(cell) - 1;
+  const double number = input.numbers[cell];
+  return number == 0 || number == 1 ? static_cast<int>(number) : -1;
+}
+
+}  // namespace
+
+PatternCounts::PatternCounts(std::vector<int> inputs, std::vector<int> levels, int64_t capacity)
+    : inputs_(std::move(inputs)), levels_(std::move(levels)), capacity_(capacity) {
+  int64_t earlier_levels = 0;
+  for (const int own : levels_) {
+    pair_cells_ += earlier_levels * own;
+    earlier_levels += own;
+  }
+}
+
+void PatternCounts::Count(const BoundModel& bound, Range observations,
+                          std::span<double> counts) const {
+  absl::flat_hash_map<int64_t, double> weight_of_key;
+  std::vector<int> answers(inputs_.size());
+  const int64_t first = bound.shard().observations().begin;
+  for (int64_t observation = observations.begin; observation < observations.end; ++observation) {
+    if (observation % kBlockRows == 0) PausableTask::PausePoint();
+    const double weight = bound.weights()[observation];
+    if (weight == 0) continue;
+    for (size_t j = 0; j < answers.size(); ++j)
+      answers[j] = LevelOf(bound.inputs()[inputs_[j]], observation - first);
+    CountPairs(answers, weight, counts);
+    if (std::ranges::min(answers) < 0) continue;
+    counts[pair_cells_ + kCompleteRows] += weight;
+    if (capacity_ == 0) continue;
+    int64_t key = 0;
+    for (size_t j = 0; j < answers.size(); ++j) key = (key * levels_[j]) + answers[j];
+    weight_of_key[key] += weight;
+  }
+  std::vector<Pattern> patterns;
+  patterns.reserve(weight_of_key.size());
+  for (const auto& [key, weight] : weight_of_key)
+    patterns.push_back({.key = key, .weight = weight});
+  std::ranges::sort(patterns, {}, &Pattern::key);
+  Store(patterns, counts);
+}
+
+void PatternCounts::CountPairs(std::span<const int> answers, double weight,
+                               std::span<double> counts) const {
+  int64_t table = 0;
+  for (size_t a = 0; a < answers.size(); ++a) {
+    for (size_t b = a + 1; b < answers.size(); ++b) {
+      if (answers[a] >= 0 && answers[b] >= 0)
+        counts[table + (int64_t{answers[a]} * levels_[b]) + answers[b]] += weight;
+      table += int64_t{levels_[a]} * levels_[b];
+    }
+  }
+}
+
+void PatternCounts::Merge(std::span<double> left, std::span<const double> right) const {
+  for (int64_t j = 0; j <= pair_cells_ + kCompleteRows; ++j) left[j] += right[j];
+  const std::optional<std::vector<Pattern>> of_left = Patterns(left);
+  const std::optional<std::vector<Pattern>> of_right = Patterns(right);
+  if (!of_left || !of_right) {
+    left[pair_cells_ + kPatternCount] = kTooMany;
+    return;
+  }
+  std::vector<Pattern> both;
+  both.reserve(of_left->size() + of_right->size());
+  std::ranges::merge(*of_left, *of_right, std::back_inserter(both), {}, &Pattern::key,
+                     &Pattern::key);
+  size_t distinct = 0;
+  for (const Pattern& pattern : both) {
+    if (distinct > 0 && both[distinct - 1].key == pattern.key) {
+      both[distinct - 1].weight += pattern.weight;
+    } else {
+      both[distinct++] = pattern;
+    }
+  }
+  both.resize(distinct);
+  Store(both, left);
+}
+
+std::optional<std::vector<PatternCounts::Pattern>> PatternCounts::Patterns(
+    std::span<const double> counts) const {
+  const double count = counts[pair_cells_ + kPatternCount];
+  if (count == kTooMany) return std::nullopt;
+  std::vector<Pattern> patterns(static_cast<size_t>(count));
+  int64_t next = pair_cells_ + kPatterns;
+  for (Pattern& pattern : patterns) {
+    pattern.key = static_cast<int64_t>(counts[next++]);
+    pattern.weight = counts[next++];
+  }
+  return patterns;
+}
+
+void PatternCounts::Store(std::span<const Pattern> patterns, std::span<double> counts) const {
+  if (std::ssize(patterns) > capacity_) {
+    counts[pair_cells_ + kPatternCount] = kTooMany;
+    return;
+  }
+  counts[pair_cells_ + kPatternCount] = static_cast<double>(patterns.size());
+  int64_t next = pair_cells_ + kPatterns;
+  for (const Pattern& pattern : patterns) {
+    counts[next++] = static_cast<double>(pattern.key);
+    counts[next++] = pattern.weight;
+  }
+}
+
+}  // namespace emfold
