@@ -7,6 +7,7 @@ from functools import partial
 
 import against_itself
 import against_peers
+import bootstraps
 import estimator
 import loading
 import over_grpc
@@ -19,6 +20,7 @@ from workloads import WORKLOADS
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     **{name: partial(with_predictors.rows, name) for name in with_predictors.CONTESTS},
+    "W10": bootstraps.rows,
     "messy": against_itself.messy,
     "sizes": against_itself.awkward_sizes,
     "nested": against_itself.nested,

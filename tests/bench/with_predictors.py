@@ -27,7 +27,8 @@ TARGET_FOR_FIT = 10
 # A peer stops a little short of the maximum.
 AGREEMENT = 1e-4
 TO_CONVERGENCE = 0
-IN_R = [os.environ.get("EMFOLD_RSCRIPT", "Rscript"), "peers/in_r.R"]
+RSCRIPT = os.environ.get("EMFOLD_RSCRIPT", "Rscript")
+IN_R = [RSCRIPT, "peers/in_r.R"]
 
 
 @dataclass(frozen=True)
