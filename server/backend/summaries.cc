@@ -10,7 +10,7 @@
 namespace emfold {
 namespace {
 
-// A fit's progress, in full at first and then in steps of about 1%, always ending with the last.
+// A search's progress, in full at first and then in steps of about 1%, always ending with the last.
 absl::StatusOr<std::vector<v1::FitProgress>> ReadHistory(JobCatalog& jobs, const std::string& job) {
   constexpr size_t kPointsInFull = 2000;
   std::vector<v1::FitProgress> history;
@@ -57,6 +57,7 @@ absl::StatusOr<v1::Summary> GetSummary(Catalog& catalog, const v1::GetSummaryReq
     EMFOLD_ASSIGN_OR_RETURN(model, catalog.models().Find(request.model(), memory.AsMakeRoom()));
     sources.model = model.info;
     sources.spec = &model.distribution->spec();
+    sources.uncertainty = model.uncertainty.get();
     return absl::OkStatus();
   };
   absl::Status found = request.model().empty() ? absl::OkStatus() : memory.Run(find_model);

@@ -6,6 +6,7 @@
 #include "proto/cpp/api/status.h"
 #include "worker/passes/binning_pass.h"
 #include "worker/passes/model_passes.h"
+#include "worker/passes/scored_sample_pass.h"
 #include "worker/protocol/model_outline.h"
 
 namespace emfold {
@@ -326,6 +327,21 @@ void ModelSession::FindLeastLikely(Round& round, Command::LeastLikely request,
                                      .evaluators = 1 + baselines};
   const auto write = [&](Command::Round::Part& part) {
     *part.mutable_least_likely() = std::move(request);
+  };
+  Add(round, {.needs = needs, .seconds_for_evaluation = &seconds_scoring_}, write, ReadAsItIs,
+      std::move(receive));
+}
+
+void ModelSession::SampleScoredRows(Round& round, Command::ScoredSample request,
+                                    std::span<const double> parameters,
+                                    Receiver<std::span<const double>> receive) {
+  const int64_t values = SizeOfScoredSample(request);
+  // Merging two samples holds both as rows, which take about twice the room of their values.
+  const SessionMemory::Pass needs = {
+      .parameter_sets = 1, .result_values = values, .thread_values = 4 * values};
+  const auto write = [&](Command::Round::Part& part) {
+    *part.mutable_scored_sample() = std::move(request);
+    Copy(parameters, *part.mutable_scored_sample()->mutable_parameters());
   };
   Add(round, {.needs = needs, .seconds_for_evaluation = &seconds_scoring_}, write, ReadAsItIs,
       std::move(receive));

@@ -108,6 +108,10 @@ class ModelSession {
                      Receiver<std::span<const double>> receive);
   void FindLeastLikely(Round& round, Command::LeastLikely request,
                        Receiver<std::span<const double>> receive);
+  // ReadSampledRows decodes the result.
+  void SampleScoredRows(Round& round, Command::ScoredSample request,
+                        std::span<const double> parameters,
+                        Receiver<std::span<const double>> receive);
 
   // Returns the next batch of per-row results from every shard, or an empty vector at the end.
   absl::StatusOr<std::vector<ResultLines>> ScoreRows(std::span<const double> parameters,

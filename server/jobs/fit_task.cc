@@ -10,6 +10,7 @@
 #include "server/backend/models.h"
 #include "server/fit/driver/driver.h"
 #include "server/fit/summaries/histograms.h"
+#include "server/fit/summaries/scored_samples.h"
 #include "server/jobs/checkpoint_file.h"
 #include "server/store/catalog/stamps.h"
 #include "worker/base/stopwatch.h"
@@ -135,9 +136,10 @@ absl::Status AddHistograms(const Backend& backend, const v1::Job& job,
   EMFOLD_ASSIGN_OR_RETURN(const Resident dataset, backend.residency.Acquire(job.dataset(), turn));
   v1::BinDatasetRequest binning;
   binning.set_weight_column(request.weight_column());
-  EMFOLD_ASSIGN_OR_RETURN(end.histograms,
+  EMFOLD_ASSIGN_OR_RETURN(v1::Histograms histograms,
                           BinDataset(backend.cluster, *dataset, *end.model->distribution, binning));
-  return absl::OkStatus();
+  return AddScoredSamples(backend.cluster, *dataset, *end.model->distribution,
+                          request.weight_column(), end.histograms.emplace(std::move(histograms)));
 }
 
 }  // namespace emfold

@@ -7,6 +7,7 @@
 #include "proto/cpp/api/status.h"
 #include "server/cluster/model_session.h"
 #include "server/fit/plan/data_checks.h"
+#include "server/fit/summaries/scored_samples.h"
 #include "server/jobs/future_dataset.h"
 #include "server/store/files/score_file.h"
 #include "worker/model/estep/row_weights.h"
@@ -66,6 +67,8 @@ class ScoreTask final : public Task {
                       totals = scores[0];
                       return absl::OkStatus();
                     });
+    if (request_.keep_history())
+      SampleHistory(*session_, round, *distribution_, *result_.mutable_history());
     EMFOLD_RETURN_IF_ERROR(round.Run(cluster_));
     EMFOLD_RETURN_IF_ERROR(
         CheckTotalWeight(totals.weight + totals.left_out, request_.weight_column()));

@@ -68,7 +68,8 @@ absl::Status StreamModelFile(const StoredModel& model, CallMemory& memory,
 absl::Status StreamParameterTree(const StoredModel& model, CallMemory& memory,
                                  grpc::ServerWriter<v1::ShowModelResponse>& writer) {
   return StreamText(model, memory, writer, [&model](auto send) {
-    WriteParameterTree(model.distribution->spec(), model.running->nodes, send);
+    const v1::ModelSpec& spec = model.distribution->spec();
+    WriteParameterTree(spec, Estimates(spec, model.uncertainty.get()), model.running->nodes, send);
   });
 }
 

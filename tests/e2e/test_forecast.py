@@ -2,6 +2,7 @@
 
 import gzip
 import itertools
+import re
 from pathlib import Path
 
 import numpy as np
@@ -107,6 +108,12 @@ def test_any_ranks_give_the_same_bytes_and_a_report(one_rank, three_ranks):
     page = Path("fan.html").read_text()
     assert page.count("<polygon") == 12
     assert "first 12 of 15" in page
+    histories = re.findall(r'stroke="#111"[^>]*><polyline points="([^"]*)"', page)
+    assert len(histories) == 12
+    known = np.reshape(column(read_csv(data), "y"), (15, 30))
+    for points, cells in zip(histories, known, strict=False):
+        heights = [float(point.split(",")[1]) for point in points.split()]
+        assert np.corrcoef(heights, cells[-len(heights) :])[0, 1] < -0.999
 
 
 def test_future_predictors(service):

@@ -147,7 +147,7 @@ def test_markup_in_the_data_stays_text():
         "by phase",
     ):
         assert title in page.text
-    assert page.tags.count("svg") == 4
+    assert page.tags.count("svg") == 5
     assert not re.search(r"https?:|url\(|@import|\bnan\b", Path("report.html").read_text())
 
 

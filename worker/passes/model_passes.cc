@@ -12,6 +12,7 @@
 #include "worker/passes/least_likely_pass.h"
 #include "worker/passes/pattern_pass.h"
 #include "worker/passes/score_products_pass.h"
+#include "worker/passes/scored_sample_pass.h"
 
 namespace emfold {
 namespace {
@@ -240,6 +241,7 @@ std::unique_ptr<Pass> MakePass(OpenModel& open, const Command::Round::Part& part
   if (part.has_bin()) return MakeBinningPass(open, part.bin());
   if (part.has_count_patterns()) return MakePatternPass(open, part.count_patterns());
   if (part.has_least_likely()) return MakeLeastLikelyPass(open, part.least_likely());
+  if (part.has_scored_sample()) return MakeScoredSamplePass(open, part.scored_sample());
   return std::make_unique<ScoringPass>(open, part.score());
 }
 

@@ -138,6 +138,7 @@ absl::Status RunScore(const Arguments& arguments) {
   }
   *request.mutable_scheduling() = arguments.scheduling;
   request.set_keep_rows(!arguments.output.empty());
+  request.set_keep_history(!arguments.report.empty());
   ImputedInput input = {.is_forecast = options.has_forecast()};
   if (request.options().impute() && AsksForParquet(arguments.output)) {
     EMFOLD_ASSIGN_OR_RETURN(input, DescribeImputedInput(*connection, arguments, request));
@@ -149,7 +150,7 @@ absl::Status RunScore(const Arguments& arguments) {
     absl::Status saved = SaveResults(*connection, job.id(), arguments, input);
     if (saved.ok() && !arguments.report.empty()) {
       saved = connection->Explain(
-          WriteFanCharts(connection->client(), job.id(), options.forecast(), arguments.report));
+          WriteFanCharts(connection->client(), job, options.forecast(), arguments.report));
     }
     // The rows would otherwise fill the service's disk, one command at a time.
     connection->client().DeleteJob(job.id()).IgnoreError();

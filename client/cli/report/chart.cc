@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "proto/cpp/support/text.h"
 
 namespace emfold {
 namespace {
@@ -16,22 +18,56 @@ namespace {
 using Axis = v1::Chart::Axis;
 using Series = v1::Chart::Series;
 
-// In the pixels of the view box.
-constexpr double kWidth = 480;
-constexpr double kHeight = 250;
-constexpr double kLeft = 84;
-constexpr double kRight = kWidth - 28;
-constexpr double kTop = 10;
-constexpr double kBottom = kHeight - 42;
 constexpr int kMaxTicks = 8;
+constexpr size_t kMaxBytesOfLabel = 28;
+// In the pixels of the view box.
+constexpr double kTop = 10;
+constexpr double kWidthOfCharacter = 6.2;
+constexpr double kHeightOfLabel = 20;
+
+std::string ShortLabel(const std::string& label) {
+  return label.size() <= kMaxBytesOfLabel ? label
+                                          : absl::StrCat(StartOf(label, kMaxBytesOfLabel), "...");
+}
+
+double WidthOfLabels(const Axis& axis) {
+  size_t longest = 0;
+  for (const std::string& label : axis.labels())
+    longest = std::max(longest, CountCharacters(ShortLabel(label)));
+  return kWidthOfCharacter * static_cast<double>(longest);
+}
+
+// Where the axes lie in the view box. The margins grow to hold their labels.
+struct Layout {
+  explicit Layout(const v1::Chart& chart)
+      : width(chart.is_wide() ? 1000 : 480),
+        left(std::max(84.0, 30 + WidthOfLabels(chart.y()))),
+        right(width - 28),
+        bottom(std::max(208.0, kTop + (kHeightOfLabel * chart.y().labels_size()))),
+        height(bottom + 42),
+        slants_labels(WidthOfLabels(chart.x()) * chart.x().labels_size() > right - left) {
+    if (!slants_labels) return;
+    const double reach = WidthOfLabels(chart.x()) / std::numbers::sqrt2;
+    left = std::max(left, reach);
+    height += reach;
+  }
+
+  double width;
+  double left;
+  double right;
+  double bottom;
+  double height;
+  // Whether the labels of the horizontal axis would overlap if they were level.
+  bool slants_labels;
+};
 
 // Maps the values along one axis to pixels.
 class Scale {
  public:
-  Scale(const v1::Chart& chart, bool is_x)
+  Scale(const v1::Chart& chart, const Layout& layout, bool is_x)
       : axis_(is_x ? chart.x() : chart.y()),
-        from_(is_x ? kLeft : kBottom),
-        to_(is_x ? kRight : kTop) {
+        from_(is_x ? layout.left : layout.bottom),
+        to_(is_x ? layout.right : kTop) {
     for (const Series& series : chart.series()) {
       for (const double value : is_x ? series.x() : series.y()) {
         low_ = std::min(low_, Linear(value));
@@ -57,7 +93,7 @@ class Scale {
   std::vector<std::pair<double, std::string>> Ticks() const {
     std::vector<std::pair<double, std::string>> ticks;
     for (int i = 0; const std::string& label : axis_.labels())
-      ticks.emplace_back(Pixel(i++), label);
+      ticks.emplace_back(Pixel(i++), ShortLabel(label));
     const double step = StepOfTicks();
     for (int i = 0; axis_.labels().empty() && i < kMaxTicks; ++i) {
       const double place = (std::ceil(low_ / step) + i) * step;
@@ -108,19 +144,25 @@ Html Rule(const std::string& path, const char* colour) {
 
 Html DrawSeries(const Series& series, const std::string& colour, const Scale& x, const Scale& y) {
   const bool is_ring = series.mark() == Series::MARK_RINGS;
+  const bool is_faint = series.mark() == Series::MARK_FAINT_DOTS;
+  const bool is_filled = is_faint || series.mark() == Series::MARK_DOTS;
   std::string corners;
+  std::string segments;
   Html circles;
   for (int i = 0; i < std::min(series.x_size(), series.y_size()); ++i) {
     const std::string across = Pixels(x.Pixel(series.x(i)));
     const std::string down = Pixels(y.Pixel(series.y(i)));
     absl::StrAppend(&corners, across, ",", down, " ");
-    if (is_ring || series.mark() == Series::MARK_DOTS)
+    absl::StrAppend(&segments, i % 2 == 0 ? "M" : "L", across, " ", down);
+    if (is_ring || is_filled)
       circles +=
           Html::Tag("circle", {}, {{"cx", across}, {"cy", down}, {"r", is_ring ? "6" : "2"}});
   }
   if (series.mark() == Series::MARK_AREA)
     return Html::Tag("polygon", {}, {{"points", corners}, {"fill", colour}, {"opacity", "0.4"}});
-  const bool is_filled = series.mark() == Series::MARK_DOTS;
+  if (series.mark() == Series::MARK_SEGMENTS)
+    return Html::Tag("path", {}, {{"d", segments}, {"stroke", colour}, {"stroke-width", "1.5"}});
+  if (is_faint) return Html::Tag("g", circles, {{"fill", colour}, {"fill-opacity", "0.3"}});
   return Html::Tag(
       "g", circles.empty() ? Html::Tag("polyline", {}, {{"points", corners}}) : circles,
       {{"fill", is_filled ? colour : "none"}, {"stroke", colour}, {"stroke-width", "1.5"}});
@@ -129,20 +171,27 @@ Html DrawSeries(const Series& series, const std::string& colour, const Scale& x,
 }  // namespace
 
 Html DrawChart(const v1::Chart& chart) {
-  const Scale x(chart, /*is_x=*/true);
-  const Scale y(chart, /*is_x=*/false);
+  const Layout layout(chart);
+  const Scale x(chart, layout, /*is_x=*/true);
+  const Scale y(chart, layout, /*is_x=*/false);
   Html shapes;
   for (const auto& [pixel, text] : y.Ticks()) {
-    shapes += Rule(absl::StrFormat("M%g %.1fH%g", kLeft, pixel, kRight), "#e6e6e6");
-    shapes += Text(text, kLeft - 6, pixel + 4, "end");
+    shapes += Rule(absl::StrFormat("M%g %.1fH%g", layout.left, pixel, layout.right), "#e6e6e6");
+    shapes += Text(text, layout.left - 6, pixel + 4, "end");
   }
   for (const auto& [pixel, text] : x.Ticks()) {
-    shapes += Rule(absl::StrFormat("M%.1f %gv4", pixel, kBottom), "#777");
-    shapes += Text(text, pixel, kBottom + 17, "middle");
+    shapes += Rule(absl::StrFormat("M%.1f %gv4", pixel, layout.bottom), "#777");
+    if (layout.slants_labels) {
+      const std::string slant =
+          absl::StrFormat("translate(%.1f %g) rotate(-45)", pixel + 3, layout.bottom + 13);
+      shapes += Html::Tag("g", Text(text, 0, 0, "end"), {{"transform", slant}});
+    } else {
+      shapes += Text(text, pixel, layout.bottom + 17, "middle");
+    }
   }
-  shapes += Rule(absl::StrFormat("M%g %gH%g", kLeft, kBottom, kRight), "#777");
-  shapes += Text(chart.x().title(), (kLeft + kRight) / 2, kHeight - 6, "middle");
-  shapes += Html::Tag("g", Text(chart.y().title(), -(kTop + kBottom) / 2, 12, "middle"),
+  shapes += Rule(absl::StrFormat("M%g %gH%g", layout.left, layout.bottom, layout.right), "#777");
+  shapes += Text(chart.x().title(), (layout.left + layout.right) / 2, layout.height - 6, "middle");
+  shapes += Html::Tag("g", Text(chart.y().title(), -(kTop + layout.bottom) / 2, 12, "middle"),
                       {{"transform", "rotate(-90)"}});
   Html legend;
   for (const Series& series : chart.series()) {
@@ -152,7 +201,7 @@ Html DrawChart(const v1::Chart& chart) {
   }
   const std::string description = absl::StrCat(chart.y().title(), " against ", chart.x().title());
   return Html::Tag("svg", shapes,
-                   {{"viewBox", absl::StrFormat("0 0 %g %g", kWidth, kHeight)},
+                   {{"viewBox", absl::StrFormat("0 0 %g %g", layout.width, layout.height)},
                     {"role", "img"},
                     {"aria-label", description}}) +
          legend;

@@ -1,7 +1,9 @@
 #include "client/cli/report/fan_charts.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <vector>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -52,15 +54,40 @@ v1::Chart FanChart(const v1::Table& table, int mean, int first_row, int steps) {
   return chart;
 }
 
-v1::Section SectionOf(const v1::Table& table, int first_row, int steps) {
+// The known cells of the chart's column, with the last step at 0.
+void AddHistory(const v1::ScoredSample& history, int sequence, v1::Chart& chart) {
+  const auto column =
+      std::ranges::find(history.columns(), chart.title(), &v1::ScoredSample::Column::name);
+  if (column == history.columns().end()) return;
+  std::vector<double> cells;
+  for (int i = 0; i < history.observations_size(); ++i) {
+    if (history.observations(i) == sequence) cells.push_back(column->cells(i));
+  }
+  v1::Chart::Series line;
+  for (int t = 0; t < std::ssize(cells); ++t) {
+    if (!std::isfinite(cells[t])) continue;
+    line.add_x(static_cast<double>(t + 1 - std::ssize(cells)));
+    line.add_y(cells[t]);
+  }
+  line.set_name("history");
+  if (line.x_size() == 1) line.set_mark(v1::Chart::Series::MARK_DOTS);
+  if (!line.x().empty()) *chart.add_series() = line;
+}
+
+v1::Section SectionOf(const v1::Table& table, const v1::ScoredSample& history, int sequence,
+                      int steps) {
+  const int first_row = sequence * steps;
   v1::Section section;
   const v1::TableColumn& id = table.columns(0);
   section.set_title(id.name() == "step" ? "The sequence"
                                         : absl::StrCat(id.name(), " ", id.texts(first_row)));
   for (int j = 0; j + 2 < table.columns_size(); ++j) {
     if (table.columns(j).name().ends_with("_mean") &&
-        table.columns(j + 1).name().ends_with("_lower"))
-      *section.add_blocks()->mutable_chart() = FanChart(table, j, first_row, steps);
+        table.columns(j + 1).name().ends_with("_lower")) {
+      v1::Chart& chart = *section.add_blocks()->mutable_chart();
+      chart = FanChart(table, j, first_row, steps);
+      AddHistory(history, sequence, chart);
+    }
   }
   if (section.blocks().empty())
     section.add_blocks()->set_remark("The model has no numeric column to draw.");
@@ -69,12 +96,12 @@ v1::Section SectionOf(const v1::Table& table, int first_row, int steps) {
 
 }  // namespace
 
-absl::Status WriteFanCharts(Client& client, const std::string& job,
-                            const v1::ForecastOptions& options, const std::string& path) {
+absl::Status WriteFanCharts(Client& client, const v1::Job& job, const v1::ForecastOptions& options,
+                            const std::string& path) {
   const int steps = options.steps();
   v1::Table table;
   int64_t rows = 0;
-  EMFOLD_RETURN_IF_ERROR(client.StreamScores(job, [&](const v1::ScoredRows& batch) {
+  EMFOLD_RETURN_IF_ERROR(client.StreamScores(job.id(), [&](const v1::ScoredRows& batch) {
     if (rows == 0) {
       table = batch.imputed();
     } else if (rows < int64_t{kMaxSequences} * steps) {
@@ -87,7 +114,8 @@ absl::Status WriteFanCharts(Client& client, const std::string& job,
   v1::Summary page;
   page.set_title("Forecast");
   const auto shown = static_cast<int>(std::min<int64_t>(rows / steps, kMaxSequences));
-  for (int n = 0; n < shown; ++n) *page.add_sections() = SectionOf(table, n * steps, steps);
+  for (int n = 0; n < shown; ++n)
+    *page.add_sections() = SectionOf(table, job.score().history(), n, steps);
   std::string remark =
       absl::StrCat("Each interval covers ",
                    100 * (options.has_level() ? options.level() : kDefaultForecastLevel),

@@ -42,6 +42,7 @@ th .legend { margin: 0 }
 .legend i { display: inline-block; width: .7em; height: .7em; border-radius: 50%; margin-right: .35em }
 .figures { display: grid; gap: 1rem 2rem; grid-template-columns: repeat(auto-fill, minmax(min(100%, 420px), 1fr)) }
 figure { margin: 0; break-inside: avoid }
+figure.wide { grid-column: 1 / -1 }
 figcaption { font-weight: 600 }
 svg text { font-size: 11px; fill: #444 }
 )css";
@@ -89,8 +90,9 @@ Html EachLine(const char* tag, const std::string& text) {
   return lines;
 }
 
-Html Figure(const Html& caption, const Html& content) {
-  return Html::Tag("figure", Html::Tag("figcaption", caption) + content);
+Html Figure(const Html& caption, const Html& content, bool is_wide = false) {
+  return Html::Tag("figure", Html::Tag("figcaption", caption) + content,
+                   {{"class", is_wide ? "wide" : "narrow"}});
 }
 
 Html DrawBlock(const v1::Block& block) {
@@ -104,7 +106,7 @@ Html DrawBlock(const v1::Block& block) {
     case v1::Block::kTable:
       return DrawTable(block.table());
     case v1::Block::kChart:
-      return Figure(block.chart().title(), DrawChart(block.chart()));
+      return Figure(block.chart().title(), DrawChart(block.chart()), block.chart().is_wide());
     case v1::Block::kHeatmap:
       return DrawHeatmap(block.heatmap());
     case v1::Block::kHistogram:

@@ -30,6 +30,7 @@ from emfold._columns import Array, ColumnType, decode, for_caller
 from emfold._connection import Connection, FilePath, default_connection
 from emfold._dataset import Dataset, Input, Shape, prepare
 from emfold._errors import EmfoldError, InputError, UnavailableError, warn
+from emfold._estimates import table_of_estimates
 from emfold._following import Follower
 from emfold._frames import Mappings, NumPy
 from emfold._grouping import KEYWORDS, Grouping
@@ -167,6 +168,10 @@ class Model:
     def to_dict(self) -> dict[str, Any]:
         """The contents of its model.json."""
         return dict(json.loads(self._stored.text))
+
+    def estimates(self) -> Any:
+        """A table with a row for each value, with its standard error and interval, or NaN."""
+        return self._library.table(table_of_estimates(self.to_dict()))
 
     def save(self, path: FilePath) -> None:
         """Writes a model.json, whole or not at all."""
@@ -562,9 +567,9 @@ def model_of(
     if job.HasField("fit") and not is_for_estimator:
         with suppress(EmfoldError):
             request = histogram_pb2.GetHistogramsRequest(job=job.id)
-            model._histograms = connection.channel.call(
-                "GetHistograms", request, histogram_pb2.Histograms
-            )
+            kept = connection.channel.call("GetHistograms", request, histogram_pb2.Histograms)
+            # Not the report's rows, or a pickled model would hold some of the data.
+            model._histograms = histogram_pb2.Histograms(columns=kept.columns)
     if shape is not None:
         model._grouping, model._library = shape.grouping, shape.origin.library
         model._label_types = {

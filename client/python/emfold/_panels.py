@@ -17,8 +17,12 @@ Panel = Callable[[Axes], None]
 
 _MAX_ANNOTATED_SIDE = 8
 _MAX_NAMED_TICKS = 30
+# About as many as fit along a small panel.
+_LETTERS_ACROSS = 40
+_SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 _MARKS: dict[int, dict[str, Any]] = {
     Chart.Series.MARK_DOTS: {"linestyle": "", "marker": "o", "markersize": 4},
+    Chart.Series.MARK_FAINT_DOTS: {"linestyle": "", "marker": ".", "alpha": 0.3},
     Chart.Series.MARK_RINGS: {
         "linestyle": "",
         "marker": "o",
@@ -41,9 +45,13 @@ def colour_of(component: int) -> Any:
 
 
 def _name_ticks(axis: Any, names: Sequence[str], **style: Any) -> None:
-    axis.set_ticks(
-        range(len(names)), [short(name, 16) for name in names], parse_math=False, **style
-    )
+    texts = [short(name, 16) for name in names]
+    if len(set(texts)) < len(set(names)):
+        # The answers to one item differ only at their ends.
+        texts = [
+            short(name[::-1], 20)[::-1] if name.isprintable() else short(name) for name in names
+        ]
+    axis.set_ticks(range(len(names)), texts, parse_math=False, **style)
 
 
 def histogram(column: histogram_pb2.Histogram, axes: Axes) -> None:
@@ -91,12 +99,19 @@ def _labels(labels: Sequence[str], shares: Array, fitted: Array, axes: Axes) -> 
     axes.invert_yaxis()
 
 
+def _in_pairs(ends: Array) -> Array:
+    """A NaN breaks the line after every second point."""
+    return np.insert(ends, np.arange(2, len(ends), 2), np.nan)
+
+
 def chart(content: Chart, axes: Axes) -> None:
     for series in content.series:
         colour = colour_of(series.colour) if series.HasField("colour") else "black"
         x, y, label = np.array(series.x), np.array(series.y), short(series.name)
         if series.mark == Chart.Series.MARK_AREA:
             axes.fill(x, y, color=colour, label=label, alpha=0.4, linewidth=0)
+        elif series.mark == Chart.Series.MARK_SEGMENTS:
+            axes.plot(_in_pairs(x), _in_pairs(y), color=colour, label=label)
         else:
             axes.plot(x, y, color=colour, label=label, **_MARKS.get(series.mark, {}))
     if any(series.name for series in content.series):
@@ -111,7 +126,9 @@ def chart(content: Chart, axes: Axes) -> None:
         if given.scale == Chart.Axis.SCALE_PERCENT:
             axis.set_major_formatter(PercentFormatter(1))
         if given.labels:
-            _name_ticks(axis, given.labels)
+            fits = _LETTERS_ACROSS * (3 if content.is_wide else 1)
+            is_crowded = name == "x" and max(map(len, given.labels)) * len(given.labels) > fits
+            _name_ticks(axis, given.labels, **(_SLANTED if is_crowded else {}))
         if given.limits:
             axes.set(**{f"{name}lim": tuple(given.limits)})
 

@@ -175,6 +175,10 @@ def _rows_in(section: Section) -> int:
     return max((block.chart.rows for block in section.blocks), default=Chart.ROWS_UNSPECIFIED)
 
 
+def _is_wide(section: Section) -> bool:
+    return _rows_in(section) == Chart.ROWS_TRACE or any(b.chart.is_wide for b in section.blocks)
+
+
 def _spread_out(count: int) -> Array:
     """Some positions, in an order that draws no component over the others."""
     return np.random.default_rng(0).choice(count, min(count, _MAX_POINTS), replace=False)
@@ -239,7 +243,7 @@ def plot(
         pictures.all_that_apply() if kinds is None else pictures.of_kinds(kinds)
     ).items():
         section = pictures.sections[kind]
-        (wide if _rows_in(section) == Chart.ROWS_TRACE else small).extend(panels)
+        (wide if _is_wide(section) else small).extend(panels)
         has_legend |= section.has_legend and bool(panels)
     if not small and not wide:
         raise InputError("there is nothing to draw of this model alone; pass the data")

@@ -49,6 +49,8 @@ struct FitPlan {
   SearchOptions options;
   // A short description of the model, for lists of jobs.
   std::string summary;
+  // As in SubmitFitRequest.
+  bool standard_errors_if_cheap = false;
 
   // The members from here on are empty for `auto`, until it has chosen a model.
   //

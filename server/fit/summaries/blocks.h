@@ -3,6 +3,7 @@
 #ifndef EMFOLD_SERVER_FIT_SUMMARIES_BLOCKS_H_
 #define EMFOLD_SERVER_FIT_SUMMARIES_BLOCKS_H_
 
+#include <cstdint>
 #include <initializer_list>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 #include "emfold/v1/job.pb.h"
 #include "emfold/v1/summary.pb.h"
 #include "proto/cpp/support/text.h"
+#include "server/fit/summaries/estimates.h"
 
 namespace emfold {
 
@@ -18,8 +20,22 @@ using Names = google::protobuf::RepeatedPtrField<std::string>;
 
 // component_table.cc: the main parameters, with a column for each component. It leaves out
 // covariances, rare labels and whatever would not fit on a screen. `corner` starts the header.
-v1::TextTable ComponentTable(const v1::ModelSpec& model, const std::string& corner,
+enum class TableContent : uint8_t { kEstimates, kIntervals };
+v1::TextTable ComponentTable(const v1::ModelSpec& model, const Estimates& estimates,
+                             TableContent content, const std::string& corner,
                              const Names& headings);
+
+// profile_chart.cc: the probability of each answer in each latent class.
+void AddProfile(const v1::ModelSpec& model, const Estimates& estimates, v1::Section& section);
+
+// state_blocks.cc: an hmm's states along its first steps, and how long each state lasts.
+void AddTimelines(const v1::ScoredSample& steps, v1::Section& section);
+void AddDurations(const v1::ModelSpec& model, const Estimates& estimates, const Names& components,
+                  v1::Section& section);
+
+// coefficient_blocks.cc: the coefficients with their intervals, if the model has errors.
+void AddCoefficients(const v1::ModelSpec& model, const Estimates& estimates,
+                     const Names& components, v1::Section& section);
 
 // separation.cc: the columns in which each component differs most from the others.
 void AddSeparation(const v1::Histograms& histograms, const Names& components, v1::Section& section);
@@ -31,9 +47,9 @@ void AddTraces(const v1::ModelSpec& model, const Names& columns, v1::Section& se
 void AddTransitions(const v1::ModelSpec& model, const Names& components, int max_side,
                     v1::Section& section);
 
-// curves.cc: what the nodes with predictors predict. The second adds to the charts of AddPairs, and
-// turns each so that the predicted column is upright.
-void AddCurves(const v1::ModelSpec& model, v1::Section& section);
+// curves.cc: what the nodes with predictors predict, over any `rows`. The second adds to the charts
+// of AddPairs, and turns each so that the predicted column is upright.
+void AddCurves(const v1::ModelSpec& model, const v1::ScoredSample& rows, v1::Section& section);
 void AddCurvesToPairs(const v1::ModelSpec& model, v1::Section& pairs);
 
 // criteria_table.cc. The first is for a fit over a range. The second gives any other fit its one
@@ -59,6 +75,29 @@ inline v1::TextTable::Cell NumberCell(const absl::FormatSpec<double>& format, do
   cell.set_text(absl::StrFormat(format, number));
   cell.set_number(number);
   return cell;
+}
+
+inline v1::TextTable::Cell TextCell(const std::string& text) {
+  v1::TextTable::Cell cell;
+  cell.set_text(text);
+  return cell;
+}
+
+// Such as "0.362 (0.029)". The format is for an estimate that has no error.
+inline v1::TextTable::Cell EstimateCell(const ValueWithError& estimate,
+                                        const absl::FormatSpec<double>& format) {
+  v1::TextTable::Cell cell = NumberCell(format, estimate.value);
+  if (estimate.has_error()) cell.set_text(ValueText(estimate) + " (" + ErrorText(estimate) + ")");
+  return cell;
+}
+
+// Null if the sample lacks it.
+inline const v1::ScoredSample::Column* FindColumn(const v1::ScoredSample& sample,
+                                                  const std::string& name) {
+  for (const v1::ScoredSample::Column& column : sample.columns()) {
+    if (column.name() == name) return &column;
+  }
+  return nullptr;
 }
 
 }  // namespace emfold

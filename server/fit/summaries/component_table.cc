@@ -18,6 +18,7 @@ namespace {
 using Cell = v1::TextTable::Cell;
 
 constexpr int kComponentsAcross = 6;
+constexpr int kComponentsAcrossWithErrors = 4;
 constexpr int kMaxComponents = 36;
 constexpr int kMaxRows = 48;
 // Of more labels than this, each component lists only its likeliest.
@@ -28,21 +29,7 @@ constexpr size_t kWordsListed = 8;
 constexpr int kMaxLevels = 12;
 constexpr int kLevelsListed = 3;
 
-Cell Rounded(double value) {
-  // A large value, such as a timestamp, differs from its neighbours only in its last digits.
-  if (std::abs(value) >= 1e4 && std::abs(value) < 1e15) return NumberCell("%.1f", value);
-  return NumberCell("%.5g", value);
-}
-
-Cell Probability(double value) { return NumberCell("%.4f", value); }
-
-Cell LabelWithProbability(const std::string& label, double value) {
-  Cell cell = NumberCell(" %.3f", value);
-  cell.set_text(Shortened(label) + cell.text());
-  return cell;
-}
-
-std::span<const double> RowOf(const v1::Parameter& parameter, int row = 0) {
+std::span<const double> RowOf(const v1::Parameter& parameter, int row) {
   const size_t size = parameter.shape(parameter.shape_size() - 1);
   return {parameter.values().data() + (row * size), size};
 }
@@ -60,7 +47,9 @@ std::vector<size_t> Greatest(std::span<const double> values, size_t count) {
 // column of the data, and by a parameter. Components that have the same two names share the row.
 class TableWriter {
  public:
-  TableWriter(int components, v1::TextTable& table) : components_(components), table_(table) {}
+  TableWriter(const Estimates& estimates, TableContent content, int components,
+              v1::TextTable& table)
+      : estimates_(estimates), content_(content), components_(components), table_(table) {}
 
   void AddModel(const v1::ModelSpec& model) {
     if (RolesOf(model).weights == nullptr) {
@@ -72,6 +61,32 @@ class TableWriter {
   }
 
  private:
+  Cell CellOf(const v1::Parameter& parameter, int index,
+              const absl::FormatSpec<double>& format) const {
+    const ValueWithError estimate = estimates_.Of(parameter, index);
+    return content_ == TableContent::kIntervals ? TextCell(IntervalText(estimate))
+                                                : EstimateCell(estimate, format);
+  }
+
+  Cell Rounded(const v1::Parameter& parameter, int index) const {
+    // A large value, such as a timestamp, differs from its neighbours only in its last digits.
+    const double size = std::abs(parameter.values(index));
+    if (size >= 1e4 && size < 1e15) return CellOf(parameter, index, "%.1f");
+    return CellOf(parameter, index, "%.5g");
+  }
+
+  Cell Probability(const v1::Parameter& parameter, int index) const {
+    return CellOf(parameter, index, "%.4f");
+  }
+
+  // The probability of label j, in one row of a parameter.
+  Cell LabelWithProbability(const v1::ModelSpec& node, const v1::Parameter& parameter, int row,
+                            int j) const {
+    Cell cell = CellOf(parameter, (row * node.categories_size()) + j, "%.3f");
+    if (!cell.text().empty()) cell.set_text(Shortened(node.categories(j)) + " " + cell.text());
+    return cell;
+  }
+
   void Set(const std::string& subject, const std::string& parameter, Cell cell) {
     auto found = rows_.find({subject, parameter});
     if (found == rows_.end()) {
@@ -99,7 +114,7 @@ class TableWriter {
     } else if (!node.children().empty()) {
       // A gate's probability is its first parameter.
       if (!node.parameters().empty())
-        Set(subject, node.parameters(0).name(), Probability(node.parameters(0).values(0)));
+        Set(subject, node.parameters(0).name(), Probability(node.parameters(0), 0));
       if (roles.slopes != nullptr) AddTerms(LinearPredictors(node), 0, subject + " logit of zero");
       for (const v1::ModelSpec& child : node.children()) AddNode(child, prefix);
     } else if (roles.transitions != nullptr) {
@@ -120,14 +135,11 @@ class TableWriter {
     const auto set = [&](const std::string& name, Cell cell) {
       Set(subject.empty() ? name : subject, subject.empty() ? "" : name, std::move(cell));
     };
-    if (k < node.labels_size()) {
-      Cell label;
-      label.set_text(Shortened(node.labels(k)));
-      set("label", std::move(label));
-    }
-    set(roles.weight_name, Probability(roles.weights->values(k)));
+    if (k < node.labels_size()) set("label", TextCell(Shortened(node.labels(k))));
+    set(roles.weight_name, Probability(*roles.weights, k));
     for (int to = 0; roles.has_states() && to < std::min(roles.components(), kMaxComponents); ++to)
-      set(absl::StrCat("then ", to), Probability(RowOf(*roles.transitions, k)[to]));
+      set(absl::StrCat("then ", to),
+          Probability(*roles.transitions, (k * roles.components()) + to));
     if (roles.slopes != nullptr) AddLogits(node, roles, k, subject);
     if (roles.has_topics()) {
       AddLabels(node, roles, k, prefix + FirstColumn(node));
@@ -139,10 +151,14 @@ class TableWriter {
   void AddColumn(const v1::ModelSpec& node, const Roles& roles, int j, const std::string& prefix) {
     for (const v1::Parameter* parameter : roles.plain) {
       if (parameter->shape_size() == 2 && parameter->shape(1) > 1) table_.set_is_partial(true);
+      const int index = IndexForColumn(*parameter, j);
+      // The chance of a yes is shown like that of a label.
+      const bool is_probability =
+          roles.reads_labels || IsVanishingProbability(roles, *parameter, index);
       // One column's entry in a covariance is its variance.
       Set(prefix + node.columns(j).name(),
           parameter == roles.variance ? "variance" : parameter->name(),
-          Rounded(ValueForColumn(*parameter, j)));
+          is_probability ? Probability(*parameter, index) : Rounded(*parameter, index));
     }
   }
 
@@ -177,13 +193,14 @@ class TableWriter {
   }
 
   void AddTerms(const LinearPredictors& linear, int output, const std::string& subject) {
-    Set(subject, "intercept", Rounded(linear.Intercept(output)));
+    const Roles& roles = linear.roles();
+    Set(subject, "intercept", Rounded(*roles.intercept, output));
     for (int j = 0; j < std::ssize(linear.terms()); ++j) {
       const LinearPredictors::Term& term = linear.terms()[j];
       if (term.terms_of_factor > kMaxLevels && term.position >= kLevelsListed) {
         table_.set_is_partial(true);
       } else {
-        Set(subject, "* " + term.name, Rounded(linear.Coefficient(j, output)));
+        Set(subject, "* " + term.name, Rounded(*roles.slopes, (j * linear.outputs()) + output));
       }
     }
   }
@@ -192,30 +209,34 @@ class TableWriter {
                  const std::string& subject) {
     const std::span<const double> probabilities = RowOf(*roles.label_probabilities, topic);
     if (probabilities.size() <= kMaxLabels) {
-      for (int j = 0; j < node.categories_size(); ++j)
-        Set(subject, "= " + node.categories(j), Probability(probabilities[j]));
+      for (int j = 0; j < node.categories_size(); ++j) {
+        Set(subject, "= " + node.categories(j),
+            Probability(*roles.label_probabilities, (topic * node.categories_size()) + j));
+      }
       return;
     }
     table_.set_is_partial(true);
     const size_t listed = roles.reads_many_labels ? kWordsListed : kLabelsListed;
     for (int place = 0; const int j : Greatest(probabilities, listed)) {
       Set(subject, absl::StrCat("#", ++place),
-          LabelWithProbability(node.categories(j), probabilities[j]));
+          LabelWithProbability(node, *roles.label_probabilities, topic, j));
     }
   }
 
   // The likeliest label to start with, and to follow each.
   void AddChain(const v1::ModelSpec& node, const Roles& roles, const std::string& subject) {
     table_.set_is_partial(true);
-    const auto add = [&](const std::string& name, std::span<const double> probabilities) {
-      const int j = Greatest(probabilities, 1)[0];
-      Set(subject, name, LabelWithProbability(node.categories(j), probabilities[j]));
+    const auto add = [&](const std::string& name, const v1::Parameter& parameter, int row) {
+      const int j = Greatest(RowOf(parameter, row), 1)[0];
+      Set(subject, name, LabelWithProbability(node, parameter, row, j));
     };
-    add("first", RowOf(*roles.label_probabilities));
+    add("first", *roles.label_probabilities, 0);
     for (int from = 0; from < std::min(node.categories_size(), kMaxRows); ++from)
-      add("after " + node.categories(from), RowOf(*roles.transitions, from));
+      add("after " + node.categories(from), *roles.transitions, from);
   }
 
+  const Estimates& estimates_;
+  const TableContent content_;
   const int components_;
   v1::TextTable& table_;
   std::map<std::pair<std::string, std::string>, v1::TextTable::Row*> rows_;
@@ -225,13 +246,15 @@ class TableWriter {
 
 }  // namespace
 
-v1::TextTable ComponentTable(const v1::ModelSpec& model, const std::string& corner,
+v1::TextTable ComponentTable(const v1::ModelSpec& model, const Estimates& estimates,
+                             TableContent content, const std::string& corner,
                              const Names& headings) {
   const int components = RolesOf(model).components();
   const int shown = std::min(components, kMaxComponents);
   v1::TextTable table;
   table.set_label_columns(2);
-  table.set_columns_across(kComponentsAcross);
+  table.set_columns_across(estimates.has_errors() ? kComponentsAcrossWithErrors
+                                                  : kComponentsAcross);
   table.set_is_partial(shown < components);
   if (shown > 1) {
     AddCells({corner, ""}, *table.mutable_header());
@@ -241,7 +264,9 @@ v1::TextTable ComponentTable(const v1::ModelSpec& model, const std::string& corn
       heading.set_colour(k);
     }
   }
-  TableWriter(shown, table).AddModel(model);
+  TableWriter(estimates, content, shown, table).AddModel(model);
+  // The table of estimates has said so.
+  if (content == TableContent::kIntervals) table.set_is_partial(false);
   return table;
 }
 

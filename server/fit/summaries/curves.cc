@@ -3,6 +3,8 @@
 // or for a transition that of the next state.
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
 #include <numbers>
 #include <span>
 #include <string>
@@ -11,6 +13,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/fit/summaries/blocks.h"
+#include "server/fit/summaries/chart_parts.h"
 #include "server/fit/summaries/linear_predictors.h"
 #include "server/fit/summaries/roles.h"
 #include "worker/model/node/family.h"
@@ -58,6 +61,12 @@ std::vector<Source> FindSources(const v1::ModelSpec& model) {
 // transitions from one state.
 int OutputsInChart(const v1::ModelSpec& node) { return std::max(node.children_size(), 1); }
 
+// The exposure or the trials, for each unit of which a node predicts. Null if it has neither.
+const std::string* FindDivisor(const v1::ModelSpec& node) {
+  const std::string* exposure = FindCovariate(node, Covariate::Kind::kExposure);
+  return exposure != nullptr ? exposure : FindCovariate(node, Covariate::Kind::kTrials);
+}
+
 // The title of the vertical axis. It is the column's name if the curve is in the column's units.
 std::string TitleOf(const v1::ModelSpec& node, int output) {
   if (RolesOf(node).has_states())
@@ -66,11 +75,8 @@ std::string TitleOf(const v1::ModelSpec& node, int output) {
   if (!node.categories().empty())
     return absl::StrCat("P(", node.columns(0).name(), " = ", node.categories(output), ")");
   const std::string& column = node.columns(output).name();
-  for (const Covariate::Kind kind : {Covariate::Kind::kExposure, Covariate::Kind::kTrials}) {
-    if (const std::string* divisor = FindCovariate(node, kind))
-      return absl::StrCat(column, " / ", *divisor);
-  }
-  return column;
+  const std::string* divisor = FindDivisor(node);
+  return divisor == nullptr ? column : absl::StrCat(column, " / ", *divisor);
 }
 
 // Undoes the link.
@@ -116,6 +122,42 @@ void AddCurvesOf(const std::vector<Source>& sources, v1::Chart& chart) {
   }
 }
 
+// What each of the rows has along a vertical axis. Empty if the rows do not say.
+std::vector<double> HeightsOf(const std::vector<Source>& sources, const v1::ScoredSample& rows,
+                              const std::string& title) {
+  for (const Source& source : sources) {
+    const v1::ModelSpec& node = *source.node;
+    if (!node.children().empty() || !node.categories().empty()) continue;
+    for (int output = 0; output < source.linear.outputs(); ++output) {
+      if (TitleOf(node, output) != title) continue;
+      const v1::ScoredSample::Column* column = FindColumn(rows, node.columns(output).name());
+      if (column == nullptr) return {};
+      std::vector<double> heights(column->cells().begin(), column->cells().end());
+      if (FindDivisor(node) == nullptr) return heights;
+      const v1::ScoredSample::Column* divisors = FindColumn(rows, *FindDivisor(node));
+      if (divisors == nullptr) return {};
+      std::ranges::transform(heights, divisors->cells(), heights.begin(), std::divides());
+      return heights;
+    }
+  }
+  return {};
+}
+
+// Returns whether it drew any. Each has the colour of its likeliest component.
+bool AddRows(const std::vector<Source>& sources, const v1::ScoredSample& rows, v1::Chart& chart) {
+  const v1::ScoredSample::Column* x = FindColumn(rows, chart.x().title());
+  const std::vector<double> y = HeightsOf(sources, rows, chart.y().title());
+  std::map<int, v1::Chart::Series> dots;
+  for (int i = 0; x != nullptr && i < std::ssize(y); ++i) {
+    if (!std::isfinite(x->cells(i)) || !std::isfinite(y[i])) continue;
+    const int k = rows.components(i);
+    AddPoint(x->cells(i), y[i],
+             dots.try_emplace(k, NewSeries(v1::Chart::Series::MARK_FAINT_DOTS, k)).first->second);
+  }
+  for (const auto& [k, series] : dots) *chart.add_series() = series;
+  return !dots.empty();
+}
+
 // The titles of the two axes of the first few charts.
 std::vector<std::pair<std::string, std::string>> ChooseAxes(const std::vector<Source>& sources) {
   std::vector<std::pair<std::string, std::string>> chosen;
@@ -134,12 +176,14 @@ std::vector<std::pair<std::string, std::string>> ChooseAxes(const std::vector<So
 
 }  // namespace
 
-void AddCurves(const v1::ModelSpec& model, v1::Section& section) {
+void AddCurves(const v1::ModelSpec& model, const v1::ScoredSample& rows, v1::Section& section) {
   const std::vector<Source> sources = FindSources(model);
+  bool has_rows = false;
   for (const auto& [x, y] : ChooseAxes(sources)) {
     v1::Chart chart;
     chart.mutable_x()->set_title(x);
     chart.mutable_y()->set_title(y);
+    if (AddRows(sources, rows, chart)) has_rows = true;
     AddCurvesOf(sources, chart);
     chart.mutable_x()->set_title(Shortened(x));
     chart.mutable_y()->set_title(Shortened(y));
@@ -151,6 +195,11 @@ void AddCurves(const v1::ModelSpec& model, v1::Section& section) {
   }
   section.set_has_legend(RolesOf(model).components() > 1);
   section.add_blocks()->set_remark("Along each curve, the other predictors stay at their means.");
+  if (has_rows) {
+    section.add_blocks()->set_remark(
+        absl::StrCat("The dots are a sample of ", Counted(rows.components_size(), "row"),
+                     ", each with its own values of the other predictors."));
+  }
 }
 
 void AddCurvesToPairs(const v1::ModelSpec& model, v1::Section& pairs) {

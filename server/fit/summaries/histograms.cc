@@ -105,6 +105,31 @@ void CutNumbers(const v1::Column& column, const ColumnSummary& summary, Command:
   for (int edge = 0; edge <= bins; ++edge) histogram.add_edges(cuts.low() + (edge * cuts.width()));
 }
 
+// Yes and no are binned as the numbers 0 and 1, even if the data has only one of them.
+void CutYesAndNo(Command::Bin::Column& cuts, v1::Histogram& histogram) {
+  cuts.set_low(-0.5);
+  cuts.set_width(1);
+  cuts.set_bins(2);
+  for (const double edge : {-0.5, 0.5, 1.5}) histogram.add_edges(edge);
+  for (const double point : {0.0, 1.0}) histogram.add_points(point);
+}
+
+// Once they are counted and the model's curve is known, those two bins become labels.
+void LabelYesAndNo(const v1::Column& column, v1::Histogram& histogram) {
+  const bool is_boolean = column.type() == v1::Column::TYPE_BOOLEAN;
+  histogram.clear_edges();
+  histogram.clear_points();
+  histogram.add_categories(is_boolean ? "no" : "0");
+  histogram.add_categories(is_boolean ? "yes" : "1");
+}
+
+// Whether every node that describes the column reads it as yes and no.
+bool IsYesOrNo(const Model& model, const std::string& column) {
+  return std::ranges::all_of(model.inputs(), [&column](const Input& input) {
+    return input.use.column != column || input.is_predictor || input.family->imputes_mode;
+  });
+}
+
 // Few labels keep the model's order. Of many, the commonest come first.
 void CutLabels(const ColumnInfo& info, const Input& input, const std::vector<int>& codes,
                Command::Bin::Column& cuts, v1::Histogram& histogram) {
@@ -188,6 +213,8 @@ absl::Status PlanBins(Cluster& cluster, const ResidentDataset& dataset, const Mo
     histogram.set_column(use.column);
     if (use.as_labels) {
       CutLabels(info, model.inputs()[input], profile.codes, cuts, histogram);
+    } else if (IsYesOrNo(model, use.column)) {
+      CutYesAndNo(cuts, histogram);
     } else {
       CutNumbers(info.column(), profile.summary, cuts, histogram);
     }
@@ -228,6 +255,10 @@ absl::StatusOr<v1::Histograms> BinDataset(Cluster& cluster, const ResidentDatase
                     });
   }
   EMFOLD_RETURN_IF_ERROR(round.Run(cluster));
+  for (v1::Histogram& histogram : *histograms.mutable_columns()) {
+    if (IsYesOrNo(model, histogram.column()))
+      LabelYesAndNo(dataset.schema()->InfoOf(histogram.column()).column(), histogram);
+  }
   return histograms;
 }
 

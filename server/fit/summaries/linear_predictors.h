@@ -26,10 +26,10 @@ class LinearPredictors {
   // The node must have predictors, and must outlive this.
   explicit LinearPredictors(const v1::ModelSpec& node);
 
+  const Roles& roles() const { return roles_; }
   const std::vector<Term>& terms() const { return terms_; }
   int outputs() const { return roles_.intercept->values_size(); }
 
-  double Intercept(int output) const { return roles_.intercept->values(output); }
   double Coefficient(int term, int output) const {
     return roles_.slopes->values((term * outputs()) + output);
   }

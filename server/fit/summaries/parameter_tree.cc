@@ -130,10 +130,48 @@ bool VisitParameter(const v1::ModelSpec& node, const v1::Parameter& parameter, s
   return true;
 }
 
+// The term, label, component or column on each axis of one of a parameter's values.
+std::string NameOfValue(const v1::ModelSpec& node, const Roles& roles,
+                        const std::vector<std::string>& terms, const v1::Parameter& parameter,
+                        int index) {
+  if (parameter.shape().empty()) return "";
+  const int across = parameter.values_size() / parameter.shape(0);
+  const int first = index / across;
+  if (IsByTerm(roles, parameter)) {
+    return Printable(terms[first]) +
+           (parameter.shape_size() > 1 ? ", " + NameOfOutput(node, roles, index % across) : "");
+  }
+  const std::string name = roles.has_topics() ? std::to_string(first) : NameOf(node, first);
+  if (parameter.shape_size() == 1) return name;
+  const bool is_move = &parameter == roles.transitions || roles.has_states();
+  return absl::StrCat(name, is_move ? " to " : ", ", NameOf(node, index % across));
+}
+
+// Each value takes one row, with its error and its interval.
+bool VisitEstimates(const v1::ModelSpec& node, const v1::Parameter& parameter, std::string title,
+                    std::span<const int> unestimated, const Estimates& estimates,
+                    RowVisitor visit) {
+  const Roles roles = RolesOf(node);
+  const std::vector<std::string> terms = TermNames(node);
+  for (int index = 0; index < parameter.values_size(); ++index) {
+    const ValueWithError estimate = estimates.Of(parameter, index);
+    std::string value =
+        Rounded(IsVanishingProbability(roles, parameter, index) ? 0 : estimate.value);
+    if (estimate.has_error()) value = ValueText(estimate);
+    Row row = {std::exchange(title, ""), NameOfValue(node, roles, terms, parameter, index), value,
+               ErrorText(estimate), IntervalText(estimate)};
+    if (!unestimated.empty() && std::ranges::binary_search(unestimated, index / parameter.shape(1)))
+      row.emplace_back("not estimated");
+    if (!visit(row)) return false;
+  }
+  return true;
+}
+
 class TreeWriter {
  public:
-  TreeWriter(UnestimatedRows unestimated, absl::FunctionRef<bool(absl::string_view)> write)
-      : unestimated_(std::move(unestimated)), write_(write) {}
+  TreeWriter(const Estimates& estimates, UnestimatedRows unestimated,
+             absl::FunctionRef<bool(absl::string_view)> write)
+      : estimates_(estimates), unestimated_(std::move(unestimated)), write_(write) {}
 
   // The rows are made twice, first to measure the columns, so that only one is held at a time.
   void WriteNode(const v1::ModelSpec& node, const std::string& indent, const std::string& place) {
@@ -149,6 +187,8 @@ class TreeWriter {
       WriteNode(node.children(k), inner, PlaceIn(node, k));
   }
 
+  void WriteLine(const std::string& line) { Append(line + "\n"); }
+
   void Flush() {
     is_wanted_ = is_wanted_ && write_(piece_);
     piece_.clear();
@@ -156,6 +196,9 @@ class TreeWriter {
 
  private:
   void VisitRows(const v1::ModelSpec& node, RowVisitor visit) const {
+    const bool has_errors = estimates_.has_errors() && !node.parameters().empty();
+    if (has_errors && !visit({"", "", "estimate", "standard error", estimates_.NameOfInterval()}))
+      return;
     for (const v1::Parameter& parameter : node.parameters()) {
       const std::string& name = parameter.name();
       const std::string title = absl::StrCat(name, IsFixed(node, name) ? " (fixed)" : "",
@@ -163,7 +206,10 @@ class TreeWriter {
       std::span<const int> unestimated;
       if (unestimated_.contains(&node) && &parameter == RolesOf(node).transitions)
         unestimated = unestimated_.at(&node);
-      if (!VisitParameter(node, parameter, title, unestimated, visit)) return;
+      const bool wants_more =
+          has_errors ? VisitEstimates(node, parameter, title, unestimated, estimates_, visit)
+                     : VisitParameter(node, parameter, title, unestimated, visit);
+      if (!wants_more) return;
     }
     for (const v1::Parameter& prior : node.priors()) {
       if (!VisitParameter(node, prior, prior.name(), {}, visit)) return;
@@ -180,6 +226,7 @@ class TreeWriter {
     return is_wanted_;
   }
 
+  const Estimates& estimates_;
   const UnestimatedRows unestimated_;
   const absl::FunctionRef<bool(absl::string_view)> write_;
   std::string piece_;
@@ -188,10 +235,12 @@ class TreeWriter {
 
 }  // namespace
 
-void WriteParameterTree(const v1::ModelSpec& model, const NodeStatistics& statistics,
+void WriteParameterTree(const v1::ModelSpec& model, const Estimates& estimates,
+                        const NodeStatistics& statistics,
                         absl::FunctionRef<bool(absl::string_view)> write) {
-  TreeWriter writer(FindUnestimatedRows(model, statistics), write);
+  TreeWriter writer(estimates, FindUnestimatedRows(model, statistics), write);
   writer.WriteNode(model, "", "");
+  if (estimates.has_errors()) writer.WriteLine("\n" + estimates.MethodInWords());
   writer.Flush();
 }
 

@@ -5,13 +5,15 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
 #include "emfold/v1/model.pb.h"
+#include "server/fit/summaries/estimates.h"
 #include "server/fit/summaries/transitions.h"
 
 namespace emfold {
 
 // The text is larger than the model, so it goes to `write` in pieces and is never held whole.
 // Writing ends early if that returns false. The statistics tell which transitions no step informs.
-void WriteParameterTree(const v1::ModelSpec& model, const NodeStatistics& statistics,
+void WriteParameterTree(const v1::ModelSpec& model, const Estimates& estimates,
+                        const NodeStatistics& statistics,
                         absl::FunctionRef<bool(absl::string_view)> write);
 
 }  // namespace emfold

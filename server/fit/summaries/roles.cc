@@ -47,8 +47,10 @@ Roles RolesOf(const v1::ModelSpec& node) {
     const v1::Parameter* parameter = FindParameter(node, info.name);
     const bool is_intercept = HasPredictors(node) && info.name == "intercept";
     if (parameter != nullptr && !info.is_summary() && !is_intercept &&
-        info.role != ParameterRole::kSlopes)
+        info.role != ParameterRole::kSlopes) {
       roles.plain.push_back(parameter);
+      if (info.holds_probabilities()) roles.probabilities.push_back(parameter);
+    }
     if (TakeLinearRole(info, is_intercept, parameter, roles)) continue;
     if (info.role == ParameterRole::kTransitions || info.category_axes == 2) {
       roles.transitions = parameter;
@@ -79,11 +81,15 @@ Link LinkOf(const v1::ModelSpec& node) {
   return Link::kLog;
 }
 
+bool IsVanishingProbability(const Roles& roles, const v1::Parameter& parameter, int index) {
+  return parameter.values(index) < 1e-12 &&
+         std::ranges::find(roles.probabilities, &parameter) != roles.probabilities.end();
+}
+
 bool IsPositionalOption(const std::string& name) { return name == kCountSetting; }
 
-double ValueForColumn(const v1::Parameter& parameter, int column) {
-  const int step = parameter.shape_size() == 2 ? parameter.shape(1) + 1 : parameter.shape_size();
-  return parameter.values(column * step);
+int IndexForColumn(const v1::Parameter& parameter, int column) {
+  return column * (parameter.shape_size() == 2 ? parameter.shape(1) + 1 : parameter.shape_size());
 }
 
 }  // namespace emfold

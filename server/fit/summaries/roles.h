@@ -35,6 +35,8 @@ struct Roles {
 
   // Those that are estimated, apart from an intercept and slopes.
   std::vector<const v1::Parameter*> plain;
+  // Those of them whose values are probabilities.
+  std::vector<const v1::Parameter*> probabilities;
 
   // Whether the intercept and the slopes are logits against the first along their last axis.
   bool has_reference = false;
@@ -59,12 +61,18 @@ Roles RolesOf(const v1::ModelSpec& node);
 enum class Link : uint8_t { kIdentity, kLog, kLogit, kMultinomialLogit };
 Link LinkOf(const v1::ModelSpec& node);
 
+// Whether a value is a probability that EM was driving to 0, whose digits mean nothing.
+bool IsVanishingProbability(const Roles& roles, const v1::Parameter& parameter, int index);
+
 // Whether the language writes an option first and without its name, as in lda(3, words).
 bool IsPositionalOption(const std::string& name);
 
-// A parameter's value for one of its node's columns. A number serves every column, and a matrix
-// gives its diagonal.
-double ValueForColumn(const v1::Parameter& parameter, int column);
+// Which of a parameter's values is for one of its node's columns. A number serves every column, and
+// a matrix gives its diagonal.
+int IndexForColumn(const v1::Parameter& parameter, int column);
+inline double ValueForColumn(const v1::Parameter& parameter, int column) {
+  return parameter.values(IndexForColumn(parameter, column));
+}
 
 }  // namespace emfold
 

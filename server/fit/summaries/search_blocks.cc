@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "proto/cpp/support/table_text.h"
 #include "server/fit/summaries/blocks.h"
+#include "server/fit/summaries/chart_parts.h"
 
 namespace emfold {
 namespace {
@@ -22,11 +23,6 @@ v1::Chart& AddChart(const char* title, const char* x_title, v1::Section& section
   chart.mutable_x()->set_title(x_title);
   chart.mutable_x()->set_scale(Axis::SCALE_WHOLE);
   return chart;
-}
-
-void AddPoint(double x, double y, Series& series) {
-  series.add_x(x);
-  series.add_y(y);
 }
 
 // The line must not be empty. It ends in a dot, so that even one point shows.

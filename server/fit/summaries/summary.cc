@@ -106,9 +106,18 @@ bool HasAverages(const v1::ModelSpec& node) {
          std::ranges::any_of(node.children(), HasAverages);
 }
 
-void AddParameters(const v1::ModelSpec& model, const std::string& corner, const Names& headings,
-                   v1::Section& section) {
-  *section.add_blocks()->mutable_table() = ComponentTable(model, corner, headings);
+void AddParameters(const v1::ModelSpec& model, const Estimates& estimates,
+                   const std::string& corner, const Names& headings, v1::Section& section) {
+  if (estimates.has_errors())
+    section.add_blocks()->set_paragraph("Estimates, with standard errors in parentheses:");
+  *section.add_blocks()->mutable_table() =
+      ComponentTable(model, estimates, TableContent::kEstimates, corner, headings);
+  if (estimates.has_errors()) {
+    section.add_blocks()->set_paragraph(estimates.NameOfInterval() + "s:");
+    *section.add_blocks()->mutable_table() =
+        ComponentTable(model, estimates, TableContent::kIntervals, corner, headings);
+    section.add_blocks()->set_remark(estimates.MethodInWords());
+  }
   if (HasAverages(model)) {
     section.add_blocks()->set_remark(
         "A probability that has a logit is shown as its average over the rows.");
@@ -138,26 +147,41 @@ void WriteBrief(const SummarySources& sources, v1::Summary& summary) {
   // Numbers make narrower columns than names do.
   Names numbers;
   for (int k = 0; k < summary.components_size(); ++k) numbers.Add(absl::StrCat(k));
-  AddParameters(*sources.spec, RolesOf(*sources.spec).noun, numbers,
+  AddParameters(*sources.spec, Estimates(*sources.spec, sources.uncertainty),
+                RolesOf(*sources.spec).noun, numbers,
                 AddSection("parameters", "Parameters", summary));
   AddGoodnessOfFit(job.fit(), AddSection("goodness", "Goodness of fit", summary));
+}
+
+// The pictures that suit the kind of model, which the report and the plots share.
+void AddPicturesOfModel(const v1::ModelSpec& model, const Estimates& estimates,
+                        const v1::ScoredSample& rows, int max_side, v1::Summary& summary) {
+  const Names& names = summary.components();
+  AddProfile(model, estimates, AddSection("profile", "Answer profiles", summary));
+  AddCoefficients(model, estimates, names, AddSection("coefficients", "Coefficients", summary));
+  AddCurves(model, rows, AddSection("curves", "What the predictors do", summary));
+  AddTransitions(model, names, max_side, AddSection("transitions", "Transitions", summary));
+  AddDurations(model, estimates, names,
+               AddSection("durations", "How long each state lasts", summary));
 }
 
 void WriteReport(const SummarySources& sources, v1::Summary& summary) {
   const v1::FitResult& fit = sources.job.fit();
   const Names& names = summary.components();
   AddFacts(fit, AddSection("result", "What was fitted", summary));
-  v1::Section& separation = AddSection("separation", "What sets each component apart", summary);
-  if (sources.histograms) AddSeparation(*sources.histograms, names, separation);
+  const v1::Histograms& kept =
+      sources.histograms ? *sources.histograms : v1::Histograms::default_instance();
+  AddSeparation(kept, names, AddSection("separation", "What sets each component apart", summary));
+  AddTimelines(kept.first_steps(), AddSection("states", "States along time", summary));
 
-  v1::Section& parameters = AddSection("parameters", "Parameters", summary);
   if (sources.spec == nullptr) {
+    v1::Section& parameters = AddSection("parameters", "Parameters", summary);
     parameters.add_blocks()->set_remark("The model has been deleted.");
   } else {
-    AddParameters(*sources.spec, "", names, parameters);
-    AddCurves(*sources.spec, AddSection("curves", "What the predictors do", summary));
-    AddTransitions(*sources.spec, names, kMaxSideInReport,
-                   AddSection("transitions", "Transitions", summary));
+    const Estimates estimates(*sources.spec, sources.uncertainty);
+    AddPicturesOfModel(*sources.spec, estimates, kept.random_rows(), kMaxSideInReport, summary);
+    AddParameters(*sources.spec, estimates, "", names,
+                  AddSection("parameters", "Parameters", summary));
   }
 
   v1::Section& columns = AddSection("columns", "The fit against the data", summary);
@@ -177,9 +201,9 @@ void WriteReport(const SummarySources& sources, v1::Summary& summary) {
 void WritePlots(const SummarySources& sources, const Names& columns, v1::Summary& summary) {
   if (sources.spec != nullptr) {
     AddPairs(*sources.spec, columns, AddSection("pairs", "Pairs of columns", summary));
-    AddCurves(*sources.spec, AddSection("curves", "What the predictors do", summary));
-    AddTransitions(*sources.spec, summary.components(), kMaxSideInPlot,
-                   AddSection("transitions", "Transitions", summary));
+    // Python keeps these plots with the model, which must hold none of the data.
+    AddPicturesOfModel(*sources.spec, Estimates(*sources.spec, sources.uncertainty),
+                       v1::ScoredSample::default_instance(), kMaxSideInPlot, summary);
     AddTraces(*sources.spec, columns, AddSection("states", "States along a sequence", summary));
   }
   const v1::FitResult& fit = sources.job.fit();

@@ -20,6 +20,7 @@ struct SummarySources {
   // A model's catalog entry, and its tree with every value.
   v1::Model model;
   const v1::ModelSpec* spec = nullptr;
+  const v1::Uncertainty* uncertainty = nullptr;
   // A fit or an update that has succeeded, and what a fit recorded.
   v1::Job job;
   std::vector<v1::FitProgress> history;

@@ -32,6 +32,8 @@ def test_a_model_written_by_hand():
             "states": [state | {"intercept": k, "coefficients": [k + 1]} for k in (5, 7)],
         }
     ).coefficients()
+    for name in ("standard_error", "lower", "upper"):
+        assert np.isnan(table.pop(name)).all()
     assert list(zip(*table.values(), strict=True)) == [
         ("", "hmm", "", "0", "1", "0", "intercept", 1),
         ("", "hmm", "", "0", "1", "0", "zone=b", 3),
