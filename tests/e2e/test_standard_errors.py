@@ -169,6 +169,17 @@ def test_unidentified_parameters_are_named_and_the_others_keep_their_errors(serv
     assert "gaussian" not in warning
 
 
+@pytest.mark.parametrize("method", ["observed", "bootstrap"])
+def test_more_classes_than_the_patterns_determine_get_no_errors(service, method):
+    # No row has b without a, so every maximum lies on a boundary.
+    a, b = np.repeat([[0, 0], [1, 0], [1, 1]], [80, 50, 70], axis=0).T
+    fit = service.fit(write_csv(a=a, b=b), "mixture(2, bernoulli(a, b))", ERRORS, method)
+    assert fit["standard_errors"]["weights"] == [None, None]
+    (warning,) = [each for each in fit["warnings"] if "does not identify" in each]
+    assert "5 free parameters" in warning
+    assert "at most 3" in warning
+
+
 def test_a_separated_level_loses_only_its_own_error(service):
     group = np.repeat(["a", "b", "c"], 20)
     y = np.concatenate([np.arange(20) < 5, np.arange(20) < 10, np.ones(20)]).astype(int)

@@ -22,7 +22,7 @@ bool ShouldFindCheapErrors(const FitPlan& plan, const CheckedFit& fit, const Sea
   if (!plan.standard_errors_if_cheap || !is_at_maximum || result.free_parameters == 0 ||
       result.free_parameters > kMaxCheapParameters || !CheckErrorsExist(plan, fit).ok())
     return false;
-  // The information takes a step either way in each parameter.
+  // The information takes one pass for each parameter, or more if it is nearly singular.
   const int64_t own_passes = 2 * result.free_parameters;
   const double rows = static_cast<double>(fit.data.observations) *
                       std::max(fit.data.weight_of_rows / fit.data.weight, 1.0);

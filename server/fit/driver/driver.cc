@@ -7,6 +7,7 @@
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
+#include "server/fit/driver/cheap_errors.h"
 #include "server/fit/online/update.h"
 #include "server/fit/plan/plan_subset.h"
 #include "server/fit/plan/search_budget.h"
@@ -52,7 +53,8 @@ absl::Status FitDriver::Advance() {
   if (plan_.choices.empty()) return ChooseModel();
   if (selection_ == nullptr) return BeginSearches();
   progress_.reset();
-  if (errors_ != nullptr) return errors_->has_ended() ? Finish() : RunRoundOfErrors();
+  if (errors_ != nullptr)
+    return errors_->has_ended() ? Finish() : SurviveUnaskedErrors(RunRoundOfErrors());
   if (!selection_->has_ended()) return RunRound(*selection_);
   if (without_outliers_ == nullptr) return LookForOutliers();
   if (without_outliers_->has_ended()) return ChooseBetweenSelections();
@@ -222,8 +224,23 @@ absl::Status FitDriver::RunRoundOfErrors() {
   return absl::OkStatus();
 }
 
+bool FitDriver::WantsErrors() const {
+  if (plan_.options.standard_errors) return true;
+  if (!plan_.standard_errors_if_cheap) return false;
+  const ModelSelection::Outcome outcome = selection_->Choose();
+  return ShouldFindCheapErrors(plan_, outcome.search->fit(), *outcome.search_result, CountPasses());
+}
+
+// If errors that nobody asked for have failed, the fit finishes without them.
+absl::Status FitDriver::SurviveUnaskedErrors(const absl::Status& status) {
+  if (plan_.options.standard_errors || !FailsOnlyErrors(status)) return status;
+  errors_.reset();
+  plan_.standard_errors_if_cheap = false;
+  return Finish();
+}
+
 absl::Status FitDriver::Finish() {
-  if (plan_.options.standard_errors && errors_ == nullptr) return BeginErrors();
+  if (errors_ == nullptr && WantsErrors()) return SurviveUnaskedErrors(BeginErrors());
   const ModelSelection::Outcome outcome = selection_->Choose();
   const SearchResult& chosen = *outcome.search_result;
   result_.MergeFrom(outcome.result);
@@ -235,6 +252,7 @@ absl::Status FitDriver::Finish() {
   if (!outliers_.rows.empty()) result_.add_warnings(WarnOfOutliers(outliers_));
   if (errors_ != nullptr) {
     ErrorStage::Outcome errors = errors_->TakeOutcome();
+    WithholdErrorsOfTooManyClasses(plan_, *chosen.distribution, errors);
     uncertainty_ = std::move(errors.uncertainty);
     for (const std::string& warning : errors.warnings) result_.add_warnings(warning);
     earlier_passes_ += errors_->passes();

@@ -75,6 +75,8 @@ class FitDriver {
   absl::Status ChooseBetweenSelections();
   absl::StatusOr<ModelSession::ScoreTotals> Score(const Distribution& distribution,
                                                   const ResidentDataset& dataset);
+  bool WantsErrors() const;
+  absl::Status SurviveUnaskedErrors(const absl::Status& status);
   absl::Status BeginErrors();
   absl::Status RunRoundOfErrors();
   absl::Status Finish();

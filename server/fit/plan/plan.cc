@@ -124,14 +124,12 @@ absl::Status ReadErrorOptions(const v1::FitOptions& given, bool has_validation_d
   if (has_validation_dataset || given.has_validation_fraction()) {
     return BadInput(
         "held-out data stops EM short of the maximum, where no honest standard errors exist; "
-        "choose "
-        "the model first, and then fit it with --standard-errors and no held-out data");
+        "choose the model first, and then fit it with --standard-errors and no held-out data");
   }
   if (!given.has_batch_size()) return absl::OkStatus();
   return BadInput(
       "--batch-size ends short of the maximum, where no honest standard errors exist; leave it "
-      "out, "
-      "or give its result to --init-from in a fit with --standard-errors");
+      "out, or give its result to --init-from in a fit with --standard-errors");
 }
 
 bool AsksForAuto(const v1::SubmitFitRequest& request) {

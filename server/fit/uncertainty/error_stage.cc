@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
 #include "server/fit/plan/weight_kind.h"
 #include "server/fit/uncertainty/bootstrap_stage.h"
 #include "server/fit/uncertainty/information_stage.h"
+#include "worker/model/results/goodness_of_fit.h"
+#include "worker/model/uncertainty/parameter_errors.h"
 
 namespace emfold {
 namespace {
@@ -70,6 +73,31 @@ double ToleranceForErrors(const FitPlan& plan, const CheckedFit& fit) {
   const double rows = std::max(fit.data.weight_of_rows, fit.data.weight) * fit.weights.scale;
   return std::min({plan.options.tolerance, SearchOptions().tolerance,
                    std::max(kGainLeft / rows, kLeastTolerance)});
+}
+
+void WithholdErrorsOfTooManyClasses(const FitPlan& plan, const Distribution& fitted,
+                                    ErrorStage::Outcome& outcome) {
+  const Model& model = *fitted.model();
+  // Known labels, predictors and priors can each identify what the table does not.
+  const auto adds_information = [](const Unit& unit) {
+    return unit.Find(ParameterRole::kSlopes) != nullptr || !unit.prior.weights.empty();
+  };
+  if (!outcome.uncertainty || plan.label_use ||
+      std::ranges::any_of(model.units(), adds_information))
+    return;
+  const std::optional<GoodnessOfFit> table = GoodnessOfFit::Of(fitted, /*observations=*/0);
+  const int64_t df = table ? table->df().value_or(0) : 0;
+  if (df >= 0) return;
+  const v1::Uncertainty none = DescribeErrors(model, ParameterErrors::None(model));
+  *outcome.uncertainty->mutable_standard_errors() = none.standard_errors();
+  *outcome.uncertainty->mutable_lower() = none.lower();
+  *outcome.uncertainty->mutable_upper() = none.upper();
+  const int64_t parameters = model.CountFreeParameters();
+  outcome.warnings = {absl::StrCat(
+      "the data does not identify the weights of mixture or the probabilities of its items, so "
+      "they have no standard errors: the model has ",
+      parameters, " free parameters, and the patterns of answers determine at most ",
+      parameters + df, "; use fewer components or more items, or fix or tie some values")};
 }
 
 absl::StatusOr<std::unique_ptr<ErrorStage>> BeginErrorStage(Cluster& cluster,

@@ -63,6 +63,12 @@ absl::Status CheckErrorsExist(const FitPlan& plan, const CheckedFit& fit);
 // The tolerance to which the search must run, so that the errors are those at the maximum.
 double ToleranceForErrors(const FitPlan& plan, const CheckedFit& fit);
 
+// Takes away the errors of latent classes that have more parameters than their table of patterns
+// has free cells. No stage is sure to notice these: the fit can end where its ridge of maxima meets
+// a boundary, and the information of the other parameters is then regular.
+void WithholdErrorsOfTooManyClasses(const FitPlan& plan, const Distribution& fitted,
+                                    ErrorStage::Outcome& outcome);
+
 // Begins the stage of the plan's method. A resumed fit calls it again before Serialise.
 absl::StatusOr<std::unique_ptr<ErrorStage>> BeginErrorStage(Cluster& cluster,
                                                             const ChosenFit& chosen);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <limits>
 #include <optional>
 
 #include "worker/base/pausable_task.h"
@@ -14,21 +13,6 @@ namespace {
 
 // A value depends on a coordinate if a change of its scale moves the value by this many errors.
 constexpr double kErrorsOfDependence = 0.1;
-
-// The end of an interval that lies `change` from the value, to first order.
-double EndOfInterval(double value, double change, Manifold::Bounds bounds) {
-  const double above = value - bounds.low;
-  const double below = bounds.high - value;
-  if (std::isinf(above)) return value + change;
-  if (std::isinf(below)) {
-    return std::min(bounds.low + (above * std::exp(change / above)),
-                    std::numeric_limits<double>::max());
-  }
-  if (above <= 0 || below <= 0) return std::clamp(value + change, bounds.low, bounds.high);
-  const double range = bounds.high - bounds.low;
-  const double log_odds = std::log(above / below) + (change * range / (above * below));
-  return bounds.low + (range / (1 + std::exp(-log_odds)));
-}
 
 class DeltaMethod {
  public:

@@ -1,5 +1,7 @@
 #include "worker/model/uncertainty/parameter_errors.h"
 
+#include <algorithm>
+#include <limits>
 #include <utility>
 
 namespace emfold {
@@ -21,6 +23,20 @@ v1::ModelSpec TreeOf(const Model& model, const std::vector<double>& values) {
 }
 
 }  // namespace
+
+double EndOfInterval(double value, double change, Manifold::Bounds bounds) {
+  const double above = value - bounds.low;
+  const double below = bounds.high - value;
+  if (std::isinf(above)) return value + change;
+  if (std::isinf(below)) {
+    return std::min(bounds.low + (above * std::exp(change / above)),
+                    std::numeric_limits<double>::max());
+  }
+  if (above <= 0 || below <= 0) return std::clamp(value + change, bounds.low, bounds.high);
+  const double range = bounds.high - bounds.low;
+  const double log_odds = std::log(above / below) + (change * range / (above * below));
+  return bounds.low + (range / (1 + std::exp(-log_odds)));
+}
 
 v1::Uncertainty DescribeErrors(const Model& model, const ParameterErrors& errors) {
   v1::Uncertainty uncertainty;

@@ -9,6 +9,7 @@
 
 #include "emfold/v1/model.pb.h"
 #include "worker/model/compiled/model.h"
+#include "worker/model/node/manifold.h"
 
 namespace emfold {
 
@@ -26,6 +27,10 @@ struct ParameterErrors {
 
   void Serialise(auto& archive) { archive(standard_errors, lower, upper); }
 };
+
+// The end of an interval that lies `change` from the value, to first order. It moves along the log
+// of a value that has one bound, and along the log-odds of one that has two.
+double EndOfInterval(double value, double change, Manifold::Bounds bounds);
 
 // Returns the three trees. The caller sets the other fields.
 v1::Uncertainty DescribeErrors(const Model& model, const ParameterErrors& errors);

@@ -14,18 +14,6 @@ namespace {
 constexpr double kErrorsFromBoundary = 0.1;
 constexpr double kRowsAtBoundary = 0.01;
 
-// Moves a value by about `change`, along its log or its log-odds if it has one bound or two. It
-// must lie strictly inside them.
-double MoveWithin(Manifold::Bounds bounds, double value, double change) {
-  if (std::isinf(bounds.low)) return value + change;
-  const double from_low = value - bounds.low;
-  if (std::isinf(bounds.high)) return bounds.low + (from_low * std::exp(change / from_low));
-  const double to_high = bounds.high - value;
-  const double odds_against =
-      to_high / from_low * std::exp(-(change / from_low) - (change / to_high));
-  return bounds.low + ((bounds.high - bounds.low) / (1 + odds_against));
-}
-
 }  // namespace
 
 ReplicateSpread::ReplicateSpread(const Distribution& fitted, double rows)
@@ -72,8 +60,8 @@ ParameterErrors ReplicateSpread::Errors(double level) const {
       if (!std::isnormal(error) || IsOnBoundary(block, entry, error)) continue;
       const Manifold::Bounds bounds = block.info.manifold().BoundsOf(entry, block.info.width());
       errors.standard_errors[i] = error;
-      errors.lower[i] = MoveWithin(bounds, fitted_.parameters()[i], -quantile * error);
-      errors.upper[i] = MoveWithin(bounds, fitted_.parameters()[i], quantile * error);
+      errors.lower[i] = EndOfInterval(fitted_.parameters()[i], -quantile * error, bounds);
+      errors.upper[i] = EndOfInterval(fitted_.parameters()[i], quantile * error, bounds);
     }
   }
   return errors;
