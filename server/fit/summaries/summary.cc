@@ -168,9 +168,15 @@ void AddPicturesOfModel(const v1::ModelSpec& model, const Estimates& estimates,
 void WriteReport(const SummarySources& sources, v1::Summary& summary) {
   const v1::FitResult& fit = sources.job.fit();
   const Names& names = summary.components();
-  AddFacts(fit, AddSection("result", "What was fitted", summary));
   const v1::Histograms& kept =
       sources.histograms ? *sources.histograms : v1::Histograms::default_instance();
+  v1::Section& facts = AddSection("result", "What was fitted", summary);
+  AddFacts(fit, facts);
+  if (kept.has_first_steps() || (kept.has_random_rows() && sources.spec != nullptr)) {
+    facts.add_blocks()->set_remark(
+        "The charts on this page can show single rows of the data. Share it only with those who "
+        "may see them.");
+  }
   AddSeparation(kept, names, AddSection("separation", "What sets each component apart", summary));
   AddTimelines(kept.first_steps(), AddSection("states", "States along time", summary));
 
