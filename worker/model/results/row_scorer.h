@@ -65,6 +65,8 @@ class RowScorer {
   Range steps_to_write_;
   // The block's results, unless the root is an hmm.
   ConstTile posteriors_ = {};
+  // Only while it draws.
+  std::span<const double> log_densities_;
   std::vector<ResultLines::Score> scores_;
   Imputation imputation_;
   // Null unless the options ask for draws. `draw_` is the copy of the block that is being written,
