@@ -1,11 +1,9 @@
 """--standard-errors bootstrap and --select blrt."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
-from faults import await_checkpoint, outcome, start_hog, strike, submit
-from harness import serve, wait_until, write_csv
+from faults import outcome, start_hog, submit
+from harness import serve, write_csv
 
 BOOTSTRAP = ["--standard-errors", "bootstrap"]
 BLRT = ["--select", "blrt", "--replicates", 39]
@@ -139,10 +137,12 @@ def test_ranks_change_no_bit(one_rank, three_ranks, model, flags):
     )
 
 
-def test_a_crash_among_the_replicates_changes_no_bit(stubs):
-    data, state = write_csv(x=two_groups(2000)), Path("state")
-    words = [data, "--model", "mixture(1..2, gaussian(x))", *BLRT, *BOOTSTRAP]
-    with serve(1, "service.log", "--state-dir", state) as service:
+@pytest.mark.parametrize("flags", [["--select", "blrt"], BOOTSTRAP])
+def test_a_restart_among_the_replicates_changes_no_bit(stubs, flags):
+    data, state = write_csv(x=two_groups(2000)), ["--state-dir", "state"]
+    words = [data, "--model", "mixture(1..2, gaussian(x))", *flags, "--replicates", 1000]
+    # A service that is stopped writes a checkpoint at once.
+    with serve(1, "first.log", *state) as service:
         expected = outcome(service.json("fit", *words))
         hog = start_hog(service, data)
         job = submit(service, *words, "--priority", -2)
@@ -150,11 +150,7 @@ def test_a_crash_among_the_replicates_changes_no_bit(stubs):
             request = stubs.job.WatchJobRequest(job=job)
             events = stubs.service.JobServiceStub(channel).WatchJob(request)
             next(event for event in events if event.progress.stage)
-        await_checkpoint(state, job)
-        checkpoint = state / "files" / f"{job}.checkpoint"
-        earlier = checkpoint.stat().st_mtime_ns
-        wait_until(lambda: checkpoint.stat().st_mtime_ns > earlier)
-        strike(service, "kill rank 0")
+    with serve(2, "second.log", *state) as service:
         service.run("cancel", hog)
         assert outcome(service.json("watch", job)) == expected
     assert f"{job} resumed from step" in service.log.read_text()

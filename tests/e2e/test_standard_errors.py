@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import read_model, two_clusters, write_csv
+from harness import ROOT, read_model, two_clusters, write_csv
 from scipy import special, stats
 
 ERRORS = "--standard-errors"
@@ -176,8 +176,37 @@ def test_more_classes_than_the_patterns_determine_get_no_errors(service, method)
     fit = service.fit(write_csv(a=a, b=b), "mixture(2, bernoulli(a, b))", ERRORS, method)
     assert fit["standard_errors"]["weights"] == [None, None]
     (warning,) = [each for each in fit["warnings"] if "does not identify" in each]
-    assert "5 free parameters" in warning
-    assert "at most 3" in warning
+    assert "weights of mixture" in warning
+
+
+@pytest.mark.parametrize("method", ["observed", "bootstrap"])
+def test_three_classes_of_four_items_are_not_identified(service, method):
+    # Goodman (1974): the table has a degree of freedom to spare, but the rank is 13 and not 14.
+    data = ROOT / "docs/examples/values.csv"
+    fit = service.fit(
+        data, "mixture(3, bernoulli(A, B, C, D))", "--weights", "people", ERRORS, method
+    )
+    assert fit["goodness_of_fit"]["df"] == 1
+    assert any("does not identify" in each and "weights of" in each for each in fit["warnings"])
+    assert fit["standard_errors"] is None or fit["standard_errors"]["weights"] == [None] * 3
+
+
+def test_an_unidentified_part_on_a_boundary_leaves_the_rest_its_errors(service):
+    a, b = np.repeat([[0, 0], [1, 0], [1, 1]], [800, 500, 700], axis=0).T
+    x = np.random.default_rng(7).normal(size=2000)
+    model = "record(gaussian(x), mixture(2, bernoulli(a, b)))"
+    gaussian, mixture = service.fit(write_csv(x=x, a=a, b=b), model, ERRORS)["standard_errors"][
+        "fields"
+    ]
+    assert gaussian["mean"] == close_to(x.std() / 2000**0.5)
+    assert mixture["weights"] == [None, None]
+
+
+def test_few_distinct_rows_do_not_make_a_model_unidentified(service):
+    items = {f"q{j}": np.repeat([0, 1], [60, 40]) for j in range(5)}
+    fit = service.fit(write_csv(**items), "mixture(2, bernoulli(q*))", ERRORS)
+    assert fit["standard_errors"]["weights"] == close_to([(0.6 * 0.4 / 100) ** 0.5] * 2)
+    assert not any("identify" in each for each in fit["warnings"])
 
 
 def test_a_separated_level_loses_only_its_own_error(service):

@@ -251,10 +251,8 @@ absl::Status FitDriver::Finish() {
   }
   if (!outliers_.rows.empty()) result_.add_warnings(WarnOfOutliers(outliers_));
   if (errors_ != nullptr) {
-    ErrorStage::Outcome errors = errors_->TakeOutcome();
-    WithholdErrorsOfTooManyClasses(plan_, *chosen.distribution, errors);
-    uncertainty_ = std::move(errors.uncertainty);
-    for (const std::string& warning : errors.warnings) result_.add_warnings(warning);
+    uncertainty_ = DescribeOutcome(*chosen.distribution->model(), plan_.options.level,
+                                   errors_->TakeOutcome(), result_);
     earlier_passes_ += errors_->passes();
     errors_.reset();
   }

@@ -97,11 +97,9 @@ class BootstrapStage final : public ErrorStage {
           unconverged_, " of ", Counted(finished_, "bootstrap replicate"),
           " did not converge, so the standard errors may be too small; try fewer components"));
     }
-    v1::Uncertainty uncertainty = DescribeErrors(*fitted_.model(), spread_.Errors(options_.level));
-    uncertainty.set_method(v1::Uncertainty::METHOD_BOOTSTRAP);
-    uncertainty.set_level(options_.level);
-    uncertainty.set_replicates(kept);
-    outcome.uncertainty = std::move(uncertainty);
+    outcome.method = v1::Uncertainty::METHOD_BOOTSTRAP;
+    outcome.replicates = kept;
+    outcome.errors = spread_.Errors(options_.level);
     return outcome;
   }
 

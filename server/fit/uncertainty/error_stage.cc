@@ -1,21 +1,24 @@
 #include "server/fit/uncertainty/error_stage.h"
 
 #include <algorithm>
+#include <cmath>
+#include <span>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
 #include "server/fit/plan/weight_kind.h"
 #include "server/fit/uncertainty/bootstrap_stage.h"
+#include "server/fit/uncertainty/identification_check.h"
 #include "server/fit/uncertainty/information_stage.h"
-#include "worker/model/results/goodness_of_fit.h"
-#include "worker/model/uncertainty/parameter_errors.h"
+#include "worker/model/uncertainty/identification.h"
+#include "worker/model/uncertainty/parameter_names.h"
 
 namespace emfold {
 namespace {
 
-// The information is a dense matrix, and its eigenvectors take time as the cube of this.
-constexpr int64_t kMaxParametersOfInformation = 1000;
 // With fewer independent observations, the sandwich is far too small.
 constexpr int kLeastObservationsOfSandwich = 20;
 // A log-likelihood this far under its maximum is within 0.05 standard errors of it.
@@ -38,6 +41,15 @@ absl::Status CheckSandwich(const CheckedFit& fit) {
                   " independent observations, but the data has ",
                   Counted(fit.data.observations, are_sequences ? "sequence" : "observation"),
                   "; use --standard-errors observed");
+}
+
+std::string WarnOfUnidentified(std::span<const std::string> names) {
+  constexpr size_t kMaxNames = 12;
+  return absl::StrCat(
+      "the data does not identify these parameters, so they have no standard errors: ",
+      absl::StrJoin(names.first(std::min(names.size(), kMaxNames)), ", "),
+      names.size() > kMaxNames ? absl::StrCat(" and ", names.size() - kMaxNames, " more") : "",
+      "; use fewer components or predictors, or fix or tie some values");
 }
 
 }  // namespace
@@ -75,36 +87,35 @@ double ToleranceForErrors(const FitPlan& plan, const CheckedFit& fit) {
                    std::max(kGainLeft / rows, kLeastTolerance)});
 }
 
-void WithholdErrorsOfTooManyClasses(const FitPlan& plan, const Distribution& fitted,
-                                    ErrorStage::Outcome& outcome) {
-  const Model& model = *fitted.model();
-  // Known labels, predictors and priors can each identify what the table does not.
-  const auto adds_information = [](const Unit& unit) {
-    return unit.Find(ParameterRole::kSlopes) != nullptr || !unit.prior.weights.empty();
-  };
-  if (!outcome.uncertainty || plan.label_use ||
-      std::ranges::any_of(model.units(), adds_information))
-    return;
-  const std::optional<GoodnessOfFit> table = GoodnessOfFit::Of(fitted, /*observations=*/0);
-  const int64_t df = table ? table->df().value_or(0) : 0;
-  if (df >= 0) return;
-  const v1::Uncertainty none = DescribeErrors(model, ParameterErrors::None(model));
-  *outcome.uncertainty->mutable_standard_errors() = none.standard_errors();
-  *outcome.uncertainty->mutable_lower() = none.lower();
-  *outcome.uncertainty->mutable_upper() = none.upper();
-  const int64_t parameters = model.CountFreeParameters();
-  outcome.warnings = {absl::StrCat(
-      "the data does not identify the weights of mixture or the probabilities of its items, so "
-      "they have no standard errors: the model has ",
-      parameters, " free parameters, and the patterns of answers determine at most ",
-      parameters + df, "; use fewer components or more items, or fix or tie some values")};
+std::optional<v1::Uncertainty> DescribeOutcome(const Model& model, double level,
+                                               ErrorStage::Outcome outcome, v1::FitResult& result) {
+  std::vector<bool> is_unidentified(model.sizes().parameters);
+  for (const int64_t position : outcome.unidentified) is_unidentified[position] = true;
+  if (!outcome.unidentified.empty())
+    result.add_warnings(WarnOfUnidentified(NameParameters(model, is_unidentified)));
+  for (const std::string& warning : outcome.warnings) result.add_warnings(warning);
+  if (!outcome.errors) return std::nullopt;
+  ParameterErrors& errors = *outcome.errors;
+  for (const int64_t i : outcome.unidentified)
+    errors.standard_errors[i] = errors.lower[i] = errors.upper[i] = std::nan("");
+  v1::Uncertainty uncertainty = DescribeErrors(model, errors);
+  uncertainty.set_method(outcome.method);
+  uncertainty.set_level(level);
+  if (outcome.replicates > 0) uncertainty.set_replicates(outcome.replicates);
+  return uncertainty;
 }
 
 absl::StatusOr<std::unique_ptr<ErrorStage>> BeginErrorStage(Cluster& cluster,
                                                             const ChosenFit& chosen) {
   const v1::Uncertainty::Method method = MethodOf(chosen.plan, chosen.search.fit());
-  if (method == v1::Uncertainty::METHOD_BOOTSTRAP) return BeginBootstrapStage(cluster, chosen);
-  return BeginInformationStage(cluster, chosen, method);
+  const bool is_bootstrap = method == v1::Uncertainty::METHOD_BOOTSTRAP;
+  EMFOLD_ASSIGN_OR_RETURN(std::unique_ptr<ErrorStage> stage,
+                          is_bootstrap ? BeginBootstrapStage(cluster, chosen)
+                                       : BeginInformationStage(cluster, chosen, method));
+  // Away from the edges, the information itself shows what is not identified.
+  const Distribution& fitted = *chosen.result.distribution;
+  if (!is_bootstrap && !HasProbabilityNearEdge(*fitted.model(), fitted.parameters())) return stage;
+  return WithIdentificationCheck(cluster, chosen, std::move(stage));
 }
 
 }  // namespace emfold

@@ -4,6 +4,7 @@
 #ifndef EMFOLD_SERVER_FIT_UNCERTAINTY_ERROR_STAGE_H_
 #define EMFOLD_SERVER_FIT_UNCERTAINTY_ERROR_STAGE_H_
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,8 +19,12 @@
 #include "server/fit/plan/plan.h"
 #include "server/fit/search/search.h"
 #include "worker/base/archive.h"
+#include "worker/model/uncertainty/parameter_errors.h"
 
 namespace emfold {
+
+// The information is a dense matrix, and its eigenvectors take time as the cube of this.
+inline constexpr int64_t kMaxParametersOfInformation = 1000;
 
 // The finished search whose errors are wanted. All of it outlives the stage.
 struct ChosenFit {
@@ -35,8 +40,12 @@ struct ChosenFit {
 class ErrorStage {
  public:
   struct Outcome {
+    v1::Uncertainty::Method method = v1::Uncertainty::METHOD_UNSPECIFIED;
+    int replicates = 0;
     // Absent if no honest errors exist. A warning then says why.
-    std::optional<v1::Uncertainty> uncertainty;
+    std::optional<ParameterErrors> errors;
+    // The positions of the values that the data does not identify.
+    std::vector<int64_t> unidentified;
     std::vector<std::string> warnings;
   };
 
@@ -63,11 +72,9 @@ absl::Status CheckErrorsExist(const FitPlan& plan, const CheckedFit& fit);
 // The tolerance to which the search must run, so that the errors are those at the maximum.
 double ToleranceForErrors(const FitPlan& plan, const CheckedFit& fit);
 
-// Takes away the errors of latent classes that have more parameters than their table of patterns
-// has free cells. No stage is sure to notice these: the fit can end where its ridge of maxima meets
-// a boundary, and the information of the other parameters is then regular.
-void WithholdErrorsOfTooManyClasses(const FitPlan& plan, const Distribution& fitted,
-                                    ErrorStage::Outcome& outcome);
+// Adds the warnings to `result`, and returns the errors without those of unidentified values.
+std::optional<v1::Uncertainty> DescribeOutcome(const Model& model, double level,
+                                               ErrorStage::Outcome outcome, v1::FitResult& result);
 
 // Begins the stage of the plan's method. A resumed fit calls it again before Serialise.
 absl::StatusOr<std::unique_ptr<ErrorStage>> BeginErrorStage(Cluster& cluster,

@@ -8,13 +8,11 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "proto/cpp/api/status.h"
 #include "server/cluster/model_session.h"
 #include "worker/model/compiled/footprint.h"
 #include "worker/model/uncertainty/delta_method.h"
 #include "worker/model/uncertainty/information_by_differences.h"
-#include "worker/model/uncertainty/parameter_names.h"
 
 namespace emfold {
 namespace {
@@ -84,15 +82,6 @@ std::string WarnOfNoErrors(Measurement outcome, bool has_converged) {
   return absl::StrCat("there are no standard errors, because ", reason);
 }
 
-std::string WarnOfUnidentified(std::span<const std::string> names) {
-  constexpr size_t kMaxNames = 12;
-  return absl::StrCat(
-      "the data does not identify these parameters, so they have no standard errors: ",
-      absl::StrJoin(names.first(std::min(names.size(), kMaxNames)), ", "),
-      names.size() > kMaxNames ? absl::StrCat(" and ", names.size() - kMaxNames, " more") : "",
-      "; use fewer components or predictors, or fix or tie some values");
-}
-
 class InformationStage final : public ErrorStage {
  public:
   InformationStage(Cluster& cluster, const ChosenFit& chosen, v1::Uncertainty::Method method,
@@ -130,12 +119,7 @@ class InformationStage final : public ErrorStage {
   Outcome TakeOutcome() override {
     if (differences_.outcome() != Measurement::kMeasured)
       return {.warnings = {WarnOfNoErrors(differences_.outcome(), options_.has_converged)}};
-    v1::Uncertainty uncertainty = DescribeErrors(model(), errors_);
-    uncertainty.set_method(method_);
-    uncertainty.set_level(level_);
-    Outcome outcome = {.uncertainty = std::move(uncertainty)};
-    if (!unidentified_.empty()) outcome.warnings.push_back(WarnOfUnidentified(unidentified_));
-    return outcome;
+    return {.method = method_, .errors = std::move(errors_), .unidentified = unidentified_};
   }
 
   absl::Status Serialise(Archive& archive) override {
@@ -198,11 +182,7 @@ class InformationStage final : public ErrorStage {
 
   void ReceiveScoreProducts(std::span<const double> triangle) {
     const double scale = options_.weight_scale * options_.weight_scale;
-    SquareMatrix products(coordinates_.size());
-    const double* next = triangle.data();
-    for (int j = 0; j < products.size(); ++j) {
-      for (int k = 0; k <= j; ++k) products[j][k] = products[k][j] = scale * *next++;
-    }
+    const SquareMatrix products = SymmetricFromTriangle(coordinates_.size(), triangle, scale);
     FindErrors(&products);
   }
 
@@ -210,7 +190,7 @@ class InformationStage final : public ErrorStage {
     DeltaMethodResult result = ApplyDeltaMethod(coordinates_, differences_.point(),
                                                 differences_.information(), score_products, level_);
     errors_ = std::move(result.errors);
-    unidentified_ = NameParameters(model(), result.is_unidentified);
+    unidentified_ = std::move(result.unidentified);
     has_ended_ = true;
   }
 
@@ -225,7 +205,7 @@ class InformationStage final : public ErrorStage {
   MinimalCoordinates coordinates_;
   InformationByDifferences differences_;
   ParameterErrors errors_;
-  std::vector<std::string> unidentified_;
+  std::vector<int64_t> unidentified_;
   int passes_ = 0;
   bool has_ended_;
 };

@@ -13,7 +13,8 @@ import emfold as ef
 def test_latent_classes_give_their_tables_as_frames(service):
     values = pd.read_csv(ROOT / "docs/examples/values.csv")
     spec = "mixture({}, bernoulli(A, B, C, D))"
-    model = ef.fit(values, spec.format("1..2"), weights="people", select="caic")
+    with pytest.warns(ef.EmfoldWarning, match="widen the range"):
+        model = ef.fit(values, spec.format("1..2"), weights="people", select="caic")
     table = model.criteria().set_index("components")
     assert table.caic.tolist() == pytest.approx([1112.80, 1066.31], abs=0.01)
     assert table.chosen.tolist() == [False, True]

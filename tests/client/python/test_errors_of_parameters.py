@@ -15,7 +15,8 @@ def test_they_are_keyed_like_the_parameters():
     model = pickle.loads(pickle.dumps(ef.fit({"x": X}, MODEL, standard_errors=True, level=0.9)))
     assert model.standard_errors.keys() == model.parameters.keys()
     errors = model.standard_errors["x.mean"]
-    assert errors == pytest.approx([300**-0.5, 100**-0.5], rel=1e-4)
+    rows = np.where(model.parameters["x.mean"] < 10, 300, 100)
+    assert errors == pytest.approx(rows**-0.5, rel=1e-4)
     assert model.upper["x.mean"] - model.lower["x.mean"] == pytest.approx(3.2897 * errors, rel=1e-4)
     assert np.isnan(model.standard_errors["x.variance"]).all()
 

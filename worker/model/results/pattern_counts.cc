@@ -1,7 +1,9 @@
 #include "worker/model/results/pattern_counts.h"
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
+#include <numeric>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -13,11 +15,37 @@ namespace {
 // Stands for the number of patterns when they exceed the capacity.
 constexpr double kTooMany = -1;
 
+// The rows that a word has bits for, and the mean size of a table up to which bits are faster.
+constexpr unsigned kRowsOfWord = 64;
+constexpr int64_t kMaxCellsForBits = 64;
+
 // Returns -1 for a missing cell. A yes/no item is read as numbers.
 int LevelOf(const BoundInput& input, int64_t cell) {
   if (input.codes != nullptr) return input.CategoryOf(cell) - 1;
   const double number = input.numbers[cell];
   return number == 0 || number == 1 ? static_cast<int>(number) : -1;
+}
+
+void SetBits(std::span<const int> levels, std::span<const int> answers, unsigned bit,
+             std::span<uint64_t> words) {
+  for (size_t j = 0, first = 0; j < answers.size(); first += levels[j++]) {
+    if (answers[j] >= 0) words[first + answers[j]] |= uint64_t{1} << bit;
+  }
+}
+
+// Adds the rows of the words to the tables of pairs, and clears the words.
+void CountPairsOfBits(std::span<const int> levels, std::span<uint64_t> words,
+                      std::span<double> counts) {
+  double* cell = counts.data();
+  for (size_t a = 0, of_a = 0; a < levels.size(); of_a += levels[a++]) {
+    for (size_t b = a + 1, of_b = of_a + levels[a]; b < levels.size(); of_b += levels[b++]) {
+      for (const uint64_t left : words.subspan(of_a, levels[a])) {
+        for (const uint64_t right : words.subspan(of_b, levels[b]))
+          *cell++ += std::popcount(left & right);
+      }
+    }
+  }
+  std::ranges::fill(words, 0);
 }
 
 }  // namespace
@@ -35,6 +63,11 @@ void PatternCounts::Count(const BoundModel& bound, Range observations,
                           std::span<double> counts) const {
   absl::flat_hash_map<int64_t, double> weight_of_key;
   std::vector<int> answers(inputs_.size());
+  const int64_t pairs = std::ssize(levels_) * (std::ssize(levels_) - 1) / 2;
+  const bool uses_bits = pair_cells_ <= kMaxCellsForBits * pairs;
+  // A word for each level of each item, with a bit for each waiting row of weight 1.
+  std::vector<uint64_t> words(std::accumulate(levels_.begin(), levels_.end(), size_t{0}));
+  unsigned waiting = 0;
   const int64_t first = bound.shard().observations().begin;
   for (int64_t observation = observations.begin; observation < observations.end; ++observation) {
     if (observation % kBlockRows == 0) PausableTask::PausePoint();
@@ -42,7 +75,13 @@ void PatternCounts::Count(const BoundModel& bound, Range observations,
     if (weight == 0) continue;
     for (size_t j = 0; j < answers.size(); ++j)
       answers[j] = LevelOf(bound.inputs()[inputs_[j]], observation - first);
-    CountPairs(answers, weight, counts);
+    if (uses_bits && weight == 1) {
+      SetBits(levels_, answers, waiting, words);
+      waiting = (waiting + 1) % kRowsOfWord;
+      if (waiting == 0) CountPairsOfBits(levels_, words, counts);
+    } else {
+      CountPairs(answers, weight, counts);
+    }
     if (std::ranges::min(answers) < 0) continue;
     counts[pair_cells_ + kCompleteRows] += weight;
     if (capacity_ == 0) continue;
@@ -50,6 +89,7 @@ void PatternCounts::Count(const BoundModel& bound, Range observations,
     for (size_t j = 0; j < answers.size(); ++j) key = (key * levels_[j]) + answers[j];
     weight_of_key[key] += weight;
   }
+  if (waiting > 0) CountPairsOfBits(levels_, words, counts);
   std::vector<Pattern> patterns;
   patterns.reserve(weight_of_key.size());
   for (const auto& [key, weight] : weight_of_key)

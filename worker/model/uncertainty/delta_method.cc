@@ -72,8 +72,7 @@ DeltaMethodResult ApplyDeltaMethod(const MinimalCoordinates& coordinates,
                                    const SquareMatrix* score_products, double level) {
   const DeltaMethod method(coordinates, point, information, score_products);
   const double quantile = CentralNormalQuantile(level);
-  DeltaMethodResult result = {.errors = ParameterErrors::None(coordinates.model()),
-                              .is_unidentified = std::vector<bool>(coordinates.estimate().size())};
+  DeltaMethodResult result = {.errors = ParameterErrors::None(coordinates.model())};
   for (const MinimalCoordinates::FreeBlock& each : coordinates.blocks()) {
     const ParameterInfo& info = each.block->info;
     std::vector<const ParameterBlock*> copies = each.tied;
@@ -83,7 +82,7 @@ DeltaMethodResult ApplyDeltaMethod(const MinimalCoordinates& coordinates,
       const double value = coordinates.estimate()[each.block->offset + entry];
       if (info.holds_probabilities() && value < Manifold::kNegligibleProbability) continue;
       const std::optional<double> error = method.ErrorAt(each.block->offset + entry);
-      if (!error) result.is_unidentified[each.block->offset + entry] = true;
+      if (!error) result.unidentified.push_back(each.block->offset + entry);
       if (!error || *error == 0) continue;
       const Manifold::Bounds bounds = info.manifold().BoundsOf(entry, info.width());
       for (const ParameterBlock* copy : copies) {

@@ -10,6 +10,7 @@
 #ifndef EMFOLD_WORKER_MODEL_UNCERTAINTY_DELTA_METHOD_H_
 #define EMFOLD_WORKER_MODEL_UNCERTAINTY_DELTA_METHOD_H_
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -22,8 +23,8 @@ namespace emfold {
 
 struct DeltaMethodResult {
   ParameterErrors errors;
-  // Laid out like the parameters: whether a value has no error because it is not identified.
-  std::vector<bool> is_unidentified;
+  // The positions of the values that have no error because they are not identified.
+  std::vector<int64_t> unidentified;
 };
 
 // The information was measured at `point`, and the intervals lie around the coordinates' estimate.
