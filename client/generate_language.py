@@ -39,6 +39,11 @@ def keywords_of(family: Description) -> list[Description]:
 
 def annotation(keyword: Description) -> str:
     words = keyword.get("words")
+    # These two also take alternatives for a fit to try.
+    if keyword["name"] == "form":
+        return f"Literal{json.dumps([*keyword['words'], 'auto'])} | list[str]"
+    if keyword["name"] == "factors":
+        return "int | range"
     return f"Literal{json.dumps(words)}" if words else str(keyword["python_type"])
 
 

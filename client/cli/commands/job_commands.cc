@@ -58,6 +58,7 @@ absl::StatusOr<v1::Job> SubmitFit(Connection& connection, const Arguments& argum
   }
   request.set_weight_column(arguments.weights);
   request.set_label_column(arguments.labels);
+  *request.mutable_exclude_columns() = arguments.exclude;
   request.set_model_name(arguments.name);
   // A private service ends with the command, so its histograms are needed only for --report.
   request.set_no_histograms(connection.is_private() && arguments.report.empty());

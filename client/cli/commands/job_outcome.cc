@@ -51,6 +51,7 @@ Json CandidatesAsJson(const v1::FitResult& fit) {
   Json candidates = Json::array();
   for (const v1::Candidate& each : fit.candidates()) {
     Json row = {{"counts", std::vector(each.counts().begin(), each.counts().end())}};
+    row["spec"] = OrNull(each.spec());
     row.update(CriteriaAsJson(each));
     row["blrt_p"] = IfKnown(each.has_blrt_p(), each.blrt_p());
     row["validation_log_likelihood"] = ValidationOf(each);

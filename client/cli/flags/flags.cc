@@ -260,6 +260,9 @@ class CommandLine {
     AddData(command);
     AddText(command, "--model", arguments_.spec, "SPEC",
             "From mixture, hmm, record, gaussian, mvn, categorical and more [auto]");
+    AddTexts(command, "--exclude", arguments_.exclude, "A,B",
+             "Columns that patterns and auto pass over")
+        ->delimiter(',');
     AddLabelsAndDestination(command);
     AddReport(command);
     command.add_flag("--detach", arguments_.detach, "Print the job and return")

@@ -20,7 +20,7 @@ from emfold._job import Job
 from emfold._model import Model, load_model
 from emfold._nodes import Node
 from emfold._service import Service, connect, fit, use
-from emfold._spec import Spec, column, factor
+from emfold._spec import Spec, auto, column, factor
 from emfold._summary import Summary
 
 __version__ = "0.1.0"
@@ -28,6 +28,6 @@ __version__ = "0.1.0"
 __all__ = [
     "Dataset", "EmfoldError", "EmfoldWarning", "InputError", "Job", "JobCancelledError", "Model",
     "Node", "NotFoundError", "ResourceError", "Service", "Spec", "Summary", "UnavailableError",
-    "column", "connect", "factor", "fit", "load_model", "use",
+    "auto", "column", "connect", "factor", "fit", "load_model", "use",
 ]  # fmt: skip
 __all__ += _families.__all__

@@ -11,11 +11,19 @@ _EXTRAS = ("blrt_p", "validation_log_likelihood")
 
 
 def criteria_of(fit: fit_pb2.FitResult, components: int) -> dict[str, Array]:
-    """A fit without a range has one row. Several ranges give `components`, `components_2`..."""
+    """A fit without a range has one row. Several ranges give `components`, `components_2`...
+
+    If more than counts was chosen, the best come first, and each has its `variant` and `spec`.
+    """
     rows = list(fit.candidates) or [fit.criteria]
+    has_variants = any(row.variant for row in rows)
+    if has_variants:
+        rows = best_first(fit)
     counts = np.array([list(row.counts) or [components] for row in rows])
     names = ["components", *(f"components_{j + 1}" for j in range(1, counts.shape[1]))]
     table: dict[str, Array] = dict(zip(names, counts.T, strict=True))
+    if has_variants:
+        table["variant"] = objects([row.variant for row in rows])
     for name in ("log_likelihood", "free_parameters"):
         table[name] = np.array([getattr(row, name) for row in rows])
     for name in (*_FIGURES, *_EXTRAS):
@@ -24,7 +32,14 @@ def criteria_of(fit: fit_pb2.FitResult, components: int) -> dict[str, Array]:
             table[name] = figures
     for name in ("converged", "collapsed"):
         table[name] = np.array([getattr(row, name) for row in rows])
-    return table | {"chosen": np.array([row.chosen or len(rows) == 1 for row in rows])}
+    table["chosen"] = np.array([row.chosen or len(rows) == 1 for row in rows])
+    if has_variants:
+        table["spec"] = objects([row.spec for row in rows])
+    return table
+
+
+def best_first(fit: fit_pb2.FitResult) -> list[fit_pb2.Candidate]:
+    return sorted(fit.candidates, key=lambda row: (not row.chosen, row.rank))
 
 
 def _figure(row: fit_pb2.Candidate, name: str) -> float:

@@ -140,7 +140,7 @@ class Model:
         return self._library.table(table_of(self.to_dict()))
 
     def criteria(self) -> Any:
-        """A table with a row for each number of components tried: AIC, BIC, entropy and so on."""
+        """A table with a row for each model that was tried: AIC, BIC, entropy and so on."""
         fit = self.result
         if not isinstance(fit, fit_pb2.FitResult) or not (
             fit.candidates or fit.HasField("criteria")

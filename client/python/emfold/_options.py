@@ -86,7 +86,8 @@ class Decoding(TypedDict, total=False):
 class JobOptions(Reading, Scheduling, total=False): ...
 
 
-class FitOptions(JobOptions, Searching, total=False): ...
+class FitOptions(JobOptions, Searching, total=False):
+    exclude: str | Sequence[str]
 
 
 class UpdateOptions(JobOptions, Blending, total=False): ...
@@ -174,6 +175,11 @@ def fit_options(options: Mapping[str, object]) -> fit_pb2.FitOptions:
     if errors:
         message.standard_errors = model_pb2.Uncertainty.METHOD_UNSPECIFIED
     return message
+
+
+def excluded_columns(options: Mapping[str, object]) -> list[str]:
+    names = given(options, FitOptions).get("exclude", [])
+    return [str(name) for name in ([names] if isinstance(names, str | int) else names)]
 
 
 def blending(options: Mapping[str, object]) -> job_pb2.Blending:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from emfold._columns import Array
+from emfold._criteria import best_first
 from emfold._nodes import Node, flatten, outline
 from emfold._summary import PARTIAL_TABLE, Paragraph, Table
 from emfold.v1 import fit_pb2, job_pb2
@@ -20,6 +21,7 @@ Result = fit_pb2.FitResult | job_pb2.UpdateResult | None
 
 _MAX_ROWS = 48
 _MAX_VALUES = 12
+_VARIANTS_SHOWN = 6
 
 
 def of_result(result: Result) -> Paragraph:
@@ -68,17 +70,23 @@ def plots_of_fit(history: Mapping[str, Array], result: Result) -> list[Section]:
             line = _line(passes[is_gain], gains[is_gain])
             blocks.append(_chart("Gain of each step", across, line, scale="SCALE_LOG"))
         sections.append(Section(kind="convergence", blocks=blocks))
-    if fit and fit.candidates:
-        shown = [each for each in fit.candidates if each.chosen or not each.collapsed]
+    if fit and any(each.counts for each in fit.candidates):
+        variants = list(dict.fromkeys(each.variant for each in best_first(fit)))[:_VARIANTS_SHOWN]
+        shown = [
+            each
+            for each in sorted(fit.candidates, key=lambda each: list(each.counts))
+            if each.counts and each.variant in variants and (each.chosen or not each.collapsed)
+        ]
         series = [
             {"x": [each.counts[0]], "y": [each.bic], "mark": "MARK_RINGS"}
             for each in shown
             if each.chosen
         ]
-        # With several ranges, each choice of the later ones has a line.
-        for colour, others in enumerate(sorted({tuple(each.counts[1:]) for each in shown})):
-            own = [each for each in shown if tuple(each.counts[1:]) == others]
-            series[-1:-1] = _line([c.counts[0] for c in own], [c.bic for c in own], colour)
+        # With several ranges, each choice of the later ones has a line, as has each variant.
+        for colour, key in enumerate(sorted({(c.variant, *c.counts[1:]) for c in shown})):
+            own = [c for c in shown if (c.variant, *c.counts[1:]) == key]
+            curve, dots = _line([c.counts[0] for c in own], [c.bic for c in own], colour)
+            series[-1:-1] = [curve | {"name": key[0]}, dots]
         chart = _chart("BIC (lower is better)", "number of components", series)
         sections.append(Section(kind="selection", blocks=[chart]))
     return sections

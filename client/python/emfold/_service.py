@@ -226,6 +226,7 @@ def submit_fit(
     if validation is not None and rows.weights == GIVEN_WEIGHTS:
         raise InputError("with validation=, weights must name a column that both tables have")
     request.weight_column, request.label_column = rows.weights, rows.labels
+    request.exclude_columns.extend(_options.excluded_columns(options))
     request.options.CopyFrom(_options.fit_options(options))
     request.scheduling.CopyFrom(_options.scheduling(options))
     with ExitStack() as uploads:

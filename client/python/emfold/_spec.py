@@ -66,7 +66,14 @@ def factor(name: Column) -> Spec:
     return Spec(f"factor({name if isinstance(name, Spec) else _word(str(name))})")
 
 
+def auto(*columns: Argument) -> Spec:
+    """A model that the fit chooses, for these columns or else for all that are left over."""
+    return write_distribution("auto", columns, {}) if columns else Spec("auto")
+
+
 def _value(keyword: str, value: Any) -> str:
+    if keyword == "factors" and isinstance(value, range):
+        return _argument(value, str)
     if isinstance(value, Spec) or (keyword in MODEL_SETTINGS and isinstance(value, str)):
         return str(value)
     if not isinstance(value, str | bytes) and np.iterable(value):
@@ -78,6 +85,8 @@ def _value(keyword: str, value: Any) -> str:
 
 
 def _argument(argument: Any, write_text: Callable[[str], str]) -> str:
+    if argument is auto:
+        return str(auto())
     if isinstance(argument, range):
         if argument.step != 1 or not argument:
             raise InputError(f"a range of counts must rise in steps of 1, unlike {argument}")

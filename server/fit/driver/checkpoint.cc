@@ -16,7 +16,7 @@ constexpr int32_t kFormat = 5;
 void SearchResult::Serialise(Archive& archive) {
   archive(counts, em_run, iterations, stop_reason, totals.log_likelihood, totals.weight,
           totals.weight_of_rows, totals.entropy, totals.impossible_rows, totals.unseen_rows, scale,
-          free_parameters, warnings, starts, starts_at_best, tally, smallest_share);
+          free_parameters, warnings, starts, starts_at_best, tally, smallest_share, text);
 }
 
 absl::Status Search::Serialise(Archive& archive) {

@@ -171,7 +171,9 @@ absl::StatusOr<CheckedFit> Build(CountChoice choice, const ResidentDataset& data
                              .least_weight = profile.least_weight,
                              .weight_of_rows = std::max(profile.weight_of_rows, profile.weight),
                              .unit_weight = weights.unit_weight},
-                    .weights = weights};
+                    .weights = weights,
+                    .text = choice.text,
+                    .structure = choice.structure};
   EMFOLD_ASSIGN_OR_RETURN(fit.model, Model::Build(std::move(spec)));
   EMFOLD_RETURN_IF_ERROR(CheckProfiledAngles(*fit.model, *dataset.schema(), columns));
   for (const Input& input : fit.model->inputs()) {
@@ -219,11 +221,22 @@ absl::StatusOr<CheckedFit> BuildToFit(CountChoice choice, const ResidentDataset&
 
 }  // namespace
 
+const CheckedFit& LargestFit(std::span<const CheckedFit> fits) {
+  const CheckedFit* largest = fits.data();
+  for (const CheckedFit& fit : fits) {
+    if (fit.model->sizes().parameters >= largest->model->sizes().parameters) largest = &fit;
+  }
+  return *largest;
+}
+
 absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const ResidentDataset& dataset,
                                                   const FitPlan& plan) {
+  std::vector<int> rows_needed;
+  rows_needed.reserve(plan.choices.size());
+  for (const CountChoice& choice : plan.choices) rows_needed.push_back(RowsNeeded(choice.spec));
   ColumnProfiles columns;
   EMFOLD_ASSIGN_OR_RETURN(const Profile profile,
-                          RunProfile(cluster, dataset, plan, RowsNeeded(plan.choices.back().spec),
+                          RunProfile(cluster, dataset, plan, std::ranges::max(rows_needed),
                                      kMaxSampledColumns, columns));
   for (const ColumnUse& use : plan.uses) EMFOLD_RETURN_IF_ERROR(CheckColumn(use, columns.at(use)));
   std::vector<CheckedFit> fits;
@@ -240,8 +253,11 @@ absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const Reside
     EMFOLD_ASSIGN_OR_RETURN(std::optional<v1::ModelSpec> spec,
                             WithoutUnusedLevels(cluster, dataset, plan, fit));
     const auto build_again = [&]() -> absl::Status {
-      EMFOLD_ASSIGN_OR_RETURN(fit, Build({.counts = fit.counts, .spec = *std::move(spec)}, dataset,
-                                         plan, profile, columns));
+      CountChoice choice = {.counts = fit.counts,
+                            .spec = *std::move(spec),
+                            .text = fit.text,
+                            .structure = fit.structure};
+      EMFOLD_ASSIGN_OR_RETURN(fit, Build(std::move(choice), dataset, plan, profile, columns));
       return absl::OkStatus();
     };
     if (spec) EMFOLD_RETURN_IF_ERROR(cluster.ComputeInSlices(build_again));
@@ -250,7 +266,7 @@ absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const Reside
   return BadInput("the data has ",
                   Counted(profile.distinct_rows,
                           dataset.schema()->is_grouped() ? "distinct sequence" : "distinct row"),
-                  ", fewer than the mixture's ", RowsNeeded(plan.choices[0].spec),
+                  ", fewer than the mixture's ", std::ranges::min(rows_needed),
                   " components; use at most ", profile.distinct_rows);
 }
 

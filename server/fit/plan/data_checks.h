@@ -5,6 +5,7 @@
 #define EMFOLD_SERVER_FIT_PLAN_DATA_CHECKS_H_
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,9 +30,15 @@ struct CheckedFit {
   std::vector<std::string> warnings;
   // The weight of the observations that lack a mixture's predictor.
   double left_out = 0;
+  // As in CountChoice.
+  std::string text;
+  int structure = 0;
 };
 
-// Returns one fit for each of the plan's choices of counts, except those that have more components
+// The last of the fits that have the most parameters. Requires at least one.
+const CheckedFit& LargestFit(std::span<const CheckedFit> fits);
+
+// Returns one fit for each of the plan's choices, except those that have more components
 // than the data has distinct rows. It is an error if none is left.
 absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const ResidentDataset& dataset,
                                                   const FitPlan& plan);

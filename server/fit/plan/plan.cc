@@ -3,31 +3,17 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <map>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
-#include "server/cluster/cluster.h"
-#include "server/fit/plan/data_checks.h"
-#include "worker/model/combinators/registry.h"
-#include "worker/model/compiled/footprint.h"
-#include "worker/model/estep/bound_model.h"
-#include "worker/model/estep/covariates.h"
-#include "worker/model/estep/suitability.h"
-#include "worker/model/language/categories.h"
-#include "worker/model/language/expand.h"
-#include "worker/model/language/hints.h"
-#include "worker/model/language/init_from.h"
-#include "worker/model/language/limits.h"
+#include "worker/model/combinators/columns.h"
 #include "worker/model/language/parser.h"
-#include "worker/model/language/spec_bytes.h"
+#include "worker/model/language/printer.h"
 #include "worker/model/language/summary.h"
-#include "worker/model/language/terms.h"
-#include "worker/model/node/predictors.h"
-#include "worker/model/node/walk.h"
 
 namespace emfold {
 namespace {
@@ -132,100 +118,48 @@ absl::Status ReadErrorOptions(const v1::FitOptions& given, bool has_validation_d
       "out, or give its result to --init-from in a fit with --standard-errors");
 }
 
-bool AsksForAuto(const v1::SubmitFitRequest& request) {
-  if (request.has_spec()) return request.spec().family() == "auto";
-  return request.has_spec_text() ? absl::StripAsciiWhitespace(request.spec_text()) == "auto"
-                                 : request.init_from().empty();
-}
-
 absl::StatusOr<v1::ModelSpec> RequestedSpec(const v1::SubmitFitRequest& request,
                                             const v1::ModelSpec* init_from) {
   if (request.has_spec_text()) return ParseSpec(request.spec_text());
-  return request.has_spec() || init_from == nullptr ? request.spec() : *init_from;
+  if (request.has_spec()) return request.spec();
+  if (init_from != nullptr) return *init_from;
+  return ParseSpec(kAuto);
 }
 
-absl::Status CheckKindOfStart(const FitPlan& plan) {
-  const bool needs_labels = plan.options.init == v1::FitOptions::INIT_CATEGORIES;
-  if ((!needs_labels && plan.options.init != v1::FitOptions::INIT_QUANTILES) ||
-      std::ranges::count(plan.uses, needs_labels, &ColumnUse::as_labels) > 0) {
-    return absl::OkStatus();
-  }
-  return BadInput("--init ", needs_labels ? "categories" : "quantiles", " needs a column of ",
-                  needs_labels ? "labels" : "numbers", " in the model; choose another kind");
-}
-
-// The memory that the data's labels will add to a spec. Every copy of a node keeps them as text.
-int64_t BytesOfNewLabels(const v1::ModelSpec& expanded, const Schema& schema) {
-  std::map<int, int64_t> bytes_of_column;
-  int64_t labels = 0;
-  int64_t bytes = 0;
-  ForEachNode(expanded, [&](const v1::ModelSpec& node) {
-    for (const v1::Predictor& predictor : node.given()) {
-      const absl::StatusOr<int> source = schema.Find(predictor.column().name());
-      if (source.ok() && predictor.is_factor() && schema[*source].labels_size() <= kMaxTerms)
-        bytes += BytesOfLabels(schema[*source].labels());
+// An entry is a pattern only if no column has it as its name.
+absl::StatusOr<std::vector<std::string>> ExcludedColumns(const v1::SubmitFitRequest& request,
+                                                         const Schema& schema) {
+  std::vector<std::string> excluded;
+  for (const std::string& entry : request.exclude_columns()) {
+    const absl::StatusOr<int> column = schema.Find(entry);
+    if (column.ok()) {
+      excluded.push_back(schema[*column].column().name());
+      continue;
     }
-    if (node.columns().empty() || !FamilyOf(node).reads_labels) return;
-    const absl::StatusOr<int> column = schema.Find(node.columns(0).name());
-    if (!column.ok()) return;
-    const Labels& of_column = schema[*column].labels();
-    const auto [entry, is_new] = bytes_of_column.try_emplace(*column);
-    if (is_new) entry->second = BytesOfLabels(of_column);
-    labels += of_column.size();
-    bytes += std::max<int64_t>(entry->second - BytesOfLabels(node.categories()), 0);
-  });
-  // A model with more is refused anyway, by an error with better advice than one about memory.
-  return labels > kMaxParameters ? 0 : bytes;
+    if (!absl::StrContains(entry, '*')) return InContext("--exclude", column.status());
+    const auto matches = ColumnsMatching(entry, schema.Names());
+    if (!matches.ok()) return InContext("--exclude", matches.status());
+    excluded.insert(excluded.end(), matches->begin(), matches->end());
+  }
+  return excluded;
 }
 
-// Some labels may be only in rows of weight 0, so values that depend on them are checked later.
-void ClearValuesOfUncertainLabels(bool is_weighted, v1::ModelSpec& spec) {
-  bool may_drop_rows = is_weighted;
-  ForEachNode(spec, [&](const v1::ModelSpec& node) {
-    may_drop_rows = may_drop_rows || (!node.children().empty() && HasPredictors(node));
-  });
-  ForEachNode(spec, [may_drop_rows](v1::ModelSpec& node) {
-    if (!may_drop_rows || !(FamilyOf(node).reads_labels || HasFactors(node))) return;
-    node.clear_parameters();
-    node.clear_fixed();
-    node.clear_priors();
-  });
-}
-
-// Builds the model with all the schema's labels, to find its errors and the columns that it reads.
-absl::Status CheckAgainstSchema(v1::ModelSpec spec, const Schema& schema, const Schema* validation,
-                                FitPlan& plan) {
-  const bool is_weighted = !plan.columns.weights.empty();
-  ClearValuesOfUncertainLabels(is_weighted, spec);
-  const auto labels_of = [&](const std::string& name) -> absl::StatusOr<std::vector<std::string>> {
-    EMFOLD_ASSIGN_OR_RETURN(const int column, schema.FindLabels(name, "labels"));
-    const auto& labels = schema[column].labels();
-    if (labels.empty()) return EveryCellMissing(name);
-    return std::vector(labels.begin(), labels.end());
-  };
-  if (plan.options.max_iterations > 0)
-    EMFOLD_RETURN_IF_ERROR(TakeLevels(labels_of, /*keeps_listed=*/false, spec));
-  EMFOLD_RETURN_IF_ERROR(AddCategories(labels_of, spec));
-  if (!plan.columns.labels.empty()) {
-    EMFOLD_ASSIGN_OR_RETURN(plan.label_use, LabelUse(spec, plan.columns.labels, schema));
-    if (schema.InfoOf(plan.columns.labels).labels().empty()) return NoLabels(plan.columns.labels);
-    if (!is_weighted) EMFOLD_RETURN_IF_ERROR(NameComponents(labels_of, plan.columns.labels, spec));
+absl::Status PlanAutos(v1::ModelSpec spec, const Schema& schema, const Schema* validation,
+                       FitPlan& plan, const RoomForPlan& make_room, Cluster* cluster) {
+  constexpr size_t kBytesOfSummary = 200;
+  const std::vector<std::string> columns = ModelledColumns(schema, plan.columns);
+  EMFOLD_ASSIGN_OR_RETURN(plan.autos, FindAutos(spec, schema, columns));
+  if (const std::optional<v1::ModelSpec> part = PartWithoutAutos(spec, plan.autos, columns)) {
+    FitPlan of_part = {.columns = plan.columns,
+                       .options = {.max_iterations = plan.options.max_iterations}};
+    EMFOLD_RETURN_IF_ERROR(
+        PlanModels(*part, schema, nullptr, validation, of_part, make_room, cluster));
   }
-  EMFOLD_ASSIGN_OR_RETURN(const auto model, Model::Build(std::move(spec)));
-  EMFOLD_RETURN_IF_ERROR(CheckColumns(*model, schema));
-  for (const Input& input : model->inputs()) {
-    const v1::Column& column = schema.Column(input.use.column);
-    if (column.missing_cells() == column.cells()) return EveryCellMissing(column.name());
-    if (!input.is_predictor) EMFOLD_RETURN_IF_ERROR(CheckForMistakenFamily(*input.family, column));
-    plan.uses.insert(input.use);
-  }
-  if (validation != nullptr)
-    EMFOLD_RETURN_IF_ERROR(InContext("--validation", CheckColumns(*model, *validation)));
-  plan.step_column = model->step_column();
-  plan.describes_gaps = DescribesGaps(*model);
-  plan.exclusions = ExclusionsOf(*model);
-  // A row of weight 0 may hold anything.
-  return is_weighted ? absl::OkStatus() : CheckSupport(*model, schema);
+  const std::string text = PrintSpec(spec);
+  plan.summary = Printable(StartOf(text, kBytesOfSummary));
+  if (text.size() > kBytesOfSummary) plan.summary += "...";
+  plan.spec_with_autos = std::move(spec);
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -236,6 +170,7 @@ std::vector<std::string> ModelledColumns(const Schema& schema, const JobColumns&
                                   schema.options().order_by()}) {
     if (!name.empty()) reserved.insert(schema.Find(name).value_or(-1));
   }
+  for (const std::string& name : columns.excluded) reserved.insert(schema.Find(name).value_or(-1));
   std::vector<std::string> names;
   for (int j = 0; j < schema.size(); ++j) {
     const v1::Column& column = schema[j].column();
@@ -245,49 +180,10 @@ std::vector<std::string> ModelledColumns(const Schema& schema, const JobColumns&
   return names;
 }
 
-absl::Status PlanModels(const v1::ModelSpec& spec, const Schema& schema,
-                        const v1::ModelSpec* init_from, const Schema* validation, FitPlan& plan,
-                        const RoomForPlan& make_room, Cluster* cluster) {
-  int64_t bytes = 0;
-  const auto grow = [&](int64_t more) {
-    bytes += more;
-    return make_room ? make_room(bytes) : absl::OkStatus();
-  };
-  const auto compute = [&](Cluster::Work work) {
-    return cluster == nullptr ? work() : cluster->Compute(bytes / int64_t{sizeof(double)}, work);
-  };
-  // The values of --init-from are held twice, in the plan and in its model.
-  EMFOLD_RETURN_IF_ERROR(
-      grow(std::max(BytesOfSpec(spec), init_from == nullptr ? 0 : 2 * BytesOfSpec(*init_from))));
-  EMFOLD_ASSIGN_OR_RETURN(plan.choices, ChooseCounts(spec));
-  if (init_from != nullptr && plan.choices.size() > 1)
-    return BadInput(
-        "--init-from starts one model, but this one has a range of counts; give the count");
-  const std::vector<std::string> columns = ModelledColumns(schema, plan.columns);
-  for (CountChoice& choice : plan.choices) {
-    EMFOLD_ASSIGN_OR_RETURN(const int64_t of_nodes, BytesToExpand(choice.spec, columns));
-    EMFOLD_RETURN_IF_ERROR(grow(of_nodes));
-    EMFOLD_RETURN_IF_ERROR(compute([&]() -> absl::Status {
-      EMFOLD_ASSIGN_OR_RETURN(choice.spec, Expand(std::move(choice.spec), columns));
-      return MarkFactors(schema, choice.spec);
-    }));
-    const bool is_first = &choice == plan.choices.data();
-    EMFOLD_RETURN_IF_ERROR(grow(BytesOfNewLabels(choice.spec, schema) +
-                                (is_first ? BytesToSortLabels(choice.spec, schema) : 0)));
-    const auto check = [&] {
-      if (init_from != nullptr) EMFOLD_RETURN_IF_ERROR(AdoptValues(*init_from, choice.spec));
-      return CheckAgainstSchema(choice.spec, schema, validation, plan);
-    };
-    EMFOLD_RETURN_IF_ERROR(compute(check));
-  }
-  return CheckKindOfStart(plan);
-}
-
 absl::StatusOr<FitPlan> PlanFit(const v1::SubmitFitRequest& request, const Schema& schema,
                                 const v1::ModelSpec* init_from, const Schema* validation,
                                 const RoomForPlan& make_room, Cluster* cluster) {
   FitPlan plan = {.columns = {.weights = request.weight_column(), .labels = request.label_column()},
-                  .summary = "auto",
                   .standard_errors_if_cheap = request.standard_errors_if_cheap()};
   EMFOLD_ASSIGN_OR_RETURN(plan.options, ReadOptions(request.options()));
   EMFOLD_RETURN_IF_ERROR(ReadValidation(request.options(), validation != nullptr, plan.options));
@@ -297,21 +193,26 @@ absl::StatusOr<FitPlan> PlanFit(const v1::SubmitFitRequest& request, const Schem
   if (validation != nullptr)
     EMFOLD_RETURN_IF_ERROR(
         InContext("--validation", RowWeights::Check(*validation, plan.columns.weights)));
-  if (AsksForAuto(request)) {
-    if (init_from == nullptr) return plan;
-    return BadInput("auto chooses a model, and --init-from gives one; leave one of them out");
+  EMFOLD_ASSIGN_OR_RETURN(plan.columns.excluded, ExcludedColumns(request, schema));
+  EMFOLD_ASSIGN_OR_RETURN(v1::ModelSpec spec, RequestedSpec(request, init_from));
+  if (HasAutos(spec)) {
+    if (init_from != nullptr)
+      return BadInput("auto chooses a model, and --init-from gives one; leave one of them out");
+    EMFOLD_RETURN_IF_ERROR(
+        PlanAutos(std::move(spec), schema, validation, plan, make_room, cluster));
+    return plan;
   }
-  EMFOLD_ASSIGN_OR_RETURN(const v1::ModelSpec spec, RequestedSpec(request, init_from));
   EMFOLD_RETURN_IF_ERROR(PlanModels(spec, schema, init_from, validation, plan, make_room, cluster));
   if (request.options().select() != v1::FitOptions::CRITERION_UNSPECIFIED &&
-      plan.choices[0].counts.empty()) {
+      plan.choices[0].text.empty()) {
     return BadInput(
         "--select chooses a number of components, but this model has no range to choose from; "
         "write one, as in mixture(1..6, ...), or leave the flag out");
   }
   plan.summary = Summarise(plan.choices.back().spec);
   if (plan.choices.size() > 1)
-    absl::StrAppend(&plan.summary, " and ", plan.choices.size() - 1, " smaller");
+    absl::StrAppend(&plan.summary, " and ", plan.choices.size() - 1,
+                    plan.chooses_structure ? " more" : " smaller");
   return plan;
 }
 

@@ -1,6 +1,6 @@
 // Turns a fit request into a plan: the options with their defaults, and an expanded spec for each
-// number of components. It reads only the dataset's schema, so it runs when a job is submitted, to
-// refuse a bad request at once. It runs again when the job starts.
+// model that is to be compared. It reads only the dataset's schema, so it runs when a job is
+// submitted, to refuse a bad request at once. It runs again when the job starts.
 #ifndef EMFOLD_SERVER_FIT_PLAN_PLAN_H_
 #define EMFOLD_SERVER_FIT_PLAN_PLAN_H_
 
@@ -9,6 +9,7 @@
 #include <limits>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@
 #include "worker/data/schema.h"
 #include "worker/model/estep/bound_model.h"
 #include "worker/model/estep/row_weights.h"
+#include "worker/model/language/autos.h"
 #include "worker/model/language/ranges.h"
 
 namespace emfold {
@@ -52,11 +54,18 @@ struct FitPlan {
   // As in SubmitFitRequest.
   bool standard_errors_if_cheap = false;
 
-  // The members from here on are empty for `auto`, until it has chosen a model.
+  // If the model has autos: the spec as it was asked for, and their places, for ReplaceAutos.
+  v1::ModelSpec spec_with_autos;
+  std::vector<AutoPlace> autos;
+
+  // The members from here on are empty while the model has autos to be chosen.
   //
-  // An expanded spec for each choice of counts. CheckData adds the categories later, because only a
-  // pass can tell which occur in rows of positive weight.
+  // An expanded spec for each choice, in no order of size; see LargestFit in data_checks.h.
+  // CheckData adds the categories later, because only a pass can tell which occur in rows of
+  // positive weight.
   std::vector<CountChoice> choices;
+  // Whether the choices may differ in more than their counts.
+  bool chooses_structure = false;
   // Every way in which the model reads a column, and the model's step_column().
   std::set<ColumnUse> uses;
   std::string step_column;
@@ -78,14 +87,21 @@ absl::StatusOr<FitPlan> PlanFit(const v1::SubmitFitRequest& request, const Schem
                                 const v1::ModelSpec* init_from, const Schema* validation,
                                 const RoomForPlan& make_room = nullptr, Cluster* cluster = nullptr);
 
-// Fills in a plan's `choices` and the members after it, from a spec. PlanFit calls this, except for
-// `auto`, where FitDriver does once the spec is chosen.
+// Fills in a plan's `choices` and the members after it, from a spec that has no autos.
 absl::Status PlanModels(const v1::ModelSpec& spec, const Schema& schema,
                         const v1::ModelSpec* init_from, const Schema* validation, FitPlan& plan,
                         const RoomForPlan& make_room = nullptr, Cluster* cluster = nullptr);
 
+// The same for several specs that compete, each of which may have ranges and alternatives. It
+// replaces any earlier choices. They are in the order of the specs, and every one has its `text`.
+// Only a range gives `counts`, so write a single count as 3..3 to have it in the table. Of each
+// spec, only the largest counts are built to be checked; CheckData builds the rest.
+absl::Status PlanModels(std::span<const v1::ModelSpec> specs, const Schema& schema,
+                        const Schema* validation, FitPlan& plan,
+                        const RoomForPlan& make_room = nullptr, Cluster* cluster = nullptr);
+
 // The columns that a pattern or `auto` may use: the named ones, except for those of the weights,
-// the labels, the groups and the order.
+// the labels, the groups and the order, and those that are excluded.
 std::vector<std::string> ModelledColumns(const Schema& schema, const JobColumns& columns);
 
 }  // namespace emfold

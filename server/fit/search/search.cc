@@ -380,6 +380,7 @@ absl::Status Search::AddScoringPass(Round& round) {
   }
   const auto found =
       std::make_shared<SearchResult>(SearchResult{.counts = fit_.counts,
+                                                  .text = fit_.text,
                                                   .iterations = point.iterations,
                                                   .stop_reason = winner.em_run.stop_reason(),
                                                   .scale = fit_.weights.scale,

@@ -23,7 +23,9 @@ namespace emfold {
 
 // What a search found: the best fit of one model, and the figures that FitResult reports.
 struct SearchResult {
+  // As in CountChoice.
   std::vector<int> counts;
+  std::string text;
   std::shared_ptr<const Distribution> distribution;
   EmRun em_run;
   int iterations = 0;

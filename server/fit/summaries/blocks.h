@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_format.h"
 #include "emfold/v1/job.pb.h"
@@ -56,6 +57,8 @@ void AddCurvesToPairs(const v1::ModelSpec& model, v1::Section& pairs);
 // row of that table, and adds the tests of a latent class model.
 void AddCandidateTable(const v1::FitResult& fit, v1::Section& section);
 void AddGoodnessOfFit(const v1::FitResult& fit, v1::Section& section);
+// The chosen candidate, and then the others by their ranks.
+std::vector<const v1::Candidate*> BestFirst(const v1::FitResult& fit);
 
 // search_blocks.cc: how the fit went.
 void AddCandidateChart(const v1::FitResult& fit, v1::Section& section);

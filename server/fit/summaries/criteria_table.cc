@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -18,6 +19,7 @@ using Cell = v1::TextTable::Cell;
 using Candidates = google::protobuf::RepeatedPtrField<v1::Candidate>;
 
 constexpr size_t kResidualsShown = 5;
+constexpr int kBestShown = 6;
 
 // A column that no candidate has a cell for is left out.
 struct Column {
@@ -31,6 +33,10 @@ std::optional<Cell> If(bool is_known, const Cell& cell) {
 
 std::optional<Cell> Criterion(double value, bool is_known = true) {
   return If(is_known, NumberCell("%.2f", value));
+}
+
+std::optional<Cell> Variant(const v1::Candidate& each) {
+  return If(!each.variant().empty(), TextCell(Shortened(each.variant())));
 }
 
 std::optional<Cell> Counts(const v1::Candidate& each) {
@@ -59,6 +65,7 @@ std::optional<Cell> Verdict(const v1::Candidate& each) {
 std::vector<Column> AllColumns() {
   using Row = const v1::Candidate&;
   return {
+      {.title = "model", .cell = Variant},
       {.title = "components", .cell = Counts},
       {.title = "log-likelihood", .cell = [](Row row) { return Criterion(row.log_likelihood()); }},
       {.title = "parameters", .cell = Parameters},
@@ -93,6 +100,17 @@ v1::TextTable TableOf(const Candidates& candidates) {
   return table;
 }
 
+// The best few, and the best for each other choice of counts.
+Candidates Shortlist(const v1::FitResult& fit) {
+  Candidates shortlist;
+  std::set<std::vector<int>> counts_shown;
+  for (const v1::Candidate* each : BestFirst(fit)) {
+    const bool is_new = counts_shown.emplace(each->counts().begin(), each->counts().end()).second;
+    if (is_new || shortlist.size() < kBestShown) *shortlist.Add() = *each;
+  }
+  return shortlist;
+}
+
 void AddLargestResiduals(const v1::GoodnessOfFit& goodness, v1::Section& section) {
   using Pair = v1::GoodnessOfFit::BivariateResidual;
   std::vector<const Pair*> pairs;
@@ -115,8 +133,28 @@ void AddLargestResiduals(const v1::GoodnessOfFit& goodness, v1::Section& section
 
 }  // namespace
 
+std::vector<const v1::Candidate*> BestFirst(const v1::FitResult& fit) {
+  std::vector<const v1::Candidate*> order;
+  for (const v1::Candidate& each : fit.candidates()) order.push_back(&each);
+  std::ranges::stable_sort(
+      order, {}, [](const v1::Candidate* each) { return each->chosen() ? -1 : each->rank(); });
+  return order;
+}
+
 void AddCandidateTable(const v1::FitResult& fit, v1::Section& section) {
-  if (!fit.candidates().empty()) *section.add_blocks()->mutable_table() = TableOf(fit.candidates());
+  if (fit.candidates().empty()) return;
+  v1::TextTable& table = *section.add_blocks()->mutable_table();
+  if (std::ranges::none_of(fit.candidates(),
+                           [](const auto& each) { return Variant(each).has_value(); })) {
+    table = TableOf(fit.candidates());
+    return;
+  }
+  table = TableOf(Shortlist(fit));
+  table.set_label_columns(1);
+  if (table.rows_size() == fit.candidates_size()) return;
+  section.add_blocks()->set_remark(
+      absl::StrCat("These are the best of ", fit.candidates_size(),
+                   " models, and the best for each number of components. --json lists them all."));
 }
 
 void AddGoodnessOfFit(const v1::FitResult& fit, v1::Section& section) {

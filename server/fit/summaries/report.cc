@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <tuple>
+#include <vector>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "proto/cpp/support/text.h"
+#include "server/fit/summaries/variants.h"
 #include "worker/model/estep/suitability.h"
 
 namespace emfold {
@@ -47,6 +50,7 @@ void DescribeSeparation(const SearchResult& search_result, const Totals& totals,
 v1::Candidate Describe(const SearchResult& search_result, const Totals& totals) {
   v1::Candidate candidate;
   candidate.mutable_counts()->Add(search_result.counts.begin(), search_result.counts.end());
+  candidate.set_spec(search_result.text);
   candidate.set_log_likelihood(totals.log_likelihood);
   candidate.set_free_parameters(search_result.free_parameters);
   candidate.set_bic(Penalised(v1::FitOptions::CRITERION_BIC, search_result, totals));
@@ -99,13 +103,16 @@ void WarnOfOutcome(const SearchResult& search_result, const FitPlan& plan, v1::F
 
 void WarnOfRange(std::span<const SearchResult* const> search_results, const SearchResult& chosen,
                  const FitPlan& plan, v1::FitResult& result) {
+  std::set<int> tried;
+  for (const SearchResult* each : search_results) {
+    if (!each->counts.empty()) tried.insert(each->counts[0]);
+  }
   if (search_results.size() < plan.choices.size()) {
     result.add_warnings(
         absl::StrCat("the data has too few distinct rows for ",
                      Counted(std::ssize(plan.choices) - std::ssize(search_results), "model"),
                      " of the range, which were skipped"));
-  } else if (search_results.size() > 1 && chosen.counts[0] == search_results.back()->counts[0] &&
-             chosen.counts[0] > search_results[0]->counts[0]) {
+  } else if (tried.size() > 1 && !chosen.counts.empty() && chosen.counts[0] == *tried.rbegin()) {
     result.add_warnings(absl::StrCat(chosen.counts[0],
                                      " is the largest number of components that was tried, so more "
                                      "may be better; widen the range"));
@@ -113,18 +120,31 @@ void WarnOfRange(std::span<const SearchResult* const> search_results, const Sear
 }
 
 void WarnOfCollapsedCount(std::span<const SearchResult* const> search_results,
-                          const v1::Candidate& chosen, v1::FitOptions::Criterion criterion,
-                          v1::FitResult& result) {
+                          const v1::Candidate& chosen, const FitPlan& plan, v1::FitResult& result) {
+  const v1::FitOptions::Criterion criterion = plan.options.select;
   const auto loss = [&](const SearchResult* each) {
     return CriterionOf(Describe(*each), criterion);
   };
   const SearchResult& best = *std::ranges::min(search_results, {}, loss);
   if (const std::optional<std::string>& collapse = best.em_run.collapse();
       collapse && loss(&best) < CriterionOf(chosen, criterion) - kLeadOfCollapsedCount) {
-    result.add_warnings(absl::StrCat("the fit with ", absl::StrJoin(best.counts, " and "),
-                                     " components scored better, but was set aside because ",
-                                     *collapse));
+    const std::string name =
+        plan.chooses_structure
+            ? Printable(best.text)
+            : absl::StrCat("the fit with ", absl::StrJoin(best.counts, " and "), " components");
+    result.add_warnings(
+        absl::StrCat(name, " scored better, but was set aside because ", *collapse));
   }
+}
+
+void Rank(v1::FitOptions::Criterion criterion,
+          google::protobuf::RepeatedPtrField<v1::Candidate>& table) {
+  std::vector<v1::Candidate*> order;
+  for (v1::Candidate& each : table) order.push_back(&each);
+  std::ranges::stable_sort(order, {}, [criterion](const v1::Candidate* each) {
+    return std::tuple(each->collapsed(), CriterionOf(*each, criterion));
+  });
+  for (int rank = 0; v1::Candidate * each : order) each->set_rank(++rank);
 }
 
 }  // namespace
@@ -151,9 +171,8 @@ size_t Report(std::span<const SearchResult* const> search_results, const FitPlan
               std::optional<size_t> by_test, v1::FitResult& result) {
   auto& table = *result.mutable_candidates();
   for (const SearchResult* search_result : search_results) table.Add(Describe(*search_result));
-  auto best = std::ranges::min_element(table, {}, [&](const v1::Candidate& each) {
-    return std::tuple(each.collapsed(), CriterionOf(each, plan.options.select));
-  });
+  Rank(plan.options.select, table);
+  auto best = std::ranges::min_element(table, {}, &v1::Candidate::rank);
   if (by_test) best = table.begin() + static_cast<int>(*by_test);
   best->set_chosen(true);
   const size_t position = best - table.begin();
@@ -177,8 +196,12 @@ size_t Report(std::span<const SearchResult* const> search_results, const FitPlan
   for (const std::string& warning : chosen.warnings) result.add_warnings(warning);
   WarnOfOutcome(chosen, plan, result);
   WarnOfRange(search_results, chosen, plan, result);
-  WarnOfCollapsedCount(search_results, *best, plan.options.select, result);
-  if (chosen.counts.empty()) table.Clear();
+  WarnOfCollapsedCount(search_results, *best, plan, result);
+  if (plan.chooses_structure) {
+    result.set_chosen_spec(chosen.text);
+    NameVariants(table);
+  }
+  if (chosen.text.empty()) table.Clear();
   return position;
 }
 

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -81,26 +83,43 @@ void AddConvergence(const v1::FitResult& fit, std::span<const v1::FitProgress> h
 }
 
 // With several ranges, the first is along the axis, and each choice of the others has a line.
+// So has each of the best few variants.
 void AddCandidateChart(const v1::FitResult& fit, v1::Section& section) {
+  constexpr size_t kVariantsShown = 6;
   if (fit.candidates().empty()) {
     section.set_why_empty("only a fit over a range, such as mixture(1..6, ...), has a selection");
     return;
   }
-  std::map<std::vector<int>, Series> lines;
+  std::set<std::string> variants;
+  for (const v1::Candidate* each : BestFirst(fit)) {
+    if (variants.size() < kVariantsShown) variants.insert(each->variant());
+  }
+  std::vector<const v1::Candidate*> shown;
+  for (const v1::Candidate& each : fit.candidates()) {
+    if (each.counts().empty() || (each.collapsed() && !each.chosen())) continue;
+    if (variants.contains(each.variant())) shown.push_back(&each);
+  }
+  if (shown.empty()) return;
+  std::ranges::stable_sort(shown, {}, [](const v1::Candidate* each) { return each->counts(0); });
+  std::map<std::pair<std::string, std::vector<int>>, Series> lines;
   Series chosen;
   chosen.set_mark(Series::MARK_RINGS);
-  for (const v1::Candidate& each : fit.candidates()) {
-    if (each.collapsed() && !each.chosen()) continue;
-    const std::vector<int> others(each.counts().begin() + 1, each.counts().end());
-    AddPoint(each.counts(0), each.bic(), lines[others]);
-    if (each.chosen()) AddPoint(each.counts(0), each.bic(), chosen);
+  for (const v1::Candidate* each : shown) {
+    const std::vector<int> others(each->counts().begin() + 1, each->counts().end());
+    AddPoint(each->counts(0), each->bic(), lines[std::pair(each->variant(), others)]);
+    if (each->chosen()) AddPoint(each->counts(0), each->bic(), chosen);
   }
   v1::Chart& chart = AddChart("BIC (lower is better)", "number of components", section);
-  for (int colour = 0; auto& [others, line] : lines) {
+  for (int colour = 0; auto& [key, line] : lines) {
+    const auto& [variant, others] = key;
     line.set_colour(colour++);
     Series& dots = *chart.add_series() = line;
     dots.set_mark(Series::MARK_DOTS);
-    if (!others.empty()) line.set_name("other ranges: " + absl::StrJoin(others, ", "));
+    line.set_name(Shortened(variant));
+    if (!others.empty()) {
+      absl::StrAppend(line.mutable_name(), variant.empty() ? "" : ", ",
+                      "other ranges: ", absl::StrJoin(others, ", "));
+    }
     *chart.add_series() = line;
   }
   *chart.add_series() = chosen;

@@ -73,7 +73,7 @@ void AddFacts(const v1::FitResult& fit, v1::Section& section) {
   const auto add = [&table](const std::string& name, const std::string& fact) {
     AddCells({name, fact}, *table.add_rows());
   };
-  if (!fit.chosen_spec().empty()) add("Chosen by auto", fit.chosen_spec());
+  if (!fit.chosen_spec().empty()) add("Chosen model", fit.chosen_spec());
   add("Data", RowsInWords(fit.rows(), fit.observations()));
   if (fit.left_out() > 0) add("Left out", LeftOutInWords(fit));
   add("Log-likelihood", absl::StrFormat("%.10g", fit.log_likelihood()));
@@ -137,7 +137,7 @@ void WriteBrief(const SummarySources& sources, v1::Summary& summary) {
   v1::Section& result = AddSection("result", "What was fitted", summary);
   if (const std::string& chosen = job.fit().chosen_spec(); !chosen.empty()) {
     const std::string for_shell = absl::StrReplaceAll(Printable(chosen), {{"'", R"('\'')"}});
-    result.add_blocks()->set_paragraph("auto chose --model '" + for_shell + "'");
+    result.add_blocks()->set_paragraph("chose --model '" + for_shell + "'");
   }
   std::string words = summary.title();
   if (job.has_fit()) words = InWords(job.fit(), summary.title());

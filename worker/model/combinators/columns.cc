@@ -192,6 +192,11 @@ void ForEachColumn(const v1::ModelSpec& spec, const Visit& visit) {
 
 }  // namespace
 
+absl::StatusOr<std::vector<std::string>> ColumnsMatching(const std::string& pattern,
+                                                         std::span<const std::string> candidates) {
+  return Matches(pattern, candidates, {});
+}
+
 std::vector<int> DrawingOrder(const v1::ModelSpec& record) {
   std::map<std::string, int> field_of_column;
   std::vector<std::pair<int, std::string>> predictors;

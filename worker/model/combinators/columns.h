@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "emfold/v1/model.pb.h"
 
 namespace emfold {
@@ -16,6 +16,10 @@ namespace emfold {
 // column is described twice or is its own predictor, and that the components of a mixture describe
 // the same columns.
 absl::Status ResolveColumns(std::span<const std::string> candidates, v1::ModelSpec& spec);
+
+// The `candidates` that a pattern matches, in their order. It is an error if there is none.
+absl::StatusOr<std::vector<std::string>> ColumnsMatching(const std::string& pattern,
+                                                         std::span<const std::string> candidates);
 
 // The fields of a record in topological order: each comes after those that describe its predictors.
 // Fields in a cycle, which ResolveColumns refuses, are left out.

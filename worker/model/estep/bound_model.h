@@ -24,6 +24,8 @@ namespace emfold {
 struct JobColumns {
   std::string weights;
   std::string labels;
+  // The columns that patterns and `auto` pass over (--exclude), by their names in the schema.
+  std::vector<std::string> excluded;
 };
 
 class BoundModel {

@@ -82,7 +82,7 @@ constexpr auto kFamilyGuesses = std::to_array<WrongGuess>({
      .advice = "write a zero-inflated Poisson as zero_inflated(poisson(x))"},
     {.names = "zinb", .advice = "write it as zero_inflated(negative_binomial(x))"},
     {.names = "cat factor multinoulli", .advice = "write a column of labels as categorical(x)"},
-    {.names = "auto", .advice = "auto can only be the whole model, with no brackets"},
+    {.names = "auto", .advice = "only a fit takes auto, so give a model here"},
 });
 
 constexpr auto kSettingGuesses = std::to_array<WrongGuess>({
@@ -152,6 +152,7 @@ bool HasKeyword(const v1::ModelSpec& node, absl::string_view name) {
 // Names the first node below `node` that has the keyword.
 std::optional<std::string> PointInside(const v1::ModelSpec& node, absl::string_view name) {
   for (const v1::ModelSpec& child : node.children()) {
+    if (!FindFamily(child.family()).ok()) continue;
     if (HasKeyword(child, name)) return absl::StrCat("put it on the ", child.family(), " inside");
     if (auto hint = PointInside(child, name)) return hint;
   }

@@ -16,6 +16,9 @@ inline constexpr size_t kMaxSpecTextBytes = size_t{2} << 20U;
 // The nodes of an expanded spec, which has every component and field written out.
 inline constexpr int kMaxNodes = 500'000;
 
+// The models that one fit compares.
+inline constexpr int kMaxChoices = 2000;
+
 // The coefficients of one linear predictor. A Newton step takes memory of the square of their
 // number, and time of its cube.
 inline constexpr int kMaxTerms = 4000;

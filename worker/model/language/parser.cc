@@ -10,12 +10,15 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/suggestion.h"
 #include "proto/cpp/support/text.h"
 #include "worker/data/cell_text.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/language/alternatives.h"
+#include "worker/model/language/autos.h"
 #include "worker/model/language/hints.h"
 #include "worker/model/language/limits.h"
 #include "worker/model/language/tokens.h"
@@ -41,12 +44,22 @@ class Parser {
     v1::ModelSpec spec;
     EMFOLD_RETURN_IF_ERROR(ParseNode(spec, 1));
     if (Peek().kind != Token::Kind::kEnd) return Expected("the end of the model");
+    for (const OpenSetting& open : open_settings_)
+      MutableScalar(*open.node, *open.setting) = open.text;
     return spec;
   }
 
  private:
   // For the first token of each argument that has been parsed, the token after its last.
   using Ends = absl::flat_hash_map<size_t, size_t>;
+
+  // A setting that lists alternatives. Until the text ends, its node holds the first of them,
+  // because that decides which parameters the node has.
+  struct OpenSetting {
+    v1::ModelSpec* node;
+    const Setting* setting;
+    std::string text;
+  };
 
   const Token& Peek(size_t ahead = 0) const {
     return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
@@ -91,6 +104,7 @@ class Parser {
   absl::Status ParseNode(v1::ModelSpec& spec, int depth) {
     if (depth > kMaxDepth) return Error(absl::StrCat("models nest at most ", kMaxDepth, " deep"));
     if (Peek().kind != Token::Kind::kWord) return Expected("a model, such as gaussian(x)");
+    if (Peek().text == kAuto) return ParseAuto(spec);
     const absl::StatusOr<const Family*> family = FindFamilyOrHint(Peek().text);
     if (!family.ok()) {
       const bool is_meant_as_family =
@@ -109,6 +123,17 @@ class Parser {
     if (TakeIf('(') && !TakeIf(')')) EMFOLD_RETURN_IF_ERROR(ParseArguments(**family, spec, depth));
     if (spec.columns().empty()) spec.add_columns()->set_name(kLengthColumn);
     return absl::OkStatus();
+  }
+
+  absl::Status ParseAuto(v1::ModelSpec& spec) {
+    spec.set_family(Take().text);
+    if (!TakeIf('(') || TakeIf(')')) return absl::OkStatus();
+    return ParseList(')', [&]() -> absl::Status {
+      if (!Peek().IsName()) return Expected("a column");
+      if (Peek(1).Is('(') || Peek(1).Is('=')) return Error(kAutoTakesColumns);
+      TakeColumn(*spec.add_columns());
+      return absl::OkStatus();
+    });
   }
 
   absl::Status ParseArguments(const Family& family, v1::ModelSpec& spec, int depth) {
@@ -159,7 +184,8 @@ class Parser {
   }
 
   absl::Status ParsePositional(const Family& family, v1::ModelSpec& spec, int depth) {
-    const bool is_model = Peek(1).Is('(') || (in_length_ && FindFamily(Peek().text).ok());
+    const bool is_model = Peek(1).Is('(') || (in_length_ && FindFamily(Peek().text).ok()) ||
+                          (family.has_children() && Peek().text == kAuto);
     if (family.takes_count() && !spec.has_count() && spec.children().empty() &&
         spec.columns().empty() && Peek().kind == Token::Kind::kWord && !is_model) {
       return ParseCount(family, spec);
@@ -265,6 +291,7 @@ class Parser {
     const Setting& row = *setting.row;
     switch (row.type->shape) {
       case ValueType::Shape::kScalar:
+        if (ListsAlternatives(row, Peek().text)) return ParseAlternatives(row, spec);
         return ParseScalar(row, spec, MutableScalar(spec, row));
       case ValueType::Shape::kList: {
         const auto parse_item = [&] {
@@ -283,6 +310,24 @@ class Parser {
         break;
     }
     return ParseLength(spec, depth);
+  }
+
+  absl::Status ParseAlternatives(const Setting& setting, v1::ModelSpec& spec) {
+    const size_t position = Peek().position;
+    std::string text;
+    if (TakeIf('[')) {
+      std::vector<std::string> items;
+      const auto parse_item = [&] { return ParseScalar(setting, spec, items.emplace_back()); };
+      EMFOLD_RETURN_IF_ERROR(ParseList(']', parse_item));
+      text = absl::StrCat("[", absl::StrJoin(items, ", "), "]");
+    } else {
+      text = Take().text;
+    }
+    const absl::StatusOr<std::vector<std::string>> values = ReadAlternatives(setting, text);
+    if (!values.ok()) return ErrorAt(source_, position, values.status().message());
+    MutableScalar(spec, setting) = values->front();
+    open_settings_.push_back({.node = &spec, .setting = &setting, .text = std::move(text)});
+    return absl::OkStatus();
   }
 
   absl::Status ParseScalar(const Setting& setting, const v1::ModelSpec& spec, std::string& text) {
@@ -330,6 +375,7 @@ class Parser {
   size_t next_ = 0;
   // Whether the parser is inside the value of length=.
   bool in_length_ = false;
+  std::vector<OpenSetting> open_settings_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "proto/cpp/support/text.h"
 #include "worker/base/pausable_task.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/language/alternatives.h"
 #include "worker/model/language/hints.h"
 #include "worker/model/language/limits.h"
 #include "worker/model/language/prior.h"
@@ -72,6 +73,8 @@ absl::Status CheckOption(const v1::ModelSpec& spec, const Setting& setting) {
     return BadInput("it needs a count, as in ", spec.family(), "(10, tokens)");
   }
   const std::string* given = FindScalar(spec, setting);
+  if (given != nullptr && ListsAlternatives(setting, *given))
+    return BadInput("only a fit takes several values of ", setting.name, "; give one");
   if (given != nullptr && setting.type->read(*given)) return CheckChoice(spec, setting, *given);
   if (setting.if_absent == Setting::IfAbsent::kRefused)
     return BadInput("it needs ", setting.name, "=N, ", setting.type->description);

@@ -60,7 +60,7 @@ TEST(Hints, GuessesFromOtherToolsGetTheModelThatTheyMean) {
       {"normal(x)", "gaussian(x)"},
       {"mixture(2, multinormal(x, y))", "as mvn(x, y)"},
       {"lm(y ~ x)", "regression(y, x1, x2)"},
-      {"mixture(3, auto)", "the whole model"},
+      {"mixture(3, auto)", "only a fit takes auto"},
       {"y ~ x", "not a formula"},
       {"y~x", "not a formula"},
       {"t ~ x", "not a formula"},
