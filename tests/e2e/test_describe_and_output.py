@@ -17,7 +17,7 @@ def test_describe_shows_types_missing_shares_and_values():
         age=[31, None, 18.5, 70],
         town=["Oslo", "Bergen", "Oslo", None],
         paid=["yes", "no", "no", "no"],
-        stray=[1, 2, "?", 4],
+        stray=[1, 2, "x", 4],
     )
     lines = [line.split() for line in emfold("describe", "data.csv").stdout.splitlines()]
     assert lines[0] == ["4", "rows,", "4", "columns"]
@@ -25,7 +25,7 @@ def test_describe_shows_types_missing_shares_and_values():
         "age number 25.0% 3 18.5 to 70",
         "town text 25.0% 2 Oslo (2), Bergen (1)",
         "paid boolean 0 2 no (3), yes (1)",
-        'stray text 0 4 numbers, but "?" in row 3 (line 4)',
+        'stray text 0 4 numbers, but "x" in row 3 (line 4)',
     ]
     age, town, *_ = json.loads(emfold("describe", "data.csv", "--json").stdout)["columns"]
     assert (age["least"], age["greatest"], age["missing_share"]) == (18.5, 70, 0.25)

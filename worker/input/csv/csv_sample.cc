@@ -12,6 +12,7 @@
 #include "worker/data/cell_text.h"
 #include "worker/data/dates.h"
 #include "worker/input/csv/unit_names.h"
+#include "worker/input/table/format_hints.h"
 
 namespace emfold {
 namespace {
@@ -134,7 +135,8 @@ bool HoldsValues(Records rows, size_t column, const v1::ReadOptions& options,
   for (const Record& row : rows) {
     if (column >= row.cells.size()) continue;
     const std::string& cell = row.cells[column];
-    if (IsMissing(cell, options) || (cell == "." && !rules.reads_symbols_as_words())) continue;
+    const bool is_mark = cell == "." || IsMarkOfNoNumber(cell);
+    if (IsMissing(cell, options) || (is_mark && !rules.reads_symbols_as_words())) continue;
     lead += IsValue(cell, rules) ? 1 : -1;
   }
   return lead > 0;

@@ -69,7 +69,7 @@ std::string Respell(const std::string& cell, const Respelling& respelling) {
     const auto found = respelling.replacements().find(cell);
     return found == respelling.replacements().end() ? cell : found->second;
   }
-  if (IsPlaceholder(cell)) return "";
+  if (IsPlaceholder(cell) || IsMarkOfNoNumber(cell)) return "";
   if (kind == Respelling::TO_SAME_CASE) return cell;
   if (kind == Respelling::TO_LOWER_CASE) return absl::AsciiStrToLower(cell);
   const std::optional<Amount> amount =
@@ -227,6 +227,8 @@ absl::Status ColumnBuilder::RecordText(absl::string_view cell) {
 
 FormatHints ColumnBuilder::RecordNotation(absl::string_view cell) {
   const FormatHints format_hints = FormatHintsOfText(cell);
+  if (IsMarkOfNoNumber(cell))
+    return rules_->reads_symbols_as_words() ? Bit(FORMAT_HINT_WORD) : format_hints;
   if (rules_->reads_symbols_as_words())
     return format_hints == Bit(FORMAT_HINT_DOT) ? Bit(FORMAT_HINT_WORD) : format_hints;
   if (format_hints != Bit(FORMAT_HINT_WORD))

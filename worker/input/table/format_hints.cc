@@ -25,6 +25,8 @@ FormatHints FormatHintsOfNumber(absl::string_view cell) {
 
 FormatHints FormatHintsOfText(absl::string_view cell) {
   if (IsPlaceholder(cell)) return Bit(cell[0] == '.' ? FORMAT_HINT_DOT : FORMAT_HINT_NONE);
+  if (IsMarkOfNoNumber(cell))
+    return Bit(cell == "?" ? FORMAT_HINT_QUESTION_MARK : FORMAT_HINT_DASH);
   const std::string with_point = PlainNumber(cell, '.');
   const std::string with_comma = PlainNumber(cell, ',');
   if (with_point.empty())
@@ -60,6 +62,10 @@ FormatHints FormatHintsOfTime(absl::string_view cell, YearsByReading& years) {
 
 bool IsPlaceholder(absl::string_view cell) {
   return cell == "." || cell == ".." || absl::EqualsIgnoreCase(cell, "none");
+}
+
+bool IsMarkOfNoNumber(absl::string_view cell) {
+  return cell == "?" || cell == "-" || cell == "--" || cell == "–" || cell == "—";
 }
 
 }  // namespace emfold

@@ -44,6 +44,10 @@ FormatHints FormatHintsOfTime(absl::string_view cell, YearsByReading& years);
 // label among other text.
 bool IsPlaceholder(absl::string_view cell);
 
+// Whether the cell is a question mark or a dash, which is missing only among numbers. Beside yes
+// and no, it is often a third answer.
+bool IsMarkOfNoNumber(absl::string_view cell);
+
 }  // namespace emfold
 
 #endif  // EMFOLD_WORKER_INPUT_TABLE_FORMAT_HINTS_H_

@@ -31,6 +31,13 @@ bool MayBeNumbers(const ColumnInfo& info) {
   return !Has(info, FORMAT_HINT_WORD) && !Has(info, FORMAT_HINT_TIME);
 }
 
+// Whether a cell that could stand for a missing number means something else in this column.
+bool IsWord(FormatHint placeholder, const ColumnInfo& info) {
+  // In accounts, a dash is zero.
+  if (placeholder == FORMAT_HINT_DASH && !info.units().empty()) return true;
+  return placeholder != FORMAT_HINT_DOT && info.column().category_count() == 1;
+}
+
 bool MixesCases(const ColumnInfo& info) {
   std::set<std::string> folded;
   for (const std::string& label : info.labels()) folded.insert(absl::AsciiStrToLower(label));
@@ -112,9 +119,9 @@ class NotationResolver {
 
   std::optional<Respelling::Kind> Resolve(ColumnInfo& info) {
     if (!MayBeNumbers(info)) return ResolveWords(info);
-    for (const FormatHint format_hint : {FORMAT_HINT_NONE, FORMAT_HINT_DOT}) {
-      const bool is_word = format_hint == FORMAT_HINT_NONE && info.column().category_count() == 1;
-      if (Has(info, format_hint) && (is_word || options_.no_default_missing())) {
+    for (const FormatHint format_hint :
+         {FORMAT_HINT_NONE, FORMAT_HINT_DOT, FORMAT_HINT_QUESTION_MARK, FORMAT_HINT_DASH}) {
+      if (Has(info, format_hint) && (IsWord(format_hint, info) || options_.no_default_missing())) {
         LeaveAsText(*FindFormatHint(info, format_hint), info);
         return std::nullopt;
       }
@@ -225,6 +232,10 @@ class NotationResolver {
       columns_with_[{"None for a missing number", "--as-typed"}].push_back(name);
     if (Has(info, FORMAT_HINT_DOT))
       columns_with_[{"a point for a missing number", "--as-typed"}].push_back(name);
+    if (Has(info, FORMAT_HINT_QUESTION_MARK))
+      columns_with_[{"a question mark for a missing number", "--as-typed"}].push_back(name);
+    if (Has(info, FORMAT_HINT_DASH))
+      columns_with_[{"a dash for a missing number", "--as-typed"}].push_back(name);
     if (!info.units().empty()) {
       const auto units = UnitsOf(info);
       const std::string what = units.empty() ? "an accountant's minus" : Quoted(units[0].first);
@@ -232,7 +243,8 @@ class NotationResolver {
     }
     const std::string& first = info.column().first_text().text();
     const bool has_plain_digits =
-        mark == kPoint && (first.empty() || IsPlaceholder(first) || !info.units().empty());
+        mark == kPoint &&
+        (first.empty() || IsPlaceholder(first) || IsMarkOfNoNumber(first) || !info.units().empty());
     if (options_.decimal_mark() == mark || has_plain_digits) return;
     const char* const what =
         mark == kComma &&
