@@ -268,7 +268,7 @@ def test_auto_picks_families_skips_ids_and_prints_a_spec_that_fits_the_same(serv
     fit = service.json("fit", data, "--output", "model.json")
     spec = fit["chosen_spec"]
     assert spec.startswith("mixture(2, record(")
-    for part in ("gaussian(height)", "(visits)", "lognormal(spend)", "categorical(region)"):
+    for part in ("gaussian(height)", "(visits)", "lognormal(spend)", "categorical(region"):
         assert part in spec
     assert any('left out "customer_id", "note"' in warning for warning in fit["warnings"])
     assert np.mean(column(service.score(data)[1], "component") == rich) > 0.98

@@ -56,8 +56,9 @@ class ScoredSamplePass final : public Pass {
   }
 
   void Combine(std::span<double> left, std::span<const double> right) const override {
-    std::vector<SampledRow> rows = ReadSampledRows(left, command_.columns_size());
-    std::ranges::copy(ReadSampledRows(right, command_.columns_size()), std::back_inserter(rows));
+    std::vector<SampledRow> rows = ReadSampledRows(left, CellsOfSampledRow(command_));
+    std::ranges::copy(ReadSampledRows(right, CellsOfSampledRow(command_)),
+                      std::back_inserter(rows));
     Store(std::move(rows), left);
   }
 
@@ -72,7 +73,7 @@ class ScoredSamplePass final : public Pass {
       const int64_t observation = evaluator.block().offset + i;
       const int component = LikeliestOf(posteriors, i);
       for (int64_t step = lags; step < first_input_.CellsOf(observation).size(); ++step)
-        Offer(observation, step, component, evaluator.weights()[i], rows);
+        Offer(observation, step, component, posteriors.Skip(i), evaluator.weights()[i], rows);
     }
   }
 
@@ -84,7 +85,8 @@ class ScoredSamplePass final : public Pass {
         const int64_t observation = sequences.ItemOf(page->steps.offset + t);
         const int64_t step = page->steps.offset + t - sequences[observation].begin;
         if (page->states[t] < 0) continue;
-        Offer(observation, step, page->states[t], evaluator.WeightOfStep(page->steps, t), rows);
+        Offer(observation, step, page->states[t], page->posteriors.Skip(t),
+              evaluator.WeightOfStep(page->steps, t), rows);
       }
     }
   }
@@ -99,7 +101,8 @@ class ScoredSamplePass final : public Pass {
     return !command_.takes_first() || step < command_.rows() + open_.model().lags();
   }
 
-  void Offer(int64_t observation, int64_t step, int component, double weight,
+  // Each line of `posteriors` starts at this row.
+  void Offer(int64_t observation, int64_t step, int component, ConstTile posteriors, double weight,
              std::vector<SampledRow>& rows) const {
     if (weight <= 0 || !IsEligible(observation, step)) return;
     SampledRow row = {.key = 0,
@@ -115,13 +118,16 @@ class ScoredSamplePass final : public Pass {
       rows.pop_back();
     }
     row.cells = CellsAt(observation, step);
+    if (command_.posteriors() > 0) row.cells.push_back(weight);
+    for (int k = 0; k < command_.posteriors(); ++k)
+      row.cells.push_back(k < posteriors.lines ? posteriors[k][0] : 0);
     rows.push_back(std::move(row));
     std::ranges::push_heap(rows, ComesBefore);
   }
 
   std::vector<double> CellsAt(int64_t observation, int64_t step) const {
     std::vector<double> cells;
-    cells.reserve(command_.columns_size());
+    cells.reserve(CellsOfSampledRow(command_));
     for (const Command::ScoredSample::Column& column : command_.columns()) {
       const BoundInput& input = open_.bound().inputs()[column.input()];
       // Lists that have models of their own may differ in length.
@@ -155,8 +161,12 @@ class ScoredSamplePass final : public Pass {
 
 }  // namespace
 
+int CellsOfSampledRow(const Command::ScoredSample& command) {
+  return command.columns_size() + (command.posteriors() > 0 ? 1 + command.posteriors() : 0);
+}
+
 int64_t SizeOfScoredSample(const Command::ScoredSample& command) {
-  return 1 + (int64_t{command.rows()} * (kValuesBeforeCells + command.columns_size()));
+  return 1 + (int64_t{command.rows()} * (kValuesBeforeCells + CellsOfSampledRow(command)));
 }
 
 std::unique_ptr<Pass> MakeScoredSamplePass(OpenModel& open, const Command::ScoredSample& command) {

@@ -1,5 +1,6 @@
 // The Pass that picks the few rows which a fit's report draws, and gives each with its likeliest
-// component. It keeps the rows with the lowest keys. For a random sample, a row's key is
+// component. `auto` judges families on such a sample too. It keeps the rows with the lowest keys.
+// For a random sample, a row's key is
 //
 //   -log(u) / weight,
 //
@@ -27,8 +28,12 @@ struct SampledRow {
   // Under a top-level hmm, the state on the Viterbi path.
   int component = 0;
   // One for each of the command's columns: a number, or a label's category from 0. NaN is missing.
+  // If the command asks for posteriors, the row's weight and then those follow.
   std::vector<double> cells;
 };
+
+// The size of SampledRow::cells.
+int CellsOfSampledRow(const Command::ScoredSample& command);
 
 // The number of values in the pass's result.
 int64_t SizeOfScoredSample(const Command::ScoredSample& command);
@@ -36,7 +41,7 @@ int64_t SizeOfScoredSample(const Command::ScoredSample& command);
 // `command` must outlive the pass.
 std::unique_ptr<Pass> MakeScoredSamplePass(OpenModel& open, const Command::ScoredSample& command);
 
-// Decodes the result of a pass over this many columns, with the lowest key first.
+// Decodes the result of a pass whose rows have this many cells, with the lowest key first.
 std::vector<SampledRow> ReadSampledRows(std::span<const double> result, int columns);
 
 }  // namespace emfold
