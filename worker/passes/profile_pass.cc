@@ -68,14 +68,15 @@ void CombineNumbers(std::span<double> left, std::span<const double> right) {
 }
 
 Profile::Column ReadNumbers(std::span<const double> numbers) {
-  const double magnitude = std::max(-numbers[kMin], numbers[kMax]);
   if (numbers[kMin] == numbers[kMax]) {
     return {.weight = numbers[kWeight],
-            .magnitude = magnitude,
+            .least = numbers[kMin],
+            .greatest = numbers[kMax],
             .summary = {.mean = numbers[kMin], .is_constant = true}};
   }
   return {.weight = numbers[kWeight],
-          .magnitude = magnitude,
+          .least = numbers[kMin],
+          .greatest = numbers[kMax],
           .summary = {.mean = numbers[kMean], .variance = numbers[kScatter] / numbers[kWeight]}};
 }
 

@@ -21,8 +21,9 @@ struct Profile {
   struct Column {
     // The total weight of the cells that are not missing.
     double weight = 0;
-    // The greatest absolute value among its numbers.
-    double magnitude = 0;
+    // Among its numbers.
+    double least = 0;
+    double greatest = 0;
     ColumnSummary summary;
     // The codes that occur, for a column read as labels.
     std::vector<int> codes;

@@ -9,6 +9,8 @@ from emfold._columns import Array
 from emfold._language import CHILDREN_KEYS, SEQUENCE_FAMILIES, SETTINGS
 
 _NOT_PARAMETERS = {"format", "version", "running", "family", "columns", *CHILDREN_KEYS, *SETTINGS}
+# It is a setting of a mixture, but a parameter of a factor analyser.
+_NOT_PARAMETERS.discard("noise")
 NOUNS = {"mixture": "component", "hmm": "state", "lda": "topic"}
 
 
@@ -33,6 +35,8 @@ class Node:
         self.terms: list[str] = document.get("terms", [])
         # The names of the first components or states.
         self.labels: list[str] = document.get("labels", [])
+        # Whether the last of its children is a noise component.
+        self.has_noise: bool = document.get("noise") is True
         self.children: list[Node] = [
             Node(child) for key in CHILDREN_KEYS for child in document.get(key, [])
         ]
@@ -99,25 +103,30 @@ def count_of(node: Node) -> int:
     return len(node.children) if node.family in NOUNS else 1
 
 
+def real_children(node: Node) -> list[Node]:
+    """All but a noise component."""
+    return node.children[:-1] if node.has_noise else node.children
+
+
 def subject_of(node: Node) -> str:
     return ",".join(node.columns) or next(leaves(node)).columns[0]
 
 
 def outline(node: Node) -> str:
     """Its structure, in the model language."""
-    parts = [outline(child) for child in node.children] or node.columns
+    parts = [outline(child) for child in real_children(node)] or node.columns
     if node.family in NOUNS and len(set(parts)) == 1:
-        parts = [str(count_of(node)), parts[0]]
+        parts = [str(count_of(node) - node.has_noise), parts[0]]
     if len(parts) > 6:
         parts = [*parts[:4], "...", parts[-1]]
-    return f"{node.family}({', '.join(parts)})"
+    return f"{node.family}({', '.join(parts + ['noise=true'] * node.has_noise)})"
 
 
 def flatten(node: Node, is_root: bool = True) -> dict[str, Array]:
     """By "column.parameter", with a leading axis for each set of like components above."""
     prefix = "" if is_root and node.family in ("mixture", "hmm") else subject_of(node) + "."
     own = {prefix + name: value for name, value in node.parameters.items()}
-    parts = [flatten(child, is_root=False) for child in [*node.children, node.length] if child]
+    parts = [flatten(child, is_root=False) for child in [*real_children(node), node.length] if child]
     shapes = [{key: value.shape for key, value in part.items()} for part in parts]
     if node.family not in ("mixture", "hmm"):
         below = {key: value for part in parts for key, value in part.items()}

@@ -16,8 +16,10 @@
 #include "worker/model/estep/covariates.h"
 #include "worker/model/estep/suitability.h"
 #include "worker/model/language/categories.h"
+#include "worker/model/language/noise_component.h"
 #include "worker/model/math/angles.h"
 #include "worker/model/math/rounding.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/node/walk.h"
 #include "worker/model/results/score_warnings.h"
 
@@ -36,7 +38,7 @@ bool HasEveryValue(const v1::ModelSpec& spec) {
 int RowsNeeded(const v1::ModelSpec& spec) {
   if (HasEveryValue(spec)) return 0;
   return FamilyOf(spec).kind == Family::Kind::kChoice && !FamilyOf(spec).has_steps()
-             ? spec.children_size()
+             ? RealChildren(spec)
              : 0;
 }
 
@@ -57,7 +59,9 @@ absl::Status CheckColumn(const ColumnUse& use, const Profile::Column& column) {
 absl::Status CheckProfiledAngles(const Model& model, const Schema& schema,
                                  const ColumnProfiles& columns) {
   const auto is_beyond_radians = [&columns](const Input& input) {
-    return ReadsRadians(input) && columns.at(input.use).magnitude > kMaxRadians;
+    if (!ReadsRadians(input)) return false;
+    const Profile::Column& column = columns.at(input.use);
+    return std::max(-column.least, column.greatest) > kMaxRadians;
   };
   return std::ranges::any_of(model.inputs(), is_beyond_radians) ? CheckAngles(model, schema)
                                                                 : absl::OkStatus();
@@ -136,6 +140,20 @@ LabelSource LabelsIn(const ColumnProfiles& columns, const Schema& schema) {
   };
 }
 
+// Sets the noise's ranges that are not yet known to those of the rows of positive weight.
+void AddRangesIn(const ColumnProfiles& columns, v1::ModelSpec& spec) {
+  const auto range_of = [&columns](const std::string& name, bool without_zeros) {
+    const auto found = std::ranges::find_if(columns, [&](const auto& entry) {
+      const ColumnUse& use = entry.first;
+      return use.column == name && !use.as_labels && !use.as_lengths &&
+             use.without_zeros == without_zeros;
+    });
+    if (found == columns.end()) return ColumnRange();
+    return ColumnRange{.least = found->second.least, .greatest = found->second.greatest};
+  };
+  AddNoiseRanges(range_of, spec);
+}
+
 // A model that is to be fitted takes its factors' levels from this data, whatever it started from.
 // An hmm also gets those of the rows that are held out, since it cannot pass over a step.
 absl::Status TakeLevelsToFit(const ColumnProfiles& columns, const Schema& schema,
@@ -160,6 +178,7 @@ absl::StatusOr<CheckedFit> Build(CountChoice choice, const ResidentDataset& data
   const LabelSource labels_of = LabelsIn(columns, *dataset.schema());
   v1::ModelSpec& spec = choice.spec;
   EMFOLD_RETURN_IF_ERROR(AddCategories(labels_of, spec));
+  AddRangesIn(columns, spec);
   if (plan.label_use) {
     if (columns.at(*plan.label_use).weight == 0) return NoLabels(plan.columns.labels);
     EMFOLD_RETURN_IF_ERROR(NameComponents(labels_of, plan.columns.labels, spec));
@@ -211,8 +230,10 @@ absl::StatusOr<CheckedFit> BuildToFit(CountChoice choice, const ResidentDataset&
                                       const ColumnProfiles& columns) {
   const bool estimates = plan.options.max_iterations > 0;
   if (dataset.schema()->is_grouped()) TruncateLengthsOfGroups(choice.spec);
-  if (estimates)
+  if (estimates) {
     EMFOLD_RETURN_IF_ERROR(TakeLevelsToFit(columns, *dataset.schema(), plan, choice.spec));
+    ClearNoiseRanges(choice.spec);
+  }
   EMFOLD_ASSIGN_OR_RETURN(CheckedFit fit,
                           Build(std::move(choice), dataset, plan, profile, columns));
   if (estimates) EMFOLD_RETURN_IF_ERROR(CheckCensoring(*fit.model, fit.data));

@@ -7,6 +7,7 @@
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
 #include "worker/model/math/rounding.h"
+#include "worker/model/node/noise.h"
 #include "worker/passes/model_passes.h"
 
 namespace emfold {
@@ -26,7 +27,8 @@ constexpr double kCostOfSample = 0.5;
 std::vector<int> InputsFor(Kind kind, const Node& node, const Model& model,
                            const DataSummary& data) {
   std::vector<int> inputs;
-  for (int j = node.place().first_input; node.components() > 1 && j < node.place().end_input; ++j) {
+  for (int j = node.place().first_input; node.real_components() > 1 && j < node.place().end_input;
+       ++j) {
     const bool suits = kind == v1::FitOptions::INIT_QUANTILES ? !data.inputs[j].sample.empty()
                                                               : model.inputs()[j].use.as_labels;
     if (suits && !data.inputs[j].is_constant && !model.inputs()[j].is_predictor)
@@ -96,10 +98,10 @@ void AddPartition(const Node& node, const Model& model, const DataSummary& data,
   if (const std::optional<double> heap = FindHeap(column.sample); heap && takes_heap)
     partition.set_heap(*heap);
   if (start.kind() == v1::FitOptions::INIT_QUANTILES) {
-    CutAtQuantiles(column, node.components(), turn < std::ssize(inputs), random, partition);
+    CutAtQuantiles(column, node.real_components(), turn < std::ssize(inputs), random, partition);
   } else {
-    DealCategories(model.inputs()[partition.input()].spec->categories_size(), node.components(),
-                   random, partition);
+    DealCategories(model.inputs()[partition.input()].spec->categories_size(),
+                   node.real_components(), random, partition);
   }
 }
 
@@ -138,7 +140,7 @@ Initialiser::Initialiser(const EmProblem& problem, const SearchOptions& options,
       layout_(problem.em_context.estimator->model(), AsSpan(base_request_.rows())) {
   const Model& model = problem.em_context.estimator->model();
   const bool has_starting_values = std::ranges::any_of(model.units(), [](const Unit& unit) {
-    return unit.node->components() == 0 && unit.given != ParameterSet();
+    return unit.node->components() == 0 && unit.given != ParameterSet() && !IsNoise(*unit.spec);
   });
   const std::vector<Kind> kinds = KindsOfStart(model, problem.em_context.data, options);
   for (int64_t number = starts.begin; number < starts.end; ++number) {

@@ -11,6 +11,7 @@
 #include "proto/cpp/api/status.h"
 #include "worker/data/cell_text.h"
 #include "worker/model/compiled/component.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/node/predictors.h"
 #include "worker/model/node/simplex.h"
 #include "worker/passes/least_likely_pass.h"
@@ -57,11 +58,24 @@ constexpr size_t kMaxRowsNamed = 10;
 constexpr const char* kAdvice =
     "if that is an error or a code for \"missing\", correct it or declare it with --missing";
 
-bool ReadsNumbers(const Component& component, const Model& model) {
+using ColumnNames = std::set<absl::string_view>;
+
+// A noise component takes the far cells of these columns, so they distort nothing.
+ColumnNames ColumnsWithNoise(const Model& model) {
+  ColumnNames columns;
+  for (const Input& input : model.inputs()) {
+    if (IsNoise(*input.spec)) columns.insert(input.use.column);
+  }
+  return columns;
+}
+
+bool ReadsNumbers(const Component& component, const Model& model, const ColumnNames& apart_from) {
   const Placement& place = component.parent->node->place();
-  return std::any_of(
-      model.inputs().begin() + place.first_input, model.inputs().begin() + place.end_input,
-      [](const Input& input) { return !input.use.as_labels && !input.is_predictor; });
+  return std::any_of(model.inputs().begin() + place.first_input,
+                     model.inputs().begin() + place.end_input, [&](const Input& input) {
+                       return !input.use.as_labels && !input.is_predictor &&
+                              !apart_from.contains(input.use.column);
+                     });
 }
 
 // Whether a cell far from the rest of its column is suspect. An exposure may be of any size, and so
@@ -128,18 +142,21 @@ class OutlierFinder {
         // Softened, so that a label which the other components never saw makes no row an outlier.
         parameters_(estimator.Soften(fitted.estimate.parameters, kDiscreteSmoothing)),
         unit_weight_(data.unit_weight),
+        with_noise_(ColumnsWithNoise(model_)),
         components_(ListComponents(model_)) {
-    std::erase_if(components_, [this](Component each) { return !ReadsNumbers(each, model_); });
+    std::erase_if(components_,
+                  [this](Component each) { return !ReadsNumbers(each, model_, with_noise_); });
   }
 
   bool has_components() const { return !components_.empty(); }
+  bool has_noise() const { return !with_noise_.empty(); }
 
   // Adds a pass only if the schema's extremes show that some column has a far cell. Returns whether
   // it did.
   bool AddFarCellPass(const Schema& schema, const DataSummary& data, bool has_scores,
                       ModelSession& session, Round& round) {
     Command::LeastLikely request = Request({}, {}, kMaxRows + 1);
-    std::set<absl::string_view> seen;
+    ColumnNames seen = with_noise_;
     for (int j = 0; j < std::ssize(data.inputs); ++j) {
       const ColumnUse& use = model_.inputs()[j].use;
       const ColumnSummary& summary = data.inputs[j];
@@ -223,6 +240,7 @@ class OutlierFinder {
   std::span<const double> statistics_;
   std::vector<double> parameters_;
   double unit_weight_;
+  ColumnNames with_noise_;
   std::vector<Component> components_;
   // The outliers that the model's scores show, and those that the columns' values show.
   std::set<int64_t> rows_;
@@ -260,7 +278,8 @@ absl::StatusOr<Outliers> FindOutliers(Cluster& cluster, const ResidentDataset& d
     bool has_small = false;
     for (const Tier tier : kTiers)
       has_small = finder.AddSmallComponentPass(tier, *session, round) || has_small;
-    const bool tests_large = !has_small && ScoresRowsOfOneSize(model);
+    // The rows that a noise component holds lie below a gap too.
+    const bool tests_large = !has_small && !finder.has_noise() && ScoresRowsOfOneSize(model);
     if (tests_large) finder.AddLargeComponentPass(*session, round);
     has_passes = has_passes || has_small || tests_large;
   }

@@ -11,6 +11,7 @@
 #include "server/fit/summaries/blocks.h"
 #include "server/fit/summaries/linear_predictors.h"
 #include "server/fit/summaries/roles.h"
+#include "worker/model/node/noise.h"
 
 namespace emfold {
 namespace {
@@ -143,7 +144,7 @@ class TableWriter {
     if (roles.slopes != nullptr) AddLogits(node, roles, k, subject);
     if (roles.has_topics()) {
       AddLabels(node, roles, k, prefix + FirstColumn(node));
-    } else {
+    } else if (k < RealChildren(node)) {
       AddNode(node.children(k), prefix);
     }
   }

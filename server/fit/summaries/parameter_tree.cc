@@ -12,6 +12,7 @@
 #include "proto/cpp/support/spec.h"
 #include "proto/cpp/support/table_text.h"
 #include "server/fit/summaries/roles.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/node/predictors.h"
 
 namespace emfold {
@@ -52,10 +53,9 @@ std::string PlaceIn(const v1::ModelSpec& parent, int child) {
   const Roles roles = RolesOf(parent);
   if (roles.takes_length && child > 0) return "length: ";
   if (roles.weights == nullptr) return "";
-  return absl::StrCat(
-      roles.noun, " ", child,
-      child < parent.labels_size() ? absl::StrCat(" (", Printable(parent.labels(child)), ")") : "",
-      ": ");
+  const std::string label = LabelOfComponent(parent, child);
+  return absl::StrCat(roles.noun, " ", child,
+                      label.empty() ? "" : absl::StrCat(" (", Printable(label), ")"), ": ");
 }
 
 // The label, component or column at a position on an axis.

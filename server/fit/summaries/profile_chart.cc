@@ -9,6 +9,7 @@
 #include "server/fit/summaries/chart_parts.h"
 #include "server/fit/summaries/roles.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/node/noise.h"
 
 namespace emfold {
 namespace {
@@ -87,7 +88,7 @@ void AddClass(const std::vector<ItemAnswer>& answers, int colour, double shift, 
 }  // namespace
 
 void AddProfile(const v1::ModelSpec& model, const Estimates& estimates, v1::Section& section) {
-  const int components = RolesOf(model).weights == nullptr ? 0 : model.children_size();
+  const int components = RolesOf(model).weights == nullptr ? 0 : RealChildren(model);
   std::vector<std::vector<ItemAnswer>> classes(std::min(components, kMaxClasses));
   for (int k = 0; k < std::ssize(classes); ++k)
     AddAnswers(model.children(k), estimates, classes[k]);

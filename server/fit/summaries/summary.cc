@@ -9,6 +9,7 @@
 #include "proto/cpp/support/table_text.h"
 #include "server/fit/summaries/blocks.h"
 #include "server/fit/summaries/roles.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/node/predictors.h"
 
 namespace emfold {
@@ -226,8 +227,8 @@ void NameComponents(const SummarySources& sources, v1::Summary& summary) {
   if (sources.spec == nullptr && sources.histograms && !sources.histograms->columns().empty())
     count = sources.histograms->columns(0).parts_size();
   for (int k = 0; k < std::min(count, kMaxNames); ++k) {
-    summary.add_components(k < spec.labels_size() ? Shortened(spec.labels(k))
-                                                  : absl::StrCat(roles.noun, " ", k));
+    const std::string label = LabelOfComponent(spec, k);
+    summary.add_components(label.empty() ? absl::StrCat(roles.noun, " ", k) : Shortened(label));
   }
   summary.set_has_states(roles.has_states());
 }

@@ -4,6 +4,25 @@
 #include <utility>
 
 namespace emfold {
+namespace {
+
+// The share of every row that the noise starts with, because EM never revives a weight of 0.
+constexpr double kStartingShareOfNoise = 0.02;
+
+// Fills the last line from the others.
+void ShareWithNoise(int rows, Tile shares) {
+  const int noise = shares.lines - 1;
+  for (int i = 0; i < rows; ++i) {
+    double assigned = 0;
+    for (int k = 0; k < noise; ++k) {
+      assigned += shares[k][i];
+      shares[k][i] *= 1 - kStartingShareOfNoise;
+    }
+    shares[noise][i] = assigned > 0 ? kStartingShareOfNoise * assigned : 1;
+  }
+}
+
+}  // namespace
 
 Components::Components(const Node& parent, NodeConfig& config)
     : parent_(parent), size_(config.spec().children_size()), copies_(config.copies()) {
@@ -42,8 +61,11 @@ void Components::ApplyPins(const Frame& frame, Tile scores) const {
 bool Components::Assign(const Frame& frame, ConstTile weights, Assigner& assigner,
                         Tile shares) const {
   bool descend = true;
-  for (int c = 0; c < copies_; ++c)
-    descend = assigner.Assign(parent_, c, frame, weights[c], OfCopy(shares, c));
+  for (int c = 0; c < copies_; ++c) {
+    const Tile real = shares.Lines(c, parent_.real_components(), copies_);
+    descend = assigner.Assign(parent_, c, frame, weights[c], real);
+    if (descend && parent_.has_noise()) ShareWithNoise(frame.block.rows, OfCopy(shares, c));
+  }
   if (!assigner.keeps_pins()) return descend;
   for (int i = 0; frame.pins != nullptr && i < frame.block.real_rows; ++i) {
     const int pin = PinOf(parent_, frame, i);

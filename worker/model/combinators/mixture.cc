@@ -9,6 +9,7 @@
 #include "worker/model/combinators/components.h"
 #include "worker/model/combinators/weights.h"
 #include "worker/model/node/clustering.h"
+#include "worker/model/node/noise.h"
 
 namespace emfold {
 namespace {
@@ -24,7 +25,8 @@ class Mixture final : public WeightedNode, public Latent, public Clustering, pub
  public:
   explicit Mixture(NodeConfig& config)
       : WeightedNode(config.spec(), LayoutOfWeights(ComponentCount(config.spec()))),
-        children_(*this, config) {}
+        children_(*this, config),
+        takes_noise_(HasNoise(config.spec())) {}
 
   Needs needs() const override {
     const int size = children_.size();
@@ -32,6 +34,7 @@ class Mixture final : public WeightedNode, public Latent, public Clustering, pub
     return outcome_weights().AddNeeds({.coefficients = size,
                                        .statistics = 1 + size,
                                        .components = size,
+                                       .has_noise = takes_noise_,
                                        .scratch_lines = size + 1 + lines_of_totals});
   }
 
@@ -147,6 +150,7 @@ class Mixture final : public WeightedNode, public Latent, public Clustering, pub
   }
 
   Components children_;
+  bool takes_noise_;
 };
 
 std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
@@ -166,7 +170,7 @@ Family MixtureFamily() {
           .kind = Family::Kind::kChoice,
           .parameters = Parameters,
           .make = Make<Mixture>,
-          .settings = {kGivenSetting},
+          .settings = {kGivenSetting, kNoiseSetting},
           .check = Check,
           .support = "a component whose weight is above 0"};
 }

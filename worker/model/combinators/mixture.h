@@ -5,7 +5,8 @@
 //   Statistics   sum w, and sum w r_k for each component
 //   M-step       weights_k = sum w r_k / sum w
 //
-// With given=, the weights differ from row to row (see weights.h).
+// With given=, the weights differ from row to row (see weights.h). With noise=true, the last
+// component is uniform (see families/uniform.h).
 //
 // registry.cc lists it, and node/node.h defines the weights w.
 #ifndef EMFOLD_WORKER_MODEL_COMBINATORS_MIXTURE_H_

@@ -26,6 +26,7 @@
 #include "worker/model/families/poisson.h"
 #include "worker/model/families/regression.h"
 #include "worker/model/families/student_t.h"
+#include "worker/model/families/uniform.h"
 #include "worker/model/families/von_mises_fisher.h"
 #include "worker/model/families/weibull.h"
 
@@ -70,6 +71,9 @@ std::span<const Family> AllFamilies() {
 
 absl::StatusOr<const Family*> FindFamily(absl::string_view name) {
   for (const Family& family : AllFamilies()) {
+    if (family.name == name) return &family;
+  }
+  for (const Family& family : UniformFamilies()) {
     if (family.name == name) return &family;
   }
   return BadInput("there is no family ", Quoted(name));

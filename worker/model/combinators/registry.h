@@ -12,6 +12,7 @@
 
 namespace emfold {
 
+// Those that users write. FindFamily also knows the leaves of a noise component.
 std::span<const Family> AllFamilies();
 
 // For a name that a user typed, FindFamilyOrHint in language/hints.h has a better error.

@@ -63,7 +63,7 @@ void Component::SwitchOff(std::span<double> parameters) const {
 std::vector<Component> ListComponents(const Model& model) {
   std::vector<Component> components;
   for (const Unit& unit : model.units()) {
-    for (int k = 0; HasSeveralComponents(unit) && k < unit.node->components(); ++k)
+    for (int k = 0; HasSeveralComponents(unit) && k < unit.node->real_components(); ++k)
       components.push_back({.parent = &unit, .index = k});
   }
   return components;

@@ -33,7 +33,7 @@ struct Component {
 };
 
 // The components of every mixture and hmm that has at least two. Topics are left out, since they
-// share tokens and not rows.
+// share tokens and not rows, and so is the noise.
 std::vector<Component> ListComponents(const Model& model);
 
 // For each of Model::units, the innermost such component that contains it.

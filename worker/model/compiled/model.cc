@@ -21,6 +21,7 @@
 #include "worker/model/language/summary.h"
 #include "worker/model/language/terms.h"
 #include "worker/model/node/estimable.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/node/predictors.h"
 #include "worker/model/node/walk.h"
 
@@ -230,7 +231,7 @@ double Model::SmallestShare(std::span<const double> statistics) const {
       statistics.subspan(root().place().statistics.offset + Node::kComponentWeights,
                          static_cast<size_t>(root().components()));
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  return total > 0 ? std::ranges::min(weights) / total : 1;
+  return total > 0 ? std::ranges::min(weights.first(root().real_components())) / total : 1;
 }
 
 bool Model::HasChoice() const {
@@ -251,7 +252,9 @@ bool Model::ScoresABound() const {
 bool Model::TakesNewtonSteps() const { return std::ranges::any_of(inputs_, &Input::is_predictor); }
 
 int64_t Model::CountFreeParameters() const {
-  int64_t count = 0;
+  // As in mclust, the volume that the noise spreads over counts as one parameter.
+  const auto takes_range = [](const Unit& unit) { return TakesRange(*unit.spec); };
+  int64_t count = std::ranges::any_of(units_, takes_range) ? 1 : 0;
   for (const UnitGroup& group : groups_) {
     for (const int member : group.units) {
       const Unit& unit = units_[member];
@@ -270,6 +273,12 @@ absl::Status Model::CheckComplete() const {
     const v1::ModelSpec& spec = *units_[block.unit].spec;
     if (!block.info.is_summary() && FindParameter(spec, block.info.name) == nullptr)
       return BadInput(Summarise(spec), " has no value for ", block.info.name);
+  }
+  for (const Unit& unit : units_) {
+    for (const char* end : {kLowerSetting, kUpperSetting}) {
+      if (TakesRange(*unit.spec) && FindOption(*unit.spec, end) == nullptr)
+        return BadInput(Summarise(*unit.spec), " has no value for ", end);
+    }
   }
   return absl::OkStatus();
 }

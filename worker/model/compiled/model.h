@@ -183,7 +183,7 @@ class Model {
   // For each node of the spec, parents first: the weight on each of its components, summed over the
   // nodes that share its key.
   std::vector<std::vector<double>> Occupancies(std::span<const double> statistics) const;
-  // The least share of the weight that a component of the root has, or 1 if it has none.
+  // The least share of the weight that a real component of the root has, or 1 if it has none.
   double SmallestShare(std::span<const double> statistics) const;
 
   // Returns an error that names a parameter with no starting value, if there is one.

@@ -5,6 +5,7 @@
 #include "proto/cpp/support/spec.h"
 #include "worker/model/combinators/registry.h"
 #include "worker/model/compiled/model.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/node/predictors.h"
 
 namespace emfold {
@@ -64,6 +65,22 @@ class Model::Builder final : public NodeConfig {
     return child;
   }
 
+  // The real components were built before the noise, so the latest reader of the column is one.
+  std::vector<CovariateInput> CovariatesOfColumn() const override {
+    const std::vector<Input>& inputs = model_.inputs_;
+    const Input* reader = LatestToDescribe(spec().columns(0).name());
+    std::vector<CovariateInput> covariates;
+    for (int j = 0; reader != nullptr && j < std::ssize(inputs); ++j) {
+      if (!inputs[j].is_predictor || inputs[j].spec != reader->spec) continue;
+      const int lag = inputs[j].covariate.lag;
+      covariates.push_back(
+          {.input = j,
+           .lag = lag,
+           .is_described = lag == 0 && LatestToDescribe(inputs[j].use.column) != nullptr});
+    }
+    return covariates;
+  }
+
   const Node* Build() {
     std::unique_ptr<Node> node = family_.make(*this);
     AddInputs();
@@ -83,6 +100,15 @@ class Model::Builder final : public NodeConfig {
   }
 
  private:
+  // Passes over noise components. Null if no node so far describes the column.
+  const Input* LatestToDescribe(const std::string& column) const {
+    const auto found =
+        std::find_if(model_.inputs_.rbegin(), model_.inputs_.rend(), [&](const Input& input) {
+          return !input.is_predictor && input.use.column == column && !IsNoise(*input.spec);
+        });
+    return found == model_.inputs_.rend() ? nullptr : &*found;
+  }
+
   // The context of the node's steps, if it has any, and otherwise its own.
   Context InnerContext() const {
     Context context = context_;

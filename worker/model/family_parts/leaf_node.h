@@ -16,7 +16,7 @@ namespace emfold {
 class LeafNode : public Node, public Estimable, public Generative {
  public:
   // No record lies below a leaf.
-  void ScoreToImpute(const Frame& frame, Tile scores, Imputer& /*imputer*/) const final {
+  void ScoreToImpute(const Frame& frame, Tile scores, Imputer& /*imputer*/) const override {
     Score(frame, scores);
   }
 

@@ -17,6 +17,7 @@
 #include "worker/model/language/limits.h"
 #include "worker/model/language/spellings.h"
 #include "worker/model/language/summary.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/node/predictors.h"
 #include "worker/model/node/walk.h"
 
@@ -139,11 +140,11 @@ absl::Status NameComponents(const LabelSource& labels_of, const std::string& col
   const bool had_names = !root.labels().empty();
   AppendNew(labels, *root.mutable_labels());
   root.clear_count();
-  if (root.labels_size() <= root.children_size()) return absl::OkStatus();
+  if (root.labels_size() <= RealChildren(root)) return absl::OkStatus();
   return BadInput(had_names ? "with the names that the model has, " : "", "column ", Quoted(column),
                   " gives ", Counted(root.labels_size(), "label"), " (",
                   QuotedList(std::vector(root.labels().begin(), root.labels().end())), "), but ",
-                  Summarise(root), " has room for ", root.children_size(),
+                  Summarise(root), " has room for ", RealChildren(root),
                   "; use at least one component for each");
 }
 

@@ -10,9 +10,11 @@
 #include "worker/model/combinators/columns.h"
 #include "worker/model/combinators/registry.h"
 #include "worker/model/language/limits.h"
+#include "worker/model/language/noise_component.h"
 #include "worker/model/language/prior.h"
 #include "worker/model/language/spec_bytes.h"
 #include "worker/model/language/well_formed.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/node/setting.h"
 #include "worker/model/node/walk.h"
 
@@ -155,10 +157,16 @@ class Expander {
     EMFOLD_RETURN_IF_ERROR(CopySettings(source, source.key(), context, node));
     PausableTask::PausePoint();
     const int64_t priors_sliced_before = priors_sliced_;
-    for (int index = 0; !source.children().empty() && index < ComponentCount(source); ++index) {
+    const int children = source.has_count() ? source.count() : source.children_size();
+    for (int index = 0; !source.children().empty() && index < children; ++index) {
       EMFOLD_RETURN_IF_ERROR(ExpandNode(*source.mutable_children(source.has_count() ? 0 : index),
                                         ContextOfChild(node, index, source.count(), context),
                                         *node.add_children()));
+    }
+    if (HasNoise(node) && RealChildren(node) == children) {
+      EMFOLD_ASSIGN_OR_RETURN(v1::ModelSpec noise, NoiseBeside(node.children(0)));
+      const Context of_noise = ContextOfChild(node, children, /*repeats=*/0, context);
+      EMFOLD_RETURN_IF_ERROR(ExpandNode(noise, of_noise, *node.add_children()));
     }
     if (node.has_count() && (HasStartingValues(node) || priors_sliced_ > priors_sliced_before))
       node.clear_count();

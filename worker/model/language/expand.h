@@ -20,7 +20,8 @@ namespace emfold {
 
 // Patterns become the `candidates` that they match, counts become listed components, a scalar
 // family of several columns becomes a record, and each node gets its options, its own starting
-// values and its own key. A fitted model is already in this form.
+// values and its own key. A mixture with noise=true gets its noise component. A fitted model is
+// already in this form.
 //
 // A node keeps its `count` only to say that its components' order has no meaning.
 absl::StatusOr<v1::ModelSpec> Expand(v1::ModelSpec spec, std::span<const std::string> candidates);

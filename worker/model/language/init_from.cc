@@ -4,8 +4,10 @@
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
+#include "worker/model/language/noise_component.h"
 #include "worker/model/language/summary.h"
 #include "worker/model/node/family.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/node/predictors.h"
 #include "worker/model/node/walk.h"
 
@@ -31,6 +33,7 @@ v1::ModelSpec AsWritten(v1::ModelSpec spec) {
     }
     node.mutable_options()->erase(kZeroTruncatedSetting);
   });
+  ClearNoiseRanges(spec);
   return spec;
 }
 
@@ -55,6 +58,7 @@ absl::Status AdoptLevels(const v1::ModelSpec& fitted, v1::ModelSpec& spec) {
 
 absl::Status Adopt(const v1::ModelSpec& fitted, v1::ModelSpec& spec) {
   spec.clear_count();
+  if (TakesRange(spec)) *spec.mutable_options() = fitted.options();
   if (spec.labels().empty()) *spec.mutable_labels() = fitted.labels();
   if (spec.parameters().empty()) *spec.mutable_categories() = fitted.categories();
   EMFOLD_RETURN_IF_ERROR(AdoptLevels(fitted, spec));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "worker/model/combinators/registry.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/node/walk.h"
 
 namespace emfold {
@@ -54,7 +55,7 @@ void Permute(std::span<const int> order, int axes, std::span<double> values) {
 
 void Reorder(std::span<const double> weights, v1::ModelSpec& spec) {
   std::vector<Component> order;
-  for (int k = 0; const double weight : weights) {
+  for (int k = 0; const double weight : weights.first(weights.size() - (HasNoise(spec) ? 1 : 0))) {
     order.push_back({.index = k, .weight = weight});
     if (k < spec.children_size()) order.back().values = RoundedValues(spec.children(k));
     ++k;
@@ -62,6 +63,7 @@ void Reorder(std::span<const double> weights, v1::ModelSpec& spec) {
   std::ranges::stable_sort(order, std::greater(), &Component::weight);
   // Nodes that share their parameters have to stay in one order.
   if (spec.key().empty()) BreakTies(order);
+  if (HasNoise(spec)) order.push_back({.index = RealChildren(spec), .weight = weights.back()});
 
   std::vector<int> indices(order.size());
   std::ranges::transform(order, indices.begin(), &Component::index);

@@ -9,6 +9,7 @@
 #include "proto/cpp/support/text.h"
 #include "worker/model/combinators/registry.h"
 #include "worker/model/language/tokens.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/node/predictors.h"
 #include "worker/model/node/setting.h"
 
@@ -108,12 +109,15 @@ std::string SummariseChoice(const v1::ModelSpec& spec) {
   const auto like_first = [&](const auto& child) {
     return SameShape(child, spec.children(0)) && SameCall(child, spec.children(0));
   };
-  if (std::ranges::all_of(spec.children(), like_first)) {
-    return WriteCall(spec.family(), WithOptions(spec, {absl::StrCat(spec.children_size()),
-                                                       Summarise(spec.children(0))}));
+  // The option noise=true stands for the noise component.
+  const int real = RealChildren(spec);
+  if (std::all_of(spec.children().begin(), spec.children().begin() + real, like_first)) {
+    return WriteCall(spec.family(),
+                     WithOptions(spec, {absl::StrCat(real), Summarise(spec.children(0))}));
   }
   std::vector<std::string> components;
-  for (const v1::ModelSpec& child : spec.children()) components.push_back(Summarise(child));
+  components.reserve(real);
+  for (int k = 0; k < real; ++k) components.push_back(Summarise(spec.children(k)));
   Shorten(components, kChildrenListed);
   return WriteCall(spec.family(), WithOptions(spec, std::move(components)));
 }

@@ -14,6 +14,7 @@
 #include "worker/model/language/hints.h"
 #include "worker/model/language/limits.h"
 #include "worker/model/language/prior.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/node/predictors.h"
 #include "worker/model/node/walk.h"
 
@@ -52,13 +53,16 @@ absl::Status CheckArguments(const v1::ModelSpec& spec, const Family& family) {
 absl::Status CheckLength(const v1::ModelSpec& length) {
   bool is_count = true;
   bool suits = true;
+  bool has_noise = false;
   ForEachNode(length, [&](const v1::ModelSpec& node) {
     const Family& family = FamilyOf(node);
     const bool is_mixture = family.kind == Family::Kind::kChoice && !family.has_steps();
+    has_noise = has_noise || HasNoise(node);
     is_count = is_count && (family.is_discrete || is_mixture || family.gate == Family::Gate::kZero);
     suits = suits && (node.columns().empty() ||
                       (node.columns_size() == 1 && node.columns(0).name() == kLengthColumn));
   });
+  if (has_noise) return BadInput("the model of its length takes no noise; leave out noise=true");
   if (!is_count)
     return BadInput(
         "its length is a count; use poisson, negative_binomial, geometric or binomial, or a "
@@ -132,7 +136,7 @@ absl::Status CheckSettings(const v1::ModelSpec& spec, const Family& family) {
   }
   for (const auto& [name, value] : spec.options())
     EMFOLD_RETURN_IF_ERROR(CheckKnown(name, options, "option"));
-  if (spec.labels_size() > ComponentCount(spec))
+  if (spec.labels_size() > RealComponentCount(spec))
     return BadInput("it has more labels than components");
   return absl::OkStatus();
 }

@@ -23,7 +23,8 @@ std::optional<std::string> FindEmptyComponent(const Model& model,
                                               double least_weight) {
   for (const Unit& unit : model.units()) {
     // A unit that no row reaches lies inside a component that is itself empty, or switched off.
-    for (int k = 0; k < unit.node->components() && unit.Weight(statistics) > 0; ++k) {
+    // The noise may well be empty.
+    for (int k = 0; k < unit.node->real_components() && unit.Weight(statistics) > 0; ++k) {
       const Component component = {.parent = &unit, .index = k};
       if (component.Weight(statistics) < kEmptyShare * least_weight &&
           !component.IsSwitchedOff(parameters))

@@ -1,10 +1,12 @@
 #include "worker/model/node/family.h"
 
 #include <algorithm>
+#include <limits>
 #include <numbers>
 
 #include "absl/strings/numbers.h"
 #include "worker/data/cell_text.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/node/predictors.h"
 
 namespace emfold {
@@ -21,9 +23,9 @@ bool Family::takes(absl::string_view setting) const {
 bool Family::takes_count() const { return kind == Kind::kChoice || takes(kCountSetting); }
 
 int ComponentCount(const v1::ModelSpec& spec) {
-  if (spec.has_count()) return spec.count();
-  const std::string* count = FindOption(spec, kCountSetting);
-  return count == nullptr ? spec.children_size() : CountOf(*count);
+  const int real = RealComponentCount(spec);
+  // A count may be anything until the model's size has been checked.
+  return HasNoise(spec) && real < std::numeric_limits<int>::max() ? real + 1 : real;
 }
 
 int CountOf(absl::string_view text) {

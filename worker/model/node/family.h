@@ -21,6 +21,15 @@
 
 namespace emfold {
 
+// An input that another node conditions on.
+struct CovariateInput {
+  // A position in Model::inputs.
+  int input;
+  int lag;
+  // Whether an earlier node describes its column.
+  bool is_described;
+};
+
 // What a node's constructor is given. Model::Build implements it.
 class NodeConfig {
  public:
@@ -34,6 +43,9 @@ class NodeConfig {
   // Makes one bank from `count` children of the same shape. With C copies of the parent, child
   // `first + k` of copy c becomes copy k C + c.
   virtual const Node* Children(int first, int count) = 0;
+
+  // For a leaf of a noise component: the covariates of its column in the real components.
+  virtual std::vector<CovariateInput> CovariatesOfColumn() const = 0;
 };
 
 // One column as a linear function of others, plus normal noise:
@@ -140,7 +152,8 @@ inline constexpr const char* kLengthColumn = "length";
 // of settings, and is quick enough to call for each cell.
 const std::string* FindOption(const v1::ModelSpec& spec, const char* name);
 
-// The number of components, states or topics of a node, whether or not it has been expanded.
+// The number of components, states or topics of a node, whether or not it has been expanded. A
+// noise component is among them.
 int ComponentCount(const v1::ModelSpec& spec);
 
 // Parses a whole number. Returns 0 if the text is not one, or is negative.

@@ -22,7 +22,7 @@ class Assigner {
   virtual ~Assigner() = default;
   // Sets shares[k][i], the share of row i that goes to component k of one copy of `node`. `weights`
   // has each row's weight in that copy. Returns whether the components should go on to accumulate
-  // these rows.
+  // these rows. `shares` has no line for a noise component, which takes a row that gets no share.
   virtual bool Assign(const Node& node, int copy, const Frame& frame, const double* weights,
                       Tile shares) = 0;
   // Whether a row whose component is known goes to that one, whatever its shares.

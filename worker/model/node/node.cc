@@ -15,6 +15,7 @@ void Node::PlaceAt(const Placement& place) {
   const Needs own = needs();
   place_ = place;
   components_ = own.components;
+  has_noise_ = own.has_noise;
   kept_statistics_ = own.statistics - own.transient_statistics;
   generative_ = &dynamic_cast<const Generative&>(*this);
   estimable_ = dynamic_cast<const Estimable*>(this);

@@ -71,6 +71,8 @@ class Node {
     int64_t transient_statistics = 0;
     // How many components, states or topics share its rows.
     int components = 0;
+    // Whether the last of them is the noise of node/noise.h.
+    bool has_noise = false;
 
     // Lines of a tile (see kernels/tile.h): for each copy in Frame::scratch, and for all the copies
     // together in Frame::temporary.
@@ -110,6 +112,9 @@ class Node {
 
   const Placement& place() const { return place_; }
   int components() const { return components_; }
+  // The components apart from any noise, which is the last.
+  int real_components() const { return has_noise_ ? components_ - 1 : components_; }
+  bool has_noise() const { return has_noise_; }
   // How many of a copy's first statistics are saved with a model.
   int64_t kept_statistics() const { return kept_statistics_; }
 
@@ -139,6 +144,7 @@ class Node {
  private:
   Placement place_;
   int components_ = 0;
+  bool has_noise_ = false;
   int64_t kept_statistics_ = 0;
   const Generative* generative_ = nullptr;
   const Estimable* estimable_ = nullptr;

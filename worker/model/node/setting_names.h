@@ -13,10 +13,13 @@ inline constexpr const char* kGivenSetting = "given";
 inline constexpr const char* kInitialSetting = "initial";
 inline constexpr const char* kLagsSetting = "lags";
 inline constexpr const char* kLengthSetting = "length";
+inline constexpr const char* kLowerSetting = "lower";
+inline constexpr const char* kNoiseSetting = "noise";
 inline constexpr const char* kPeriodSetting = "period";
 inline constexpr const char* kPseudoCountSetting = "pseudo_count";
 inline constexpr const char* kRidgeSetting = "ridge";
 inline constexpr const char* kTrialsSetting = "trials";
+inline constexpr const char* kUpperSetting = "upper";
 inline constexpr const char* kZeroTruncatedSetting = "zero_truncated";
 
 }  // namespace emfold

@@ -87,6 +87,19 @@ std::span<const Setting> AllSettings() {
        .default_value = "false",
        .must_match_to_share = true},
 
+      {.name = kNoiseSetting,
+       .type = &value_types::kBoolean,
+       .help = "Whether a last, uniform component takes the rows that belong to no other.",
+       .default_value = "false"},
+
+      {.name = kLowerSetting,
+       .type = &value_types::kNumber,
+       .help = "The lower end of the noise's range in a column."},
+
+      {.name = kUpperSetting,
+       .type = &value_types::kNumber,
+       .help = "The upper end of the noise's range in a column."},
+
       {.name = "categories",
        .type = &value_types::kLabels,
        .help = "The labels, in the order of their probabilities. By default the data's, sorted.",

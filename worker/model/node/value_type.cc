@@ -24,6 +24,12 @@ std::optional<ScalarValue> ReadPositiveNumber(absl::string_view text) {
   return std::nullopt;
 }
 
+std::optional<ScalarValue> ReadNumber(absl::string_view text) {
+  const double number = ParseNumber(text);
+  if (std::isfinite(number)) return number;
+  return std::nullopt;
+}
+
 std::optional<ScalarValue> ReadBoolean(absl::string_view text) {
   if (text != "true" && text != "false") return std::nullopt;
   return text == "true";
@@ -61,6 +67,8 @@ constexpr ValueType kColumn = {.shape = Shape::kScalar,
                                .read = ReadColumn,
                                .description = "a column",
                                .python_type = "Column"};
+constexpr ValueType kNumber = {
+    .shape = Shape::kScalar, .read = ReadNumber, .description = "a number", .python_type = "float"};
 constexpr ValueType kPositiveNumber = {.shape = Shape::kScalar,
                                        .read = ReadPositiveNumber,
                                        .description = "a number above 0",

@@ -51,6 +51,7 @@ extern const ValueType kCount;
 // That, or the name of a column.
 extern const ValueType kCountOrColumn;
 extern const ValueType kColumn;
+extern const ValueType kNumber;
 extern const ValueType kPositiveNumber;
 extern const ValueType kBoolean;
 // One of the setting's own `words`.

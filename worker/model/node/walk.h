@@ -2,9 +2,11 @@
 #ifndef EMFOLD_WORKER_MODEL_NODE_WALK_H_
 #define EMFOLD_WORKER_MODEL_NODE_WALK_H_
 
+#include <algorithm>
 #include <type_traits>
 
 #include "emfold/v1/model.pb.h"
+#include "worker/model/node/noise.h"
 
 namespace emfold {
 
@@ -19,11 +21,11 @@ void ForEachNode(Spec& spec, const Visit& visit) {
   }
 }
 
+// The values inside a noise component are not the user's, and do not count.
 inline bool HasStartingValues(const v1::ModelSpec& spec) {
-  bool found = false;
-  ForEachNode(spec,
-              [&](const v1::ModelSpec& node) { found = found || node.parameters_size() > 0; });
-  return found;
+  const auto real = spec.children().begin();
+  return spec.parameters_size() > 0 ||
+         std::any_of(real, real + RealChildren(spec), HasStartingValues);
 }
 
 }  // namespace emfold

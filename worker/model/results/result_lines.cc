@@ -10,6 +10,7 @@
 #include "worker/model/forecast/forecast_plan.h"
 #include "worker/model/imputing/conditional_sampler.h"
 #include "worker/model/language/summary.h"
+#include "worker/model/node/noise.h"
 #include "worker/model/results/expected_column.h"
 
 namespace emfold {
@@ -142,7 +143,7 @@ absl::StatusOr<ResultFormat> ResultFormat::Of(const Model& model, const Schema& 
   header.set_of_steps(of_steps);
   header.set_components_of_sequences(of_steps && !model.HasStates());
   header.set_id_column(schema.options().group_by());
-  *header.mutable_labels() = model.spec().labels();
+  for (const std::string& label : ComponentLabels(model.spec())) header.add_labels(label);
   format.lines_ = header.of_steps() ? schema.rows() : schema.observations();
   if (header.of_steps() && !schema.is_grouped()) {
     header.set_id_column("row");

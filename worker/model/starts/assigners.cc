@@ -97,6 +97,11 @@ bool NearestSeedAssigner::Assign(const Node& node, int copy, const Frame& frame,
     for (int i = 0; i < rows; ++i)
       shares[k][i] = shares[k][i] == nearest.closeness[i] ? 1 / ties[i] : 0;
   }
+  if (!node.has_noise()) return true;
+  const double reach = *site.reach.In(seeds_.data())[copy];
+  for (int i = 0; i < rows; ++i) {
+    for (int k = 0; -nearest.closeness[i] > reach && k < shares.lines; ++k) shares[k][i] = 0;
+  }
   return true;
 }
 

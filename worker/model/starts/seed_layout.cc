@@ -19,7 +19,7 @@ constexpr int64_t kMaxValues = int64_t{1} << 19U;
 constexpr int64_t kMinRows = 128;
 
 int64_t RowsToSample(const SeedLayout::Site& site, int64_t rows_of_node) {
-  const int64_t seeds = site.node->components();
+  const int64_t seeds = site.node->real_components();
   const int64_t wanted = std::max(kRowsPerSeed * seeds, kMinRows);
   const int64_t affordable = kMaxValues / (site.width * site.node->place().copies);
   return std::min(std::max(rows_of_node, seeds),
@@ -54,8 +54,9 @@ SeedLayout::SeedLayout(const Model& model, std::span<const int64_t> rows)
     const Placement& place = node->place();
     Site& site = sites_[place.index] = {.node = node.get(), .parts = PartsOf(place, model)};
     for (const Part& part : site.parts) site.width += part.width;
-    site.seeds = Slice::Reserve(site.width * node->components(), place.copies, seeds_size_);
-    site.base_chances = Slice::Reserve(node->components(), place.copies, seeds_size_);
+    site.seeds = Slice::Reserve(site.width * node->real_components(), place.copies, seeds_size_);
+    site.base_chances = Slice::Reserve(node->real_components(), place.copies, seeds_size_);
+    site.reach = Slice::Reserve(node->has_noise() ? 1 : 0, place.copies, seeds_size_);
     site.sample = RowSample(RowsToSample(site, rows[place.index]), site.width,
                             place.depth == 0 ? model.spec().labels_size() : 0);
     site.samples = Slice::Reserve(site.sample.size(), place.copies, samples_size_);

@@ -38,6 +38,9 @@ class SeedLayout {
     Slice seeds;
     // For each seed: what the second pass adds to the squared distance of the rows nearest to it.
     Slice base_chances;
+    // Under noise=true, one value: a row whose squared distance from every seed is greater than
+    // this starts in the noise.
+    Slice reach;
     RowSample sample;
     Slice samples;
   };

@@ -6,11 +6,22 @@
 
 #include "worker/base/pausable_task.h"
 #include "worker/model/starts/k_means.h"
+#include "worker/model/starts/trimming.h"
 
 namespace emfold {
 namespace {
 
 constexpr int kLloydSteps = 3;
+
+// The share of the rows that is taken for noise. It is not known, so the later starts vary it.
+constexpr double kUsualTrimmedShare = 0.15;
+constexpr double kMinTrimmedShare = 0.03;
+constexpr double kMaxTrimmedShare = 0.5;
+
+double TrimmedShare(Seeding seeding, KeyedRandom random) {
+  if (seeding == Seeding::kRelocated) return kUsualTrimmedShare;
+  return std::lerp(kMinTrimmedShare, kMaxTrimmedShare, random.Uniform());
+}
 
 // A component that has labelled rows keeps one of them as its seed.
 std::vector<bool> SeedAtLabelledRows(const RowSample& layout, const double* sample,
@@ -52,17 +63,23 @@ bool ChooseSeeds(const SeedLayout& layout, Coordinates::Scales scales, SeedPass 
     for (int c = 0; c < site.seeds.copies; ++c) {
       PausableTask::PausePoint();
       const double* sample = site.samples.In(samples.data())[c];
-      PointSet points(Coordinates::AxesOf(site, scales), site.sample.Read(sample));
+      const KeyedRandom of_copy = random.For(site.node->place().index).For(c);
+      std::vector<Coordinates::Axis> axes = Coordinates::AxesOf(site, scales);
+      std::vector<RowSample::Row> rows = site.sample.Read(sample);
+      if (site.node->has_noise())
+        rows = WithoutSparsest(axes, rows, TrimmedShare(seeding, of_copy.For(-3)));
+      PointSet points(std::move(axes), std::move(rows));
       if (points.size() == 0) continue;
       const Tile own = {.data = site.seeds.In(seeds.data())[c],
-                        .lines = site.node->components(),
+                        .lines = site.node->real_components(),
                         .stride = site.width};
       KMeans k_means(points, own, SeedAtLabelledRows(site.sample, sample, points, own),
-                     random.For(site.node->place().index).For(c).For(pass.is_second ? -2 : -1));
+                     of_copy.For(pass.is_second ? -2 : -1));
       const bool is_last = pass.is_second || site.sample.IsWhole(sample);
       needs_second =
           (PlaceSeeds(seeding, own.lines, pass, is_last, k_means) && !is_last) || needs_second;
       k_means.WriteBaseChances(site.base_chances.In(seeds.data())[c]);
+      if (site.node->has_noise()) *site.reach.In(seeds.data())[c] = ReachOf(own, points);
     }
   }
   return needs_second;

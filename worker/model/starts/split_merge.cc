@@ -11,6 +11,8 @@
 #include "worker/model/compiled/free_coordinates.h"
 #include "worker/model/compiled/linear_blocks.h"
 #include "worker/model/compiled/spread.h"
+#include "worker/model/node/noise.h"
+#include "worker/model/node/simplex.h"
 #include "worker/model/node/walk.h"
 
 namespace emfold {
@@ -38,6 +40,13 @@ int DrawFavouringFirst(std::vector<std::pair<double, int>> ranked, KeyedRandom& 
 void MoveShares(int freed, int merged_into, int halved, std::span<double> shares) {
   shares[merged_into] += shares[freed];
   shares[freed] = shares[halved] /= 2;
+}
+
+// The freed component may have held outliers, which the noise must be able to take over.
+void ReviveNoise(std::span<double> weights) {
+  constexpr double kMinWeight = 0.01;
+  weights.back() = std::max(weights.back(), kMinWeight);
+  NormaliseRows(weights, weights.size());
 }
 
 // How far the halves move apart along one free coordinate, as a multiple of the perturbation. A
@@ -99,11 +108,11 @@ SplitMerge::SplitMerge(const Model& model) : model_(model) {
   for (const ParameterBlock& block : model.blocks())
     blocks_of[model.units()[block.unit].spec].push_back(&block);
   for (const Unit& unit : model.units()) {
-    const int components = unit.node->components();
+    const int components = unit.node->real_components();
     const auto& children = unit.spec->children();
-    if (components < 2 ||
-        !std::ranges::all_of(
-            children, [&](const auto& child) { return SameShape(child, children[0]); }))
+    if (components < 2 || !std::all_of(
+                              children.begin(), children.begin() + RealChildren(*unit.spec),
+                              [&](const auto& child) { return SameShape(child, children[0]); }))
       continue;
     Site& site = sites_.emplace_back(
         Site{.unit = &unit, .parts = std::vector<std::vector<Part>>(components)});
@@ -117,7 +126,7 @@ SplitMerge::SplitMerge(const Model& model) : model_(model) {
                  Range{.begin = 0, .end = block->size}.Part(k, components).Shifted(block->offset)});
       }
     }
-    for (int k = 0; k < children.size(); ++k) {
+    for (int k = 0; k < RealChildren(*unit.spec); ++k) {
       ForEachNode(children[k], [&](const v1::ModelSpec& node) {
         for (const ParameterBlock* block : blocks_of[&node]) {
           site.parts[k].push_back(
@@ -136,13 +145,14 @@ SplitMerge::Move SplitMerge::Propose(std::vector<double> parameters,
   const Site& site =
       turn == 0 || random.Uniform() < 0.5 ? sites_.back() : sites_[random() % sites_.size()];
   const Choice choice = Choose(site, parameters, statistics, turn, random);
-  const size_t components = site.parts.size();
+  const size_t components = site.unit->node->components();
   for (const ParameterBlock* block : site.own) {
     const std::span<double> values = block->In(std::span(parameters));
     for (size_t first = 0; first < values.size(); first += components) {
       MoveShares(choice.freed, choice.merged_into, choice.halved,
                  values.subspan(first, components));
     }
+    if (site.unit->node->has_noise()) ReviveNoise(values);
     if (block->info.role == ParameterRole::kTransitions)
       std::copy_n(&values[choice.halved * components], components,
                   &values[choice.freed * components]);
