@@ -126,7 +126,9 @@ def flatten(node: Node, is_root: bool = True) -> dict[str, Array]:
     """By "column.parameter", with a leading axis for each set of like components above."""
     prefix = "" if is_root and node.family in ("mixture", "hmm") else subject_of(node) + "."
     own = {prefix + name: value for name, value in node.parameters.items()}
-    parts = [flatten(child, is_root=False) for child in [*real_children(node), node.length] if child]
+    parts = [
+        flatten(child, is_root=False) for child in [*real_children(node), node.length] if child
+    ]
     shapes = [{key: value.shape for key, value in part.items()} for part in parts]
     if node.family not in ("mixture", "hmm"):
         below = {key: value for part in parts for key, value in part.items()}

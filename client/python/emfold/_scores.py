@@ -76,9 +76,9 @@ class Scores:
         component = self.joined("component", np.int64)
         columns = {"log_density": self.joined("log_density", float), self._noun(): component}
         if first.labels:
-            columns["label"] = objects(
-                [*first.labels, *[None] * (first.components + 1 - len(first.labels))]
-            )[component]
+            names = [label or None for label in first.labels]
+            names += [None] * (first.components + 1 - len(names))
+            columns["label"] = objects(names)[component]
         columns |= zip(self._names(), self._posteriors().T, strict=True)
         columns["status"] = _STATUSES[self.joined("status", np.int64)]
         before = {name: for_caller(column) for name, column in self.kept().items()}

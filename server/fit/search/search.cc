@@ -191,7 +191,8 @@ void Search::AddWeighingPasses(Round& round) {
   CountPass(1, 1);
   full_.session->Score(round, estimator_.pooled(), /*with_entropy=*/false,
                        [this](const auto& scores) {
-                         if (!plan_.label_use)
+                         // With noise, the pooled fit is not one component alone.
+                         if (!plan_.label_use && !fit_.model->root().has_noise())
                            full_.em_context.pooled_log_likelihood = scores[0].log_likelihood;
                          PlanStarts();
                          return absl::OkStatus();

@@ -8,6 +8,7 @@
 #include "tests/support/model_text.h"
 #include "tests/support/ok.h"
 #include "worker/model/combinators/registry.h"
+#include "worker/model/families/uniform.h"
 #include "worker/model/file/model_file.h"
 #include "worker/model/language/expand.h"
 #include "worker/model/language/parser.h"
@@ -60,7 +61,9 @@ TEST(Settings, FamiliesListOnlyRowsOfTheTable) {
 
 TEST(Settings, EachRowIsUsedAndNoNodeHasTwoKeysOfOneName) {
   std::set<const Setting*> used;
-  for (const Family& family : AllFamilies()) {
+  std::vector<Family> families(AllFamilies().begin(), AllFamilies().end());
+  families.insert(families.end(), UniformFamilies().begin(), UniformFamilies().end());
+  for (const Family& family : families) {
     const std::vector<std::string> parameters = ParameterNames(EmptyNode(family));
     std::set<std::string> names(parameters.begin(), parameters.end());
     for (const NodeSetting& setting : SettingsOf(family, EmptyNode(family))) {
