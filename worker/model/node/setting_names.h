@@ -8,6 +8,7 @@ namespace emfold {
 inline constexpr const char* kCensoredSetting = "censored";
 inline constexpr const char* kCountSetting = "count";
 inline constexpr const char* kExposureSetting = "exposure";
+inline constexpr const char* kFactorsSetting = "factors";
 inline constexpr const char* kFormSetting = "form";
 inline constexpr const char* kGivenSetting = "given";
 inline constexpr const char* kInitialSetting = "initial";

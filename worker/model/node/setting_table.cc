@@ -75,6 +75,11 @@ std::span<const Setting> AllSettings() {
        .default_value = "full",
        .if_absent = IfAbsent::kDefaultIsWritten},
 
+      {.name = kFactorsSetting,
+       .type = &value_types::kCount,
+       .help = "The number of factors: the covariance is `loadings` squared, plus `noise`.",
+       .must_match_to_share = true},
+
       {.name = kPeriodSetting,
        .type = &value_types::kPositiveNumber,
        .help = "The length of a full circle, such as 360 or 24. Without it, angles are radians.",
