@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -27,8 +28,14 @@ class ModelSelection {
   };
 
   // Checks the data, and draws any subsample. The plan must outlive the selection.
-  static absl::StatusOr<std::unique_ptr<ModelSelection>> Begin(Cluster& cluster,
-                                                               const FitPlan& plan, FitData data);
+  //
+  // `setups` is empty, or has one for each of the plan's choices. With setups, the caller has
+  // already compared the candidates, so they share one budget and make no sweeps. A checkpoint does
+  // not hold the setups: the caller must pass the same ones to the selection that reads it. They
+  // also suit a refit without outliers.
+  static absl::StatusOr<std::unique_ptr<ModelSelection>> Begin(
+      Cluster& cluster, const FitPlan& plan, FitData data,
+      std::span<const SearchSetup> setups = {});
   ModelSelection(const ModelSelection&) = delete;
   ModelSelection& operator=(const ModelSelection&) = delete;
   ~ModelSelection() = default;

@@ -251,14 +251,14 @@ const CheckedFit& LargestFit(std::span<const CheckedFit> fits) {
 }
 
 absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const ResidentDataset& dataset,
-                                                  const FitPlan& plan) {
+                                                  const FitPlan& plan, ProfileCache* cache) {
   std::vector<int> rows_needed;
   rows_needed.reserve(plan.choices.size());
   for (const CountChoice& choice : plan.choices) rows_needed.push_back(RowsNeeded(choice.spec));
   ColumnProfiles columns;
   EMFOLD_ASSIGN_OR_RETURN(const Profile profile,
                           RunProfile(cluster, dataset, plan, std::ranges::max(rows_needed),
-                                     kMaxSampledColumns, columns));
+                                     kMaxSampledColumns, columns, cache));
   for (const ColumnUse& use : plan.uses) EMFOLD_RETURN_IF_ERROR(CheckColumn(use, columns.at(use)));
   std::vector<CheckedFit> fits;
   const auto build_all = [&]() -> absl::Status {

@@ -13,6 +13,7 @@
 #include "server/cluster/cluster.h"
 #include "server/cluster/resident_dataset.h"
 #include "server/fit/plan/plan.h"
+#include "server/fit/plan/profile.h"
 #include "server/fit/plan/weight_kind.h"
 #include "worker/model/compiled/distribution.h"
 #include "worker/model/mstep/estimator.h"
@@ -41,7 +42,8 @@ const CheckedFit& LargestFit(std::span<const CheckedFit> fits);
 // Returns one fit for each of the plan's choices, except those that have more components
 // than the data has distinct rows. It is an error if none is left.
 absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const ResidentDataset& dataset,
-                                                  const FitPlan& plan);
+                                                  const FitPlan& plan,
+                                                  ProfileCache* cache = nullptr);
 
 // Like CheckData, for a batch that is to update a fitted model. The batch may be a single row.
 absl::StatusOr<CheckedFit> CheckBatch(Cluster& cluster, const ResidentDataset& batch,

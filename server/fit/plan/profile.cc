@@ -13,6 +13,8 @@ namespace {
 
 // About how many cells a rank profiles in one time slice.
 constexpr int64_t kCellsInSlice = 10'000'000;
+// Enough for the numbers of components that later plans are likely to have.
+constexpr int kDistinctRowsToCache = 32;
 
 // The memory that the pass needs on each rank. With a large vocabulary there are fewer chunks than
 // this assumes.
@@ -31,11 +33,24 @@ RankBytes BytesOfPass(const Cluster& cluster, const Schema& schema, int64_t size
   return bytes;
 }
 
+absl::StatusOr<Profile> Run(Cluster& cluster, const Schema& schema, Command& command,
+                            int distinct_rows) {
+  Command::Profile& request = *command.mutable_profile();
+  request.set_distinct_rows(distinct_rows);
+  const ProfileLayout layout(schema, request);
+  MemoryBudget::Claim memory(cluster.memory());
+  EMFOLD_RETURN_IF_ERROR(
+      memory.GrowTo(BytesOfPass(cluster, schema, layout.size()), "a summary of the columns"));
+  command.set_is_long(schema.steps() * request.columns_size() > kCellsInSlice * cluster.ranks());
+  EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, cluster.Run(command));
+  return layout.Read(result.totals[0]);
+}
+
 }  // namespace
 
 absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& dataset,
                                    const FitPlan& plan, int distinct_rows, int sampled,
-                                   ColumnProfiles& columns) {
+                                   ColumnProfiles& columns, ProfileCache* cache) {
   Command command;
   command.set_dataset(dataset.handle());
   Command::Profile& request = *command.mutable_profile();
@@ -45,7 +60,6 @@ absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& data
   request.set_lags(plan.exclusions.lags);
   for (const v1::Predictor& predictor : plan.exclusions.required)
     *request.add_required() = predictor;
-  request.set_distinct_rows(distinct_rows);
   for (const ColumnUse& use : plan.uses) columns[use];
   if (plan.label_use) columns[*plan.label_use];
   const int64_t numeric = std::ranges::count(plan.uses, false, &ColumnUse::as_labels);
@@ -60,14 +74,18 @@ absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& data
     column.set_is_modelled(plan.uses.contains(use));
     column.set_is_sampled(!use.as_labels && j++ * sampled % numeric < sampled);
   }
-  const Schema& schema = *dataset.schema();
-  const ProfileLayout layout(schema, request);
-  MemoryBudget::Claim memory(cluster.memory());
-  EMFOLD_RETURN_IF_ERROR(
-      memory.GrowTo(BytesOfPass(cluster, schema, layout.size()), "a summary of the columns"));
-  command.set_is_long(schema.steps() * request.columns_size() > kCellsInSlice * cluster.ranks());
-  EMFOLD_ASSIGN_OR_RETURN(const Cluster::Result result, cluster.Run(command));
-  Profile profile = layout.Read(result.totals[0]);
+  Profile profile;
+  if (cache == nullptr) {
+    EMFOLD_ASSIGN_OR_RETURN(profile, Run(cluster, *dataset.schema(), command, distinct_rows));
+  } else {
+    ProfileCache::Entry& entry = cache->entries[command.SerializeAsString()];
+    if (entry.distinct_rows < std::max(distinct_rows, 1)) {
+      const int counted = std::max(distinct_rows, kDistinctRowsToCache);
+      EMFOLD_ASSIGN_OR_RETURN(entry.profile, Run(cluster, *dataset.schema(), command, counted));
+      entry.distinct_rows = counted;
+    }
+    profile = entry.profile;
+  }
   for (int j = 0; auto& [use, column] : columns) column = std::move(profile.columns[j++]);
   if (profile.weight == 0 && profile.left_out > 0) {
     return BadInput(

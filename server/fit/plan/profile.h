@@ -4,6 +4,7 @@
 #define EMFOLD_SERVER_FIT_PLAN_PROFILE_H_
 
 #include <map>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "server/cluster/cluster.h"
@@ -18,12 +19,23 @@ inline constexpr int kMaxSampledColumns = 2000;
 
 using ColumnProfiles = std::map<ColumnUse, Profile::Column>;
 
+// Keeps profiles, so that plans which read the same columns in the same ways share one pass.
+struct ProfileCache {
+  struct Entry {
+    // How far the distinct rows were counted.
+    int distinct_rows = 0;
+    Profile profile;
+  };
+  // By the rest of the command, which names the dataset.
+  std::map<std::string, Entry> entries;
+};
+
 // Fills `columns` with an entry for each of the plan's uses, and returns the totals of the dataset.
 // About `sampled` of the numeric columns get a sample. Distinct rows are counted up to
 // `distinct_rows`.
 absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& dataset,
                                    const FitPlan& plan, int distinct_rows, int sampled,
-                                   ColumnProfiles& columns);
+                                   ColumnProfiles& columns, ProfileCache* cache = nullptr);
 
 }  // namespace emfold
 
