@@ -53,6 +53,7 @@ Json CandidatesAsJson(const v1::FitResult& fit) {
     Json row = {{"counts", std::vector(each.counts().begin(), each.counts().end())}};
     row["spec"] = OrNull(each.spec());
     row.update(CriteriaAsJson(each));
+    row["behind"] = IfKnown(each.has_behind(), each.behind());
     row["blrt_p"] = IfKnown(each.has_blrt_p(), each.blrt_p());
     row["validation_log_likelihood"] = ValidationOf(each);
     row["converged"] = each.converged();
@@ -113,6 +114,7 @@ Json AsJson(const v1::FitResult& fit) {
            fit.has_goodness_of_fit() ? GoodnessAsJson(fit.goodness_of_fit()) : Json()},
           {"candidates", CandidatesAsJson(fit)},
           {"chosen_spec", OrNull(fit.chosen_spec())},
+          {"explanation", std::vector(fit.explanation().begin(), fit.explanation().end())},
           {"converged", fit.converged()},
           {"stop_reason", NameOf(fit.stop_reason())}};
 }

@@ -7,7 +7,7 @@ from emfold.v1 import fit_pb2
 
 _FIGURES = ("aic", "bic", "sabic", "caic", "icl", "entropy", "smallest_share")
 # These have a column only if the fit computed them.
-_EXTRAS = ("blrt_p", "validation_log_likelihood")
+_EXTRAS = ("behind", "blrt_p", "validation_log_likelihood")
 
 
 def criteria_of(fit: fit_pb2.FitResult, components: int) -> dict[str, Array]:

@@ -7,6 +7,7 @@
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
+#include "server/fit/auto/candidate_table.h"
 #include "server/fit/driver/cheap_errors.h"
 #include "server/fit/online/update.h"
 #include "server/fit/plan/plan_subset.h"
@@ -14,7 +15,6 @@
 #include "server/fit/summaries/report.h"
 #include "server/fit/summaries/transitions.h"
 #include "worker/model/compiled/footprint.h"
-#include "worker/model/language/parser.h"
 #include "worker/model/results/goodness_of_fit.h"
 
 namespace emfold {
@@ -50,9 +50,9 @@ FitDriver::FitDriver(Cluster& cluster, Metrics& metrics, FitData data, FitPlan p
 absl::Status FitDriver::Advance() {
   ++steps_;
   if (data_.training == nullptr) return HoldOut();
+  progress_.reset();
   if (plan_.choices.empty()) return ChooseModel();
   if (selection_ == nullptr) return BeginSearches();
-  progress_.reset();
   if (errors_ != nullptr)
     return errors_->has_ended() ? Finish() : SurviveUnaskedErrors(RunRoundOfErrors());
   if (!selection_->has_ended()) return RunRound(*selection_);
@@ -81,10 +81,21 @@ absl::Status FitDriver::HoldOut() {
 }
 
 absl::Status FitDriver::ChooseModel() {
-  EMFOLD_ASSIGN_OR_RETURN(auto_spec_, ChooseSpec(cluster_, *data_.whole, plan_.columns));
-  EMFOLD_ASSIGN_OR_RETURN(const v1::ModelSpec spec, ParseSpec(auto_spec_->WithRange()));
-  return PlanModels(spec, *data_.whole->schema(), nullptr,
-                    data_.held_out == nullptr ? nullptr : data_.held_out->schema().get(), plan_);
+  if (race_ == nullptr) {
+    EMFOLD_ASSIGN_OR_RETURN(race_, StructureRace::Begin(cluster_, plan_, data_));
+  } else {
+    EMFOLD_RETURN_IF_ERROR(race_->Advance());
+  }
+  progress_ = race_->DescribeProgress();
+  if (!race_->has_ended()) return absl::OkStatus();
+  EMFOLD_ASSIGN_OR_RETURN(AutoChoice choice, std::exchange(race_, nullptr)->Choose());
+  report_of_race_ = std::move(choice.report);
+  earlier_passes_ += choice.passes;
+  EMFOLD_RETURN_IF_ERROR(
+      PlanModels({&choice.spec, 1}, *data_.whole->schema(),
+                 data_.held_out == nullptr ? nullptr : data_.held_out->schema().get(), plan_));
+  if (plan_.choices.size() == 1) setups_ = {{.neighbours = {{.distribution = choice.fit}}}};
+  return absl::OkStatus();
 }
 
 absl::Status FitDriver::BeginSearches() {
@@ -95,7 +106,7 @@ absl::Status FitDriver::BeginSearches() {
                                       Counted(observations, "observation"),
                                       " at once, so this is ordinary EM"));
   }
-  EMFOLD_ASSIGN_OR_RETURN(selection_, ModelSelection::Begin(cluster_, plan_, data_));
+  EMFOLD_ASSIGN_OR_RETURN(selection_, ModelSelection::Begin(cluster_, plan_, data_, setups_));
   if (!plan_.options.standard_errors) return absl::OkStatus();
   EMFOLD_RETURN_IF_ERROR(CheckErrorsExist(plan_, selection_->largest_fit()));
   plan_.options.tolerance = ToleranceForErrors(plan_, selection_->largest_fit());
@@ -116,7 +127,7 @@ absl::StatusOr<std::unique_ptr<ModelSelection>> FitDriver::SelectWithout(
     EMFOLD_ASSIGN_OR_RETURN(rest.training, MakeSubset(cluster_, *data_.training, which, plan_));
     EMFOLD_ASSIGN_OR_RETURN(rest.held_out, MakeSubset(cluster_, *data_.held_out, which, plan_));
   }
-  return ModelSelection::Begin(cluster_, plan_, std::move(rest));
+  return ModelSelection::Begin(cluster_, plan_, std::move(rest), setups_);
 }
 
 absl::Status FitDriver::RunRound(ModelSelection& selection) {
@@ -133,7 +144,7 @@ absl::Status FitDriver::RunRound(ModelSelection& selection) {
 }
 
 int64_t FitDriver::CountPasses() const {
-  const double passes = (auto_spec_ ? 1 : 0) + earlier_passes_ + selection_->passes() +
+  const double passes = earlier_passes_ + selection_->passes() +
                         (without_outliers_ != nullptr ? without_outliers_->passes() : 0);
   return static_cast<int64_t>(std::ceil(passes));
 }
@@ -257,10 +268,7 @@ absl::Status FitDriver::Finish() {
     errors_.reset();
   }
   result_.set_passes(CountPasses() + 1);
-  if (auto_spec_) {
-    result_.set_chosen_spec(auto_spec_->WithCount(chosen.counts[0]));
-    for (const std::string& note : auto_spec_->notes) result_.add_warnings(note);
-  }
+  AddReportOfRace(report_of_race_, result_);
   if (data_.held_out != nullptr) {
     EMFOLD_RETURN_IF_ERROR(CheckHeldOut(cluster_, *data_.held_out, *chosen.distribution,
                                         plan_.columns.weights, result_));

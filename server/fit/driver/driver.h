@@ -10,8 +10,8 @@
 #include "absl/status/status.h"
 #include "emfold/v1/job.pb.h"
 #include "server/cluster/cluster.h"
+#include "server/fit/auto/structure_race.h"
 #include "server/fit/driver/model_selection.h"
-#include "server/fit/plan/auto_spec.h"
 #include "server/fit/plan/plan.h"
 #include "server/fit/search/outliers.h"
 #include "server/fit/uncertainty/error_stage.h"
@@ -25,7 +25,7 @@ namespace emfold {
 //
 // The stages are:
 //   1. Hold out data, if there is a validation fraction.
-//   2. Choose a model, if the spec is `auto`.
+//   2. Choose a model, if the spec has an `auto` (StructureRace).
 //   3. Check the data, search each number of components, and pick the best (ModelSelection).
 //   4. If the best has outliers, run a second selection without them. That replaces the first if it
 //      fits the other rows clearly better, and this stage is then repeated.
@@ -50,7 +50,7 @@ class FitDriver {
   // Returns DATA_LOSS if the checkpoint is of another fit, or of another version of the search.
   absl::Status Resume(Archive::Source source, uint64_t max_bytes);
 
-  // Absent unless the last round advanced some start, or the standard errors.
+  // Absent unless the last round advanced the race, some start or the standard errors.
   const std::optional<v1::FitProgress>& progress() const { return progress_; }
   // Null until the fit is done. result() is then complete, except for the model's id.
   const std::shared_ptr<const Distribution>& fitted() const { return fitted_; }
@@ -87,7 +87,10 @@ class FitDriver {
   FitData data_;
   FitPlan plan_;
   int64_t steps_ = 0;
-  std::optional<AutoSpec> auto_spec_;
+  // Null except in stage 2. After it, what the race has to report, and the start that it found.
+  std::unique_ptr<StructureRace> race_;
+  v1::FitResult report_of_race_;
+  std::vector<SearchSetup> setups_;
   // The current selection, which is fitted to all the rows but `left_out_`. Those are sorted.
   std::unique_ptr<ModelSelection> selection_;
   std::vector<int64_t> left_out_;

@@ -104,27 +104,32 @@ double CostOfPass(const CheckedFit& fit, double share) {
   return cost;
 }
 
+Command::Subset SampleByStride(const Schema& schema, int64_t stride, bool has_states) {
+  Command::Subset subset;
+  // Only the steps of a top-level hmm still mean the same when their sequence is cut up.
+  if (schema.is_grouped() && has_states && schema.rows() > 2 * kWindow * schema.observations()) {
+    subset.set_window(kWindow);
+  } else {
+    stride = std::min(stride, schema.observations() / kMinSampledObservations);
+  }
+  subset.set_stride(stride);
+  return subset;
+}
+
 Command::Subset ChooseSubsample(const CheckedFit& largest, const Schema& schema,
                                 const SearchOptions& options, int choices) {
-  Command::Subset subset;
   const bool has_one_em_run = options.restarts == 1 && options.batch_size == 0;
   if (!options.accelerates || has_one_em_run || options.init_fraction < 1 ||
       !NeedsRandomStarts(*largest.model))
-    return subset;
+    return {};
   const int64_t wanted =
       std::max(kMinSampledRows, kRowsForParameter * largest.model->CountFreeParameters());
 
-  auto stride = static_cast<int64_t>(
+  const auto stride = static_cast<int64_t>(
       std::min(RowsOf(largest) / static_cast<double>(wanted),
                kUsualStarts * kPassesOfStart / BudgetOf(largest, options, choices)));
-  // Only the steps of a top-level hmm still mean the same when their sequence is cut up.
-  const bool may_cut = schema.is_grouped() && largest.model->HasStates();
-  if (may_cut && schema.rows() > 2 * kWindow * schema.observations()) {
-    subset.set_window(kWindow);
-  } else {
-    stride = std::min(stride, largest.data.observations / kMinSampledObservations);
-  }
-  if (stride >= 3) subset.set_stride(stride);
+  Command::Subset subset = SampleByStride(schema, stride, largest.model->HasStates());
+  if (subset.stride() < 3) subset.clear_stride();
   subset.set_random_key(KeyedRandom(options.seed).For(-1)());
   return subset;
 }

@@ -20,6 +20,9 @@ inline constexpr double kMaxCostOfRound = 4e9;
 // Estimates the vector operations in one pass over this share of the data, with its M-step.
 double CostOfPass(const CheckedFit& fit, double share);
 
+// One row in `stride`, or more if that would leave too few observations. It has no random key yet.
+Command::Subset SampleByStride(const Schema& schema, int64_t stride, bool has_states);
+
 // Chooses a subsample on which the budget allows enough starts. The result's stride is 0 if they
 // should use all the data. `largest` is the largest of the `choices` models to be searched.
 Command::Subset ChooseSubsample(const CheckedFit& largest, const Schema& schema,

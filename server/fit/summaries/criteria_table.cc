@@ -77,6 +77,8 @@ std::vector<Column> AllColumns() {
       {.title = "entropy",
        .cell = [](Row row) { return If(row.has_entropy(), NumberCell("%.3f", row.entropy())); }},
       {.title = "smallest", .cell = SmallestShare},
+      {.title = "behind",
+       .cell = [](Row row) { return If(row.has_behind(), NumberCell("%.1f", row.behind())); }},
       {.title = "BLRT p",
        .cell = [](Row row) { return If(row.has_blrt_p(), NumberCell("%.3f", row.blrt_p())); }},
       {.title = "validation",

@@ -20,19 +20,10 @@ constexpr double kLeadOfCollapsedCount = 20;
 
 using Totals = ModelSession::ScoreTotals;
 
-// What a criterion charges for one parameter.
-double PriceOfParameter(v1::FitOptions::Criterion criterion, const SearchResult& search_result,
-                        const Totals& totals) {
-  const double rows = std::max(search_result.scale * totals.weight_of_rows, 1.0);
-  if (criterion == v1::FitOptions::CRITERION_AIC) return 2;
-  if (criterion == v1::FitOptions::CRITERION_SABIC) return std::log((rows + 2) / 24);
-  return criterion == v1::FitOptions::CRITERION_CAIC ? std::log(rows) + 1 : std::log(rows);
-}
-
 double Penalised(v1::FitOptions::Criterion criterion, const SearchResult& search_result,
                  const Totals& totals) {
   return (static_cast<double>(search_result.free_parameters) *
-          PriceOfParameter(criterion, search_result, totals)) -
+          PriceOfParameter(criterion, search_result.scale * totals.weight_of_rows)) -
          (2 * search_result.scale * totals.log_likelihood);
 }
 
@@ -47,27 +38,8 @@ void DescribeSeparation(const SearchResult& search_result, const Totals& totals,
   candidate.set_entropy(1 - (totals.entropy / (classified * std::log(components))));
 }
 
-v1::Candidate Describe(const SearchResult& search_result, const Totals& totals) {
-  v1::Candidate candidate;
-  candidate.mutable_counts()->Add(search_result.counts.begin(), search_result.counts.end());
-  candidate.set_spec(search_result.text);
-  candidate.set_log_likelihood(totals.log_likelihood);
-  candidate.set_free_parameters(search_result.free_parameters);
-  candidate.set_bic(Penalised(v1::FitOptions::CRITERION_BIC, search_result, totals));
-  candidate.set_aic(Penalised(v1::FitOptions::CRITERION_AIC, search_result, totals));
-  candidate.set_sabic(Penalised(v1::FitOptions::CRITERION_SABIC, search_result, totals));
-  candidate.set_caic(Penalised(v1::FitOptions::CRITERION_CAIC, search_result, totals));
-  candidate.set_icl(candidate.bic() + (2 * search_result.scale * totals.entropy));
-  DescribeSeparation(search_result, totals, candidate);
-  if (const std::optional<double>& held_out = search_result.em_run.best().held_out)
-    candidate.set_validation_log_likelihood(*held_out);
-  candidate.set_converged(search_result.stop_reason == v1::FitResult::STOP_REASON_CONVERGED);
-  candidate.set_collapsed(search_result.em_run.collapse().has_value());
-  return candidate;
-}
-
 v1::Candidate Describe(const SearchResult& search_result) {
-  return Describe(search_result, search_result.totals);
+  return DescribeCandidate(search_result, search_result.totals);
 }
 
 // A candidate's score under the criterion. Lower is better.
@@ -149,10 +121,36 @@ void Rank(v1::FitOptions::Criterion criterion,
 
 }  // namespace
 
+double PriceOfParameter(v1::FitOptions::Criterion criterion, double rows) {
+  rows = std::max(rows, 1.0);
+  if (criterion == v1::FitOptions::CRITERION_AIC) return 2;
+  if (criterion == v1::FitOptions::CRITERION_SABIC) return std::log((rows + 2) / 24);
+  return criterion == v1::FitOptions::CRITERION_CAIC ? std::log(rows) + 1 : std::log(rows);
+}
+
+v1::Candidate DescribeCandidate(const SearchResult& search_result, const Totals& totals) {
+  v1::Candidate candidate;
+  candidate.mutable_counts()->Add(search_result.counts.begin(), search_result.counts.end());
+  candidate.set_spec(search_result.text);
+  candidate.set_log_likelihood(totals.log_likelihood);
+  candidate.set_free_parameters(search_result.free_parameters);
+  candidate.set_bic(Penalised(v1::FitOptions::CRITERION_BIC, search_result, totals));
+  candidate.set_aic(Penalised(v1::FitOptions::CRITERION_AIC, search_result, totals));
+  candidate.set_sabic(Penalised(v1::FitOptions::CRITERION_SABIC, search_result, totals));
+  candidate.set_caic(Penalised(v1::FitOptions::CRITERION_CAIC, search_result, totals));
+  candidate.set_icl(candidate.bic() + (2 * search_result.scale * totals.entropy));
+  DescribeSeparation(search_result, totals, candidate);
+  if (const std::optional<double>& held_out = search_result.em_run.best().held_out)
+    candidate.set_validation_log_likelihood(*held_out);
+  candidate.set_converged(search_result.stop_reason == v1::FitResult::STOP_REASON_CONVERGED);
+  candidate.set_collapsed(search_result.em_run.collapse().has_value());
+  return candidate;
+}
+
 void ReportTotals(const SearchResult& search_result, const ModelSession::ScoreTotals& totals,
                   v1::FitResult& result) {
   result.set_log_likelihood(totals.log_likelihood);
-  *result.mutable_criteria() = Describe(search_result, totals);
+  *result.mutable_criteria() = DescribeCandidate(search_result, totals);
   result.set_bic(result.criteria().bic());
   result.set_observations(totals.weight);
   result.set_rows(totals.weight_of_rows);
@@ -162,7 +160,7 @@ void ReportTotals(const SearchResult& search_result, const ModelSession::ScoreTo
 double LogLikelihoodToMatch(const SearchResult& rival, int64_t free_parameters,
                             v1::FitOptions::Criterion criterion) {
   const v1::Candidate candidate = Describe(rival);
-  const double price = PriceOfParameter(criterion, rival, rival.totals);
+  const double price = PriceOfParameter(criterion, rival.scale * rival.totals.weight_of_rows);
   return ((static_cast<double>(free_parameters) * price) - CriterionOf(candidate, criterion)) /
          (2 * rival.scale);
 }

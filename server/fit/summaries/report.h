@@ -27,6 +27,13 @@ namespace emfold {
 size_t Report(std::span<const SearchResult* const> search_results, const FitPlan& plan,
               std::optional<size_t> by_test, v1::FitResult& result);
 
+// What a criterion charges for one parameter, with this sample size.
+double PriceOfParameter(v1::FitOptions::Criterion criterion, double rows);
+
+// A row of the table of candidates, from the fit's score on the whole data.
+v1::Candidate DescribeCandidate(const SearchResult& search_result,
+                                const ModelSession::ScoreTotals& totals);
+
 // Sets the figures that follow from the returned model's score on the whole data.
 void ReportTotals(const SearchResult& search_result, const ModelSession::ScoreTotals& totals,
                   v1::FitResult& result);

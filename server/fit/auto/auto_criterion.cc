@@ -1,0 +1,135 @@
+#include "server/fit/auto/auto_criterion.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <numeric>
+
+#include "absl/container/flat_hash_set.h"
+#include "proto/cpp/api/status.h"
+#include "server/fit/auto/column_choice.h"
+#include "server/fit/auto/spikes.h"
+#include "server/fit/auto/tune.h"
+#include "server/fit/summaries/report.h"
+
+namespace emfold {
+namespace {
+
+// Fewer rows than this are outliers, and not a group.
+const double kMinRowsOfGroup = Tune("A_MINROWS", 6);
+// A component is priced as if it had at least this much of the average share. Otherwise a few rows
+// that happen to lie close together would be a cheap one.
+const double kMinPricedShare = Tune("A_MINSHARE", 0.5);
+
+// The shares of the root's components, without any noise.
+std::vector<double> SharesOf(const Model& model, std::span<const double> statistics) {
+  std::vector<double> shares = model.Occupancies(statistics)[0];
+  const double total = std::reduce(shares.begin(), shares.end());
+  shares.resize(model.root().real_components());
+  for (double& share : shares) share /= total;
+  return shares;
+}
+
+// The sum of log(n_k / n).
+double SumOfLogShares(std::span<const double> shares) {
+  const double least = kMinPricedShare / static_cast<double>(shares.size());
+  double sum = 0;
+  for (const double share : shares) sum += std::log(std::max(share, least));
+  return Tune("A_HBIC", 1) * sum;
+}
+
+}  // namespace
+
+absl::StatusOr<AutoCriterion> AutoCriterion::Make(Cluster& cluster, const FitPlan& plan,
+                                                  const StructureSpace& space,
+                                                  const FitData& data) {
+  AutoCriterion criterion(plan, space);
+  const ResidentDataset& judged = data.held_out != nullptr ? *data.held_out : *data.training;
+  criterion.share_judged_ = static_cast<double>(judged.schema()->steps()) /
+                            static_cast<double>(data.training->schema()->steps());
+  for (const StructureSpace::Place& place : space.places()) {
+    EMFOLD_RETURN_IF_ERROR(WeighColumns(cluster, judged, plan.columns.weights,
+                                        criterion.columns_.emplace_back(place.columns)));
+  }
+  return criterion;
+}
+
+AutoScore AutoCriterion::Score(const Structure& structure, const Model& model,
+                               const SearchResult& result) const {
+  const Point& point = result.em_run.best();
+  double log_probability =
+      point.held_out.value_or(result.totals.log_likelihood) + ResolutionTerms(structure);
+  for (const std::vector<AutoColumn>& columns : columns_) {
+    log_probability -=
+        share_judged_ * GainFromSpikes(model, point.estimate.parameters, point.statistics, columns);
+  }
+  AutoScore score = {.deviance = -2 * result.scale * log_probability};
+  score.is_sound = !result.em_run.collapse() && std::isfinite(score.deviance);
+  if (point.held_out) return score;
+
+  const double rows = result.scale * result.totals.weight_of_rows;
+  const v1::FitOptions::Criterion select = plan_->options.select;
+  score.penalty = static_cast<double>(result.free_parameters) * PriceOfParameter(select, rows);
+  const double overlap = 2 * result.scale * result.totals.entropy;
+  if (select == v1::FitOptions::CRITERION_ICL) score.penalty += overlap;
+  if (!is_own() || model.root().components() == 0) return score;
+
+  const std::vector<double> shares = SharesOf(model, point.statistics);
+  score.penalty += CountOwn(structure) * SumOfLogShares(shares);
+  if (space_->outlines().size() == 1) return score;
+  // Labels can take any shape, so no component is spent on mending one.
+  if (!HasOnlyLabels(structure)) score.overlap = Tune("A_ENT", 1) * overlap;
+  if (space_->is_whole_model() && shares.size() > 1 && plan_->columns.labels.empty())
+    score.is_sound = score.is_sound && std::ranges::min(shares) * rows >= kMinRowsOfGroup;
+  return score;
+}
+
+std::optional<double> AutoCriterion::LogLikelihoodFor(double score, const Structure& structure,
+                                                      const CheckedFit& fit) const {
+  const v1::FitOptions::Criterion select = plan_->options.select;
+  if (select == v1::FitOptions::CRITERION_VALIDATION || !plan_->columns.labels.empty())
+    return std::nullopt;
+  const double scale = fit.weights.scale;
+  double penalty = static_cast<double>(fit.model->CountFreeParameters()) *
+                   PriceOfParameter(select, scale * fit.data.weight_of_rows);
+  if (const int components = fit.model->root().real_components(); is_own() && components > 1)
+    penalty += CountOwn(structure) * SumOfLogShares(std::vector<double>(components));
+  return ((penalty - score) / (2 * scale)) - ResolutionTerms(structure);
+}
+
+// Under --select blrt, the race chooses all but the number of components.
+bool AutoCriterion::is_own() const {
+  return plan_->options.select == v1::FitOptions::CRITERION_UNSPECIFIED ||
+         plan_->options.select == v1::FitOptions::CRITERION_BLRT;
+}
+
+// Listed components describe the same columns, which count once.
+double AutoCriterion::ResolutionTerms(const Structure& structure) const {
+  absl::flat_hash_set<absl::string_view> counted;
+  double sum = 0;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    for (size_t j = 0; j < columns_[i].size(); ++j) {
+      if (counted.insert(columns_[i][j].name).second)
+        sum += ResolutionTerm(columns_[i][j], structure.places[i].families[j]);
+    }
+  }
+  return sum;
+}
+
+// Only a count at the root repeats an auto in every one of the root's components.
+int AutoCriterion::CountOwn(const Structure& structure) const {
+  if (!space_->outlines()[structure.outline].spec.has_count()) return 0;
+  int parameters = 0;
+  for (size_t i = 0; i < columns_.size(); ++i)
+    parameters += CountOwnParameters(structure.places[i], columns_[i]);
+  return parameters;
+}
+
+bool AutoCriterion::HasOnlyLabels(const Structure& structure) const {
+  const auto is_labels = [](ColumnFamily family) { return family.base >= ColumnFamily::kBernoulli; };
+  return std::ranges::all_of(structure.places, [&](const ComponentModel& model) {
+    return std::ranges::all_of(model.families, is_labels);
+  });
+}
+
+}  // namespace emfold

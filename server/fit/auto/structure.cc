@@ -1,0 +1,106 @@
+#include "server/fit/auto/structure.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "server/fit/auto/family_fit.h"
+#include "worker/model/node/setting_names.h"
+
+namespace emfold {
+namespace {
+
+// The same covariance in its usual words, for a block of this size.
+Covariance Simplified(Covariance covariance, int size, bool is_alone) {
+  if (size < 2) {
+    const bool is_equal = covariance.factors == 0 && covariance.form[0] == 'E' && !is_alone;
+    return {.form = is_equal ? "EII" : "VVI"};
+  }
+  if (is_alone) {
+    std::ranges::replace(covariance.form, 'E', 'V');
+    covariance.ties_loadings = covariance.ties_noise = false;
+  }
+  return covariance;
+}
+
+bool AreIndependentNormals(const Covariance& covariance) {
+  return covariance.factors == 0 && covariance.form == "VVI" && !covariance.has_heavy_tails;
+}
+
+void WriteCovariance(const Covariance& covariance, bool is_alone, v1::ModelSpec& block) {
+  if (block.columns_size() == 1) {
+    block.set_family("gaussian");
+    block.add_tie("variance");
+    return;
+  }
+  block.set_family(covariance.has_heavy_tails ? "multivariate_t" : "mvn");
+  if (covariance.factors > 0) {
+    (*block.mutable_options())[kFactorsSetting] = absl::StrCat(covariance.factors);
+    if (covariance.ties_loadings) block.add_tie("loadings");
+    if (covariance.ties_noise) block.add_tie("noise");
+  } else if (covariance.form != "VVV") {
+    (*block.mutable_options())[kFormSetting] = covariance.form;
+  }
+  if (covariance.has_heavy_tails && !is_alone) block.add_tie("df");
+}
+
+int CountOwnOfBlock(const Covariance& covariance, int size) {
+  const auto unless = [](bool is_shared, int parameters) { return is_shared ? 0 : parameters; };
+  if (const int q = covariance.factors; q > 0) {
+    return size + unless(covariance.ties_noise, size) +
+           unless(covariance.ties_loadings, (size * q) - (q * (q - 1) / 2));
+  }
+  const std::string& form = covariance.form;
+  return size + unless(form[0] != 'V', 1) + unless(form[1] != 'V', size - 1) +
+         unless(form[2] != 'V', size * (size - 1) / 2);
+}
+
+}  // namespace
+
+bool IsInBlock(const AutoColumn& column, ColumnFamily family) {
+  return column.may_join_block && family == ColumnFamily();
+}
+
+int BlockSize(const ComponentModel& model, std::span<const AutoColumn> columns) {
+  int size = 0;
+  for (size_t j = 0; j < columns.size(); ++j)
+    size += IsInBlock(columns[j], model.families[j]) ? 1 : 0;
+  return size;
+}
+
+v1::ModelSpec WriteComponent(const ComponentModel& model, std::span<const AutoColumn> columns,
+                             bool is_alone) {
+  const Covariance covariance = Simplified(model.covariance, BlockSize(model, columns), is_alone);
+  v1::ModelSpec block;
+  std::vector<FamilyOfColumn> others;
+  for (size_t j = 0; j < columns.size(); ++j) {
+    if (IsInBlock(columns[j], model.families[j]) && !AreIndependentNormals(covariance)) {
+      block.add_columns()->set_name(columns[j].name);
+    } else {
+      others.push_back({.column = &columns[j], .family = model.families[j]});
+    }
+  }
+  v1::ModelSpec record;
+  record.set_family("record");
+  if (!block.columns().empty()) {
+    WriteCovariance(covariance, is_alone, block);
+    *record.add_children() = std::move(block);
+  }
+  for (v1::ModelSpec& field : WriteFields(others)) *record.add_children() = std::move(field);
+  if (record.children_size() == 1) return std::move(*record.mutable_children(0));
+  return record;
+}
+
+int CountOwnParameters(const ComponentModel& model, std::span<const AutoColumn> columns) {
+  const int size = BlockSize(model, columns);
+  int parameters =
+      size == 0 ? 0 : CountOwnOfBlock(Simplified(model.covariance, size, /*is_alone=*/false), size);
+  for (size_t j = 0; j < columns.size(); ++j) {
+    if (!IsInBlock(columns[j], model.families[j]))
+      parameters += CountParameters(model.families[j], columns[j]);
+  }
+  return parameters;
+}
+
+}  // namespace emfold
