@@ -33,7 +33,7 @@ def test_every_form_is_tried_and_the_choice_can_be_pasted_back(service):
     assert service.fit(data, fit["chosen_spec"])["bic"] == pytest.approx(fit["bic"])
     printed = service.run("fit", data, "--model", model).stdout
     assert re.search(r"^form=EII +2 .*chosen$", printed, re.MULTILINE)
-    assert "the best of 17 models" in printed
+    assert "--json lists 17." in printed
 
 
 def test_a_choice_of_forms_needs_no_range(service):

@@ -86,7 +86,7 @@ absl::Status StructureRace::Advance() {
   // A sample may lack what every model needs, such as any cell of a column that is seldom filled.
   if (heat_->leaderboard().empty() && &heat_->rows() != data_.training.get()) {
     EMFOLD_ASSIGN_OR_RETURN(heat_, BeginHeat(std::numeric_limits<int64_t>::max()));
-    return absl::OkStatus();
+    EMFOLD_RETURN_IF_ERROR(heat_->Fit(proposals_));
   }
   if (heat_->leaderboard().empty()) return heat_->first_failure();
   return Propose();
@@ -129,13 +129,16 @@ absl::StatusOr<Resident> StructureRace::Sample(const Resident& dataset, int64_t 
   return MakeSubset(cluster_, *dataset, which, plan_);
 }
 
+double StructureRace::ShareOf(const Heat& heat) const {
+  return static_cast<double>(heat.rows().schema()->steps()) /
+         static_cast<double>(data_.training->schema()->steps());
+}
+
 double StructureRace::CountPasses() const {
   // One for the weights, and one for the columns of each place.
   auto passes = static_cast<double>(1 + space_.places().size());
   for (const Heat* heat : {heat_.get(), sampled_.get()}) {
-    if (heat == nullptr) continue;
-    passes += heat->passes() * static_cast<double>(heat->rows().schema()->steps()) /
-              static_cast<double>(data_.training->schema()->steps());
+    if (heat != nullptr) passes += heat->passes() * ShareOf(*heat);
   }
   return passes;
 }
@@ -146,6 +149,12 @@ v1::FitProgress StructureRace::DescribeProgress() const {
   progress.set_finished_parts(fitted_proposals_);
   progress.set_parts(fitted_proposals_ + static_cast<int>(proposals_.size()));
   progress.set_passes(std::llround(CountPasses()));
+  const Heat& heat = heat_->leaderboard().empty() ? *sampled_ : *heat_;
+  const SearchResult& leader = heat.leaderboard().Ranking()[0]->result;
+  progress.set_iteration(leader.iterations);
+  progress.set_log_likelihood(leader.em_run.last().log_likelihood / ShareOf(heat));
+  progress.set_objective(leader.em_run.last().objective / ShareOf(heat));
+  progress.set_gain(leader.em_run.gain());
   return progress;
 }
 

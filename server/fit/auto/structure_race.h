@@ -44,6 +44,7 @@ class StructureRace {
   bool has_ended() const { return proposals_.empty(); }
   // Fits one generation of proposals.
   absl::Status Advance();
+  // Requires an Advance that succeeded.
   v1::FitProgress DescribeProgress() const;
   // Requires has_ended().
   absl::StatusOr<AutoChoice> Choose();
@@ -55,6 +56,7 @@ class StructureRace {
   absl::StatusOr<std::unique_ptr<Heat>> BeginHeat(int64_t rows);
   absl::StatusOr<Resident> Sample(const Resident& dataset, int64_t rows);
   absl::Status Propose();
+  double ShareOf(const Heat& heat) const;
   double CountPasses() const;
 
   Cluster& cluster_;

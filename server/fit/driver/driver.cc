@@ -83,9 +83,8 @@ absl::Status FitDriver::HoldOut() {
 absl::Status FitDriver::ChooseModel() {
   if (race_ == nullptr) {
     EMFOLD_ASSIGN_OR_RETURN(race_, StructureRace::Begin(cluster_, plan_, data_));
-  } else {
-    EMFOLD_RETURN_IF_ERROR(race_->Advance());
   }
+  EMFOLD_RETURN_IF_ERROR(race_->Advance());
   progress_ = race_->DescribeProgress();
   if (!race_->has_ended()) return absl::OkStatus();
   EMFOLD_ASSIGN_OR_RETURN(AutoChoice choice, std::exchange(race_, nullptr)->Choose());

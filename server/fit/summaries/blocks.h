@@ -59,6 +59,8 @@ void AddCandidateTable(const v1::FitResult& fit, v1::Section& section);
 void AddGoodnessOfFit(const v1::FitResult& fit, v1::Section& section);
 // The chosen candidate, and then the others by their ranks.
 std::vector<const v1::Candidate*> BestFirst(const v1::FitResult& fit);
+// The flag that gives this model to the command, quoted for a shell.
+std::string AsModelFlag(const std::string& spec);
 
 // search_blocks.cc: how the fit went.
 void AddCandidateChart(const v1::FitResult& fit, v1::Section& section);

@@ -9,7 +9,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "proto/cpp/support/table_text.h"
+#include "proto/cpp/support/text.h"
 #include "server/fit/summaries/blocks.h"
 
 namespace emfold {
@@ -113,6 +115,21 @@ Candidates Shortlist(const v1::FitResult& fit) {
   return shortlist;
 }
 
+void AddTableOfCandidates(const v1::FitResult& fit, v1::Section& section) {
+  v1::TextTable& table = *section.add_blocks()->mutable_table();
+  if (std::ranges::none_of(fit.candidates(),
+                           [](const auto& each) { return Variant(each).has_value(); })) {
+    table = TableOf(fit.candidates());
+    return;
+  }
+  table = TableOf(Shortlist(fit));
+  table.set_label_columns(1);
+  if (table.rows_size() == fit.candidates_size()) return;
+  section.add_blocks()->set_remark(
+      absl::StrCat("These are the best models, and the best for each number of components. "
+                   "--json lists ", fit.candidates_size(), "."));
+}
+
 void AddLargestResiduals(const v1::GoodnessOfFit& goodness, v1::Section& section) {
   using Pair = v1::GoodnessOfFit::BivariateResidual;
   std::vector<const Pair*> pairs;
@@ -135,6 +152,10 @@ void AddLargestResiduals(const v1::GoodnessOfFit& goodness, v1::Section& section
 
 }  // namespace
 
+std::string AsModelFlag(const std::string& spec) {
+  return absl::StrCat("--model '", absl::StrReplaceAll(Printable(spec), {{"'", R"('\'')"}}), "'");
+}
+
 std::vector<const v1::Candidate*> BestFirst(const v1::FitResult& fit) {
   std::vector<const v1::Candidate*> order;
   for (const v1::Candidate& each : fit.candidates()) order.push_back(&each);
@@ -145,18 +166,12 @@ std::vector<const v1::Candidate*> BestFirst(const v1::FitResult& fit) {
 
 void AddCandidateTable(const v1::FitResult& fit, v1::Section& section) {
   if (fit.candidates().empty()) return;
-  v1::TextTable& table = *section.add_blocks()->mutable_table();
-  if (std::ranges::none_of(fit.candidates(),
-                           [](const auto& each) { return Variant(each).has_value(); })) {
-    table = TableOf(fit.candidates());
-    return;
-  }
-  table = TableOf(Shortlist(fit));
-  table.set_label_columns(1);
-  if (table.rows_size() == fit.candidates_size()) return;
-  section.add_blocks()->set_remark(
-      absl::StrCat("These are the best of ", fit.candidates_size(),
-                   " models, and the best for each number of components. --json lists them all."));
+  AddTableOfCandidates(fit, section);
+  if (!fit.explanation().empty())
+    section.add_blocks()->set_paragraph(absl::StrJoin(fit.explanation(), "\n"));
+  const std::vector<const v1::Candidate*> order = BestFirst(fit);
+  if (order.size() > 1 && order[1]->has_behind() && !order[1]->collapsed())
+    section.add_blocks()->set_paragraph("next best " + AsModelFlag(order[1]->spec()));
 }
 
 void AddGoodnessOfFit(const v1::FitResult& fit, v1::Section& section) {

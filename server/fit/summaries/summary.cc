@@ -4,7 +4,6 @@
 #include <string>
 
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/table_text.h"
 #include "server/fit/summaries/blocks.h"
@@ -136,10 +135,8 @@ void WriteBrief(const SummarySources& sources, v1::Summary& summary) {
   const v1::Job& job = sources.job;
   AddCandidateTable(job.fit(), AddSection("selection", "The number of components", summary));
   v1::Section& result = AddSection("result", "What was fitted", summary);
-  if (const std::string& chosen = job.fit().chosen_spec(); !chosen.empty()) {
-    const std::string for_shell = absl::StrReplaceAll(Printable(chosen), {{"'", R"('\'')"}});
-    result.add_blocks()->set_paragraph("chose --model '" + for_shell + "'");
-  }
+  if (const std::string& chosen = job.fit().chosen_spec(); !chosen.empty())
+    result.add_blocks()->set_paragraph("chose " + AsModelFlag(chosen));
   std::string words = summary.title();
   if (job.has_fit()) words = InWords(job.fit(), summary.title());
   if (job.has_update()) words = InWords(job.update(), summary.title());
