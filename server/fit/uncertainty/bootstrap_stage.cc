@@ -10,7 +10,6 @@
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
 #include "server/fit/uncertainty/refit.h"
-#include "worker/model/results/simulated_cells.h"
 #include "worker/model/uncertainty/replicate_spread.h"
 
 namespace emfold {
@@ -117,8 +116,7 @@ class BootstrapStage final : public ErrorStage {
     const bool has_sequences = std::ranges::any_of(
         fit.model->inputs(), [](const Input& input) { return input.use.level > 0; });
     if (!has_sequences || observations >= kEnoughSequences) return;
-    std::optional<std::string> obstacle = FindObstacleToSimulation(*fit.model);
-    if (plan.label_use) obstacle = "--labels fixes some of the components";
+    const std::optional<std::string> obstacle = FindObstacleToSimulation(*fit.model, plan);
     simulates_ = !obstacle;
     if (!obstacle) return;
     is_refused_ = observations < kLeastObservations;

@@ -5,18 +5,15 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
-#include <span>
 #include <utility>
 #include <vector>
 
 #include "proto/cpp/api/status.h"
 #include "server/fit/plan/plan_subset.h"
-#include "server/fit/plan/search_budget.h"
 #include "server/fit/uncertainty/refit.h"
+#include "server/fit/uncertainty/score_products.h"
 #include "worker/model/compiled/footprint.h"
-#include "worker/model/results/simulated_cells.h"
 #include "worker/model/uncertainty/identification.h"
-#include "worker/model/uncertainty/information.h"
 
 namespace emfold {
 namespace {
@@ -25,13 +22,12 @@ namespace {
 constexpr double kSampledOfParameter = 20;
 constexpr double kSimulatedOfParameter = 100;
 // A few long sequences would need many simulations, each of which costs as much as the errors.
-constexpr double kMaxSimulations = 200;
 constexpr double kMaxRepeatedRows = 1e5;
 // A share of a coordinate's scale, and the least share of its value, which rounding must not hide.
 constexpr double kStep = 1e-7;
 constexpr double kLeastRelativeStep = 1e-14;
 // How many matrices rank 0 holds at once.
-constexpr int64_t kMatrices = 6;
+constexpr int64_t kMatrices = 7;
 // Keeps these random numbers apart from those of the starts and the replicates.
 constexpr int kKeyOfCheck = -5;
 
@@ -80,7 +76,7 @@ class IdentificationCheck final : public ErrorStage {
   }
 
   absl::Status Serialise(Archive& archive) override {
-    archive(rounds_, passes_, triangle_, unidentified_, has_ended_);
+    archive(rounds_, passes_, sums_, unidentified_, has_ended_);
     EMFOLD_RETURN_IF_ERROR(archive.status());
     return method_->Serialise(archive);
   }
@@ -129,31 +125,21 @@ class IdentificationCheck final : public ErrorStage {
   void AddScoreProducts(Round& round) {
     const std::vector<double> origin = coordinates_.Origin();
     std::vector<double> moved = origin;
-    Command::ScoreProducts request;
-    for (int j = 0; j < coordinates_.size(); ++j) {
+    for (int j = 0; j < coordinates_.size(); ++j)
       moved[j] += std::max(kStep * coordinates_[j].scale, kLeastRelativeStep * std::abs(origin[j]));
-      request.add_steps(moved[j] - origin[j]);
-    }
-    const auto parameters_of = [&](int k) {
-      std::vector<double> point = origin;
-      if (k > 0) point[k - 1] = moved[k - 1];
-      return coordinates_.ParametersAt(point);
-    };
-    session_->SumScoreProducts(round, std::move(request), parameters_of, [this](const auto& sums) {
-      Receive(sums[0]);
-      return absl::OkStatus();
-    });
+    AddScoreProductsPass(
+        round, *session_, coordinates_,
+        {.point = origin, .moved = moved, .factor = chosen_.search.fit().weights.scale},
+        [this](const SquareMatrix& products) { Receive(products); });
   }
 
-  void Receive(std::span<const double> triangle) {
-    triangle_.resize(triangle.size());
-    std::ranges::transform(triangle_, triangle, triangle_.begin(), std::plus());
+  void Receive(const SquareMatrix& products) {
+    sums_.resize(products.values().size());
+    std::ranges::transform(sums_, products.values(), sums_.begin(), std::plus());
     const bool is_last = ++rounds_ > simulations_;
     // A large matrix takes longer to decompose than a small data set takes to simulate.
     if (!is_last && !std::has_single_bit(static_cast<unsigned>(rounds_))) return;
-    const double scale = chosen_.search.fit().weights.scale;
-    unidentified_ = FindUnidentified(coordinates_,
-                                     SymmetricFromTriangle(coordinates_.size(), triangle_, scale));
+    unidentified_ = FindUnidentified(coordinates_, SquareMatrix(products.size(), sums_.data()));
     has_ended_ = is_last || unidentified_.empty();
   }
 
@@ -170,17 +156,17 @@ class IdentificationCheck final : public ErrorStage {
 
   int rounds_ = 0;
   double passes_ = 0;
-  std::vector<double> triangle_;
+  std::vector<double> sums_;
   std::vector<int64_t> unidentified_;
   bool has_ended_;
 };
 
-// Known labels, priors and ridges can each identify what the likelihood of simulated rows does not.
+// Priors and ridges can identify what the likelihood does not.
 bool SuitsCheck(const ChosenFit& chosen) {
   const Model& model = *chosen.result.distribution->model();
   const auto has_prior = [](const Unit& unit) { return !unit.prior.weights.empty(); };
-  return NeedsRandomStarts(model) && !chosen.plan.label_use && !model.HasRidge() &&
-         std::ranges::none_of(model.units(), has_prior) && !FindObstacleToSimulation(model) &&
+  return model.HasChoice() && !model.HasRidge() && std::ranges::none_of(model.units(), has_prior) &&
+         !FindObstacleToSimulation(model, chosen.plan) &&
          chosen.result.free_parameters <= kMaxParametersOfInformation;
 }
 
@@ -195,8 +181,7 @@ std::unique_ptr<ErrorStage> WithIdentificationCheck(Cluster& cluster, const Chos
   const double simulations =
       std::max(std::ceil(kSimulatedOfParameter * parameters / observations), 2.0);
   const bool is_affordable =
-      observations >= kSampledOfParameter * parameters ||
-      (simulations <= kMaxSimulations && simulations * rows <= kMaxRepeatedRows);
+      observations >= kSampledOfParameter * parameters || simulations * rows <= kMaxRepeatedRows;
   if (!is_affordable || !SuitsCheck(chosen)) return method;
   return std::make_unique<IdentificationCheck>(cluster, chosen, std::move(method),
                                                static_cast<int>(simulations));

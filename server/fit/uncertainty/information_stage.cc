@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "proto/cpp/api/status.h"
 #include "server/cluster/model_session.h"
+#include "server/fit/uncertainty/score_products.h"
 #include "worker/model/compiled/footprint.h"
 #include "worker/model/uncertainty/delta_method.h"
 #include "worker/model/uncertainty/information_by_differences.h"
@@ -165,25 +166,16 @@ class InformationStage final : public ErrorStage {
 
   absl::Status AddScoreProducts(Round& round) {
     const std::vector<double>& point = differences_.point();
-    Command::ScoreProducts request;
-    request.set_squares_weights(is_sampling_);
-    for (int j = 0; j < coordinates_.size(); ++j)
-      request.add_steps(differences_.StepForward(j)[j] - point[j]);
-    const auto parameters_of = [&](int k) {
-      return coordinates_.ParametersAt(k == 0 ? point : differences_.StepForward(k - 1));
-    };
+    std::vector<double> moved(point.size());
+    for (int j = 0; j < coordinates_.size(); ++j) moved[j] = differences_.StepForward(j)[j];
     passes_ += 1 + coordinates_.size();
-    session_->SumScoreProducts(round, std::move(request), parameters_of, [this](const auto& sums) {
-      ReceiveScoreProducts(sums[0]);
-      return absl::OkStatus();
-    });
+    AddScoreProductsPass(round, *session_, coordinates_,
+                         {.point = point,
+                          .moved = moved,
+                          .squares_weights = is_sampling_,
+                          .factor = options_.weight_scale * options_.weight_scale},
+                         [this](const SquareMatrix& products) { FindErrors(&products); });
     return absl::OkStatus();
-  }
-
-  void ReceiveScoreProducts(std::span<const double> triangle) {
-    const double scale = options_.weight_scale * options_.weight_scale;
-    const SquareMatrix products = SymmetricFromTriangle(coordinates_.size(), triangle, scale);
-    FindErrors(&products);
   }
 
   void FindErrors(const SquareMatrix* score_products) {

@@ -9,7 +9,6 @@
 #include "absl/strings/str_cat.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
-#include "worker/model/results/simulated_cells.h"
 
 namespace emfold {
 namespace {
@@ -54,8 +53,7 @@ absl::Status LikelihoodRatioTest::Check(const FitPlan& plan, const FitData& data
         "--select blrt compares the maxima of the likelihood of all the rows; leave out "
         "--batch-size, --validation, --validation-fraction and --max-iterations 0");
   }
-  std::optional<std::string> obstacle = FindObstacleToSimulation(*largest.model);
-  if (plan.label_use) obstacle = "--labels fixes some of the components";
+  const std::optional<std::string> obstacle = FindObstacleToSimulation(*largest.model, plan);
   if (!obstacle) return absl::OkStatus();
   return BadInput("--select blrt cannot simulate data like this, because ", *obstacle,
                   "; use --select bic");

@@ -24,6 +24,11 @@ constexpr double kMaxCopies = 1e10;
 
 }  // namespace
 
+std::optional<std::string> FindObstacleToSimulation(const Model& model, const FitPlan& plan) {
+  if (plan.label_use) return "--labels fixes some of the components";
+  return FindObstacleToSimulation(model);
+}
+
 absl::StatusOr<ReplicateSource> SourceOfSimulations(Cluster& cluster, const Resident& dataset,
                                                     const FitPlan& plan, const CheckedFit& fit) {
   const bool are_ones =

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -19,6 +21,9 @@ struct ReplicateSource {
   Resident dataset;
   JobColumns columns;
 };
+
+// Says why the data of this fit cannot be simulated, or returns nothing if it can.
+std::optional<std::string> FindObstacleToSimulation(const Model& model, const FitPlan& plan);
 
 // Returns the rows whose cells a simulation replaces. An observation of frequency w needs w
 // independent draws, so it is written out that many times, once for all the replicates.

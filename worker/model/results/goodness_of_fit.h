@@ -30,8 +30,6 @@ class GoodnessOfFit {
   static std::optional<GoodnessOfFit> Of(const Distribution& distribution, int64_t observations);
 
   const PatternCounts& layout() const { return layout_; }
-  // As in v1::GoodnessOfFit.
-  std::optional<int64_t> df() const { return df_; }
   // `scale` multiplies the weights, as it does in the information criteria.
   v1::GoodnessOfFit Evaluate(std::span<const double> counts, double scale) const;
 

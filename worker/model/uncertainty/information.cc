@@ -74,15 +74,6 @@ double Dot(std::span<const double> a, std::span<const double> b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-SquareMatrix SymmetricFromTriangle(int size, std::span<const double> triangle, double factor) {
-  SquareMatrix matrix(size);
-  const double* next = triangle.data();
-  for (int j = 0; j < size; ++j) {
-    for (int k = 0; k <= j; ++k) matrix[j][k] = matrix[k][j] = factor * *next++;
-  }
-  return matrix;
-}
-
 Information::Information(const MinimalCoordinates& coordinates, const SquareMatrix& measured,
                          std::span<const double> gradient, bool has_converged)
     : statuses_(Classify(coordinates, measured, gradient, has_converged)),

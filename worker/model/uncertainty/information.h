@@ -63,8 +63,6 @@ class Information {
 };
 
 double Dot(std::span<const double> a, std::span<const double> b);
-// The matrix whose lower triangle, row by row, is `factor` times these values.
-SquareMatrix SymmetricFromTriangle(int size, std::span<const double> triangle, double factor);
 
 }  // namespace emfold
 
