@@ -191,6 +191,15 @@ def test_three_classes_of_four_items_are_not_identified(service, method):
     assert fit["standard_errors"] is None or fit["standard_errors"]["weights"] == [None] * 3
 
 
+def test_a_tiny_table_is_checked_and_so_is_a_fit_from_given_values(service):
+    data = write_csv(a=[0, 1, 1], b=[0, 0, 1], n=[80, 50, 70])
+    weights = ["--weights", "n", "--weight-kind", "frequency"]
+    service.fit(data, "mixture(3, bernoulli(a, b))", *weights, "--restarts", 2)
+    flags = [*weights, ERRORS, "bootstrap", "--replicates", 10]
+    fit = service.json("fit", data, "--init-from", "model.json", *flags)
+    assert any("does not identify" in each for each in fit["warnings"])
+
+
 def test_an_unidentified_part_on_a_boundary_leaves_the_rest_its_errors(service):
     a, b = np.repeat([[0, 0], [1, 0], [1, 1]], [800, 500, 700], axis=0).T
     x = np.random.default_rng(7).normal(size=2000)
