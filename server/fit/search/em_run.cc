@@ -7,6 +7,7 @@
 
 #include "worker/model/compiled/free_coordinates.h"
 #include "worker/model/mstep/collapse.h"
+#include "worker/model/mstep/form_step.h"
 #include "worker/model/node/simplex.h"
 
 namespace emfold {
@@ -141,13 +142,17 @@ void EmRun::Retreat(const EmContext& em_context) {
   next_ = {.parameters = Interpolate(em_context.estimator->model(), last_.estimate.parameters,
                                      next_.parameters, kShareAfterRetreat),
            .floored = last_.estimate.floored};
+  RestoreForms(em_context.estimator->model(), next_.parameters);
   phase_ = Phase::kRetreat;
 }
 
 // With a ridge, or a floor that moves with the mean, EM's fixed point is not a maximum. A
-// variational bound is found afresh in every pass, and may dip long before it settles.
+// variational bound is found afresh in every pass, and may dip long before it settles. A shared
+// form may be fitted to floored estimates, and is not weighed against a t distribution's step on
+// df.
 bool EmRun::MayDescend(const Model& model) const {
-  return model.HasRidge() || !last_.estimate.floored.empty() || model.ScoresABound();
+  return model.HasRidge() || !last_.estimate.floored.empty() || model.ScoresABound() ||
+         !model.form_groups().empty();
 }
 
 // Where the objective may fall, only a small change in either direction counts.

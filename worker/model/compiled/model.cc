@@ -116,6 +116,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Build(v1::ModelSpec expanded
   model->ListBlocks();
   EMFOLD_RETURN_IF_ERROR(model->ReadSettings());
   model->GroupByKey();
+  EMFOLD_RETURN_IF_ERROR(model->GroupByForm());
   return model;
 }
 
@@ -265,6 +266,8 @@ int64_t Model::CountFreeParameters() const {
       }
     }
   }
+  for (const FormGroup& group : form_groups_)
+    count -= (std::ssize(group.covariances) - 1) * group.form.SharedDimension(group.columns);
   return count;
 }
 

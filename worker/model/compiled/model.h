@@ -28,6 +28,7 @@
 #include "absl/status/statusor.h"
 #include "emfold/v1/model.pb.h"
 #include "worker/base/aligned_vector.h"
+#include "worker/model/node/covariance_form.h"
 #include "worker/model/node/family.h"
 #include "worker/model/node/node.h"
 #include "worker/model/node/parameter.h"
@@ -88,6 +89,8 @@ struct Unit {
   ParameterSet fixed;
   // The parameters that have starting values. The fixed ones are among them.
   ParameterSet given;
+  // Whether it belongs to a FormGroup.
+  bool shares_form = false;
 
   // Its first parameter with this role, or null.
   const ParameterBlock* Find(ParameterRole role) const {
@@ -127,6 +130,17 @@ struct UnitGroup {
   ParameterSet tied;
 };
 
+// Two or more covariances whose form makes a part of them equal. They are those of the components
+// of one mixture or hmm, and of any other that a key joins to it. None is fixed.
+struct FormGroup {
+  // One covariance, in each of the units that tie it.
+  using Blocks = std::vector<const ParameterBlock*>;
+
+  CovarianceForm form;
+  int columns;
+  std::vector<Blocks> covariances;
+};
+
 class Model {
  public:
   // The lengths of the flat arrays, in doubles.
@@ -156,6 +170,7 @@ class Model {
   // The units in the order of the spec, which is the order that model.json stores.
   std::vector<const Unit*> UnitsParentsFirst() const;
   const std::vector<UnitGroup>& groups() const { return groups_; }
+  const std::vector<FormGroup>& form_groups() const { return form_groups_; }
   // In the order of the units.
   const std::vector<ParameterBlock>& blocks() const { return blocks_; }
 
@@ -176,7 +191,8 @@ class Model {
   // overshoot.
   bool TakesNewtonSteps() const;
 
-  // The count that the AIC and the BIC use. Tied parameters count once, and fixed ones not at all.
+  // The count that the AIC and the BIC use. What is tied or shared by a form counts once, and
+  // what is fixed not at all.
   int64_t CountFreeParameters() const;
   // How far the log of the priors lies under its peak. EM maximises the log-likelihood minus this.
   double Penalty(std::span<const double> parameters) const;
@@ -211,6 +227,7 @@ class Model {
   void ListBlocks();
   absl::Status ReadSettings();
   void GroupByKey();
+  absl::Status GroupByForm();
   void CountSharedPriorsOnce(const UnitGroup& group);
 
   v1::ModelSpec spec_;
@@ -222,6 +239,7 @@ class Model {
   std::vector<Input> inputs_;
   std::vector<Unit> units_;
   std::vector<UnitGroup> groups_;
+  std::vector<FormGroup> form_groups_;
   std::vector<ParameterBlock> blocks_;
 };
 

@@ -1,11 +1,9 @@
 #include "worker/model/families/mvn.h"
 
-#include <string>
-
 #include "worker/model/family_parts/elliptical_node.h"
 #include "worker/model/family_parts/independent_gaussians.h"
+#include "worker/model/node/covariance_form.h"
 #include "worker/model/node/predictors.h"
-#include "worker/model/node/setting.h"
 #include "worker/model/predictors/normal_regression.h"
 
 namespace emfold {
@@ -45,29 +43,16 @@ class FullGaussian final : public EllipticalNode {
   void Sample(int copy, Draw& draw) const override { DrawStretched(copy, 1, draw); }
 };
 
-std::string FormOf(const v1::ModelSpec& spec) {
-  return std::string(SettingOrDefault(spec, kFormSetting));
-}
-
 std::vector<ParameterInfo> PlainParameters(const v1::ModelSpec& spec) {
   const int size = spec.columns_size();
-  const std::string form = FormOf(spec);
-  ParameterInfo covariance = {.name = "covariance",
-                              .role = ParameterRole::kSpread,
-                              .domain = Domain::kPositive,
-                              .takes_prior = true};
-  if (form == "diagonal") covariance.shape = {size};
-  if (form == "full") {
-    covariance.shape = {size, size};
-    covariance.domain = Domain::kCovariance;
-  }
+  const CovarianceForm form = CovarianceForm::Of(spec);
   return {{.name = "mean",
            .shape = {size},
            .role = ParameterRole::kLocation,
            .domain = Domain::kReal,
-           .ties_alone = form != "full",
+           .ties_alone = form.is_diagonal(),
            .takes_prior = true},
-          covariance};
+          form.Parameter("covariance", size)};
 }
 
 std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
@@ -78,21 +63,21 @@ std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
 std::unique_ptr<Node> MakeMvn(NodeConfig& config) {
   if (HasPredictors(config.spec()))
     return MakeNormalRegression(config.spec(), PlainParameters(config.spec()));
-  const std::string form = FormOf(config.spec());
-  if (form == "full") return std::make_unique<FullGaussian>(config.spec());
-  return std::make_unique<IndependentGaussians>(config.spec().columns_size(), form == "spherical");
+  const CovarianceForm form = CovarianceForm::Of(config.spec());
+  if (!form.is_diagonal()) return std::make_unique<FullGaussian>(config.spec());
+  return std::make_unique<IndependentGaussians>(config.spec().columns_size(), form.is_spherical());
 }
 
 std::vector<LinearEquation> EquationsWithoutPredictors(const v1::ModelSpec& spec,
                                                        const double* mean,
                                                        const double* covariance) {
   const int size = spec.columns_size();
-  const std::string form = FormOf(spec);
-  if (form == "full") return EquationsOfNormal(mean, SquareMatrix(size, covariance));
+  const CovarianceForm form = CovarianceForm::Of(spec);
+  if (!form.is_diagonal()) return EquationsOfNormal(mean, SquareMatrix(size, covariance));
   std::vector<LinearEquation> equations(size);
   for (int j = 0; j < size; ++j) {
     equations[j] = {
-        .column = j, .mean = mean[j], .variance = covariance[form == "diagonal" ? j : 0]};
+        .column = j, .mean = mean[j], .variance = covariance[form.is_spherical() ? 0 : j]};
   }
   return equations;
 }

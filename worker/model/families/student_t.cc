@@ -17,6 +17,7 @@
 #include "worker/model/family_parts/elliptical_node.h"
 #include "worker/model/family_parts/supports.h"
 #include "worker/model/math/special_functions.h"
+#include "worker/model/node/covariance_form.h"
 #include "worker/model/predictors/regression_node.h"
 
 namespace emfold {
@@ -28,7 +29,8 @@ constexpr int kDegrees = EllipticalNode::kFirstOwnParameter;
 
 class MultivariateT : public EllipticalNode {
  public:
-  explicit MultivariateT(NodeConfig& config) : EllipticalNode(config.spec()) {}
+  explicit MultivariateT(NodeConfig& config)
+      : EllipticalNode(config.spec()), form_(CovarianceForm::Of(config.spec())) {}
 
   // After the ellipsoid come df, and a Marginal for each number of observed cells.
   Needs needs() const final {
@@ -114,7 +116,8 @@ class MultivariateT : public EllipticalNode {
 
   // Neither EM's step nor the direct step on df can lower the objective, but the two together
   // might. So each M-step takes the one that gains more. With a ridge or in online EM there is no
-  // objective to protect, and it takes both.
+  // objective to protect, and it takes both. So it does under a shared form, where the gain of EM's
+  // step is not known until the form has been fitted.
   bool Update(const UpdateGroup& group) const final {
     const auto is_at_centre = [this](const Member& member) {
       return std::equal(member.centre, member.centre + degrees_at() + 1, member.parameters);
@@ -122,7 +125,8 @@ class MultivariateT : public EllipticalNode {
     // At a start the statistics were taken under other parameters, so the direct step does not
     // apply.
     if (!std::ranges::all_of(group.members, is_at_centre)) return TakeEmStep(group);
-    const bool has_objective = RidgeOf(group.members) == 0 && !HasEarlierRows(group.members);
+    const bool has_objective =
+        !group.shares_form && RidgeOf(group.members) == 0 && !HasEarlierRows(group.members);
     const std::vector<DegreesStep> steps = PlanDegreesSteps(group, has_objective);
     const bool floored = TakeEmStep(group);
     if (!has_objective) {
@@ -161,7 +165,7 @@ class MultivariateT : public EllipticalNode {
   };
 
   bool has_heavy_tails() const final { return true; }
-  int degrees_at() const { return size() + (size() * size()); }
+  int degrees_at() const { return static_cast<int>(layout().end()); }
   double Degrees(const double* coefficients) const {
     return coefficients[Ellipsoid::Length(size())];
   }
@@ -171,12 +175,14 @@ class MultivariateT : public EllipticalNode {
            (kMarginalSize * static_cast<int64_t>(observed));
   }
 
-  // With no tie, prior or held scale, the hidden variables get a free mean, which the scale then
-  // absorbs. That has the same maximum and reaches it much sooner (Liu, Rubin and Wu's PX-EM).
+  // With no tie, prior, held scale or shared volume, the hidden variables get a free mean, which
+  // the scale then absorbs. That has the same maximum and reaches it much sooner (Liu, Rubin and
+  // Wu's PX-EM).
   bool TakeEmStep(const UpdateGroup& group) const {
     const Member& first = group.members[0];
-    const bool expanded =
-        group.members.size() == 1 && !first.held.Has(kScale) && first.prior->weights.empty();
+    const bool shares_volume = group.shares_form && form_.volume == CovarianceForm::kEqual;
+    const bool expanded = group.members.size() == 1 && !shares_volume && !first.held.Has(kScale) &&
+                          first.prior->weights.empty();
     group.ForEachFree(kDegrees, [&](Members sharing) {
       const double weight = SumOf(sharing, kWeight);
       const double scaled_weight = SumOf(sharing, kScaledWeight);
@@ -280,6 +286,8 @@ class MultivariateT : public EllipticalNode {
       use(c, block, lines);
     }
   }
+
+  CovarianceForm form_;
 };
 
 class StudentT final : public MultivariateT {
@@ -315,14 +323,14 @@ std::vector<ParameterInfo> ScalarParameters(const v1::ModelSpec& /*spec*/) {
 std::vector<ParameterInfo> VectorParameters(const v1::ModelSpec& spec) {
   std::vector<ParameterInfo> parameters = ScalarParameters(spec);
   parameters[kLocation].shape = {spec.columns_size()};
-  parameters[kScale].shape = {spec.columns_size(), spec.columns_size()};
-  parameters[kScale].domain = Domain::kCovariance;
+  parameters[kScale] = CovarianceForm::Of(spec).Parameter("scale", spec.columns_size());
   return parameters;
 }
 
 std::vector<LinearEquation> VectorEquations(const v1::ModelSpec& spec, const double* parameters) {
   const int size = spec.columns_size();
-  return EquationsOfNormal(parameters, SquareMatrix(size, parameters + size));
+  const CovarianceLayout layout(VectorParameters(spec)[kScale], size, /*position=*/size);
+  return EquationsOfNormal(parameters, layout.Read(parameters));
 }
 
 std::vector<LinearEquation> ScalarEquations(const v1::ModelSpec& /*spec*/,
@@ -354,7 +362,7 @@ Family MultivariateTFamily() {
       .kind = Family::Kind::kVector,
       .parameters = VectorParameters,
       .make = Make<MultivariateT>,
-      .settings = {kRidgeSetting},
+      .settings = {kFormSetting, kRidgeSetting},
       .relative_cost = 5,
       .equations = VectorEquations,
       .support = "finite numbers",

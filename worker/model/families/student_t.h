@@ -20,7 +20,8 @@ namespace emfold {
 // For one column. `scale` is a width, so S is its square.
 Family StudentTFamily();
 
-// For several columns. `scale` is S, which tends to the covariance as df grows.
+// For several columns. `scale` is S, which tends to the covariance as df grows. It takes mvn's
+// forms.
 Family MultivariateTFamily();
 
 }  // namespace emfold

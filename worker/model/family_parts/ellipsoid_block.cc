@@ -78,8 +78,12 @@ std::vector<LinearEquation> EquationsOfNormal(const double* mean, const SquareMa
   return equations;
 }
 
-EllipsoidBlock::EllipsoidBlock(const Block& block, int first_input, int size, Tile lines)
-    : x_(lines.Lines(0, size)), temporary_(lines.Lines(size, size)), rows_(block.rows) {
+EllipsoidBlock::EllipsoidBlock(const Block& block, int first_input, int size, Tile lines,
+                               bool is_diagonal)
+    : x_(lines.Lines(0, size)),
+      temporary_(lines.Lines(size, size)),
+      rows_(block.rows),
+      is_diagonal_(is_diagonal) {
   bool may_be_missing = false;
   for (int j = 0; j < size; ++j) {
     const kernels::Cells cells = block.Numbers(first_input + j);
@@ -116,6 +120,7 @@ void EllipsoidBlock::SetEllipsoid(Ellipsoid ellipsoid) {
     for (const int i : pattern.rows) {
       for (const int a : pattern.missing) x_[a][i] = ellipsoid.centre()[a];
     }
+    if (is_diagonal_) continue;
     Impute(pattern);
     // An explicit inverse is inexact for nearly collinear columns. A second step removes the error.
     if (count > 1) Impute(pattern);
@@ -142,7 +147,20 @@ void EllipsoidBlock::Impute(const Pattern& pattern) {
   }
 }
 
+std::array<double, kernels::kParabolaSize> EllipsoidBlock::ParabolaOf(int column,
+                                                                      double peak) const {
+  return {ellipsoid_.centre()[column], -0.5 * ellipsoid_.precision()[column][column], peak};
+}
+
 void EllipsoidBlock::AddHalfDistances(double peak, double* scores) const {
+  if (is_diagonal_) {
+    for (int j = 0; j < x_.lines; ++j) {
+      const auto parabola = ParabolaOf(j, j == 0 ? peak : 0);
+      kernels::AddParabolas(Column(j), {.data = parabola.data(), .lines = 1},
+                            {.data = scores, .lines = 1});
+    }
+    return;
+  }
   kernels::AddMahalanobis(
       {.x = x_, .rows = rows_, .centre = ellipsoid_.centre(), .temporary = temporary_},
       ellipsoid_.whitener(), peak, scores);
@@ -160,9 +178,22 @@ void EllipsoidBlock::AddNormalLogDensities(double* scores) const {
 
 void EllipsoidBlock::Accumulate(const double* scaled_weights, const double* weights, double* first,
                                 Tile second) const {
-  kernels::AccumulateScatter(
-      {.x = x_, .rows = rows_, .centre = ellipsoid_.centre(), .temporary = temporary_},
-      scaled_weights, first, second);
+  if (is_diagonal_) {
+    for (int j = 0; j < x_.lines; ++j) {
+      const auto parabola = ParabolaOf(j, /*peak=*/0);
+      const double unused_total = 0;
+      std::array<double, kernels::kMomentsSize> moments = {};
+      kernels::AccumulateMoments(Column(j), {.data = parabola.data(), .lines = 1},
+                                 {.data = scaled_weights, .lines = 1}, &unused_total,
+                                 {.data = moments.data(), .lines = 1});
+      first[j] += moments[kernels::kFirstMoment];
+      second[j][j] += moments[kernels::kSecondMoment];
+    }
+  } else {
+    kernels::AccumulateScatter(
+        {.x = x_, .rows = rows_, .centre = ellipsoid_.centre(), .temporary = temporary_},
+        scaled_weights, first, second);
+  }
   AddMissingCovariance(weights, second);
 }
 

@@ -6,11 +6,13 @@
 #ifndef EMFOLD_WORKER_MODEL_FAMILY_PARTS_ELLIPSOID_BLOCK_H_
 #define EMFOLD_WORKER_MODEL_FAMILY_PARTS_ELLIPSOID_BLOCK_H_
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "worker/base/random.h"
+#include "worker/kernels/centred.h"
 #include "worker/model/math/linear_algebra.h"
 #include "worker/model/node/family.h"
 #include "worker/model/node/node.h"
@@ -54,7 +56,10 @@ class EllipsoidBlock {
  public:
   static int LinesNeeded(int size) { return 2 * size; }
 
-  EllipsoidBlock(const Block& block, int first_input, int size, Tile lines);
+  // If every scatter `is_diagonal`, it skips the products of different columns, and so adds only
+  // the diagonal of the second moment.
+  EllipsoidBlock(const Block& block, int first_input, int size, Tile lines,
+                 bool is_diagonal = false);
 
   struct Pattern {
     std::vector<int> missing;
@@ -86,11 +91,16 @@ class EllipsoidBlock {
 
  private:
   void FindPatterns();
+  kernels::Cells Column(int column) const {
+    return {.values = x_[column], .rows = rows_, .may_be_missing = false};
+  }
+  std::array<double, kernels::kParabolaSize> ParabolaOf(int column, double peak) const;
   void Impute(const Pattern& pattern);
 
   Tile x_;
   Tile temporary_;
   int rows_;
+  bool is_diagonal_;
   std::vector<Pattern> patterns_;
   Ellipsoid ellipsoid_ = {};
   std::vector<double> gradient_;

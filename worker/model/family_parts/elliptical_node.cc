@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "worker/model/family_parts/covariance_floor.h"
+#include "worker/model/node/covariance_form.h"
 
 namespace emfold {
 
-EllipticalNode::EllipticalNode(const v1::ModelSpec& spec) : size_(spec.columns_size()) {
+EllipticalNode::EllipticalNode(const v1::ModelSpec& spec)
+    : size_(spec.columns_size()),
+      layout_(CovarianceForm::Of(spec).Parameter("scatter", size_), size_, /*position=*/size_) {
   for (const v1::ColumnSelector& column : spec.columns()) names_.push_back(column.name());
 }
 
@@ -18,11 +22,11 @@ Node::Needs EllipticalNode::BasicNeeds() const {
 }
 
 SquareMatrix EllipticalNode::ReadScatter(const double* parameters) const {
-  return {size_, parameters + size_};
+  return layout_.Read(parameters);
 }
 
 void EllipticalNode::WriteScatter(const SquareMatrix& scatter, double* parameters) const {
-  std::ranges::copy(scatter.values(), parameters + size_);
+  layout_.Write(scatter, parameters);
 }
 
 void EllipticalNode::Guess(const DataProfile& data_profile, double* parameters) const {
@@ -66,7 +70,7 @@ double EllipticalNode::LogVolume(const double* parameters) const {
 std::vector<double> EllipticalNode::Survey(const Member& pooled,
                                            std::vector<std::string>& warnings) const {
   const bool is_regularised = pooled.prior->ridge > 0 || pooled.prior->Weight(kScatter) > 0;
-  if (pooled.statistics[kWeight] <= 0 || is_regularised) return {};
+  if (pooled.statistics[kWeight] <= 0 || is_regularised || layout_.is_spherical()) return {};
   return FindVaryingDirections(ScatterAboutCentres({&pooled, 1}, kWeight), *pooled.data_profile,
                                names_, warnings);
 }
@@ -114,15 +118,21 @@ void EllipticalNode::Gradient(const double* statistics, const double* parameters
   }
   const SquareMatrix sandwich = Restrict(second, std::span(precision[0], precision[size_]));
   const double factor = SlopeOfScatter(parameters) / 2;
-  const Tile of_scatter = {.data = gradient + size_, .lines = size_, .stride = size_};
+  SquareMatrix of_scatter(size_);
   for (int i = 0; i < size_; ++i) {
     gradient[i] = std::inner_product(precision[i], precision[i + 1], statistics + kMoments, 0.0);
     for (int j = 0; j < size_; ++j)
       of_scatter[i][j] = factor * (sandwich[i][j] - (statistics[kWeight] * precision[i][j]));
   }
+  layout_.WriteSums(of_scatter, gradient);
+}
+
+std::vector<double> EllipticalNode::Spread(const double* parameters) const {
+  return layout_.is_full() ? ReadScatter(parameters).values() : layout_.Spread(parameters);
 }
 
 bool EllipticalNode::RaiseSpread(std::span<const double> least, double* parameters) const {
+  if (!layout_.is_full()) return layout_.RaiseSpread(least, parameters);
   const std::optional<SquareMatrix> raised =
       RaiseToDominate(ReadScatter(parameters), SquareMatrix(size_, least.data()));
   if (raised) WriteScatter(*raised, parameters);
@@ -173,7 +183,7 @@ SquareMatrix EllipticalNode::ScatterAboutCentres(Members members, Statistic divi
     for (size_t at = 0; at < of_prior.values().size(); ++at)
       scatter.values()[at] += of_prior.values()[at] / total;
   }
-  return scatter;
+  return layout_.Reduced(std::move(scatter));
 }
 
 SquareMatrix EllipticalNode::PriorScatter(const double* centre, const Prior& prior) const {

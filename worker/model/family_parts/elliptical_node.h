@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "emfold/v1/model.pb.h"
+#include "worker/model/family_parts/covariance_layout.h"
 #include "worker/model/family_parts/ellipsoid_block.h"
 #include "worker/model/family_parts/leaf_node.h"
 #include "worker/model/node/calibrated.h"
@@ -37,9 +38,7 @@ class EllipticalNode : public LeafNode, public Continuous, public Calibrated {
   void ExpectStatistics(const double* parameters, double* statistics) const final;
   double Penalty(const double* parameters, const Prior& prior) const final;
   double Mean(const double* parameters, int column) const final { return parameters[column]; }
-  std::vector<double> Spread(const double* parameters) const final {
-    return ReadScatter(parameters).values();
-  }
+  std::vector<double> Spread(const double* parameters) const final;
   bool RaiseSpread(std::span<const double> least, double* parameters) const final;
 
  protected:
@@ -50,17 +49,18 @@ class EllipticalNode : public LeafNode, public Continuous, public Calibrated {
   explicit EllipticalNode(const v1::ModelSpec& spec);
 
   int size() const { return size_; }
+  const CovarianceLayout& layout() const { return layout_; }
   Needs BasicNeeds() const;
 
   virtual bool has_heavy_tails() const { return false; }
-  // Convert between the parameter kScatter and the scatter matrix. By default they are the same.
+  // Convert between the parameter kScatter and the scatter matrix. By default layout() does.
   virtual SquareMatrix ReadScatter(const double* parameters) const;
   virtual void WriteScatter(const SquareMatrix& scatter, double* parameters) const;
   // The derivative of each entry of the scatter matrix in the same entry of the parameter.
   virtual double SlopeOfScatter(const double* /*parameters*/) const { return 1; }
 
   EllipsoidBlock Gather(const Frame& frame) const {
-    return {frame.block, Input(), size_, frame.temporary};
+    return {frame.block, Input(), size_, frame.temporary, /*is_diagonal=*/!layout_.is_full()};
   }
   Ellipsoid EllipsoidIn(const double* coefficients) const {
     return {.values = coefficients, .size = size_};
@@ -91,6 +91,7 @@ class EllipticalNode : public LeafNode, public Continuous, public Calibrated {
   SquareMatrix PriorScatter(const double* centre, const Prior& prior) const;
 
   int size_;
+  CovarianceLayout layout_;
   std::vector<std::string> names_;
 };
 

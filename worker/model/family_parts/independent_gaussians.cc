@@ -131,6 +131,13 @@ bool IndependentGaussians::RaiseSpread(std::span<const double> least, double* pa
   return has_changed;
 }
 
+double IndependentGaussians::WeightOfVariance(const double* statistics, int value) const {
+  double sum = 0;
+  for (int j = value; j < value + columns_per_variance_; ++j)
+    sum += ColumnMoments::Of(statistics, j, /*centre=*/0).weight;
+  return sum / columns_per_variance_;
+}
+
 kernels::Cells IndependentGaussians::Values(const Block& block, int column) const {
   return block.Numbers(Input(column));
 }

@@ -36,6 +36,7 @@ class IndependentGaussians : public NumericNode, public Continuous {
   double Mean(const double* parameters, int column) const override { return parameters[column]; }
   std::vector<double> Spread(const double* parameters) const override;
   bool RaiseSpread(std::span<const double> least, double* parameters) const override;
+  double WeightOfVariance(const double* statistics, int value) const override;
 
  protected:
   // The values that are normally distributed, and their summary over all the data. By default they

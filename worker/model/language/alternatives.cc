@@ -12,6 +12,7 @@
 #include "proto/cpp/support/text.h"
 #include "worker/model/combinators/registry.h"
 #include "worker/model/language/limits.h"
+#include "worker/model/node/covariance_form.h"
 #include "worker/model/node/walk.h"
 
 namespace emfold {
@@ -49,10 +50,8 @@ absl::StatusOr<std::vector<std::string>> ReadRange(const Setting& setting, absl:
   return values;
 }
 
-std::string CanonicalForm(std::string form, bool is_alone, bool has_one_column) {
-  if (form == "spherical") form = "VII";
-  if (form == "diagonal") form = "VVI";
-  if (form == "full") form = "VVV";
+std::string CanonicalForm(absl::string_view word, bool is_alone, bool has_one_column) {
+  std::string form = CodeOfForm(word);
   if (!IsLetterCode(form)) return form;
   if (has_one_column) form.replace(1, 2, "II");
   if (is_alone) std::ranges::replace(form, 'E', 'V');

@@ -130,18 +130,9 @@ constexpr auto kSettingGuesses = std::to_array<WrongGuess>({
 });
 
 constexpr auto kWordGuesses = std::to_array<WrongGuess>({
-    {.names = "tied EEE",
-     .advice = "to share one covariance, write mixture(3, mvn(x, y, tie=[covariance]))",
-     .needs = "full"},
-    {.names = "VVV", .advice = "write form=full", .needs = "full"},
-    {.names = "diag VVI", .advice = "write form=diagonal", .needs = "diagonal"},
-    {.names = "EEI",
-     .advice = "write mixture(3, mvn(x, y, form=diagonal, tie=[covariance]))",
-     .needs = "diagonal"},
-    {.names = "sphere isotropic VII", .advice = "write form=spherical", .needs = "spherical"},
-    {.names = "EII",
-     .advice = "write mixture(3, mvn(x, y, form=spherical, tie=[covariance]))",
-     .needs = "spherical"},
+    {.names = "tied", .advice = "to share one covariance, write form=EEE", .needs = "full"},
+    {.names = "diag", .advice = "write form=diagonal", .needs = "diagonal"},
+    {.names = "sphere isotropic", .advice = "write form=spherical", .needs = "spherical"},
 });
 
 bool HasKeyword(const v1::ModelSpec& node, absl::string_view name) {

@@ -6,6 +6,7 @@
 #include "proto/cpp/support/text.h"
 #include "worker/model/language/noise_component.h"
 #include "worker/model/language/summary.h"
+#include "worker/model/node/covariance_form.h"
 #include "worker/model/node/family.h"
 #include "worker/model/node/noise.h"
 #include "worker/model/node/predictors.h"
@@ -32,6 +33,8 @@ v1::ModelSpec AsWritten(v1::ModelSpec spec) {
       predictor.clear_levels();
     }
     node.mutable_options()->erase(kZeroTruncatedSetting);
+    if (const std::string* form = FindOption(node, kFormSetting))
+      (*node.mutable_options())[kFormSetting] = CodeOfForm(*form);
   });
   ClearNoiseRanges(spec);
   return spec;

@@ -34,6 +34,12 @@ Eigen::MatrixXd Congruent(const Eigen::MatrixXd& a, const Eigen::MatrixXd& m) {
 
 }  // namespace
 
+double SquareMatrix::Trace() const {
+  double sum = 0;
+  for (int j = 0; j < size_; ++j) sum += (*this)[j][j];
+  return sum;
+}
+
 void SquareMatrix::AddOuter(double factor, const double* v) {
   for (int i = 0; i < size_; ++i) {
     for (int j = 0; j < size_; ++j) (*this)[i][j] += factor * (v[i] * v[j]);

@@ -24,6 +24,7 @@ class SquareMatrix {
   std::vector<double>& values() { return values_; }
   const std::vector<double>& values() const { return values_; }
 
+  double Trace() const;
   // this += factor * v v'.
   void AddOuter(double factor, const double* v);
 

@@ -9,6 +9,7 @@
 #include "worker/base/pausable_task.h"
 #include "worker/base/thread_pool.h"
 #include "worker/model/compiled/linear_blocks.h"
+#include "worker/model/mstep/form_step.h"
 #include "worker/model/mstep/running_statistics.h"
 #include "worker/model/mstep/tied_units.h"
 #include "worker/model/node/calibrated.h"
@@ -219,6 +220,8 @@ Estimate Estimator::Start(std::vector<double> statistics) const {
     }
     Update(group, &Unit::given, statistics.data(), guess_.data(), estimate);
   }
+  for (const FormGroup& group : model_->form_groups())
+    FormStep(*model_, group, statistics, estimate.parameters, estimate.parameters).Take(floors_);
   return estimate;
 }
 
@@ -235,14 +238,21 @@ Estimate Estimator::Step(std::span<const double> statistics,
                          const std::vector<double>& previous) const {
   Estimate estimate = {.parameters = previous};
   const std::vector<UnitGroup>& groups = model_->groups();
-  std::vector<uint8_t> floored(groups.size());
+  std::vector<uint8_t> is_floored(model_->units().size());
   ForEachPart(pool_, std::ssize(groups), std::ssize(statistics), [&](Range part) {
-    for (int64_t g = part.begin; g < part.end; ++g)
-      floored[g] =
-          Update(groups[g], &Unit::fixed, statistics.data(), previous.data(), estimate) ? 1 : 0;
+    for (const UnitGroup& group : std::span(groups).subspan(part.begin, part.size())) {
+      if (!Update(group, &Unit::fixed, statistics.data(), previous.data(), estimate)) continue;
+      for (const int unit : group.units) is_floored[unit] = 1;
+    }
   });
-  for (size_t g = 0; g < groups.size(); ++g) {
-    if (floored[g] != 0) std::ranges::copy(groups[g].units, std::back_inserter(estimate.floored));
+  for (const FormGroup& group : model_->form_groups()) {
+    FormStep step(*model_, group, statistics, previous, estimate.parameters);
+    step.Take(floors_);
+    step.CorrectFloored(pooled_parameters_, is_floored);
+  }
+  for (const UnitGroup& group : groups) {
+    std::ranges::copy_if(group.units, std::back_inserter(estimate.floored),
+                         [&](int unit) { return is_floored[unit] != 0; });
   }
   return estimate;
 }
@@ -259,6 +269,7 @@ void Estimator::Confine(std::span<double> parameters, const Estimate& stepped) c
     std::copy_n(unit.Parameters(centre), unit.node->place().parameters.size,
                 unit.Parameters(parameters.data()));
   }
+  RestoreForms(*model_, parameters);
 }
 
 Member Estimator::MemberOf(const Unit& unit, const double* statistics, const double* centre,
@@ -295,10 +306,13 @@ bool Estimator::Update(const UnitGroup& group, ParameterSet Unit::* held, const 
     members.push_back(MemberOf(unit, statistics, centre, estimate.parameters.data(), unit.*held));
   }
   if (SharesOnlyVariance(*model_, group)) return UpdateAndPoolVariances(*model_, group, members);
-  bool floored = estimable->Update({.members = members, .tied = group.tied});
+  const bool shares_form = model_->units()[group.units[0]].shares_form;
+  bool floored =
+      estimable->Update({.members = members, .tied = group.tied, .shares_form = shares_form});
   const ParameterSet tied = members.size() > 1 ? group.tied : ParameterSet();
   for (const int index : group.units) {
     const Unit& unit = model_->units()[index];
+    if (unit.shares_form) continue;
     floored = floors_[unit.node->place().index].Apply(
                   unit, unit.*held, tied, unit.Parameters(estimate.parameters.data())) ||
               floored;

@@ -1,7 +1,7 @@
 // The M-step of a whole model: turns the statistics that were summed over all the ranks into
 // parameters. It runs on rank 0, for a Search or an online update. It calls Estimable::Update once
-// for each UnitGroup, which is where units that share a key are pooled, and then applies the
-// ResolutionFloor.
+// for each UnitGroup, which is where units that share a key are pooled, takes a FormStep
+// for each FormGroup, and applies the ResolutionFloor.
 //
 // A fit calls it in this order:
 //

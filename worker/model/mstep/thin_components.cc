@@ -32,13 +32,14 @@ constexpr double kRowsPerColumn = 3;
 // spurious.
 constexpr size_t kMaxSuspects = 4;
 
-// Counts a component's weight and its parameters. A node counts for no more parameters than it has
-// cells.
+// Counts a component's weight and its own parameters. A node counts for no more parameters than it
+// has cells.
 double CountUsableParameters(const v1::ModelSpec& component, double rows) {
   double count = 1;
   ForEachNode(component, [&](const v1::ModelSpec& node) {
     int64_t own = 0;
     for (const ParameterInfo& info : ParametersOf(node)) own += DegreesOfFreedom(info, nullptr);
+    own -= CovarianceForm::Of(node).SharedDimension(node.columns_size());
     count += std::min(static_cast<double>(own),
                       std::max(rows, 1.0) * (CountDescribedColumns(node) + CountTerms(node)));
   });

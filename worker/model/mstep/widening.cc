@@ -110,7 +110,10 @@ ThinUnit DescribeThinUnit(const Peers::Member& member, const DataSummary& data,
     // A regression can be exact at every value of its response, so rounding does not explain it.
     is_heaped = is_heaped || around.is_heaped || has_slopes;
   }
-  const bool can_tilt = HasCorrelations(unit) || has_slopes;
+  // A covariance that takes its shape from the others cannot flatten onto a plane.
+  const bool has_own_shape =
+      !unit.shares_form || CovarianceForm::Of(*unit.spec).shape == CovarianceForm::kVariable;
+  const bool can_tilt = (HasCorrelations(unit) && has_own_shape) || has_slopes;
   return {.unit = &unit,
           .is_from_rounding = sits_on_value && !is_heaped,
           .dimensions = can_tilt ? CountDescribedColumns(*unit.spec) + CountTerms(*unit.spec) : 1};

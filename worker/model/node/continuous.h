@@ -27,6 +27,12 @@ class Continuous {
   // changes only parameters whose role is kSpread. Returns whether it changed any.
   virtual bool RaiseSpread(std::span<const double> least, double* parameters) const = 0;
 
+  // The weight of the rows behind one value of the kSpread parameter, from a copy's statistics. By
+  // default it is their total weight, which comes first.
+  virtual double WeightOfVariance(const double* statistics, int /*value*/) const {
+    return *statistics;
+  }
+
   // Whether the spread measures something other than the cells, such as their logs or their
   // residuals. It can then be compared only within the family.
   virtual bool SpreadIsOnOwnScale() const { return false; }

@@ -70,10 +70,13 @@ std::span<const Setting> AllSettings() {
 
       {.name = kFormSetting,
        .type = &value_types::kWord,
-       .help = "Whether the covariance is a matrix, a variance for each column, or one variance.",
-       .words = {"full", "diagonal", "spherical"},
+       .help = "Whether the covariances' volume, shape and orientation are Equal, Variable or the "
+               "Identity.",
+       .words = {"full", "diagonal", "spherical", "EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE",
+                 "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV"},
        .default_value = "full",
-       .if_absent = IfAbsent::kDefaultIsWritten},
+       .if_absent = IfAbsent::kDefaultIsWritten,
+       .must_match_to_share = true},
 
       {.name = kFactorsSetting,
        .type = &value_types::kCount,

@@ -157,6 +157,8 @@ inline bool LowerTo(double most, double& value) {
 struct UpdateGroup {
   Members members;
   ParameterSet tied;
+  // Whether their covariances are only estimates, to which a FormStep will fit a shared form.
+  bool shares_form = false;
 
   // Calls `visit` for each set of members that share one value of `parameter`: once with all of
   // them if it is tied, and otherwise once for each.

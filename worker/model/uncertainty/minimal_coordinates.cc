@@ -66,13 +66,31 @@ MinimalCoordinates::MinimalCoordinates(const Model& model, std::vector<double> e
   const auto stays = [&is_held](const ParameterBlock* block) {
     return block->is_fixed || block->info.is_summary() || is_held[block->unit];
   };
+  const auto has_chart = [&model](const ParameterBlock* block) {
+    return model.units()[block->unit].shares_form && block->info.role == ParameterRole::kSpread;
+  };
   for (const UnitGroup& group : model.groups()) {
     for (FreeBlock& each : DistinctBlocks(model, group)) {
-      if (!stays(each.block) && std::ranges::none_of(each.tied, stays))
+      if (!has_chart(each.block) && !stays(each.block) && std::ranges::none_of(each.tied, stays))
         AddBlock(std::move(each), sensitivities);
     }
   }
   for (const Unit& unit : model.units()) CentreIntercept(unit);
+  plain_size_ = size();
+  for (const FormGroup& group : model.form_groups()) {
+    if (std::ranges::none_of(group.covariances, [&](const FormGroup::Blocks& blocks) {
+          return std::ranges::any_of(blocks, stays);
+        }))
+      AddChart(group);
+  }
+}
+
+void MinimalCoordinates::AddChart(const FormGroup& group) {
+  const ParameterBlock* first = group.covariances[0][0];
+  for (const double scale : charts_.emplace_back(group, estimate_).scales())
+    coordinates_.push_back({.block = first, .position = first->offset, .scale = scale});
+  for (const FormGroup::Blocks& blocks : group.covariances)
+    blocks_.push_back({.block = blocks[0], .tied = {blocks.begin() + 1, blocks.end()}});
 }
 
 void MinimalCoordinates::AddBlock(FreeBlock free_block, std::span<const double> sensitivities) {
@@ -115,13 +133,13 @@ void MinimalCoordinates::CentreIntercept(const Unit& unit) {
 
 std::vector<double> MinimalCoordinates::Origin() const {
   std::vector<double> point(coordinates_.size());
-  for (int j = 0; j < size(); ++j) point[j] = free_[coordinates_[j].position];
+  for (int j = 0; j < plain_size_; ++j) point[j] = free_[coordinates_[j].position];
   return point;
 }
 
 std::vector<double> MinimalCoordinates::FreeAt(std::span<const double> point) const {
   std::vector<double> free = free_;
-  for (int j = 0; j < size(); ++j) free[coordinates_[j].position] = point[j];
+  for (int j = 0; j < plain_size_; ++j) free[coordinates_[j].position] = point[j];
   for (const auto& [intercept, slope, mean] : centrings_)
     free[intercept] -= mean * (free[slope] - free_[slope]);
   return free;
@@ -135,6 +153,10 @@ std::vector<double> MinimalCoordinates::ParametersAt(std::span<const double> poi
     FromFree(*each.block, each.block->In(std::span(free)), values);
     for (const ParameterBlock* tied : each.tied)
       std::ranges::copy(values, parameters.begin() + tied->offset);
+  }
+  for (size_t first = plain_size_; const FormChart& chart : charts_) {
+    chart.Write(point.subspan(first, chart.scales().size()), parameters);
+    first += chart.scales().size();
   }
   return parameters;
 }
@@ -153,8 +175,13 @@ std::vector<double> MinimalCoordinates::GradientAt(std::span<const double> point
   }
   for (const auto& [intercept, slope, mean] : centrings_)
     by_free[slope] -= mean * by_free[intercept];
-  std::vector<double> by_coordinates(coordinates_.size());
-  for (int j = 0; j < size(); ++j) by_coordinates[j] = by_free[coordinates_[j].position];
+  std::vector<double> by_coordinates(plain_size_);
+  for (int j = 0; j < plain_size_; ++j) by_coordinates[j] = by_free[coordinates_[j].position];
+  for (const FormChart& chart : charts_) {
+    const std::vector<double> own =
+        chart.GradientAt(point.subspan(by_coordinates.size(), chart.scales().size()), gradient);
+    by_coordinates.insert(by_coordinates.end(), own.begin(), own.end());
+  }
   return by_coordinates;
 }
 

@@ -5,7 +5,8 @@
 // They are some of the free coordinates of the parameters' manifolds (see node/manifold.h). A tied
 // parameter has them once, and a fixed, derived or structural value has none. A change of a slope
 // leaves the linear predictor at the predictors' means as it is. A predictor far from 0, such as a
-// year, would otherwise make its slope and the intercept nearly collinear.
+// year, would otherwise make its slope and the intercept nearly collinear. Covariances that
+// share a form have the coordinates of a FormChart, which come last.
 #ifndef EMFOLD_WORKER_MODEL_UNCERTAINTY_MINIMAL_COORDINATES_H_
 #define EMFOLD_WORKER_MODEL_UNCERTAINTY_MINIMAL_COORDINATES_H_
 
@@ -14,12 +15,14 @@
 #include <vector>
 
 #include "worker/model/compiled/model.h"
+#include "worker/model/uncertainty/form_chart.h"
 
 namespace emfold {
 
 class MinimalCoordinates {
  public:
   struct Coordinate {
+    // A FormChart's coordinates all have the block and the position of its first value.
     const ParameterBlock* block;
     // A position in the model's flat array of parameters.
     int64_t position;
@@ -62,6 +65,7 @@ class MinimalCoordinates {
   };
 
   void AddBlock(FreeBlock free_block, std::span<const double> sensitivities);
+  void AddChart(const FormGroup& group);
   void CentreIntercept(const Unit& unit);
   const FreeBlock* Find(const ParameterBlock& block) const;
   std::vector<double> FreeAt(std::span<const double> point) const;
@@ -73,6 +77,9 @@ class MinimalCoordinates {
   std::vector<FreeBlock> blocks_;
   std::vector<Coordinate> coordinates_;
   std::vector<Centring> centrings_;
+  std::vector<FormChart> charts_;
+  // How many coordinates come before those of the charts.
+  int plain_size_ = 0;
 };
 
 }  // namespace emfold
