@@ -8,7 +8,6 @@
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/spec.h"
-#include "worker/model/compiled/component.h"
 #include "worker/model/compiled/model.h"
 #include "worker/model/language/summary.h"
 
@@ -49,19 +48,21 @@ Partition ByCovariance(const Model& model) {
   return sets;
 }
 
-// Also merges the units that have the same form and columns under the same nearest mixture or hmm.
+// Merges the nodes that have the same form and columns under the same nearest mixture or hmm.
 Partition ByForm(const Model& model, Partition sets) {
   using Key = std::tuple<const Unit*, std::string, std::vector<absl::string_view>>;
-  const std::vector<std::optional<Component>> enclosing = EnclosingComponents(model);
   std::map<Key, int> first_with;
-  for (int index = 0; index < std::ssize(model.units()); ++index) {
-    const Unit& unit = model.units()[index];
-    const std::optional<Component>& component = enclosing[index];
-    if (!SharesPart(unit) || !component) continue;
+  absl::flat_hash_map<const v1::ModelSpec*, const Unit*> nearest_choice;
+  for (const Unit* unit : model.UnitsParentsFirst()) {
+    const Unit* above = nearest_choice[unit->spec];
+    for (const v1::ModelSpec& child : unit->spec->children())
+      nearest_choice[&child] = unit->family->kind == Family::Kind::kChoice ? unit : above;
+    if (above == nullptr || !SharesPart(*unit)) continue;
     std::vector<absl::string_view> columns;
-    for (const v1::ColumnSelector& column : unit.spec->columns())
+    for (const v1::ColumnSelector& column : unit->spec->columns())
       columns.emplace_back(column.name());
-    const Key key = {component->parent, *FindOption(*unit.spec, kFormSetting), std::move(columns)};
+    const Key key = {above, *FindOption(*unit->spec, kFormSetting), std::move(columns)};
+    const auto index = static_cast<int>(unit - model.units().data());
     sets.Merge(first_with.try_emplace(key, index).first->second, index);
   }
   return sets;

@@ -204,6 +204,16 @@ std::vector<ConformanceCase> VectorFamilies() {
              const double y = row.at("y");
              return StudentT(((3 * x * x) - (2 * x * y) + (2 * y * y)) / 5, 5, 4, 2);
            }},
+      {.name = "multivariate_t_diagonal",
+       .truth = "multivariate_t(x, y, form=diagonal, location=[1, -2], scale=[2, 3], df=4)",
+       .to_fit = "multivariate_t(x, y, form=diagonal)",
+       .free_parameters = 5,
+       .density =
+           [](const Row& row) {
+             const double x = row.at("x") - 1;
+             const double y = row.at("y") + 2;
+             return StudentT((x * x / 2) + (y * y / 3), 6, 4, 2);
+           }},
       {.name = "dirichlet",
        .truth = "dirichlet(x, y, z, concentration=[2, 1, 4])",
        .to_fit = "dirichlet(x, y, z)",
