@@ -4,8 +4,11 @@
 #include <utility>
 
 #include "proto/cpp/api/status.h"
+#include "worker/model/compiled/footprint.h"
+#include "worker/model/starts/component_survey.h"
 #include "worker/passes/binning_pass.h"
 #include "worker/passes/model_passes.h"
+#include "worker/passes/neighbour_passes.h"
 #include "worker/passes/scored_sample_pass.h"
 #include "worker/protocol/model_outline.h"
 
@@ -237,6 +240,43 @@ void ModelSession::AddAssignment(Round& round, Command::Assign request,
       {.evaluations = static_cast<size_t>(request.starts_size()),
        .needs = needs,
        .seconds_for_evaluation = &seconds_assigning_},
+      write, ReadAsItIs, std::move(receive));
+}
+
+void ModelSession::AssignByNeighbour(Round& round, Command::AssignByNeighbour request,
+                                     std::span<const double> guess, const ModelSession& neighbour,
+                                     std::span<const double> parameters,
+                                     Receiver<std::span<const double>> receive) {
+  const int64_t starts = request.starts_size();
+  SessionMemory::Pass needs = {
+      .parameter_sets = 1,
+      .request_values = std::ssize(parameters) + neighbour.model_->sizes().coefficients,
+      .result_values = starts * model_->sizes().statistics,
+      .statistics_sets = starts};
+  // Between them, a rank's threads decode no more steps at once than there are.
+  if (model_->HasStates()) needs.request_values += steps_ * kBytesOfDecodedStep / BytesOfDoubles(1);
+  const auto write = [&](Command::Round::Part& part) {
+    request.set_neighbour(neighbour.handle_);
+    Copy(parameters, *request.mutable_parameters());
+    Copy(guess, *request.mutable_guess());
+    *part.mutable_assign_by_neighbour() = std::move(request);
+  };
+  Add(round,
+      {.evaluations = static_cast<size_t>(starts),
+       .needs = needs,
+       .seconds_for_evaluation = &seconds_assigning_},
+      write, ReadAsItIs, std::move(receive));
+}
+
+void ModelSession::SurveyComponents(Round& round, std::span<const double> parameters, int64_t rows,
+                                    Receiver<std::span<const double>> receive) {
+  const auto write = [&](Command::Round::Part& part) {
+    part.mutable_survey_components()->set_rows(rows);
+    Copy(parameters, *part.mutable_survey_components()->mutable_parameters());
+  };
+  Add(round,
+      {.needs = {.parameter_sets = 1, .result_values = ComponentSurvey(*model_, rows).size()},
+       .seconds_for_evaluation = &seconds_scoring_},
       write, ReadAsItIs, std::move(receive));
 }
 

@@ -89,6 +89,15 @@ class ModelSession {
   // Like Assign, for a request with a search for seeds. Each start gives `values` values.
   void Sample(Round& round, Command::Assign request, std::span<const double> guess, int64_t values,
               Receiver<std::span<const double>> receive);
+  // Like Assign, by the posteriors of `neighbour` under `parameters`. That must be open on the same
+  // dataset, and have claimed for an E-step.
+  void AssignByNeighbour(Round& round, Command::AssignByNeighbour request,
+                         std::span<const double> guess, const ModelSession& neighbour,
+                         std::span<const double> parameters,
+                         Receiver<std::span<const double>> receive);
+  // Gives the sample of a ComponentSurvey for this many rows.
+  void SurveyComponents(Round& round, std::span<const double> parameters, int64_t rows,
+                        Receiver<std::span<const double>> receive);
   void Score(Round& round, std::span<const double> parameters, bool with_entropy,
              Receiver<ScoreTotals> receive);
   // Like Score, for several sets of parameters, which `parameters_of` makes one at a time inside

@@ -12,6 +12,14 @@ void Round::Add(Command::Round::Part part, Cost cost, Receiver receive) {
   receivers_.push_back(std::move(receive));
 }
 
+void Round::HandleOutcomes(size_t first, const std::function<absl::Status(absl::Status)>& handle) {
+  for (Receiver& receiver : std::span(receivers_).subspan(first)) {
+    receiver = [handle, receive = std::move(receiver)](std::span<double> total) {
+      return handle(receive(total));
+    };
+  }
+}
+
 absl::Status Round::Run(Cluster& cluster) {
   EMFOLD_RETURN_IF_ERROR(status_);
   if (receivers_.empty()) return absl::OkStatus();

@@ -29,6 +29,10 @@ class Round {
   };
 
   void Add(Command::Round::Part part, Cost cost, Receiver receive);
+  size_t parts() const { return receivers_.size(); }
+  // Gives the outcome of each receiver, from part number `first` to the latest, to `handle`. Its
+  // result counts in their place.
+  void HandleOutcomes(size_t first, const std::function<absl::Status(absl::Status)>& handle);
   // For receivers that work on more values than their passes' costs say.
   void CountValuesOfReceivers(int64_t values) { other_values_ += values; }
   // Makes Run fail, unless the status is OK.

@@ -10,6 +10,7 @@
 #include "worker/model/starts/assigners.h"
 #include "worker/passes/binning_pass.h"
 #include "worker/passes/least_likely_pass.h"
+#include "worker/passes/neighbour_passes.h"
 #include "worker/passes/pattern_pass.h"
 #include "worker/passes/score_products_pass.h"
 #include "worker/passes/scored_sample_pass.h"
@@ -234,7 +235,10 @@ class ScoringPass final : public Pass {
 
 }  // namespace
 
-std::unique_ptr<Pass> MakePass(OpenModel& open, const Command::Round::Part& part) {
+std::unique_ptr<Pass> MakePass(OpenModel& open, const Command::Round::Part& part,
+                               OpenModel* neighbour) {
+  if (neighbour != nullptr) return MakeNeighbourPass(open, *neighbour, part.assign_by_neighbour());
+  if (part.has_survey_components()) return MakeSurveyPass(open, part.survey_components());
   if (part.has_assign()) return std::make_unique<AssignmentPass>(open, part.assign());
   if (part.has_expect()) return std::make_unique<ExpectationPass>(open, part.expect());
   if (part.has_score_products()) return MakeScoreProductsPass(open, part.score_products());

@@ -21,8 +21,11 @@ namespace emfold {
 // - bin: as LayOutBins says.
 // - count_patterns: as PatternCounts reads it.
 // - least_likely: as ReadUnlikelyRows reads it.
+// - survey_components: as ComponentSurvey reads it.
+// - assign_by_neighbour: each start's statistics. Only this pass needs `neighbour`.
 // Statistics still need Model::Deinterleave.
-std::unique_ptr<Pass> MakePass(OpenModel& open, const Command::Round::Part& part);
+std::unique_ptr<Pass> MakePass(OpenModel& open, const Command::Round::Part& part,
+                               OpenModel* neighbour = nullptr);
 
 // Positions in the result of a scoring pass. kImpossibleRows and kUnseenRows count observations,
 // the former only those of positive weight.

@@ -66,8 +66,8 @@ std::shared_ptr<const Command> ReceiveCommand(Transport& transport) {
 }
 
 int EvaluationsOf(const Command::Round::Part& part) {
-  return part.assign().starts_size() + part.expect().evaluations_size() +
-         part.score().evaluations_size();
+  return part.assign().starts_size() + part.assign_by_neighbour().starts_size() +
+         part.expect().evaluations_size() + part.score().evaluations_size();
 }
 
 }  // namespace
@@ -269,14 +269,18 @@ Worker::Work Worker::PrepareBuilding(const Command& command) {
 }
 
 Worker::Work Worker::PrepareRound(const Command& command, Answer& answer) {
-  std::vector<OpenModel*> models;
+  // Each part's model, and its neighbour or null.
+  std::vector<std::pair<OpenModel*, OpenModel*>> models;
   for (const Command::Round::Part& part : command.round().parts()) {
-    const OpenModel& open = *models.emplace_back(&models_.at(part.model()));
+    OpenModel& open = models_.at(part.model());
+    models.emplace_back(&open, part.has_assign_by_neighbour()
+                                   ? &models_.at(part.assign_by_neighbour().neighbour())
+                                   : nullptr);
     report_.set_visited_rows(report_.visited_rows() + (EvaluationsOf(part) * open.shard().rows()));
   }
   return [this, models = std::move(models), &command, &answer](ThreadPool& pool) {
-    for (int i = 0; OpenModel * open : models)
-      answer.AddPass(MakePass(*open, command.round().parts(i++)), open->shard());
+    for (int i = 0; const auto& [open, neighbour] : models)
+      answer.AddPass(MakePass(*open, command.round().parts(i++), neighbour), open->shard());
     return answer.RunPasses(pool, memory_limit_);
   };
 }

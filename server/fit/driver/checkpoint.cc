@@ -16,7 +16,7 @@ constexpr int32_t kFormat = 6;
 void SearchResult::Serialise(Archive& archive) {
   archive(counts, em_run, iterations, stop_reason, totals.log_likelihood, totals.weight,
           totals.weight_of_rows, totals.entropy, totals.impossible_rows, totals.unseen_rows, scale,
-          free_parameters, warnings, starts, starts_at_best, tally, smallest_share, text);
+          free_parameters, warnings, starts, starts_at_best, tally, shares, smallest_share, text);
 }
 
 absl::Status Search::Serialise(Archive& archive) {
@@ -32,6 +32,7 @@ absl::Status Search::Serialise(Archive& archive) {
   if (archive.is_reading() && !has_sample) sample_ = {};
   archive(fit_.warnings, estimator_, full_.em_context, sample_.em_context, stage_, schedule_,
           waiting_, rules_, optima_, tally_, tally_of_final_, passes_, search_result_);
+  archive(company_.waits, earlier_starts_, has_reserved_start_);
 
   const Range none;
   Range starts = initialiser_ ? initialiser_->starts() : none;
@@ -40,8 +41,9 @@ absl::Status Search::Serialise(Archive& archive) {
   if (archive.is_reading() && search_result_) {
     estimator_.Retire();
     EMFOLD_RETURN_IF_ERROR(memory_.ClaimResult(search_result_->em_run.values()));
-    EMFOLD_ASSIGN_OR_RETURN(search_result_->distribution,
-                            BuildResult(search_result_->em_run.best()));
+    EMFOLD_ASSIGN_OR_RETURN(
+        search_result_->distribution,
+        BuildDistribution(cluster_, *fit_.model, search_result_->em_run.best()));
   }
   if (archive.is_reading() && !starts.empty()) BeginStarts(starts);
   if (initialiser_) archive(*initialiser_);
@@ -60,6 +62,11 @@ absl::Status Search::Serialise(Archive& archive) {
 absl::Status ModelSelection::Serialise(Archive& archive) {
   archive.Expect(searches_.size());
   EMFOLD_RETURN_IF_ERROR(archive.status());
+  if (archive.Pass(sweeps_ != nullptr) && sweeps_ != nullptr) {
+    EMFOLD_RETURN_IF_ERROR(sweeps_->Serialise(archive));
+  } else {
+    sweeps_.reset();
+  }
   for (const auto& search : searches_) EMFOLD_RETURN_IF_ERROR(search->Serialise(archive));
   return test_ != nullptr ? test_->Serialise(archive) : absl::OkStatus();
 }

@@ -10,32 +10,59 @@
 
 namespace emfold {
 
-absl::StatusOr<std::unique_ptr<ModelSelection>> ModelSelection::Begin(Cluster& cluster,
-                                                                      const FitPlan& plan,
-                                                                      FitData data) {
+absl::StatusOr<std::unique_ptr<ModelSelection>> ModelSelection::Begin(
+    Cluster& cluster, const FitPlan& plan, FitData data, std::span<const SearchSetup> setups) {
   EMFOLD_ASSIGN_OR_RETURN(std::vector<CheckedFit> fits, CheckData(cluster, *data.training, plan));
   if (fits.size() > 1 && fits[0].weights.is_in_doubt &&
       plan.options.select != v1::FitOptions::CRITERION_VALIDATION)
     return AmbiguousWeightsError(plan.columns.weights, "the number of components");
   const bool tests = plan.options.select == v1::FitOptions::CRITERION_BLRT;
-  if (tests) EMFOLD_RETURN_IF_ERROR(LikelihoodRatioTest::Check(plan, data, fits.back()));
-  const Command::Subset which = ChooseSubsample(fits.back(), *data.training->schema(), plan.options,
+  const CheckedFit& largest = LargestFit(fits);
+  if (tests) EMFOLD_RETURN_IF_ERROR(LikelihoodRatioTest::Check(plan, data, largest));
+  const Command::Subset which = ChooseSubsample(largest, *data.training->schema(), plan.options,
                                                 static_cast<int>(fits.size()));
   if (which.stride() > 0) {
     EMFOLD_ASSIGN_OR_RETURN(data.subsample, MakeSubset(cluster, *data.training, which, plan));
     if (data.subsample->schema()->rows() == 0) data.subsample = nullptr;
   }
-  std::unique_ptr<ModelSelection> selection(new ModelSelection(plan, std::move(data)));
-  for (CheckedFit& fit : fits) {
-    EMFOLD_ASSIGN_OR_RETURN(selection->searches_.emplace_back(),
-                            Search::Begin(cluster, plan, selection->data_, std::move(fit),
-                                          static_cast<int>(fits.size())));
-  }
+  std::unique_ptr<ModelSelection> selection(new ModelSelection(cluster, plan, std::move(data)));
+  selection->largest_ = &largest - fits.data();
+  EMFOLD_RETURN_IF_ERROR(selection->BeginSearches(cluster, std::move(fits), setups));
   if (tests) {
     selection->test_ = std::make_unique<LikelihoodRatioTest>(cluster, plan, selection->data_,
                                                              selection->searches_);
   }
   return selection;
+}
+
+absl::Status ModelSelection::BeginSearches(Cluster& cluster, std::vector<CheckedFit> fits,
+                                           std::span<const SearchSetup> setups) {
+  const std::optional<SearchSetup> before_sweeps =
+      setups.empty() ? Sweeps::FirstSetup(plan_, fits, data_.ShareOfSubsample()) : std::nullopt;
+  const Search::Company company = {.neighbours = &neighbours_,
+                                   .choices = static_cast<int>(fits.size()),
+                                   .waits = before_sweeps.has_value()};
+  for (CheckedFit& fit : fits) {
+    SearchSetup setup = setups.empty() ? before_sweeps.value_or(SearchSetup()) : setups[fit.choice];
+    EMFOLD_ASSIGN_OR_RETURN(
+        searches_.emplace_back(),
+        Search::Begin(cluster, plan_, data_, std::move(fit), std::move(setup), company));
+  }
+  if (before_sweeps) {
+    sweeps_ = std::make_unique<Sweeps>(cluster, plan_.options, searches_,
+                                       /*screened=*/before_sweeps->effort.has_value());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ModelSelection::AdvanceSweeps() {
+  if (sweeps_ == nullptr || !std::ranges::all_of(searches_, &Search::is_waiting))
+    return absl::OkStatus();
+  EMFOLD_ASSIGN_OR_RETURN(const bool goes_on, sweeps_->BeginNext());
+  if (goes_on) return absl::OkStatus();
+  sweeps_.reset();
+  for (const auto& search : searches_) search->Release();
+  return absl::OkStatus();
 }
 
 double ModelSelection::passes() const {
@@ -76,11 +103,12 @@ absl::StatusOr<bool> ModelSelection::AddToRound(Round& round) {
     EMFOLD_RETURN_IF_ERROR(test_->AddToRound(round));
     return true;
   }
+  EMFOLD_RETURN_IF_ERROR(AdvanceSweeps());
   StopLosingSearches();
   double cost = 0;
   bool is_improving = false;
   for (const auto& search : searches_) {
-    if (search->search_result() || cost >= kMaxCostOfRound) continue;
+    if (search->search_result() || search->is_waiting() || cost >= kMaxCostOfRound) continue;
     EMFOLD_ASSIGN_OR_RETURN(const double own, search->AddToRound(round));
     EMFOLD_RETURN_IF_ERROR(round.status());
     cost += own;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/fit/driver/sweeps.h"
 #include "server/fit/plan/fit_data.h"
 #include "server/fit/plan/plan.h"
 #include "server/fit/search/search.h"
@@ -16,8 +17,9 @@ namespace emfold {
 
 // Fits each candidate number of components to one set of rows, and chooses among them by the plan's
 // criterion. It has one Search for each candidate, and the searches share their rounds. Until
-// has_ended(), FitDriver calls AddToRound, runs the round, and calls CloseFinished. Under
-// --select blrt, a LikelihoodRatioTest follows the searches.
+// has_ended(), FitDriver calls AddToRound, runs the round, and calls CloseFinished. Sweeps
+// let the searches start from each other's fits. Under --select blrt, a LikelihoodRatioTest follows
+// the searches.
 class ModelSelection {
  public:
   struct Outcome {
@@ -41,8 +43,8 @@ class ModelSelection {
   ~ModelSelection() = default;
 
   const FitData& data() const { return data_; }
-  // The last candidate, which has the most components.
-  const CheckedFit& largest_fit() const { return searches_.back()->fit(); }
+  // See LargestFit.
+  const CheckedFit& largest_fit() const { return searches_[largest_]->fit(); }
   double passes() const;
   bool has_ended() const;
 
@@ -58,14 +60,23 @@ class ModelSelection {
   absl::Status Serialise(Archive& archive);
 
  private:
-  ModelSelection(const FitPlan& plan, FitData data) : plan_(plan), data_(std::move(data)) {}
+  ModelSelection(Cluster& cluster, const FitPlan& plan, FitData data)
+      : plan_(plan), data_(std::move(data)), neighbours_(cluster, plan.columns.weights) {}
 
+  absl::Status BeginSearches(Cluster& cluster, std::vector<CheckedFit> fits,
+                             std::span<const SearchSetup> setups);
+  // Once all the searches wait, begins the next sweep or releases them.
+  absl::Status AdvanceSweeps();
   bool HaveSearchesEnded() const;
   void StopLosingSearches();
 
   const FitPlan& plan_;
   FitData data_;
+  OpenNeighbours neighbours_;
   std::vector<std::unique_ptr<Search>> searches_;
+  size_t largest_ = 0;
+  // Null if there are none, and once they have ended.
+  std::unique_ptr<Sweeps> sweeps_;
   // Null unless the criterion is the test.
   std::unique_ptr<LikelihoodRatioTest> test_;
 };

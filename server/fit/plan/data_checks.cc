@@ -262,10 +262,11 @@ absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const Reside
   for (const ColumnUse& use : plan.uses) EMFOLD_RETURN_IF_ERROR(CheckColumn(use, columns.at(use)));
   std::vector<CheckedFit> fits;
   const auto build_all = [&]() -> absl::Status {
-    for (CountChoice choice : plan.choices) {
-      if (RowsNeeded(choice.spec) > profile.distinct_rows) continue;
+    for (size_t i = 0; i < plan.choices.size(); ++i) {
+      if (rows_needed[i] > profile.distinct_rows) continue;
       EMFOLD_ASSIGN_OR_RETURN(fits.emplace_back(),
-                              BuildToFit(std::move(choice), dataset, plan, profile, columns));
+                              BuildToFit(plan.choices[i], dataset, plan, profile, columns));
+      fits.back().choice = i;
     }
     return absl::OkStatus();
   };
@@ -278,7 +279,9 @@ absl::StatusOr<std::vector<CheckedFit>> CheckData(Cluster& cluster, const Reside
                             .spec = *std::move(spec),
                             .text = fit.text,
                             .structure = fit.structure};
+      const size_t position = fit.choice;
       EMFOLD_ASSIGN_OR_RETURN(fit, Build(std::move(choice), dataset, plan, profile, columns));
+      fit.choice = position;
       return absl::OkStatus();
     };
     if (spec) EMFOLD_RETURN_IF_ERROR(cluster.ComputeInSlices(build_again));

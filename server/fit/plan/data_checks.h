@@ -34,6 +34,8 @@ struct CheckedFit {
   // As in CountChoice.
   std::string text;
   int structure = 0;
+  // Its position among the plan's choices.
+  size_t choice = 0;
 };
 
 // The last of the fits that have the most parameters. Requires at least one.

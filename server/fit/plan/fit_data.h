@@ -13,6 +13,13 @@ struct FitData {
   Resident held_out;
   // A part of `training` on which the starts are compared.
   Resident subsample;
+
+  // 1 if there is no subsample.
+  double ShareOfSubsample() const {
+    if (subsample == nullptr) return 1;
+    return static_cast<double>(subsample->schema()->steps()) /
+           static_cast<double>(training->schema()->steps());
+  }
 };
 
 }  // namespace emfold

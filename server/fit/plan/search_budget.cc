@@ -16,8 +16,7 @@ namespace {
 // up to what kUsualStarts need, since passes are cheap and the optima lie closer together.
 constexpr double kPassesOnLargeData = 25;
 constexpr double kLargeData = 1e6;
-// In the units of CostOfPass: a time too short to notice, and a few seconds of one core.
-constexpr double kNegligibleCost = 1.2e9;
+// In the units of CostOfPass: a few seconds of one core.
 constexpr double kCostOfFewSeconds = 2.5e10;
 // The passes that the average start takes, given that Race drops the poor ones early.
 constexpr double kPassesOfStart = 25;
@@ -77,15 +76,6 @@ double BudgetOf(const CheckedFit& fit, const SearchOptions& options, int choices
          std::sqrt(choices);
 }
 
-// How many starts can share a round, while its messages stay small and a cancel stays prompt.
-int StartsInRound(const CheckedFit& fit, double share) {
-  constexpr double kMaxValues = 1e6;
-  const double affordable =
-      std::min(kMaxValues / static_cast<double>(fit.model->sizes().statistics),
-               kMaxCostOfRound / CostOfPass(fit, share));
-  return static_cast<int>(std::clamp<double>(affordable, 1, kMaxStarts));
-}
-
 }  // namespace
 
 double CostOfPass(const CheckedFit& fit, double share) {
@@ -132,6 +122,14 @@ Command::Subset ChooseSubsample(const CheckedFit& largest, const Schema& schema,
   if (subset.stride() < 3) subset.clear_stride();
   subset.set_random_key(KeyedRandom(options.seed).For(-1)());
   return subset;
+}
+
+int StartsInRound(const CheckedFit& fit, double share) {
+  constexpr double kMaxValues = 1e6;
+  const double affordable =
+      std::min(kMaxValues / static_cast<double>(fit.model->sizes().statistics),
+               kMaxCostOfRound / CostOfPass(fit, share));
+  return static_cast<int>(std::clamp<double>(affordable, 1, kMaxStarts));
 }
 
 SearchBudget PlanSearchBudget(const CheckedFit& fit, const SearchOptions& options, int choices,

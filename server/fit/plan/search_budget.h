@@ -16,6 +16,8 @@ namespace emfold {
 
 // The most that one round should cost, in the units of CostOfPass, so that a cancel is prompt.
 inline constexpr double kMaxCostOfRound = 4e9;
+// A time too short to notice.
+inline constexpr double kNegligibleCost = 1.2e9;
 
 // Estimates the vector operations in one pass over this share of the data, with its M-step.
 double CostOfPass(const CheckedFit& fit, double share);
@@ -38,6 +40,9 @@ struct SearchBudget {
 
   void Serialise(auto& archive) { archive(starts, starts_per_batch, budget); }
 };
+
+// How many starts can share a round, while its messages stay small and a cancel stays prompt.
+int StartsInRound(const CheckedFit& fit, double share);
 
 // Plans the search of one of `choices` models, whose starts run on this share of the data.
 SearchBudget PlanSearchBudget(const CheckedFit& fit, const SearchOptions& options, int choices,

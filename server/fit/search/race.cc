@@ -47,12 +47,16 @@ int Race::AddToRound(Round& round, const EmProblem& problem, BestOptima& optima,
   std::vector<ModelSession::Evaluation> evaluations;
   evaluations.reserve(active_runs_.size());
   for (const CandidateRun& active_run : active_runs_)
-    evaluations.push_back(active_run.em_run.evaluation());
+    evaluations.emplace_back(active_run.em_run.evaluation()).is_tentative |= problem.fails_alone;
   problem.session->Expect(
       round, evaluations, [this, &problem, &optima, &tally](const auto& expectations) {
         ++passes_;
         for (size_t i = 0; i < expectations.size(); ++i) {
           EmRun& em_run = active_runs_[i].em_run;
+          if (!std::isfinite(expectations[i].log_likelihood) && !em_run.evaluation().is_tentative &&
+              problem.fails_alone)
+            return BadInput(
+                "the model gives some rows density zero; choose families that allow them");
           em_run.ReceiveEStep(expectations[i], held_out_[i], problem.em_context);
           if (passes_ == next_cut_ && !em_run.stopped())
             em_run.CheckForCollapse(problem.em_context);

@@ -26,6 +26,8 @@ struct EmProblem {
   EmContext em_context;
   // This dataset's share of the training data.
   double share = 1;
+  // If set, a row of zero density fails the race's own receiver, and not the ranks' whole round.
+  bool fails_alone = false;
 };
 
 // An EM run, with the number of starts that have reached the same optimum.

@@ -7,9 +7,9 @@
 
 #include "proto/cpp/api/status.h"
 #include "server/fit/plan/search_budget.h"
+#include "server/fit/search/finalists.h"
 #include "server/fit/search/model_traits.h"
-#include "server/fit/search/search_warnings.h"
-#include "worker/model/language/order.h"
+#include "server/fit/search/start_outline.h"
 #include "worker/model/node/simplex.h"
 
 namespace emfold {
@@ -19,35 +19,34 @@ namespace {
 constexpr double kStartBatchTolerance = 0.005;
 // It also stops after this many iterations. A search that is losing may end after as many more.
 constexpr int kPatience = 200;
-// An optimum on the subsample reaches the final stage if it is within this margin of the best, in
-// nats for each square root of the subsample's rows.
-constexpr double kMarginToReachFinal = 0.2;
 constexpr Race::Rules kRulesOfFinal = {.first_cut = 6, .min_active_runs = 2};
-// Parameters from the subsample are softened by this share, since it may lack rare labels.
-constexpr double kShareAfterSubsample = 0.002;
+// By this many passes, the pace of a run says something of where it will end.
+constexpr int kPassesToShowPace = 4;
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Search>> Search::Begin(Cluster& cluster, const FitPlan& plan,
                                                       const FitData& data, CheckedFit fit,
-                                                      int choices) {
+                                                      SearchSetup setup, Company company) {
   SearchMemory memory(cluster, *fit.model);
   EMFOLD_RETURN_IF_ERROR(memory.ClaimEmRuns(/*values=*/0));
   std::unique_ptr<Search> search;
   EMFOLD_RETURN_IF_ERROR(cluster.Compute(fit.model->sizes().parameters, [&] {
-    search.reset(new Search(cluster, plan, data, std::move(fit), choices, std::move(memory)));
+    search.reset(new Search(cluster, plan, data, std::move(fit), std::move(setup), company,
+                            std::move(memory)));
     return absl::OkStatus();
   }));
   return search;
 }
 
 Search::Search(Cluster& cluster, const FitPlan& plan, const FitData& data, CheckedFit fit,
-               int choices, SearchMemory memory)
+               SearchSetup setup, Company company, SearchMemory memory)
     : cluster_(cluster),
       plan_(plan),
       data_(data),
       fit_(std::move(fit)),
-      choices_(choices),
+      setup_(std::move(setup)),
+      company_(company),
       free_parameters_(fit_.model->CountFreeParameters()),
       memory_(std::move(memory)),
       estimator_(fit_.model, fit_.data, &cluster.pool()),
@@ -55,14 +54,20 @@ Search::Search(Cluster& cluster, const FitPlan& plan, const FitData& data, Check
   full_.em_context = {
       .estimator = &estimator_,
       .data = fit_.data,
-      .tolerance = plan.options.tolerance,
-      .max_iterations = plan.options.max_iterations,
+      .max_iterations =
+          final_effort() != nullptr ? final_effort()->max_iterations : plan.options.max_iterations,
       .accelerates = plan.options.accelerates && !HasClosedForm(*fit_.model, fit_.data)};
 }
 
 absl::StatusOr<double> Search::AddToRound(Round& round) {
   cost_of_round_ = 0;
   if (full_.session == nullptr) EMFOLD_RETURN_IF_ERROR(OpenProblems());
+  neighbour_starts_.reset();
+  if (stage_ == Stage::kPlanning) {
+    EMFOLD_RETURN_IF_ERROR(PlanStarts(round));
+    if (neighbour_starts_) return cost_of_round_;
+  }
+  StopHopelessRuns();
   if (stage_ == Stage::kStartBatches && is_idle() && schedule_.NeedsEntropy(optima_)) {
     AddEntropyPass(round);
     return cost_of_round_;
@@ -92,14 +97,15 @@ absl::StatusOr<double> Search::AddToRound(Round& round) {
     EMFOLD_RETURN_IF_ERROR(batches_->AddToRound(round, *full_.session));
   } else if (stage_ == Stage::kScoring) {
     EMFOLD_RETURN_IF_ERROR(AddScoringPass(round));
-  } else {
+  } else if (stage_ != Stage::kWaiting) {
     AddEmPass(round);
   }
   return cost_of_round_;
 }
 
 void Search::AdvanceStage() {
-  if (stage_ == Stage::kStartBatches && !BeginStartBatch()) EndStartBatches();
+  if (stage_ == Stage::kStartBatches && !BeginStartBatch()) stage_ = Stage::kWaiting;
+  if (stage_ == Stage::kWaiting && !company_.waits) EndStartBatches();
   if (stage_ == Stage::kMiniBatches && batches_->is_over()) EndMiniBatches();
   if (stage_ == Stage::kFinal && is_idle()) stage_ = Stage::kScoring;
 }
@@ -114,7 +120,22 @@ void Search::StopIfCannotReach(double log_likelihood) {
     race_->StopIfCannotReach(log_likelihood, full_, optima_, tally_of_final_);
 }
 
+void Search::StopHopelessRuns() {
+  if (!setup_.effort || !setup_.effort->log_likelihood_to_reach || is_idle() || initialiser_ ||
+      &problem() != &full_ || race_->passes() < kPassesToShowPace)
+    return;
+  race_->StopIfCannotReach(*setup_.effort->log_likelihood_to_reach, full_, optima_,
+                           stage_ == Stage::kStartBatches ? tally_ : tally_of_final_);
+}
+
+void Search::Continue(SearchSetup setup, int choices) {
+  setup_ = std::move(setup);
+  company_.choices = choices;
+  stage_ = Stage::kPlanning;
+}
+
 absl::Status Search::OpenProblems() {
+  full_.fails_alone = sample_.fails_alone = company_.is_in_batch;
   EMFOLD_ASSIGN_OR_RETURN(full_.session,
                           ModelSession::Open(cluster_, *data_.training, fit_.model, plan_.columns));
   if (data_.held_out != nullptr) {
@@ -124,8 +145,7 @@ absl::Status Search::OpenProblems() {
   if (data_.subsample != nullptr && NeedsRandomStarts(*fit_.model)) {
     EMFOLD_ASSIGN_OR_RETURN(sample_.session,
                             full_.session->OpenOn(*data_.subsample, plan_.columns));
-    sample_.share = static_cast<double>(data_.subsample->schema()->steps()) /
-                    static_cast<double>(data_.training->schema()->steps());
+    sample_.share = data_.ShareOfSubsample();
   }
   return absl::OkStatus();
 }
@@ -133,23 +153,23 @@ absl::Status Search::OpenProblems() {
 int64_t Search::CountValues() const {
   const Model::Sizes& sizes = fit_.model->sizes();
   int64_t values = 0;
-  for (const CandidateRun& leader : optima_.leaders()) values += leader.em_run.values();
+  for (const CandidateRun& optimum : optima_.leaders()) values += optimum.em_run.values();
   for (const CandidateRun& candidate : waiting_) values += candidate.em_run.values();
   for (size_t i = 0; race_ && i < race_->active_runs().size(); ++i)
     values += race_->active_runs()[i].em_run.ValuesAfterPass(problem().em_context,
                                                              problem().held_out != nullptr);
   // The seeds of a start take no more than its first pass will.
-  if (initialiser_) {
-    values += initialiser_->starts().size() *
-              EmRun().ValuesAfterPass(problem().em_context, problem().held_out != nullptr);
-  }
+  const int64_t unborn = (initialiser_ ? initialiser_->starts().size() : 0) +
+                         (neighbour_starts_ ? neighbour_starts_->size() : 0);
+  values += unborn * EmRun().ValuesAfterPass(problem().em_context, problem().held_out != nullptr);
   // Each move of the next batch, or each leader that the final stage resumes, needs its parameters.
-  if (stage_ == Stage::kStartBatches && is_idle() && NeedsRandomStarts(*fit_.model)) {
+  if (stage_ >= Stage::kPlanning && stage_ <= Stage::kWaiting && is_idle() &&
+      NeedsRandomStarts(*fit_.model)) {
     values += sizes.parameters * std::max<int64_t>(std::min(starts(), schedule_.starts_per_batch()),
                                                    std::ssize(optima_.leaders()));
   }
   // Online EM holds one set of parameters and statistics, and a second while it re-centres them.
-  if (plan_.options.batch_size > 0) values += 2 * (sizes.parameters + sizes.statistics);
+  if (has_mini_batches()) values += 2 * (sizes.parameters + sizes.statistics);
   return values;
 }
 
@@ -167,8 +187,7 @@ void Search::AddSurveyPass(Round& round) {
       if (std::ranges::count(fit_.warnings, warning) == 0)
         fit_.warnings.push_back(std::move(warning));
     }
-    stage_ = Stage::kWeighing;
-    if (!fit_.model->HasChoice()) PlanStarts();
+    stage_ = fit_.model->HasChoice() ? Stage::kWeighing : Stage::kPlanning;
     return absl::OkStatus();
   });
 }
@@ -194,57 +213,60 @@ void Search::AddWeighingPasses(Round& round) {
                          // With noise, the pooled fit is not one component alone.
                          if (!plan_.label_use && !fit_.model->root().has_noise())
                            full_.em_context.pooled_log_likelihood = scores[0].log_likelihood;
-                         PlanStarts();
+                         stage_ = Stage::kPlanning;
                          return absl::OkStatus();
                        });
 }
 
-void Search::PlanStarts() {
+absl::Status Search::PlanStarts(Round& round) {
   // A subsample may hold only rows of weight 0. The starts then use all the data.
-  if (sample_.em_context.data.weight == 0) unused_session_ = std::exchange(sample_, {}).session;
+  if (sample_.em_context.data.weight == 0) sample_ = {};
+  const bool is_sampled = sample_.session != nullptr;
+  earlier_starts_ = optima_.leaders().empty() ? 0 : starts();
+  NeighbourStarts& from_neighbours =
+      neighbour_starts_.emplace(problem(), is_sampled ? *data_.subsample : *data_.training,
+                                plan_.options.seed, earlier_starts_);
+  for (const Neighbour& neighbour : setup_.neighbours)
+    EMFOLD_RETURN_IF_ERROR(from_neighbours.Add(neighbour, *company_.neighbours));
+  const SearchSituation situation = {.choices = company_.choices,
+                                     .share = problem().share,
+                                     .is_sampled = is_sampled,
+                                     .has_held_out = data_.held_out != nullptr,
+                                     .can_move = moves_.is_possible(),
+                                     .passes = passes_,
+                                     .earlier_starts = earlier_starts_,
+                                     .neighbour_starts = from_neighbours.size()};
+  schedule_ =
+      StartSchedule(setup_.effort ? OutlineStarts(fit_, *setup_.effort, situation)
+                                  : OutlineStarts(fit_, plan_.options, situation, fit_.warnings));
+  has_reserved_start_ = has_reserved_start_ || schedule_.reserves_start();
   stage_ = Stage::kStartBatches;
-  schedule_ = StartSchedule(OutlineStartBatches());
-  const bool has_batches = plan_.options.batch_size > 0;
-  if (has_batches && !NeedsRandomStarts(*fit_.model)) full_.em_context.max_iterations = 0;
+  SetRulesOfStarts();
+  if (from_neighbours.size() == 0) {
+    neighbour_starts_.reset();
+    return absl::OkStatus();
+  }
+  EMFOLD_RETURN_IF_ERROR(memory_.ClaimEmRuns(CountValues()));
+  CountPass(from_neighbours.AddToRound(round, waiting_), problem().share);
+  return absl::OkStatus();
+}
+
+void Search::SetRulesOfStarts() {
+  if (has_mini_batches() && !NeedsRandomStarts(*fit_.model)) full_.em_context.max_iterations = 0;
   EmContext& em_context = sample_.session != nullptr ? sample_.em_context : full_.em_context;
-  if ((starts() == 1 && !has_batches) || !em_context.accelerates) return;
+  em_context.tolerance = setup_.effort ? setup_.effort->tolerance : plan_.options.tolerance;
+  if (setup_.effort && final_effort() == nullptr)
+    em_context.patience = setup_.effort->max_iterations;
+  if ((starts() == 1 && !has_mini_batches()) || !em_context.accelerates) return;
   const double rows = em_context.data.weight_of_rows / em_context.data.unit_weight;
   em_context.tolerance =
       std::max(em_context.tolerance, std::min(kStartBatchTolerance / rows, 1e-5));
-  em_context.patience = kPatience;
-}
-
-// By default, a third of the starts are split-and-merge moves.
-StartSchedule::Outline Search::OutlineStartBatches() {
-  const SearchOptions& options = plan_.options;
-  StartSchedule::Outline outline = {
-      .search_budget = PlanSearchBudget(fit_, options, choices_, problem().share),
-      .components = MaxComponents(*fit_.model)};
-  SearchBudget& search_budget = outline.search_budget;
-  if (search_budget.budget) *search_budget.budget += passes_;
-  const bool has_batches = options.batch_size > 0;
-  // Start 0 is kept for all the data, where it may find a cluster too rare for the subsample.
-  if (sample_.session != nullptr && !has_batches) outline.first_start = 1;
-  if (options.init == v1::FitOptions::INIT_UNSPECIFIED && moves_.is_possible()) {
-    if (search_budget.starts > 3 || search_budget.budget)
-      outline.fresh_starts = search_budget.starts - (search_budget.starts / 3);
-    outline.tries_short_cut = search_budget.budget && !has_batches && data_.held_out == nullptr &&
-                              SuitsShortCut(*fit_.model, fit_.data);
-  } else if (options.init == v1::FitOptions::INIT_SPLIT_MERGE) {
-    if (moves_.is_possible() && search_budget.starts > 1) {
-      outline.fresh_starts = 1;
-    } else {
-      fit_.warnings.emplace_back(
-          "split-merge needs more than one start, and components that a count made, so kmeans++ "
-          "was used instead");
-    }
-  }
-  return outline;
+  em_context.patience = std::min(em_context.patience, kPatience);
 }
 
 void Search::AddEntropyPass(Round& round) {
   CountPass(1, problem().share);
-  problem().session->Score(round, optima_.leaders()[0].em_run.last().estimate.parameters,
+  problem().session->Score(round, leader().last().estimate.parameters,
                            /*with_entropy=*/true, [this](const auto& scores) {
                              const double rows = fit_.model->HasStates() ? scores[0].weight_of_rows
                                                                          : scores[0].weight;
@@ -261,7 +283,7 @@ void Search::BeginStarts(Range starts) {
 // A batch of several moves begins with the most promising one again, since the best fit may have
 // changed since the last batch.
 void Search::BeginMoves(const StartSchedule::StartBatch& start_batch) {
-  const Point& best = optima_.leaders()[0].em_run.last();
+  const Point& best = leader().last();
   for (int i = 0; i < start_batch.starts.size(); ++i) {
     const auto number = static_cast<int>(start_batch.starts.begin + i);
     SplitMerge::Move move = moves_.Propose(
@@ -282,23 +304,23 @@ bool Search::BeginStartBatch() {
     Estimate given = {.parameters = estimator_.guess()};
     fit_.model->ApplyStartingValues(given.parameters);
     waiting_.push_back({.em_run = EmRun(0, std::move(given))});
-  } else if (!start_batch->is_of_moves) {
+  } else if (start_batch->is_of_moves) {
+    BeginMoves(*start_batch);
+  } else if (!start_batch->starts.empty()) {
     BeginStarts(start_batch->starts);
     return true;
-  } else {
-    BeginMoves(*start_batch);
   }
   race_ = std::make_unique<Race>(std::exchange(waiting_, {}), rules_);
   return true;
 }
 
 void Search::EndStartBatches() {
-  if (plan_.options.batch_size == 0) {
+  if (!has_mini_batches()) {
     BeginFinal();
     return;
   }
   batches_ = std::make_unique<MiniBatches>(cluster_, *data_.training, plan_, full_.em_context);
-  batches_->StartFrom(optima_.leaders()[0].em_run.last(), problem().share);
+  batches_->StartFrom(leader().last(), problem().share);
   stage_ = Stage::kMiniBatches;
 }
 
@@ -314,35 +336,14 @@ void Search::EndMiniBatches() {
 }
 
 void Search::BeginFinal() {
-  const bool was_sampled = sample_.session != nullptr;
-  const double margin = kMarginToReachFinal *
-                        std::sqrt(sample_.em_context.data.weight_of_rows * fit_.data.unit_weight);
   stage_ = Stage::kFinal;
   rules_ = kRulesOfFinal;
-  full_.em_context.tolerance = plan_.options.tolerance;
+  full_.em_context.tolerance =
+      final_effort() != nullptr ? final_effort()->tolerance : plan_.options.tolerance;
   full_.em_context.patience = EmContext().patience;
-  std::vector<CandidateRun> leaders = optima_.TakeLeaders();
-  if (was_sampled) optima_ = {};
-  const bool first_has_collapsed = !leaders.empty() && leaders[0].em_run.collapse().has_value();
-  const double first_merit = leaders.empty() ? 0 : leaders[0].em_run.merit();
-  for (CandidateRun& leader : leaders) {
-    // Without a subsample every leader goes on, since the best may yet collapse.
-    if (was_sampled && (leader.em_run.collapse().has_value() != first_has_collapsed ||
-                        leader.em_run.merit() < first_merit - margin))
-      break;
-    if (was_sampled) {
-      leader.em_run = EmRun(leader.em_run.number(),
-                            {.parameters = estimator_.Soften(
-                                 leader.em_run.last().estimate.parameters, kShareAfterSubsample)});
-    }
-    leader.em_run.Resume(full_.em_context);
-    if (leader.em_run.stopped()) {
-      optima_.Add(std::move(leader));
-    } else {
-      waiting_.push_back(std::move(leader));
-    }
-  }
-  if (was_sampled) {
+  waiting_ = sample_.session != nullptr ? RestartLeaders(optima_, sample_.em_context)
+                                        : ResumeLeaders(optima_, full_.em_context);
+  if (has_reserved_start_) {
     BeginStarts({.begin = 0, .end = 1});
   } else {
     race_ = std::make_unique<Race>(std::exchange(waiting_, {}), kRulesOfFinal);
@@ -359,54 +360,25 @@ void Search::AddEmPass(Round& round) {
             problem().share);
 }
 
-absl::StatusOr<std::shared_ptr<const Distribution>> Search::BuildResult(const Point& point) const {
-  std::shared_ptr<const Distribution> fitted;
-  EMFOLD_RETURN_IF_ERROR(cluster_.Compute(fit_.model->sizes().parameters, [&]() -> absl::Status {
-    v1::ModelSpec spec = fit_.model->Describe(point.estimate.parameters);
-    OrderComponents(spec, fit_.model->Occupancies(point.statistics));
-    EMFOLD_ASSIGN_OR_RETURN(fitted, Distribution::Build(std::move(spec)));
-    return absl::OkStatus();
-  }));
-  return fitted;
-}
-
 absl::Status Search::AddScoringPass(Round& round) {
-  CandidateRun winner = std::move(optima_.TakeLeaders()[0]);
-  const Point& point = winner.em_run.best();
-  if (!winner.em_run.collapse()) {
-    std::ranges::move(WarnOfThinComponents(fit_, plan_.options, point, optima_),
-                      std::back_inserter(fit_.warnings));
-    std::ranges::move(estimator_.Warnings(point.statistics, point.estimate.parameters),
-                      std::back_inserter(fit_.warnings));
-  }
   const auto found =
-      std::make_shared<SearchResult>(SearchResult{.counts = fit_.counts,
-                                                  .text = fit_.text,
-                                                  .iterations = point.iterations,
-                                                  .stop_reason = winner.em_run.stop_reason(),
-                                                  .scale = fit_.weights.scale,
-                                                  .free_parameters = free_parameters_,
-                                                  .warnings = fit_.warnings,
-                                                  .starts = starts(),
-                                                  .starts_at_best = winner.starts,
-                                                  .tally = tally_});
+      std::make_shared<SearchResult>(TakeWinner(fit_, plan_.options, estimator_, optima_));
+  found->starts = starts();
+  found->tally = tally_;
   if (batches_) {
     found->iterations = batches_->steps();
     if (!batches_->was_cut_short()) found->stop_reason = v1::FitResult::STOP_REASON_EPOCHS;
   }
-  found->smallest_share = fit_.model->SmallestShare(point.statistics);
-  found->em_run = std::move(winner.em_run);
 
   // Free what only the search needed, to make room for the result.
-  found->em_run.Retire();
   estimator_.Retire();
   batches_.reset();
   sample_.session.reset();
-  unused_session_.reset();
   full_.held_out.reset();
   full_.session.reset();
   EMFOLD_RETURN_IF_ERROR(memory_.ClaimResult(found->em_run.values()));
-  EMFOLD_ASSIGN_OR_RETURN(found->distribution, BuildResult(found->em_run.best()));
+  EMFOLD_ASSIGN_OR_RETURN(found->distribution,
+                          BuildDistribution(cluster_, *fit_.model, found->em_run.best()));
 
   // Score the model as it will be saved. Its components are in a new order, which rounds
   // differently, and a later score must give the reported bits.
@@ -443,19 +415,19 @@ bool Search::DescribeLeader(v1::FitProgress& progress) const {
                            fit_.model->Penalty(batches_->parameters()));
     return true;
   }
-  const EmRun* leader = optima_.leaders().empty() ? nullptr : &optima_.leaders()[0].em_run;
-  if (search_result_) leader = &search_result_->em_run;
+  const EmRun* best = optima_.leaders().empty() ? nullptr : &optima_.leaders()[0].em_run;
+  if (search_result_) best = &search_result_->em_run;
   for (size_t i = 0; race_ && i < race_->active_runs().size(); ++i) {
     const EmRun& em_run = race_->active_runs()[i].em_run;
-    if (em_run.has_point() && (leader == nullptr || em_run.Beats(*leader))) leader = &em_run;
+    if (em_run.has_point() && (best == nullptr || em_run.Beats(*best))) best = &em_run;
   }
-  if (leader == nullptr) return false;
+  if (best == nullptr) return false;
   const double scale =
       full_.em_context.data.weight_of_rows / problem().em_context.data.weight_of_rows;
-  progress.set_iteration(leader->last().iterations);
-  progress.set_log_likelihood(leader->last().log_likelihood * scale);
-  progress.set_objective(leader->last().objective * scale);
-  progress.set_gain(leader->gain());
+  progress.set_iteration(best->last().iterations);
+  progress.set_log_likelihood(best->last().log_likelihood * scale);
+  progress.set_objective(best->last().objective * scale);
+  progress.set_gain(best->gain());
   return true;
 }
 

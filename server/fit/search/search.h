@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "emfold/v1/job.pb.h"
@@ -12,8 +11,11 @@
 #include "server/fit/plan/fit_data.h"
 #include "server/fit/search/initialiser.h"
 #include "server/fit/search/mini_batches.h"
+#include "server/fit/search/neighbour_starts.h"
 #include "server/fit/search/race.h"
 #include "server/fit/search/search_memory.h"
+#include "server/fit/search/search_result.h"
+#include "server/fit/search/search_setup.h"
 #include "server/fit/search/start_schedule.h"
 #include "worker/base/archive.h"
 #include "worker/model/compiled/distribution.h"
@@ -21,49 +23,39 @@
 
 namespace emfold {
 
-// What a search found: the best fit of one model, and the figures that FitResult reports.
-struct SearchResult {
-  // As in CountChoice.
-  std::vector<int> counts;
-  std::string text;
-  std::shared_ptr<const Distribution> distribution;
-  EmRun em_run;
-  int iterations = 0;
-  v1::FitResult::StopReason stop_reason = {};
-  // The fitted model's score on the whole data, including any rows that a fraction held out.
-  ModelSession::ScoreTotals totals = {};
-  // The least share of the weight that a top-level component has.
-  double smallest_share = 0;
-  // What the criteria multiply the weights by. See WeightKind.
-  double scale = 1;
-  int64_t free_parameters = 0;
-  std::vector<std::string> warnings;
-  int starts = 0;
-  int starts_at_best = 0;
-  Race::Tally tally;
-
-  // Without the distribution, which follows from the run.
-  void Serialise(Archive& archive);
-};
-
 // Searches for the best parameters of one model, from many starts. It is a state machine that
-// ModelSelection advances, by calling AddToRound for each round until search_result() is set. The
-// stages are:
+// ModelSelection or a SearchBatch advances, by calling AddToRound for each round until
+// search_result() is set. The stages are:
 //
 //   kSurvey        Fits every component to all the rows, which gives the pooled fit.
 //   kWeighing      Scores the pooled fit, and finds the weight of the subsample.
+//   kPlanning      Plans the starts, and makes those that come from neighbours.
 //   kStartBatches  Races fresh starts and then split-and-merge moves, as StartSchedule directs.
 //                  They run to a loose tolerance, and on the subsample if there is one.
+//   kWaiting       Only if the caller asks: waits to be given more starts, or to be released.
 //   kMiniBatches   Only with --batch-size: runs online EM from the best start.
 //   kFinal         Runs the best few optima on to the real tolerance, on all the training data.
 //                  After kMiniBatches it only evaluates the result.
 //   kScoring       Puts the winner's components in order, and scores it on the whole data.
 class Search {
  public:
-  // The plan and the data must outlive the search. `choices` models share the budget of passes.
+  // How a search stands to the others that share its rounds.
+  struct Company {
+    // Must outlive the search.
+    OpenNeighbours* neighbours = nullptr;
+    // How many models share the budget of passes.
+    int choices = 1;
+    // Whether it waits after its starts.
+    bool waits = false;
+    // In a SearchBatch, a model that does not suit the rows fails only its own receivers. A
+    // FixedEffort also rules the final stage there, which otherwise follows the plan.
+    bool is_in_batch = false;
+  };
+
+  // The plan and the data must outlive the search.
   static absl::StatusOr<std::unique_ptr<Search>> Begin(Cluster& cluster, const FitPlan& plan,
                                                        const FitData& data, CheckedFit fit,
-                                                       int choices);
+                                                       SearchSetup setup, Company company);
 
   // Adds the search's next passes to the round, and returns their cost in the units of CostOfPass.
   absl::StatusOr<double> AddToRound(Round& round);
@@ -72,15 +64,25 @@ class Search {
   void CloseIfDone();
   // Stops a final stage that has run for long and seems unable to reach this log-likelihood.
   void StopIfCannotReach(double log_likelihood);
+
+  bool is_waiting() const { return stage_ == Stage::kWaiting && company_.waits; }
+  // While it waits: the best run so far, and the share of the training data that the run saw.
+  const EmRun& leader() const { return optima_.leaders()[0].em_run; }
+  double share_of_leader() const { return problem().share; }
+  // Gives a search that waits more starts, after which it waits again. A checkpoint does not hold
+  // the setup, so the caller must repeat its latest call before reading one.
+  void Continue(SearchSetup setup, int choices);
+  void Release() { company_.waits = false; }
+
   // Whether the search's part of the last round was an iteration of EM.
   bool is_improving() const {
-    return stage_ != Stage::kScoring && race_ != nullptr && !initialiser_;
+    return stage_ != Stage::kScoring && race_ != nullptr && !initialiser_ && !neighbour_starts_;
   }
   const CheckedFit& fit() const { return fit_; }
   const Estimator& estimator() const { return estimator_; }
   int64_t free_parameters() const { return free_parameters_; }
   double passes() const { return passes_; }
-  int starts() const { return schedule_.starts(); }
+  int starts() const { return earlier_starts_ + schedule_.starts(); }
   int finished_starts() const;
   // Sets the figures of the best start so far, and returns whether there is one.
   bool DescribeLeader(v1::FitProgress& progress) const;
@@ -90,11 +92,27 @@ class Search {
   absl::Status Serialise(Archive& archive);
 
  private:
-  enum class Stage : uint8_t { kSurvey, kWeighing, kStartBatches, kMiniBatches, kFinal, kScoring };
+  enum class Stage : uint8_t {
+    kSurvey,
+    kWeighing,
+    kPlanning,
+    kStartBatches,
+    kWaiting,
+    kMiniBatches,
+    kFinal,
+    kScoring
+  };
 
-  Search(Cluster& cluster, const FitPlan& plan, const FitData& data, CheckedFit fit, int choices,
-         SearchMemory memory);
+  Search(Cluster& cluster, const FitPlan& plan, const FitData& data, CheckedFit fit,
+         SearchSetup setup, Company company, SearchMemory memory);
 
+  // The effort that rules the final stage, or null if the plan does.
+  const FixedEffort* final_effort() const {
+    return company_.is_in_batch && setup_.effort ? &*setup_.effort : nullptr;
+  }
+  bool has_mini_batches() const {
+    return plan_.options.batch_size > 0 && final_effort() == nullptr;
+  }
   bool is_idle() const { return !initialiser_ && (!race_ || race_->is_over()); }
   absl::Status OpenProblems();
   // How many doubles the search's runs may hold by the end of the next round.
@@ -102,8 +120,9 @@ class Search {
   void AdvanceStage();
   void AddSurveyPass(Round& round);
   void AddWeighingPasses(Round& round);
-  void PlanStarts();
-  StartSchedule::Outline OutlineStartBatches();
+  absl::Status PlanStarts(Round& round);
+  void SetRulesOfStarts();
+  void StopHopelessRuns();
   void AddEntropyPass(Round& round);
   void BeginStarts(Range starts);
   void BeginMoves(const StartSchedule::StartBatch& start_batch);
@@ -112,10 +131,10 @@ class Search {
   void BeginFinal();
   void EndMiniBatches();
   absl::Status AddScoringPass(Round& round);
-  absl::StatusOr<std::shared_ptr<const Distribution>> BuildResult(const Point& point) const;
   void AddEmPass(Round& round);
   const EmProblem& problem() const {
-    return stage_ == Stage::kStartBatches && sample_.session != nullptr ? sample_ : full_;
+    const bool runs_starts = stage_ >= Stage::kPlanning && stage_ <= Stage::kWaiting;
+    return runs_starts && sample_.session != nullptr ? sample_ : full_;
   }
   // Records a pass with this many sets of parameters, over this share of the data.
   void CountPass(double evaluations, double share);
@@ -124,19 +143,22 @@ class Search {
   const FitPlan& plan_;
   const FitData& data_;
   CheckedFit fit_;
-  int choices_;
+  SearchSetup setup_;
+  Company company_;
   int64_t free_parameters_;
   SearchMemory memory_;
   Estimator estimator_;
   SplitMerge moves_;
   EmProblem full_;
   EmProblem sample_;
-  // The subsample's session, if the subsample turned out to have no weight. That is found out in a
-  // round's receiver, which must not close a session.
-  std::unique_ptr<ModelSession> unused_session_;
   Stage stage_ = Stage::kSurvey;
 
   StartSchedule schedule_;
+  // The starts of the schedules before this one, and whether any left start 0 to the final stage.
+  int earlier_starts_ = 0;
+  bool has_reserved_start_ = false;
+  // Only during the round that makes them.
+  std::optional<NeighbourStarts> neighbour_starts_;
   std::optional<Initialiser> initialiser_;
   std::unique_ptr<Race> race_;
   std::unique_ptr<MiniBatches> batches_;

@@ -47,11 +47,15 @@ class SearchBatch {
 
  private:
   struct Entry {
-    // Null once it has dropped out.
+    // Null from the end of the round in which it dropped out.
     std::unique_ptr<Search> search;
     absl::Status failure;
 
-    bool is_running() const { return search != nullptr && !search->search_result(); }
+    bool is_running() const {
+      return failure.ok() && search != nullptr && !search->search_result();
+    }
+    // Keeps an error that shows the model to be unfit, and returns any other.
+    absl::Status Absorb(absl::Status status);
   };
 
   Cluster& cluster_;

@@ -9,7 +9,8 @@
 
 namespace emfold {
 
-// Replaces the search's budget, and the plan's restarts, mini-batches and rules for stopping.
+// Replaces the search's budget, and the plan's restarts, mini-batches and rules for stopping. Under
+// ModelSelection it rules only the starts, and the best of them then converge as the plan says.
 struct FixedEffort {
   // One fresh start is made anyway if no neighbour gives a start.
   int fresh_starts = 0;

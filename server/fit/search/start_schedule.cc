@@ -10,6 +10,9 @@ constexpr Race::Rules kRulesOfFreshStarts = {.first_cut = 16, .min_active_runs =
 // Moves run longer before the first cut, since the halves of a split separate slowly at first.
 constexpr Race::Rules kRulesOfMoves = {.first_cut = 24, .min_active_runs = 1};
 
+// A fixed effort is for screening many models, and its starts are few and mostly good.
+constexpr Race::Rules kRulesOfFixedEffort = {.first_cut = 8, .min_active_runs = 1};
+
 // The short cut needs this many starts to agree, and less than this entropy for each row. Normal
 // groups have that entropy at about six standard deviations apart.
 constexpr int kAgreeingStarts = 2;
@@ -39,11 +42,16 @@ double ShareOfFreshStarts(int components) { return std::clamp(3.0 / components, 
 
 StartSchedule::StartSchedule(const Outline& outline)
     : outline_(outline),
-      fresh_starts_(std::max(outline.fresh_starts.value_or(starts()), outline.first_start + 1)),
+      fresh_starts_(
+          std::max(outline.fresh_starts.value_or(end_of_starts()), outline.first_start + 1)),
       next_start_(outline.first_start) {
-  if (outline.fresh_starts) {
+  if (outline.is_fixed) {
+    fresh_starts_ = outline.fresh_starts.value_or(0);
+    // Later searches of the model then try other moves.
+    moves_ = outline.first_start;
+  } else if (outline.fresh_starts) {
     const int planned =
-        (starts() - fresh_starts_ + kStartBatchesOfMoves - 1) / kStartBatchesOfMoves;
+        (end_of_starts() - fresh_starts_ + kStartBatchesOfMoves - 1) / kStartBatchesOfMoves;
     moves_per_batch_ = std::min(starts_per_batch(),
                                 std::max(planned, outline.search_budget.budget ? kMinMoves : 1));
   }
@@ -54,11 +62,12 @@ StartSchedule::StartSchedule(const Outline& outline)
 }
 
 int StartSchedule::reliable_starts() const {
+  if (outline_.is_fixed) return 1;
   return outline_.first_start + (outline_.tries_short_cut ? kAgreeingStarts : 1);
 }
 
 bool StartSchedule::NeedsEntropy(const BestOptima& optima) const {
-  return short_cut_ == ShortCut::kStarts && optima.leaders()[0].starts == kAgreeingStarts &&
+  return short_cut_ == ShortCut::kStarts && optima.leaders()[0].starts >= kAgreeingStarts &&
          !optima.leaders()[0].em_run.collapse();
 }
 
@@ -69,6 +78,9 @@ void StartSchedule::ReceiveEntropy(double entropy) {
 std::optional<StartSchedule::StartBatch> StartSchedule::Next(const BestOptima& optima,
                                                              double passes,
                                                              const DataSummary& data) {
+  const bool has_neighbours = !std::exchange(has_begun_, true) && outline_.neighbour_starts > 0;
+  if (outline_.is_fixed) return NextOfFixedEffort(has_neighbours);
+  if (has_neighbours) return Take(0, /*is_of_moves=*/false, kRulesOfFreshStarts);
   const ShortCut last = std::exchange(short_cut_, ShortCut::kGivenUp);
   if (last == ShortCut::kNothing) {
     short_cut_ = ShortCut::kStarts;
@@ -89,14 +101,21 @@ std::optional<StartSchedule::StartBatch> StartSchedule::Next(const BestOptima& o
       budget && !optima.leaders().empty() &&
       next_start_ >= std::min(fresh_starts_, reliable_starts() + 1))
     Revise(optima.leaders()[0], passes, *budget, data);
-  if (next_start_ >= starts()) return std::nullopt;
+  if (next_start_ >= end_of_starts()) return std::nullopt;
   if (next_start_ < fresh_starts_) {
     return Take(std::min(starts_per_batch(), fresh_starts_ - next_start_), /*is_of_moves=*/false,
                 kRulesOfFreshStarts);
   }
   origin_ = optima.leaders()[0].em_run.last().objective;
-  return Take(std::min(moves_per_batch_, starts() - next_start_), /*is_of_moves=*/true,
+  return Take(std::min(moves_per_batch_, end_of_starts() - next_start_), /*is_of_moves=*/true,
               kRulesOfMoves);
+}
+
+std::optional<StartSchedule::StartBatch> StartSchedule::NextOfFixedEffort(bool has_neighbours) {
+  const bool is_of_moves = !has_neighbours && next_start_ >= fresh_starts_;
+  const int left = (is_of_moves ? end_of_starts() : fresh_starts_) - next_start_;
+  if (is_of_moves && left == 0) return std::nullopt;
+  return Take(std::min(left, starts_per_batch()), is_of_moves, kRulesOfFixedEffort);
 }
 
 StartSchedule::StartBatch StartSchedule::Take(int starts, bool is_of_moves, Race::Rules rules) {

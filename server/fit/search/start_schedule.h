@@ -5,6 +5,9 @@
 //
 // A default search first tries a short cut. If two k-means starts agree on components that barely
 // overlap, and no move improves on them, the problem is easy and the search ends.
+//
+// Any starts from neighbours are a batch before all those. Under a FixedEffort they race together
+// with the fresh starts, and one batch of moves follows.
 #ifndef EMFOLD_SERVER_FIT_SEARCH_START_SCHEDULE_H_
 #define EMFOLD_SERVER_FIT_SEARCH_START_SCHEDULE_H_
 
@@ -28,12 +31,18 @@ class StartSchedule {
     bool tries_short_cut = false;
     // The largest number of components of any node.
     int components = 1;
+    // These have no part in the numbers and the counts above.
+    int neighbour_starts = 0;
+    // Whether it comes from a FixedEffort.
+    bool is_fixed = false;
 
     void Serialise(auto& archive) {
-      archive(search_budget, first_start, fresh_starts, tries_short_cut, components);
+      archive(search_budget, first_start, fresh_starts, tries_short_cut, components,
+              neighbour_starts, is_fixed);
     }
   };
   struct StartBatch {
+    // The numbers of its own starts. Empty if it has only those from neighbours.
     Range starts;
     bool is_of_moves;
     Race::Rules rules;
@@ -45,7 +54,12 @@ class StartSchedule {
   explicit StartSchedule(const Outline& outline);
 
   // The starts that are planned at present. Next revises the number.
-  int starts() const { return outline_.search_budget.starts; }
+  int starts() const {
+    return outline_.neighbour_starts + end_of_starts() -
+           (outline_.is_fixed ? outline_.first_start : 0);
+  }
+  // Whether start 0 is left for the final stage.
+  bool reserves_start() const { return !outline_.is_fixed && outline_.first_start > 0; }
   int starts_per_batch() const { return outline_.search_budget.starts_per_batch; }
   // The starts with a lower number than this use the most thorough k-means. See Initialiser.
   int reliable_starts() const;
@@ -60,13 +74,15 @@ class StartSchedule {
 
   void Serialise(auto& archive) {
     archive(outline_, short_cut_, fresh_starts_, moves_per_batch_, next_start_, moves_, origin_,
-            idle_start_batches_, guaranteed_batches_);
+            idle_start_batches_, guaranteed_batches_, has_begun_);
   }
 
  private:
   // The last step of the short cut that was taken.
   enum class ShortCut : uint8_t { kNothing, kStarts, kEntropy, kMoves, kGivenUp };
 
+  int end_of_starts() const { return outline_.search_budget.starts; }
+  std::optional<StartBatch> NextOfFixedEffort(bool has_neighbours);
   StartBatch Take(int starts, bool is_of_moves, Race::Rules rules);
   // Ends the fresh starts early, and adds or cancels moves, by the budget and the results so far.
   void Revise(const CandidateRun& leader, double passes, double budget, const DataSummary& data);
@@ -83,6 +99,7 @@ class StartSchedule {
   int idle_start_batches_ = 0;
   // How many more batches of moves will run even if the budget is spent.
   int guaranteed_batches_ = 1;
+  bool has_begun_ = false;
 };
 
 }  // namespace emfold

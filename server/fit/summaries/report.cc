@@ -20,10 +20,14 @@ constexpr double kLeadOfCollapsedCount = 20;
 
 using Totals = ModelSession::ScoreTotals;
 
+double RowsOf(const SearchResult& search_result, const Totals& totals) {
+  return search_result.scale * totals.weight_of_rows;
+}
+
 double Penalised(v1::FitOptions::Criterion criterion, const SearchResult& search_result,
                  const Totals& totals) {
   return (static_cast<double>(search_result.free_parameters) *
-          PriceOfParameter(criterion, search_result.scale * totals.weight_of_rows)) -
+          PriceOfParameter(criterion, RowsOf(search_result, totals))) -
          (2 * search_result.scale * totals.log_likelihood);
 }
 
@@ -121,8 +125,8 @@ void Rank(v1::FitOptions::Criterion criterion,
 
 }  // namespace
 
-double PriceOfParameter(v1::FitOptions::Criterion criterion, double rows) {
-  rows = std::max(rows, 1.0);
+double PriceOfParameter(v1::FitOptions::Criterion criterion, double effective_rows) {
+  const double rows = std::max(effective_rows, 1.0);
   if (criterion == v1::FitOptions::CRITERION_AIC) return 2;
   if (criterion == v1::FitOptions::CRITERION_SABIC) return std::log((rows + 2) / 24);
   return criterion == v1::FitOptions::CRITERION_CAIC ? std::log(rows) + 1 : std::log(rows);
@@ -160,7 +164,7 @@ void ReportTotals(const SearchResult& search_result, const ModelSession::ScoreTo
 double LogLikelihoodToMatch(const SearchResult& rival, int64_t free_parameters,
                             v1::FitOptions::Criterion criterion) {
   const v1::Candidate candidate = Describe(rival);
-  const double price = PriceOfParameter(criterion, rival.scale * rival.totals.weight_of_rows);
+  const double price = PriceOfParameter(criterion, RowsOf(rival, rival.totals));
   return ((static_cast<double>(free_parameters) * price) - CriterionOf(candidate, criterion)) /
          (2 * rival.scale);
 }
