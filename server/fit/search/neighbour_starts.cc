@@ -8,6 +8,7 @@
 #include "proto/cpp/api/status.h"
 #include "server/fit/plan/search_budget.h"
 #include "server/fit/search/finalists.h"
+#include "worker/base/random.h"
 
 namespace emfold {
 namespace {
@@ -41,7 +42,10 @@ absl::Status NeighbourStarts::Add(const Neighbour& neighbour, OpenNeighbours& op
     sources_.push_back(std::move(source));
     return absl::OkStatus();
   }
-  if (!NeedsRandomStarts(model)) return absl::OkStatus();
+  // The lists of two columns need not have the same lengths.
+  const bool has_other_steps = model.HasStates() && !dataset_.schema()->is_grouped() &&
+                               model.step_column() != other.step_column();
+  if (has_other_steps || !NeedsRandomStarts(model)) return absl::OkStatus();
   absl::StatusOr<std::shared_ptr<OpenNeighbour>> open =
       open_neighbours.Open(neighbour.distribution, dataset_);
   // It was fitted to other rows, and may be unable to read these.

@@ -28,6 +28,11 @@ std::vector<Case> Cases() {
   const auto some_starts = [](v1::FitOptions& options) { options.set_restarts(7); };
   return {
       {.truth = kClusters, .rows = 300, .spec = "mixture(1..3, mvn(x, n))", .adjust = some_starts},
+      // Sweeps, in which the counts start from each other's fits.
+      {.truth = kClusters,
+       .rows = 100,
+       .spec = "mixture(1..3, poisson(n))",
+       .adjust = [](auto&) {}},
       {.truth = kClusters, .rows = 200, .spec = "mixture(3, gaussian(x))", .adjust = [](auto&) {}},
       {.truth = kClusters,
        .rows = 19'000,
