@@ -6,6 +6,7 @@
 
 #include "worker/base/random.h"
 #include "worker/model/compiled/linear_blocks.h"
+#include "worker/model/factors/factor_spec.h"
 #include "worker/model/node/predictors.h"
 #include "worker/model/results/result_lines.h"
 
@@ -34,6 +35,9 @@ constexpr int64_t kWindow = 200;
 // What a censored column adds to its average row. Most tails are differentiated numerically.
 constexpr double kCostOfTails = 1000;
 
+// The M-step of a factor analyser, for each loading and factor.
+constexpr double kCostOfLoadingsStep = 150;
+
 // A factor costs a row as much as a number does, however many levels it has.
 double CostOfCovariates(const Unit& unit) {
   const auto covariates = static_cast<double>(CovariatesOf(*unit.spec).size());
@@ -51,6 +55,9 @@ double CostOfRow(const Unit& unit) {
   const double of_covariates = CostOfCovariates(unit);
   if (unit.family->scores_a_bound) return 100 * components;
   if (unit.family->reads_labels) return 8 + of_covariates;
+  // Each statistic of a factor analyser takes one product to score a row and one to sum it.
+  if (FactorsOf(*unit.spec) > 0)
+    return of_covariates + (2.0 * unit.spec->columns_size() * (FactorsOf(*unit.spec) + 3));
   if (!unit.family->has_children()) {
     return 4 + (of_covariates > 0 ? of_covariates
                                   : static_cast<double>(unit.node->place().statistics.size));
@@ -83,6 +90,8 @@ double CostOfPass(const CheckedFit& fit, double share) {
   // Factoring and inverting a covariance takes no less for few rows.
   for (const ParameterBlock& block : fit.model->blocks()) {
     if (block.info.domain == Domain::kCovariance) cost += 8 * std::pow(block.info.shape[0], 3);
+    if (block.info.domain == Domain::kLoadings)
+      cost += kCostOfLoadingsStep * static_cast<double>(block.size) * block.info.width();
   }
   for (const Unit& unit : fit.model->units()) {
     const Placement& place = unit.node->place();

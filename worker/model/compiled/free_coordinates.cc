@@ -11,11 +11,12 @@
 namespace emfold {
 namespace {
 
-// Real numbers have the units of the data, so only their unit's spread gives them a scale.
+// Real numbers have the units of the data, so only their unit's spread gives them a scale. `out`
+// has equally many for each column.
 void ScaleBySpread(const Unit& unit, std::span<const double> parameters, std::span<double> out) {
   const std::vector<double> variances = VariancesOf(unit, SpreadOf(unit, parameters));
   for (size_t j = 0; j < out.size() && !variances.empty(); ++j)
-    out[j] = 1 / std::sqrt(variances[j]);
+    out[j] = 1 / std::sqrt(variances[j * variances.size() / out.size()]);
 }
 
 // A linear predictor that is a log or a logit has no units. A slope moves it by its term's standard
@@ -55,7 +56,8 @@ std::vector<double> Sensitivities(const Model& model, std::span<const double> pa
     if (block.info.is_summary()) continue;
     const std::span<double> own = block.In(std::span(all));
     block.info.manifold().Sensitivities(block.In(parameters), block.info.width(), own);
-    if (block.info.domain == Domain::kReal && block.info.role == ParameterRole::kLocation)
+    if (block.info.domain == Domain::kLoadings ||
+        (block.info.domain == Domain::kReal && block.info.role == ParameterRole::kLocation))
       ScaleBySpread(model.units()[block.unit], parameters, own);
   }
   for (const Unit& unit : model.units()) {

@@ -1,5 +1,7 @@
 #include "worker/model/families/mvn.h"
 
+#include "worker/model/factors/factor_analyser.h"
+#include "worker/model/factors/factor_spec.h"
 #include "worker/model/family_parts/elliptical_node.h"
 #include "worker/model/family_parts/independent_gaussians.h"
 #include "worker/model/node/covariance_form.h"
@@ -56,11 +58,13 @@ std::vector<ParameterInfo> PlainParameters(const v1::ModelSpec& spec) {
 }
 
 std::vector<ParameterInfo> Parameters(const v1::ModelSpec& spec) {
+  if (FactorsOf(spec) > 0) return FactorParameters(spec);
   return HasPredictors(spec) ? NormalRegressionParameters(spec, PlainParameters(spec))
                              : PlainParameters(spec);
 }
 
 std::unique_ptr<Node> MakeMvn(NodeConfig& config) {
+  if (FactorsOf(config.spec()) > 0) return MakeFactorAnalyser(config.spec());
   if (HasPredictors(config.spec()))
     return MakeNormalRegression(config.spec(), PlainParameters(config.spec()));
   const CovarianceForm form = CovarianceForm::Of(config.spec());
@@ -83,6 +87,7 @@ std::vector<LinearEquation> EquationsWithoutPredictors(const v1::ModelSpec& spec
 }
 
 std::vector<LinearEquation> Equations(const v1::ModelSpec& spec, const double* parameters) {
+  if (FactorsOf(spec) > 0) return FactorEquations(spec, parameters);
   return NormalRegressionEquations(spec, parameters, EquationsWithoutPredictors);
 }
 
@@ -93,7 +98,8 @@ Family MvnFamily() {
           .kind = Family::Kind::kVector,
           .parameters = Parameters,
           .make = MakeMvn,
-          .settings = {kFormSetting, kRidgeSetting, kGivenSetting, kLagsSetting},
+          .settings = {kFormSetting, kFactorsSetting, kRidgeSetting, kGivenSetting, kLagsSetting},
+          .check = CheckFactors,
           .equations = Equations,
           .support = "numbers whose squared distance from the mean is finite",
           .advice_on_size = "use form=diagonal, or fewer columns"};

@@ -10,6 +10,7 @@
 #include "proto/cpp/support/text.h"
 #include "worker/kernels/elementwise.h"
 #include "worker/model/math/linear_algebra.h"
+#include "worker/model/node/loadings_manifold.h"
 #include "worker/model/node/simplex.h"
 
 namespace emfold {
@@ -420,6 +421,8 @@ const Manifold& Manifold::Of(Domain domain) {
       return all.unit_vectors;
     case Domain::kCovariance:
       return all.covariances;
+    case Domain::kLoadings:
+      return LoadingsManifold();
   }
   __builtin_unreachable();
 }

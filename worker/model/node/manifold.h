@@ -10,6 +10,7 @@
 //   multinomial logits           x, and the way back subtracts the first
 //   unit vectors                 x, and the way back divides by the length
 //   covariance matrices          the Cholesky factor, with the log of its diagonal
+//   factor loadings              x, and the way back rotates them to their principal axes
 //
 // The coordinates are laid out like the values, so there may be more of them than Dimension counts.
 #ifndef EMFOLD_WORKER_MODEL_NODE_MANIFOLD_H_
@@ -35,6 +36,8 @@ enum class Domain : uint8_t {
   kLogits,
   kUnitVector,
   kCovariance,
+  // A matrix L that counts only through L L', with a row for each column of the data.
+  kLoadings,
 };
 
 // Whether each value is a probability by itself, and not part of a simplex.

@@ -9,6 +9,7 @@
 #include "worker/base/pausable_task.h"
 #include "worker/model/compiled/free_coordinates.h"
 #include "worker/model/language/order.h"
+#include "worker/model/math/thin_matrix.h"
 
 namespace emfold {
 namespace {
@@ -46,6 +47,22 @@ std::vector<int> MatchByCost(const std::vector<std::vector<double>>& costs) {
   return order;
 }
 
+// Gives a refit's factors the order and the signs that bring them nearest to the fit's.
+void MatchFactors(const ThinMatrix& fit, std::span<double> refit) {
+  const ThinMatrix own(fit.rows(), fit.width(), refit.data());
+  const ThinMatrix products = CrossProduct(fit, own);
+  std::vector<std::vector<double>> costs(fit.width());
+  for (int a = 0; a < fit.width(); ++a) {
+    for (int b = 0; b < fit.width(); ++b) costs[a].push_back(-std::abs(products[a][b]));
+  }
+  const std::vector<int> order = MatchByCost(costs);
+  ThinMatrix permutation(fit.width(), fit.width());
+  for (int k = 0; k < fit.width(); ++k)
+    permutation[order[k]][k] = std::copysign(1.0, products[k][order[k]]);
+  const ThinMatrix matched = Product(own, permutation);
+  std::ranges::copy(matched.values(), refit.begin());
+}
+
 class Matcher {
  public:
   Matcher(const Model& model, std::span<const double> fit, std::span<const double> refit)
@@ -62,6 +79,10 @@ class Matcher {
       std::ranges::copy(from.unit->blocks[p].In(refit_), block.In(parameters).begin());
       if (!std::ranges::is_sorted(order))
         PermuteComponents(block.info, order, block.In(parameters));
+      if (block.info.domain == Domain::kLoadings && !block.is_fixed) {
+        MatchFactors({block.info.shape[0], block.info.width(), block.In(fit_).data()},
+                     block.In(parameters));
+      }
     }
     for (size_t k = 0; k < to.children.size(); ++k)
       Move(to.children[k], from.children[order[k]], parameters);
@@ -120,7 +141,8 @@ class Matcher {
   double DistanceOfBlocks(const Unit& unit, const ParameterBlock& to, const ParameterBlock& from,
                           std::span<const int> order) const {
     // Logits depend on which component is first. The average weights stand in for them.
-    if (to.info.domain == Domain::kLogits) return 0;
+    // Loadings may differ in their signs alone.
+    if (to.info.domain == Domain::kLogits || to.info.domain == Domain::kLoadings) return 0;
     const std::span<const double> own = from.In(std::span(of_refit_));
     std::vector<double> coordinates(own.begin(), own.end());
     if (!std::ranges::is_sorted(order)) PermuteComponents(to.info, order, coordinates);
