@@ -48,6 +48,37 @@ class Gaussians:
 
 
 @dataclass(frozen=True)
+class Factors:
+    """Factor analysers that overlap, as `Gaussians` do."""
+
+    size: int
+    factors: int
+    spread: float = 0.05
+
+    def names(self) -> list[str]:
+        return [f"x{j}" for j in range(self.size)]
+
+    def draw(self, random: Generator, classes: Indices, count: int) -> Columns:
+        cells = random.normal(size=(self.size, len(classes)))
+        for k in range(count):
+            scores = random.normal(size=(self.factors, np.count_nonzero(classes == k)))
+            loadings = random.normal(0, self.spread, (self.size, self.factors))
+            means = random.normal(0, self.spread, (self.size, 1))
+            cells[:, classes == k] += means + loadings @ scores
+        return dict(zip(self.names(), cells, strict=True))
+
+    def start(self, random: Generator, component: int) -> Node:
+        return {
+            "family": "mvn",
+            "columns": self.names(),
+            "factors": self.factors,
+            "mean": random.normal(0, self.spread, self.size).tolist(),
+            "loadings": random.normal(0, self.spread, (self.size, self.factors)).tolist(),
+            "noise": [1.0] * self.size,
+        }
+
+
+@dataclass(frozen=True)
 class Level:
     """A Gaussian whose mean rises with the component's number."""
 

@@ -9,6 +9,7 @@ import against_itself
 import against_peers
 import bootstraps
 import estimator
+import factor_analysers
 import loading
 import over_grpc
 import rounds
@@ -21,6 +22,7 @@ from workloads import WORKLOADS
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     **{name: partial(with_predictors.rows, name) for name in with_predictors.CONTESTS},
     "W10": bootstraps.rows,
+    "W11": factor_analysers.rows,
     "messy": against_itself.messy,
     "sizes": against_itself.awkward_sizes,
     "nested": against_itself.nested,

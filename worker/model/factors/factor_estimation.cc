@@ -126,6 +126,15 @@ void FactorEstimation::Recentre(const Member& member, double* moved) const {
   layout_.summary().Recentre(member, moved);
 }
 
+// The limit goes by the whole data, so that members that share their noise still agree.
+void FactorEstimation::Confine(const Member& member) const {
+  for (int j = 0; j < layout_.columns(); ++j) {
+    const int64_t position = layout_.noise_at() + j;
+    const double floor = kNoiseFloor * member.data_profile->columns[j].Scale();
+    RaiseTo(std::min(floor, member.centre[position]), member.parameters[position]);
+  }
+}
+
 absl::Status FactorEstimation::CheckData(const Member& pooled) const {
   if (!layout_.has_predictors()) return absl::OkStatus();
   return CheckPredictors(layout_.design(), layout_.lines(), layout_.products(), pooled.statistics,

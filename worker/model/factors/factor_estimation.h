@@ -27,6 +27,7 @@ class FactorEstimation : public LeafNode, public Continuous, public Calibrated {
                 double* gradient) const override;
   void ExpectStatistics(const double* parameters, double* statistics) const override;
   void Recentre(const Member& member, double* moved) const override;
+  void Confine(const Member& member) const override;
 
   absl::Status CheckData(const Member& pooled) const override;
   bool Refine(const Member& pooled, DataProfile& data_profile) const override;

@@ -345,7 +345,7 @@ std::vector<ConformanceCase> Compositions() {
 std::vector<ConformanceCase> ConformanceCases() {
   std::vector<ConformanceCase> cases;
   for (const auto group : {BasicFamilies, RealFamilies, CountFamilies, VectorFamilies, Gates,
-                           Compositions, SequenceCases}) {
+                           Compositions, SequenceCases, FactorCases}) {
     for (ConformanceCase& each : group()) cases.push_back(std::move(each));
   }
   return cases;

@@ -30,6 +30,8 @@ struct ConformanceCase {
 std::vector<ConformanceCase> ConformanceCases();
 // Those among them that read lists.
 std::vector<ConformanceCase> SequenceCases();
+// Those with factors=.
+std::vector<ConformanceCase> FactorCases();
 
 double Normal(double x, double mean, double variance);
 double Poisson(double x, double rate);
