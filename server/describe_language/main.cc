@@ -44,15 +44,22 @@ Json DescribeFamily(const Family& family) {
     }
   };
   add_settings();
-  // Predictors bring parameters of their own, and priors on those.
-  if (family.takes(kGivenSetting)) {
-    node.add_given();
-    add_settings();
+  const auto add_parameters = [&] {
     for (const ParameterInfo& info : ParametersOf(node)) {
       const std::string name(info.name);
       if (!info.is_summary() && std::ranges::count(parameters, name) == 0)
         parameters.push_back(name);
     }
+  };
+  // Predictors bring parameters of their own, and priors on those. Factors bring parameters too.
+  if (family.takes(kGivenSetting)) {
+    node.add_given();
+    add_settings();
+    add_parameters();
+  }
+  if (family.takes(kFactorsSetting)) {
+    (*node.mutable_options())[kFactorsSetting] = "1";
+    add_parameters();
   }
   return {{"name", node.family()},
           {"children_key", family.has_children() ? ChildrenKey(family) : ""},

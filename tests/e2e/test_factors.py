@@ -170,7 +170,7 @@ def test_states_of_a_chain_recover_their_covariances(service):
         ("mvn(x*, factors=4)", "use at most factors=3"),
         ("mvn(x0, x1, factors=1)", "leave factors= out"),
         ("mvn(x*, factors=1, form=diagonal)", "give only one"),
-        ("multivariate_t(x*, factors=1)", "only mvn"),
+        ("multivariate_t(x*, factors=1)", "a setting of mvn"),
     ],
 )
 def test_what_cannot_be_fitted_is_refused(service, model, advice):

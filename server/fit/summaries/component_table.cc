@@ -151,14 +151,21 @@ class TableWriter {
 
   void AddColumn(const v1::ModelSpec& node, const Roles& roles, int j, const std::string& prefix) {
     for (const v1::Parameter* parameter : roles.plain) {
+      if (parameter == roles.loadings) {
+        for (int k = 0; k < parameter->shape(1); ++k) {
+          Set(prefix + node.columns(j).name(), absl::StrCat("loading ", k + 1),
+              Rounded(*parameter, (j * parameter->shape(1)) + k));
+        }
+        continue;
+      }
       if (parameter->shape_size() == 2 && parameter->shape(1) > 1) table_.set_is_partial(true);
       const int index = IndexForColumn(*parameter, j);
       // The chance of a yes is shown like that of a label.
       const bool is_probability =
           roles.reads_labels || IsVanishingProbability(roles, *parameter, index);
       // One column's entry in a covariance is its variance.
-      Set(prefix + node.columns(j).name(),
-          parameter == roles.variance ? "variance" : parameter->name(),
+      const bool is_variance = parameter == roles.variance && roles.loadings == nullptr;
+      Set(prefix + node.columns(j).name(), is_variance ? "variance" : parameter->name(),
           is_probability ? Probability(*parameter, index) : Rounded(*parameter, index));
     }
   }

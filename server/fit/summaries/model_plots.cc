@@ -66,7 +66,19 @@ struct NormalColumn {
   int position;
 
   double mean() const { return ValueForColumn(*roles.location, position); }
-  double deviation() const { return std::sqrt(ValueForColumn(*roles.variance, position)); }
+  double deviation() const {
+    return std::sqrt(ValueForColumn(*roles.variance, position) + CovarianceOfFactors(*this));
+  }
+  double CovarianceOfFactors(const NormalColumn& other) const {
+    if (roles.loadings == nullptr || roles.loadings != other.roles.loadings) return 0;
+    const int factors = roles.loadings->shape(1);
+    double sum = 0;
+    for (int k = 0; k < factors; ++k) {
+      sum += roles.loadings->values((position * factors) + k) *
+             roles.loadings->values((other.position * factors) + k);
+    }
+    return sum;
+  }
 };
 
 std::optional<NormalColumn> FindNormalColumn(const v1::ModelSpec& node, const std::string& name) {
@@ -86,7 +98,7 @@ void AddEllipse(const v1::ModelSpec& component, int colour, v1::Chart& chart) {
   const std::optional<NormalColumn> x = FindNormalColumn(component, chart.x().title());
   const std::optional<NormalColumn> y = FindNormalColumn(component, chart.y().title());
   if (!x || !y) return;
-  double covariance = 0;
+  double covariance = x->CovarianceOfFactors(*y);
   if (const v1::Parameter* matrix = x->roles.variance;
       matrix == y->roles.variance && matrix->shape_size() == 2)
     covariance = matrix->values((x->position * matrix->shape(1)) + y->position);

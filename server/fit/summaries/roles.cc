@@ -63,6 +63,8 @@ Roles RolesOf(const v1::ModelSpec& node) {
       roles.location = parameter;
     } else if (info.role == ParameterRole::kSpread && is_normal) {
       roles.variance = parameter;
+    } else if (info.domain == Domain::kLoadings) {
+      roles.loadings = parameter;
     }
   }
   if (roles.has_states()) roles.noun = "state";

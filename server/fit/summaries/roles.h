@@ -32,6 +32,8 @@ struct Roles {
   const v1::Parameter* predictor_variance = nullptr;
   // A variance or a covariance. Only a normal distribution has it, and its location is its mean.
   const v1::Parameter* variance = nullptr;
+  // A factor analyser has these, and its `variance` is only the noise.
+  const v1::Parameter* loadings = nullptr;
 
   // Those that are estimated, apart from an intercept and slopes.
   std::vector<const v1::Parameter*> plain;

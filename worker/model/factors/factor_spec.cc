@@ -31,7 +31,7 @@ std::vector<LinearEquation> EquationsWithoutPredictors(const v1::ModelSpec& spec
 
 int FactorsOf(const v1::ModelSpec& spec) {
   const std::string* text = FindOption(spec, kFactorsSetting);
-  return text == nullptr ? 0 : CountOf(*text);
+  return text == nullptr ? 0 : CountOf(text->substr(0, text->find("..")));
 }
 
 int MaxFactors(int columns) {

@@ -10,7 +10,7 @@
 
 namespace emfold {
 
-// The value of factors=, or 0.
+// The value of factors=, or 0. For a range it is the least.
 int FactorsOf(const v1::ModelSpec& spec);
 
 // The most factors that the columns' covariances can determine: the greatest q with
