@@ -137,7 +137,7 @@ class Parser {
   }
 
   absl::Status ParseArguments(const Family& family, v1::ModelSpec& spec, int depth) {
-    EMFOLD_ASSIGN_OR_RETURN(const Ends parsed, ParsePredictorsFirst(family, spec, depth));
+    EMFOLD_ASSIGN_OR_RETURN(const Ends parsed, ParseStructureFirst(family, spec, depth));
     absl::flat_hash_set<std::string> settings;
     return ParseList(')', [&] {
       if (!Peek(1).Is('=')) return ParsePositional(family, spec, depth);
@@ -151,16 +151,18 @@ class Parser {
     });
   }
 
-  // given= and lags= decide which parameters a node has, and may follow their starting values. So
-  // this looks ahead for them among the node's arguments, and then returns to where it began.
-  absl::StatusOr<Ends> ParsePredictorsFirst(const Family& family, v1::ModelSpec& spec, int depth) {
+  // given=, lags= and factors= decide which parameters a node has, and may follow their starting
+  // values. So this looks ahead for them among the node's arguments, and then returns to where it
+  // began.
+  absl::StatusOr<Ends> ParseStructureFirst(const Family& family, v1::ModelSpec& spec, int depth) {
     Ends ends;
     const size_t first = next_;
     for (int open = 0; open >= 0 && Peek().kind != Token::Kind::kEnd;) {
       const size_t start = next_;
       const std::string& name = Peek().text;
-      if (open == 0 && Peek(1).Is('=') && (name == kGivenSetting || name == kLagsSetting) &&
-          family.takes(name)) {
+      const bool is_structure =
+          name == kGivenSetting || name == kLagsSetting || name == kFactorsSetting;
+      if (open == 0 && Peek(1).Is('=') && is_structure && family.takes(name)) {
         next_ += 2;
         EMFOLD_RETURN_IF_ERROR(ParseValue({.name = name, .row = FindSetting(name)}, spec, depth));
         ends[start] = next_;
