@@ -136,10 +136,14 @@ absl::Status AddHistograms(const Backend& backend, const v1::Job& job,
   EMFOLD_ASSIGN_OR_RETURN(const Resident dataset, backend.residency.Acquire(job.dataset(), turn));
   v1::BinDatasetRequest binning;
   binning.set_weight_column(request.weight_column());
-  EMFOLD_ASSIGN_OR_RETURN(v1::Histograms histograms,
+  EMFOLD_ASSIGN_OR_RETURN(end.histograms,
                           BinDataset(backend.cluster, *dataset, *end.model->distribution, binning));
+  // The rows go with their dataset. One with no name ends with the job, unless a report is due.
+  const absl::StatusOr<v1::Dataset> listed = backend.catalog.datasets().Find(job.dataset());
+  if (!listed.ok() || (listed->name().empty() && !request.standard_errors_if_cheap()))
+    return absl::OkStatus();
   return AddScoredSamples(backend.cluster, *dataset, *end.model->distribution,
-                          request.weight_column(), end.histograms.emplace(std::move(histograms)));
+                          request.weight_column(), *end.histograms);
 }
 
 }  // namespace emfold

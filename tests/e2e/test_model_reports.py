@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import column, emfold, write_csv
+from harness import column, emfold, serve, write_csv
 from scipy import stats
 
 from emfold.v1 import summary_pb2
@@ -22,6 +22,12 @@ def report_of(service, stubs, fit):
     with service.channel() as channel:
         summary = stubs.service.ModelServiceStub(channel).GetSummary(request)
     return {section.kind: section.blocks for section in summary.sections}
+
+
+def named(service, data, *flags):
+    """A dataset with a name outlasts its fit, and so do the rows of the report."""
+    service.run("load", data, "--name", "rows", "--replace", *flags)
+    return "@rows"
 
 
 def marked(chart, mark):
@@ -50,7 +56,8 @@ def test_latent_classes_have_a_profile_and_no_histograms_of_numbers(service, stu
     assert k == 1
     item = report["columns"][1].histogram
     assert (item.categories, item.edges) == (["no", "yes"], [])
-    assert not re.search(r"mostly|\de-\d\d", Path("page.html").read_text())
+    tables = Path("page.html").read_text().partition("Convergence")[0]
+    assert not re.search(r"mostly|\de-\d\d", tables)
 
 
 def test_unasked_errors_change_no_estimate_and_fail_no_fit(service):
@@ -94,7 +101,7 @@ def test_a_regression_has_its_intervals_and_a_sample_of_rows(service, three_rank
     data = write_csv(x=x, y=y, w=weights)
     flags = ["--weights", "w", "--weight-kind", "frequency", "--standard-errors"]
     report, of_three = (
-        report_of(each, stubs, each.fit(data, "gaussian(y, given=[x])", *flags))
+        report_of(each, stubs, each.fit(named(each, data), "gaussian(y, given=[x])", *flags))
         for each in (service, three_ranks)
     )
     assert list(report["curves"]) == list(of_three["curves"])
@@ -116,9 +123,10 @@ def test_an_hmm_has_its_states_along_time_and_their_durations(service, three_ran
     random = np.random.default_rng(0)
     y = 4 * ((random.random(1500) < 0.08).cumsum() % 2) + random.normal(size=1500)
     data = write_csv(y=y, id=np.arange(1500) // 300)
-    flags = ["hmm(2, gaussian(y, lags=1))", "--group-by", "id", "--standard-errors"]
-    of_three = report_of(three_ranks, stubs, three_ranks.fit(data, *flags))
-    fit = service.fit(data, *flags)
+    flags = ["hmm(2, gaussian(y, lags=1))", "--standard-errors"]
+    fit = three_ranks.fit(named(three_ranks, data, "--group-by", "id"), *flags)
+    of_three = report_of(three_ranks, stubs, fit)
+    fit = service.fit(named(service, data, "--group-by", "id"), *flags)
     report = report_of(service, stubs, fit)
     assert list(report["states"]) == list(of_three["states"])
 
@@ -146,6 +154,56 @@ def test_an_hmm_has_its_states_along_time_and_their_durations(service, three_ran
     np.testing.assert_allclose([dot.x[0] for dot in marked(chart, Series.MARK_DOTS)], mean)
     ends = [list(line.x) for line in marked(chart, Series.MARK_SEGMENTS)]
     np.testing.assert_allclose(ends, np.transpose([lower, upper]))
+
+
+def test_the_rows_of_a_report_outlive_neither_their_dataset_nor_their_job():
+    y = np.random.default_rng(0).normal(size=200) + np.repeat([0, 5], 100)
+    data, spec = write_csv(y=y), "hmm(2, gaussian(y, lags=1))"
+
+    def is_stored():
+        files = [path for path in Path("state").rglob("*") if path.is_file()]
+        return any(y[50].tobytes() in path.read_bytes() for path in files)
+
+    def has_rows(job):
+        return "States along time" in service.run("report", job).stdout
+
+    with serve(1, "service.log", "--state-dir", "state") as service:
+        plain = service.fit(data, spec, "--one-sequence")["job"]
+        reported = service.fit(data, spec, "--one-sequence", "--report", "page.html")["job"]
+        assert "States along time" in Path("page.html").read_text()
+        assert (has_rows(plain), has_rows(reported), is_stored()) == (False, False, False)
+        assert "The dataset has gone" in service.run("report", plain).stdout
+
+        job = service.fit(named(service, data, "--one-sequence"), spec)["job"]
+        assert (has_rows(job), is_stored()) == (True, True)
+        service.run("delete", job)
+        assert not is_stored()
+
+        job = service.fit("@rows", spec, "--report", "page.html")["job"]
+        assert has_rows(job)
+        service.run("delete", "@rows")
+        assert (has_rows(job), is_stored()) == (False, False)
+
+
+def test_a_long_survey_has_several_profiles_that_split_no_item(service, stubs):
+    random = np.random.default_rng(0)
+    data = write_csv(**{f"q{j}": random.choice(list("abc"), 100) for j in range(17)})
+    fit = service.fit(data, "mixture(2, categorical(q*))", "--restarts", 1)
+    charts = [block.chart for block in report_of(service, stubs, fit)["profile"]]
+    assert [len(chart.x.labels) for chart in charts] == [27, 24]
+    drawn = [y for chart in charts for y in marked(chart, Series.MARK_DOTS)[1].y]
+    fields = fit["model"]["components"][1]["fields"]
+    assert drawn == [each for field in fields for each in field["probabilities"]]
+
+
+def test_a_count_that_a_class_never_has_is_shown_as_zero(service):
+    random = np.random.default_rng(0)
+    n = random.poisson(np.repeat([0, 9], 100))
+    data = write_csv(x=random.normal(np.repeat([0, 8], 100)), n=n)
+    service.fit(data, "mixture(2, record(gaussian(x), poisson(n)))", "--report", "page.html")
+    tables = Path("page.html").read_text().partition("Convergence")[0]
+    assert "mean 0, mostly 0<" in tables
+    assert not re.search(r"\de-\d\d", tables)
 
 
 def test_markup_in_items_and_terms_stays_text():

@@ -157,8 +157,10 @@ def test_a_job_has_its_report_after_its_data_and_its_model_have_gone(service):
     fit = service.json(
         "fit", "data.csv", "--one-sequence", "--model", "hmm(2, gaussian(*))", "--report", "a.html"
     )
-    assert service.run("report", fit["job"]).stdout == Path("a.html").read_text()
-    text = Page("a.html").text
+    service.run("report", fit["job"], "--output", "later.html")
+    first, later = (Path(name).read_text() for name in ("a.html", "later.html"))
+    assert later.partition("<h2>Transitions")[2] == first.partition("<h2>Transitions")[2]
+    text = Page("later.html").text
     mean = fit["model"]["states"][1]["fields"][0]["mean"]
     shown = re.search(r"state 1\nx\nmean (\S+), mostly", text)[1]
     assert float(shown) == pytest.approx(mean, abs=0.06)

@@ -96,7 +96,11 @@ absl::Status RunFit(const Arguments& arguments) {
   EMFOLD_ASSIGN_OR_RETURN(v1::Job job, SubmitFit(*connection, arguments));
   if (!arguments.detach) {
     EMFOLD_ASSIGN_OR_RETURN(job, connection->Follow(job.id(), /*owned=*/true));
-    return ReportJob(*connection, job, arguments);
+    absl::Status reported = ReportJob(*connection, job, arguments);
+    // The service has kept an upload whose rows the report draws.
+    if (!arguments.report.empty() && !IsResident(arguments.data[0]))
+      connection->client().DeleteDataset(job.dataset()).IgnoreError();
+    return reported;
   }
   if (arguments.json) {
     PrintJson({{"job", job.id()}});

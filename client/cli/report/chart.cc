@@ -19,22 +19,39 @@ using Axis = v1::Chart::Axis;
 using Series = v1::Chart::Series;
 
 constexpr int kMaxTicks = 8;
-constexpr size_t kMaxBytesOfLabel = 28;
+constexpr size_t kMaxCharactersOfLabel = 31;
+constexpr size_t kMaxCharactersOfTitle = 35;
 // In the pixels of the view box.
 constexpr double kTop = 10;
 constexpr double kWidthOfCharacter = 6.2;
 constexpr double kHeightOfLabel = 20;
+constexpr double kHeightOfInterval = 8;
 
-std::string ShortLabel(const std::string& label) {
-  return label.size() <= kMaxBytesOfLabel ? label
-                                          : absl::StrCat(StartOf(label, kMaxBytesOfLabel), "...");
+// It cuts out the middle, because the answers to one item differ only at their ends.
+std::string Abridged(const std::string& text, size_t max_characters) {
+  std::vector<size_t> starts;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (StartsCharacter(text[i])) starts.push_back(i);
+  }
+  if (starts.size() <= max_characters) return text;
+  const size_t half = (max_characters - 1) / 2;
+  return absl::StrCat(text.substr(0, starts[half]), "\u2026",
+                      text.substr(starts[starts.size() - half]));
 }
 
 double WidthOfLabels(const Axis& axis) {
   size_t longest = 0;
   for (const std::string& label : axis.labels())
-    longest = std::max(longest, CountCharacters(ShortLabel(label)));
+    longest = std::max(longest, CountCharacters(Abridged(label, kMaxCharactersOfLabel)));
   return kWidthOfCharacter * static_cast<double>(longest);
+}
+
+// Beside each label of a vertical axis there may be several estimates, one over another.
+double HeightOfLabels(const v1::Chart& chart) {
+  if (chart.y().labels().empty()) return 0;
+  const auto dots = std::ranges::count(chart.series(), Series::MARK_DOTS, &Series::mark);
+  return std::max(kHeightOfLabel * chart.y().labels_size(),
+                  kHeightOfInterval * static_cast<double>(dots));
 }
 
 // Where the axes lie in the view box. The margins grow to hold their labels.
@@ -43,7 +60,7 @@ struct Layout {
       : width(chart.is_wide() ? 1000 : 480),
         left(std::max(84.0, 30 + WidthOfLabels(chart.y()))),
         right(width - 28),
-        bottom(std::max(208.0, kTop + (kHeightOfLabel * chart.y().labels_size()))),
+        bottom(std::max(208.0, kTop + HeightOfLabels(chart))),
         height(bottom + 42),
         slants_labels(WidthOfLabels(chart.x()) * chart.x().labels_size() > right - left) {
     if (!slants_labels) return;
@@ -93,7 +110,7 @@ class Scale {
   std::vector<std::pair<double, std::string>> Ticks() const {
     std::vector<std::pair<double, std::string>> ticks;
     for (int i = 0; const std::string& label : axis_.labels())
-      ticks.emplace_back(Pixel(i++), ShortLabel(label));
+      ticks.emplace_back(Pixel(i++), Abridged(label, kMaxCharactersOfLabel));
     const double step = StepOfTicks();
     for (int i = 0; axis_.labels().empty() && i < kMaxTicks; ++i) {
       const double place = (std::ceil(low_ / step) + i) * step;
@@ -190,8 +207,11 @@ Html DrawChart(const v1::Chart& chart) {
     }
   }
   shapes += Rule(absl::StrFormat("M%g %gH%g", layout.left, layout.bottom, layout.right), "#777");
-  shapes += Text(chart.x().title(), (layout.left + layout.right) / 2, layout.height - 6, "middle");
-  shapes += Html::Tag("g", Text(chart.y().title(), -(kTop + layout.bottom) / 2, 12, "middle"),
+  shapes += Text(Abridged(chart.x().title(), kMaxCharactersOfTitle),
+                 (layout.left + layout.right) / 2, layout.height - 6, "middle");
+  shapes += Html::Tag("g",
+                      Text(Abridged(chart.y().title(), kMaxCharactersOfTitle),
+                           -(kTop + layout.bottom) / 2, 12, "middle"),
                       {{"transform", "rotate(-90)"}});
   Html legend;
   for (const Series& series : chart.series()) {

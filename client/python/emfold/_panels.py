@@ -19,7 +19,15 @@ _MAX_ANNOTATED_SIDE = 8
 _MAX_NAMED_TICKS = 30
 # About as many as fit along a small panel.
 _LETTERS_ACROSS = 40
-_SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+_LETTERS_OF_TICK = 21
+# The height that the labels of a vertical axis share.
+_POINTS_DOWN = 140
+_SLANTED: dict[str, Any] = {
+    "rotation": 45,
+    "ha": "right",
+    "rotation_mode": "anchor",
+    "size": "small",
+}
 _MARKS: dict[int, dict[str, Any]] = {
     Chart.Series.MARK_DOTS: {"linestyle": "", "marker": "o", "markersize": 4},
     Chart.Series.MARK_FAINT_DOTS: {"linestyle": "", "marker": ".", "alpha": 0.3},
@@ -44,13 +52,16 @@ def colour_of(component: int) -> Any:
     return mpl.colormaps["turbo"](component * 0.382 % 1)
 
 
+def _abridged(name: str) -> str:
+    """It loses its middle, because the answers to one item differ only at their ends."""
+    name, half = printable(name), _LETTERS_OF_TICK // 2
+    if len(name) <= _LETTERS_OF_TICK:
+        return name
+    return name[:half] + "\N{HORIZONTAL ELLIPSIS}" + name[-half:]
+
+
 def _name_ticks(axis: Any, names: Sequence[str], **style: Any) -> None:
-    texts = [short(name, 16) for name in names]
-    if len(set(texts)) < len(set(names)):
-        # The answers to one item differ only at their ends.
-        texts = [
-            short(name[::-1], 20)[::-1] if name.isprintable() else short(name) for name in names
-        ]
+    texts = [_abridged(name) for name in names]
     axis.set_ticks(range(len(names)), texts, parse_math=False, **style)
 
 
@@ -104,6 +115,14 @@ def _in_pairs(ends: Array) -> Array:
     return np.insert(ends, np.arange(2, len(ends), 2), np.nan)
 
 
+def _style_of_ticks(content: Chart, is_x: bool) -> dict[str, Any]:
+    """Labels that would overlap are slanted along the bottom, and made smaller up the side."""
+    if not is_x:
+        return {"fontsize": min(mpl.rcParams["font.size"], _POINTS_DOWN / len(content.y.labels))}
+    letters = max(len(_abridged(label)) for label in content.x.labels) * len(content.x.labels)
+    return _SLANTED if letters > _LETTERS_ACROSS * (3 if content.is_wide else 1) else {}
+
+
 def chart(content: Chart, axes: Axes) -> None:
     for series in content.series:
         colour = colour_of(series.colour) if series.HasField("colour") else "black"
@@ -126,9 +145,7 @@ def chart(content: Chart, axes: Axes) -> None:
         if given.scale == Chart.Axis.SCALE_PERCENT:
             axis.set_major_formatter(PercentFormatter(1))
         if given.labels:
-            fits = _LETTERS_ACROSS * (3 if content.is_wide else 1)
-            is_crowded = name == "x" and max(map(len, given.labels)) * len(given.labels) > fits
-            _name_ticks(axis, given.labels, **(_SLANTED if is_crowded else {}))
+            _name_ticks(axis, given.labels, **_style_of_ticks(content, is_x=name == "x"))
         if given.limits:
             axes.set(**{f"{name}lim": tuple(given.limits)})
 

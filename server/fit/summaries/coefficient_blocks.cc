@@ -121,7 +121,7 @@ v1::TextTable CoefficientTable(const CoefficientList& list, const Estimates& est
   v1::TextTable table;
   table.set_label_columns(3);
   table.set_is_partial(list.is_partial());
-  AddCells({"", "of", "term", "estimate", "standard error", estimates.NameOfInterval(), "p"},
+  AddCells({"", "predicts", "term", "estimate", "standard error", estimates.NameOfInterval(), "p"},
            *table.mutable_header());
   for (const Coefficient& each : list.all()) {
     v1::TextTable::Row& row = *table.add_rows();

@@ -160,9 +160,8 @@ class TableWriter {
       }
       if (parameter->shape_size() == 2 && parameter->shape(1) > 1) table_.set_is_partial(true);
       const int index = IndexForColumn(*parameter, j);
-      // The chance of a yes is shown like that of a label.
-      const bool is_probability =
-          roles.reads_labels || IsVanishingProbability(roles, *parameter, index);
+      // The chance of a yes is shown like that of a label, and so is a value that vanishes.
+      const bool is_probability = roles.reads_labels || IsVanishing(roles, *parameter, index);
       // One column's entry in a covariance is its variance.
       const bool is_variance = parameter == roles.variance && roles.loadings == nullptr;
       Set(prefix + node.columns(j).name(), is_variance ? "variance" : parameter->name(),

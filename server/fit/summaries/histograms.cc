@@ -18,6 +18,7 @@
 #include "server/fit/plan/profile.h"
 #include "server/fit/summaries/marginals.h"
 #include "worker/data/cell_text.h"
+#include "worker/data/schema.h"
 #include "worker/model/estep/row_weights.h"
 #include "worker/model/estep/suitability.h"
 #include "worker/model/language/spellings.h"
@@ -115,8 +116,8 @@ void CutYesAndNo(Command::Bin::Column& cuts, v1::Histogram& histogram) {
 }
 
 // Once they are counted and the model's curve is known, those two bins become labels.
-void LabelYesAndNo(const v1::Column& column, v1::Histogram& histogram) {
-  const bool is_boolean = column.type() == v1::Column::TYPE_BOOLEAN;
+void LabelYesAndNo(const ColumnInfo& info, v1::Histogram& histogram) {
+  const bool is_boolean = IsBoolean(info);
   histogram.clear_edges();
   histogram.clear_points();
   histogram.add_categories(is_boolean ? "no" : "0");
@@ -257,7 +258,7 @@ absl::StatusOr<v1::Histograms> BinDataset(Cluster& cluster, const ResidentDatase
   EMFOLD_RETURN_IF_ERROR(round.Run(cluster));
   for (v1::Histogram& histogram : *histograms.mutable_columns()) {
     if (IsYesOrNo(model, histogram.column()))
-      LabelYesAndNo(dataset.schema()->InfoOf(histogram.column()).column(), histogram);
+      LabelYesAndNo(dataset.schema()->InfoOf(histogram.column()), histogram);
   }
   return histograms;
 }

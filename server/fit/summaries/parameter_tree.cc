@@ -155,8 +155,7 @@ bool VisitEstimates(const v1::ModelSpec& node, const v1::Parameter& parameter, s
   const std::vector<std::string> terms = TermNames(node);
   for (int index = 0; index < parameter.values_size(); ++index) {
     const ValueWithError estimate = estimates.Of(parameter, index);
-    std::string value =
-        Rounded(IsVanishingProbability(roles, parameter, index) ? 0 : estimate.value);
+    std::string value = Rounded(IsVanishing(roles, parameter, index) ? 0 : estimate.value);
     if (estimate.has_error()) value = ValueText(estimate);
     Row row = {std::exchange(title, ""), NameOfValue(node, roles, terms, parameter, index), value,
                ErrorText(estimate), IntervalText(estimate)};

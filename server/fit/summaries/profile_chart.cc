@@ -17,7 +17,9 @@ namespace {
 using Series = v1::Chart::Series;
 
 constexpr int kMaxClasses = 12;
-constexpr int kMaxAnswers = 48;
+constexpr int kMaxCharts = 6;
+// A chart takes a few more, to finish its last item.
+constexpr int kAnswersInChart = 40;
 constexpr int kMaxLabelsOfItem = 8;
 constexpr int kMaxAnswersInNarrowChart = 8;
 // The classes lie side by side within this much of the space between two answers.
@@ -85,6 +87,39 @@ void AddClass(const std::vector<ItemAnswer>& answers, int colour, double shift, 
   if (!intervals.x().empty()) *chart.add_series() = intervals;
 }
 
+// It has the first class's answers from `begin` to `end`.
+v1::Chart ProfileChart(const std::vector<std::vector<ItemAnswer>>& classes, int begin, int end,
+                       bool has_intervals) {
+  v1::Chart chart;
+  chart.set_title(begin == 0 ? "Probability of each answer" : "Continued");
+  chart.set_is_wide(std::ssize(classes[0]) > kMaxAnswersInNarrowChart);
+  for (int j = begin; j < end; ++j) chart.mutable_x()->add_labels(classes[0][j].Name());
+  SetLimits(-0.5, end - begin - 0.5, *chart.mutable_x());
+  SetLimits(-0.02, 1.02, *chart.mutable_y());
+  chart.mutable_y()->set_title("probability");
+  const int count = static_cast<int>(classes.size());
+  for (int k = 0; k < count; ++k) {
+    // Without intervals, nothing would hide another class.
+    const double shift = has_intervals ? kSpread * (((k + 0.5) / count) - 0.5) : 0;
+    AddClass(classes[k], k, shift, chart);
+  }
+  return chart;
+}
+
+// Where each chart's answers end. The charts are about equally full, and no item is split.
+std::vector<int> EndsOfCharts(const std::vector<ItemAnswer>& answers) {
+  const int count = static_cast<int>(answers.size());
+  const int charts = (count + kAnswersInChart - 1) / kAnswersInChart;
+  const int each = (count + charts - 1) / charts;
+  std::vector<int> ends;
+  for (int end = 0; end < count && std::ssize(ends) < kMaxCharts;) {
+    end = std::min(end + each, count);
+    while (end < count && *answers[end].item == *answers[end - 1].item) ++end;
+    ends.push_back(end);
+  }
+  return ends;
+}
+
 }  // namespace
 
 void AddProfile(const v1::ModelSpec& model, const Estimates& estimates, v1::Section& section) {
@@ -98,20 +133,13 @@ void AddProfile(const v1::ModelSpec& model, const Estimates& estimates, v1::Sect
     return;
   }
   const int answers = static_cast<int>(classes[0].size());
-  const int shown = std::min(answers, kMaxAnswers);
   const int count = static_cast<int>(classes.size());
   section.set_has_legend(true);
-  v1::Chart& chart = *section.add_blocks()->mutable_chart();
-  chart.set_title("Probability of each answer");
-  chart.set_is_wide(shown > kMaxAnswersInNarrowChart);
-  for (int j = 0; j < shown; ++j) chart.mutable_x()->add_labels(classes[0][j].Name());
-  SetLimits(-0.5, shown - 0.5, *chart.mutable_x());
-  SetLimits(-0.02, 1.02, *chart.mutable_y());
-  chart.mutable_y()->set_title("probability");
-  for (int k = 0; k < count; ++k) {
-    // Without intervals, nothing would hide another class.
-    const double shift = estimates.has_errors() ? kSpread * (((k + 0.5) / count) - 0.5) : 0;
-    AddClass(classes[k], k, shift, chart);
+  int shown = 0;
+  for (const int end : EndsOfCharts(classes[0])) {
+    *section.add_blocks()->mutable_chart() =
+        ProfileChart(classes, shown, end, estimates.has_errors());
+    shown = end;
   }
   if (estimates.has_errors()) {
     section.add_blocks()->set_remark(absl::StrCat("Each vertical line is a ",

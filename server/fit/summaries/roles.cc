@@ -67,6 +67,10 @@ Roles RolesOf(const v1::ModelSpec& node) {
       roles.loadings = parameter;
     }
   }
+  // A family of counts lists first the parameter that sets its mean.
+  if (family.is_discrete && !roles.plain.empty() && roles.slopes == nullptr &&
+      FindCovariate(node, Covariate::Kind::kExposure) == nullptr)
+    roles.mean_count = roles.plain[0];
   if (roles.has_states()) roles.noun = "state";
   if (roles.has_topics()) roles.noun = "topic";
   return roles;
@@ -83,9 +87,10 @@ Link LinkOf(const v1::ModelSpec& node) {
   return Link::kLog;
 }
 
-bool IsVanishingProbability(const Roles& roles, const v1::Parameter& parameter, int index) {
-  return parameter.values(index) < 1e-12 &&
-         std::ranges::find(roles.probabilities, &parameter) != roles.probabilities.end();
+bool IsVanishing(const Roles& roles, const v1::Parameter& parameter, int index) {
+  return parameter.values(index) < kVanishing &&
+         (&parameter == roles.mean_count ||
+          std::ranges::find(roles.probabilities, &parameter) != roles.probabilities.end());
 }
 
 bool IsPositionalOption(const std::string& name) { return name == kCountSetting; }

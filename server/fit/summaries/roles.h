@@ -39,6 +39,9 @@ struct Roles {
   std::vector<const v1::Parameter*> plain;
   // Those of them whose values are probabilities.
   std::vector<const v1::Parameter*> probabilities;
+  // The mean of a count in one row. A rate for each unit of an exposure has no scale, and is not
+  // it.
+  const v1::Parameter* mean_count = nullptr;
 
   // Whether the intercept and the slopes are logits against the first along their last axis.
   bool has_reference = false;
@@ -63,8 +66,10 @@ Roles RolesOf(const v1::ModelSpec& node);
 enum class Link : uint8_t { kIdentity, kLog, kLogit, kMultinomialLogit };
 Link LinkOf(const v1::ModelSpec& node);
 
-// Whether a value is a probability that EM was driving to 0, whose digits mean nothing.
-bool IsVanishingProbability(const Roles& roles, const v1::Parameter& parameter, int index);
+// Under this, a probability or a mean count is one that EM was driving to 0.
+inline constexpr double kVanishing = 1e-9;
+// Whether a value is such a one, whose digits mean nothing.
+bool IsVanishing(const Roles& roles, const v1::Parameter& parameter, int index);
 
 // Whether the language writes an option first and without its name, as in lda(3, words).
 bool IsPositionalOption(const std::string& name);

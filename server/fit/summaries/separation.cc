@@ -71,8 +71,9 @@ std::string DescribeNumbers(const v1::Histogram& histogram, const Cells& cells) 
   // Bins of whole numbers reach half a unit beyond them.
   const bool is_whole = histogram.points(0) == histogram.edges(0) + 0.5;
   const double inset = is_whole ? 0.5 : 0;
-  return absl::StrCat(mean, ", mostly ", rounded(histogram.edges(from - 1) + inset), " to ",
-                      rounded(histogram.edges(to) - inset));
+  const std::string low = rounded(histogram.edges(from - 1) + inset);
+  const std::string high = rounded(histogram.edges(to) - inset);
+  return absl::StrCat(mean, ", mostly ", low, low == high ? "" : " to " + high);
 }
 
 // Kuiper's distance: the greatest difference between the shares of any one interval.

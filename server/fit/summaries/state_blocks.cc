@@ -16,8 +16,8 @@ namespace {
 using Series = v1::Chart::Series;
 
 constexpr int kMaxStates = 32;
-// A state that is left more rarely than this has no duration worth a number.
-constexpr double kMinLeaving = 1e-12;
+// If one state lasts this many times as long as another, the axis is logarithmic.
+constexpr double kMaxLinearRatio = 100;
 // In steps, either side of the place where one sequence ends and the next begins.
 constexpr double kHalfGap = 0.3;
 
@@ -101,6 +101,16 @@ ValueWithError DurationOf(const ValueWithError& staying) {
           .upper = 1 / (1 - staying.upper)};
 }
 
+bool NeedsLogScale(const v1::Chart& durations) {
+  double shortest = HUGE_VAL;
+  double longest = 0;
+  for (const Series& series : durations.series()) {
+    shortest = std::min(shortest, std::ranges::min(series.x()));
+    longest = std::max(longest, std::ranges::max(series.x()));
+  }
+  return shortest > 0 && longest > kMaxLinearRatio * shortest;
+}
+
 }  // namespace
 
 void AddTimelines(const v1::ScoredSample& steps, v1::Section& section) {
@@ -139,18 +149,19 @@ void AddDurations(const v1::ModelSpec& model, const Estimates& estimates, const 
   for (int k = 0; k < shown; ++k) {
     const ValueWithError staying = estimates.Of(*roles.transitions, k * (roles.components() + 1));
     const ValueWithError duration = DurationOf(staying);
-    const bool ends = 1 - staying.value > kMinLeaving;
+    const bool ends = 1 - staying.value > kVanishing;
     v1::TextTable::Row& row = *table.add_rows();
     AddCells({components[k]}, row);
     row.mutable_cells(0)->set_colour(k);
     *row.add_cells() = EstimateCell(staying, "%.4f");
-    *row.add_cells() = ends ? EstimateCell(duration, "%.1f") : TextCell("never left");
+    *row.add_cells() = ends ? EstimateCell(duration, "%.4g") : TextCell("never left");
     if (estimates.has_errors()) AddCells({ends ? IntervalText(duration) : ""}, row);
     // The vertical axis runs upwards, and the first state belongs on top.
     chart.mutable_y()->add_labels(components[shown - 1 - k]);
     if (ends) AddDotWithInterval(duration, shown - 1 - k, k, chart);
   }
   SetLimits(-0.5, shown - 0.5, *chart.mutable_y());
+  if (NeedsLogScale(chart)) chart.mutable_x()->set_scale(v1::Chart::Axis::SCALE_LOG);
   if (!chart.series().empty()) *section.add_blocks()->mutable_chart() = chart;
   if (roles.slopes != nullptr)
     section.add_blocks()->set_remark("These follow from the average transitions over the rows.");

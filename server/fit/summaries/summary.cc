@@ -163,6 +163,20 @@ void AddPicturesOfModel(const v1::ModelSpec& model, const Estimates& estimates,
                AddSection("durations", "How long each state lasts", summary));
 }
 
+// Says that the page shows rows of the data, or why an hmm's shows none.
+void AddRemarkOnRows(const SummarySources& sources, const v1::Histograms& kept,
+                     v1::Section& section) {
+  if (kept.has_first_steps() || (kept.has_random_rows() && sources.spec != nullptr)) {
+    section.add_blocks()->set_remark(
+        "The charts on this page can show single rows of the data. Share it only with those who "
+        "may see them.");
+  } else if (sources.histograms && sources.spec != nullptr && RolesOf(*sources.spec).has_states()) {
+    section.add_blocks()->set_remark(
+        "The dataset has gone, so the states cannot be drawn along it. To see them, fit with "
+        "--report, or fit a dataset that has a name.");
+  }
+}
+
 void WriteReport(const SummarySources& sources, v1::Summary& summary) {
   const v1::FitResult& fit = sources.job.fit();
   const Names& names = summary.components();
@@ -170,11 +184,7 @@ void WriteReport(const SummarySources& sources, v1::Summary& summary) {
       sources.histograms ? *sources.histograms : v1::Histograms::default_instance();
   v1::Section& facts = AddSection("result", "What was fitted", summary);
   AddFacts(fit, facts);
-  if (kept.has_first_steps() || (kept.has_random_rows() && sources.spec != nullptr)) {
-    facts.add_blocks()->set_remark(
-        "The charts on this page can show single rows of the data. Share it only with those who "
-        "may see them.");
-  }
+  AddRemarkOnRows(sources, kept, facts);
   AddSeparation(kept, names, AddSection("separation", "What sets each component apart", summary));
   AddTimelines(kept.first_steps(), AddSection("states", "States along time", summary));
 

@@ -6,6 +6,7 @@
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
 #include "server/store/catalog/stamps.h"
+#include "server/store/files/record_file.h"
 #include "server/store/files/score_file.h"
 
 namespace emfold {
@@ -18,6 +19,22 @@ void WarnOfReplacing(const v1::Model& model, v1::Job& outcome) {
                                            model.replaced(), " until it is deleted");
   if (outcome.has_fit()) outcome.mutable_fit()->add_warnings(warning);
   if (outcome.has_update()) outcome.mutable_update()->add_warnings(warning);
+}
+
+// The rows that a fit's report draws are the user's data. They lie in this file, which the dataset
+// owns, and never in the database, whose log would keep them after they were deleted.
+std::string SampleFileOf(const std::string& job) { return job + ".sample"; }
+
+// Moves the rows out of `histograms`, into a message of their own. It is empty if there are none.
+std::string TakeSample(v1::Histograms& histograms) {
+  v1::Histograms sample;
+  sample.set_allocated_random_rows(histograms.release_random_rows());
+  sample.set_allocated_first_steps(histograms.release_first_steps());
+  return sample.SerializeAsString();
+}
+
+bool HasFile(Transaction& sql, const std::string& file) {
+  return sql.Number("SELECT 1 FROM files WHERE name = ?", {file}) != 0;
 }
 
 }  // namespace
@@ -115,6 +132,9 @@ absl::Status JobCatalog::Expire(absl::Time before) {
 
 void JobCatalog::Delete(Transaction& sql, const v1::Job& job) {
   table_.Unlist(sql, job.id());
+  for (const std::string& file :
+       sql.Column("DELETE FROM files WHERE name = ? RETURNING name", {SampleFileOf(job.id())}))
+    sql.OnCommit([this, file] { directory_.Remove(file); });
   sql.OnCommit([this, state = job.state()] { observer_(state, v1::JOB_STATE_UNSPECIFIED); });
 }
 
@@ -133,6 +153,8 @@ absl::Status JobCatalog::Amend(const v1::Job& job, const JobDefinition& definiti
 
 absl::StatusOr<v1::Job> JobCatalog::Finish(const std::string& job, const JobEnd& end) {
   if (end.model) EMFOLD_RETURN_IF_ERROR(models_.WriteFile(*end.model));
+  std::optional<v1::Histograms> histograms = end.histograms;
+  const std::string sample = histograms ? TakeSample(*histograms) : "";
   v1::Job found;
   const auto finish = [&](Transaction& sql) -> absl::Status {
     const absl::StatusOr<v1::Job> stored = table_.InfoOf<v1::Job>(sql, job);
@@ -141,11 +163,17 @@ absl::StatusOr<v1::Job> JobCatalog::Finish(const std::string& job, const JobEnd&
     EMFOLD_ASSIGN_OR_RETURN(found, stored);
     if (IsFinished(found.state())) return absl::OkStatus();
     StorePending(sql, found);
+    if (!sample.empty()) {
+      const std::string file = SampleFileOf(job);
+      sql.OnRollback([this, file] { directory_.Remove(file); });
+      EMFOLD_RETURN_IF_ERROR(WriteRecord(directory_, file, DraftFile::Size::kVital, sample));
+      CatalogTable::AddFile(sql, found.dataset(), file);
+    }
     ReleaseInputs(sql, found);
     if (end.has_scores) {
       for (const std::string& file : ScoreFilesOf(job)) CatalogTable::AddFile(sql, job, file);
     }
-    if (end.histograms) CatalogTable::SetDetails(sql, job, *end.histograms);
+    if (histograms) CatalogTable::SetDetails(sql, job, *histograms);
     v1::Job outcome = end.job;
     outcome.clear_state();
     if (end.model)
@@ -172,7 +200,10 @@ void JobCatalog::ReleaseInputs(Transaction& sql, const v1::Job& job) {
     const bool is_unnamed_dataset =
         sql.Number("SELECT kind = 'dataset' AND alias IS NULL FROM items WHERE id = ?", {item}) !=
         0;
-    if (is_unnamed_dataset && !CatalogTable::IsUsed(sql, item)) {
+    // An upload whose rows a report draws stays until the client deletes it, or it expires.
+    const bool awaits_report = item == job.dataset() && HasFile(sql, SampleFileOf(job.id()));
+    if (is_unnamed_dataset && awaits_report) CatalogTable::MarkIdle(sql, item);
+    if (is_unnamed_dataset && !awaits_report && !CatalogTable::IsUsed(sql, item)) {
       table_.Unlist(sql, item);
     } else {
       table_.DeleteIfUnused(sql, item);
@@ -184,7 +215,11 @@ absl::StatusOr<v1::Histograms> JobCatalog::HistogramsOf(const std::string& job) 
   return database_.Get<v1::Histograms>([&](Transaction& sql) -> absl::StatusOr<v1::Histograms> {
     EMFOLD_ASSIGN_OR_RETURN(const auto found, table_.InfoOf<v1::Job>(sql, job));
     if (found.has_fit()) {
-      if (auto kept = table_.DetailsOf<v1::Histograms>(sql, job); kept.ok()) return kept;
+      if (auto kept = table_.DetailsOf<v1::Histograms>(sql, job); kept.ok()) {
+        // The dataset may go at any moment, and its rows with it.
+        kept->MergeFromString(ReadRecord(directory_, SampleFileOf(job)).value_or(""));
+        return kept;
+      }
     }
     return absl::FailedPreconditionError(absl::StrCat(
         job, " keeps no histograms; only a fit that has succeeded does, without no_histograms"));
@@ -193,8 +228,7 @@ absl::StatusOr<v1::Histograms> JobCatalog::HistogramsOf(const std::string& job) 
 
 absl::Status JobCatalog::CheckHasScores(const std::string& job) {
   return database_.Read([&](Transaction& sql) {
-    if (sql.Number("SELECT 1 FROM files WHERE name = ?", {ScoreFilesOf(job)[0]}) != 0)
-      return absl::OkStatus();
+    if (HasFile(sql, ScoreFilesOf(job)[0])) return absl::OkStatus();
     return absl::FailedPreconditionError(
         absl::StrCat(job, " keeps no rows; submit a score job with keep_rows"));
   });
