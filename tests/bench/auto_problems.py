@@ -81,7 +81,9 @@ def factor_analysers(random: Random) -> tuple[int, Columns]:
     groups = Groups.draw(random, 800, most=4)
     loadings = random.normal(size=(groups.count, 20, 2))[groups.of_row]
     common = np.einsum("rij,rj->ri", loadings, random.normal(size=(800, 2)))
-    return groups.count, named(groups.centres(random, 20, 5) + common + random.normal(size=(800, 20)))
+    return groups.count, named(
+        groups.centres(random, 20, 5) + common + random.normal(size=(800, 20))
+    )
 
 
 def mixed_records(random: Random) -> tuple[int, Columns]:

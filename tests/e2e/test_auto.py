@@ -24,7 +24,9 @@ def test_parallel_groups_share_their_covariance(service):
 
 def test_correlation_among_many_columns_takes_factors_and_no_components(service):
     random = np.random.default_rng(1)
-    cells = random.normal(size=(300, 2)) @ random.normal(size=(2, 20)) + random.normal(size=(300, 20))
+    cells = random.normal(size=(300, 2)) @ random.normal(size=(2, 20)) + random.normal(
+        size=(300, 20)
+    )
     spec = fit_auto(service, cells)["chosen_spec"]
     assert spec.startswith("mixture(1, mvn(")
     assert "factors=2" in spec

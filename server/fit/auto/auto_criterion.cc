@@ -126,7 +126,9 @@ int AutoCriterion::CountOwn(const Structure& structure) const {
 }
 
 bool AutoCriterion::HasOnlyLabels(const Structure& structure) const {
-  const auto is_labels = [](ColumnFamily family) { return family.base >= ColumnFamily::kBernoulli; };
+  const auto is_labels = [](ColumnFamily family) {
+    return family.base >= ColumnFamily::kBernoulli;
+  };
   return std::ranges::all_of(structure.places, [&](const ComponentModel& model) {
     return std::ranges::all_of(model.families, is_labels);
   });

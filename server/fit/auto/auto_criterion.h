@@ -4,10 +4,10 @@
 //
 // L is the log-probability of the rounded cells, so that densities compete fairly with counts and
 // labels (see auto_column.h). A component's own parameters are estimated from its n_k rows alone,
-// and are priced by those (Zhao, Jin and Shi, "Mixture model selection via hierarchical BIC", 2015).
-// The entropy of the posteriors is the ICL's (Biernacki, Celeux and Govaert, 2000). It charges for
-// rows that lie between components, and so for a component that only mends another's shape.
-// Leaderboard decides whether it is charged.
+// and are priced by those (Zhao, Jin and Shi, "Mixture model selection via hierarchical BIC",
+// 2015). The entropy of the posteriors is the ICL's (Biernacki, Celeux and Govaert, 2000). It
+// charges for rows that lie between components, and so for a component that only mends another's
+// shape. Leaderboard decides whether it is charged.
 #ifndef EMFOLD_SERVER_FIT_AUTO_AUTO_CRITERION_H_
 #define EMFOLD_SERVER_FIT_AUTO_AUTO_CRITERION_H_
 

@@ -33,8 +33,9 @@ absl::Status ScoreAgain(Cluster& cluster, const ResidentDataset& whole, const st
   Round round;
   for (size_t i = 0; i < contenders.size(); ++i) {
     const Distribution& fitted = *contenders[i]->result.distribution;
-    EMFOLD_ASSIGN_OR_RETURN(sessions.emplace_back(),
-                            ModelSession::Open(cluster, whole, fitted.model(), {.weights = weights}));
+    EMFOLD_ASSIGN_OR_RETURN(
+        sessions.emplace_back(),
+        ModelSession::Open(cluster, whole, fitted.model(), {.weights = weights}));
     sessions.back()->Score(round, fitted.parameters(), /*with_entropy=*/true,
                            [&own = totals[i]](const auto& scores) {
                              own = scores[0];

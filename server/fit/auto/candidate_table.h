@@ -10,9 +10,9 @@
 
 namespace emfold {
 
-// Lists the best models and the best of each number of components, the smallest numbers first. Their
-// figures are those of `whole`, on which they are scored if the heat had other rows. Returns the
-// passes that this took.
+// Lists the best models and the best of each number of components, the smallest numbers first.
+// Their figures are those of `whole`, on which they are scored if the heat had other rows. Returns
+// the passes that this took.
 absl::StatusOr<double> TabulateCandidates(Cluster& cluster, const Heat& heat,
                                           const ResidentDataset& whole, const std::string& weights,
                                           google::protobuf::RepeatedPtrField<v1::Candidate>& table);

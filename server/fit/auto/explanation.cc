@@ -47,7 +47,8 @@ std::string CountModels(const Heat& heat, int64_t training_rows) {
 std::string DescribeComparison(const RaceRecord& record) {
   std::string models = CountModels(record.last, record.training_rows);
   if (record.sampled != nullptr)
-    models = absl::StrCat(CountModels(*record.sampled, record.training_rows), ", and then ", models);
+    models =
+        absl::StrCat(CountModels(*record.sampled, record.training_rows), ", and then ", models);
   return absl::StrCat("auto compared ", models, ", by ", NameCriterion(record), ".");
 }
 

@@ -28,9 +28,8 @@ std::vector<Proposal> ChooseFinalists(const StructureSpace& space, const Heat& s
                                       const Heat& final) {
   std::vector<Proposal> finalists;
   const auto add = [&finalists](const Contender* contender) {
-    finalists.push_back(
-        {.structure = contender->structure,
-         .neighbours = {{.distribution = contender->result.distribution}}});
+    finalists.push_back({.structure = contender->structure,
+                         .neighbours = {{.distribution = contender->result.distribution}}});
   };
   const bool with_overlap = sampled.leaderboard().charges_overlap();
   std::vector<const Contender*> ranking = sampled.leaderboard().Ranking(with_overlap);

@@ -50,7 +50,9 @@ absl::Status Heat::Fit(std::span<const Proposal> proposals) {
     ++efforts_[TextOf(proposal.structure)].searches;
     absl::StatusOr<CheckedFit> fit = Check(proposal.structure);
     if (absl::IsInvalidArgument(fit.status())) {
-      if (Tune("A_LOG", 0) > 0) fprintf(stderr, "REFUSED %s: %s\n", TextOf(proposal.structure).c_str(), fit.status().ToString().c_str());
+      if (Tune("A_LOG", 0) > 0)
+        fprintf(stderr, "REFUSED %s: %s\n", TextOf(proposal.structure).c_str(),
+                fit.status().ToString().c_str());
       first_failure_.Update(fit.status());
       continue;
     }
@@ -65,10 +67,15 @@ absl::Status Heat::Fit(std::span<const Proposal> proposals) {
   while (!batch.has_ended()) EMFOLD_RETURN_IF_ERROR(batch.RunRound());
   passes_ += batch.passes();
   cost_ += batch.passes() * cost_of_passes / static_cast<double>(entered.size());
-  if (Tune("A_LOG", 0) > 0) fprintf(stderr, "GEN %zu models, %.0f passes, check %.1f ms, run %.1f ms, cost so far %.3g\n", entered.size(), batch.passes(), absl::ToDoubleMilliseconds(t1 - t0), absl::ToDoubleMilliseconds(absl::Now() - t1), cost_);
+  if (Tune("A_LOG", 0) > 0)
+    fprintf(stderr, "GEN %zu models, %.0f passes, check %.1f ms, run %.1f ms, cost so far %.3g\n",
+            entered.size(), batch.passes(), absl::ToDoubleMilliseconds(t1 - t0),
+            absl::ToDoubleMilliseconds(absl::Now() - t1), cost_);
   for (size_t i = 0; i < entered.size(); ++i) {
     first_failure_.Update(batch.failure(i));
-    if (Tune("A_LOG", 0) > 0 && !batch.failure(i).ok()) fprintf(stderr, "FAILED %s: %s\n", TextOf(entered[i].first).c_str(), batch.failure(i).ToString().c_str());
+    if (Tune("A_LOG", 0) > 0 && !batch.failure(i).ok())
+      fprintf(stderr, "FAILED %s: %s\n", TextOf(entered[i].first).c_str(),
+              batch.failure(i).ToString().c_str());
     if (const SearchResult* result = batch.result(i))
       EMFOLD_RETURN_IF_ERROR(Keep(entered[i].first, *entered[i].second, *result));
   }
@@ -121,7 +128,8 @@ std::vector<Proposal> Heat::JoinByModel(std::span<const Proposal> proposals) con
     }
     Proposal& first = joined[position->second];
     for (const Neighbour& neighbour : proposal.neighbours) {
-      if (std::ranges::count(first.neighbours, neighbour.distribution, &Neighbour::distribution) == 0)
+      if (std::ranges::count(first.neighbours, neighbour.distribution, &Neighbour::distribution) ==
+          0)
         first.neighbours.push_back(neighbour);
     }
     first.fresh_starts = std::max(first.fresh_starts, proposal.fresh_starts);
@@ -163,7 +171,11 @@ absl::Status Heat::Keep(const Structure& structure, const Model& model,
     EMFOLD_RETURN_IF_ERROR(memory_.GrowTo({bytes_}, "the models that auto compares"));
   }
   const AutoScore score = criterion_.Score(structure, model, result);
-  if (Tune("A_LOG", 0) > 0) fprintf(stderr, "  %9.1f %9.1f ll %9.1f it %3d %s %s\n", score.without_overlap() + score.overlap, score.without_overlap(), result.totals.log_likelihood, result.iterations, score.is_sound ? " " : "X", result.text.c_str());
+  if (Tune("A_LOG", 0) > 0)
+    fprintf(stderr, "  %9.1f %9.1f ll %9.1f it %3d %s %s\n",
+            score.without_overlap() + score.overlap, score.without_overlap(),
+            result.totals.log_likelihood, result.iterations, score.is_sound ? " " : "X",
+            result.text.c_str());
   leaderboard_.Record({.structure = structure,
                        .count = space_.CountOf(structure),
                        .result = result,

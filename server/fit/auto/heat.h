@@ -37,7 +37,8 @@ class Heat {
                                                      const StructureSpace& space,
                                                      const Schema& schema, FitData data);
 
-  // Passes over a model that is not affordable or cannot be fitted. It joins proposals of one model.
+  // Passes over a model that is not affordable or cannot be fitted. It joins proposals of one
+  // model.
   absl::Status Fit(std::span<const Proposal> proposals);
   // For each place, the scores of its columns' families within the contender's components.
   absl::StatusOr<std::vector<FamilyScores>> ScoreFamiliesIn(const Contender& contender);

@@ -21,6 +21,7 @@ struct Covariance {
   bool ties_loadings = false;
   bool ties_noise = false;
   // Whether the block is a `multivariate_t`, whose components share their degrees of freedom.
+  // That has no factors.
   bool has_heavy_tails = false;
 
   auto operator<=>(const Covariance&) const = default;

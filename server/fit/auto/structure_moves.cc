@@ -41,8 +41,8 @@ Structure Preferring(const StructureSpace& space, std::optional<ColumnFamily> wa
 }
 
 int Differences(absl::string_view first, absl::string_view second) {
-  return static_cast<int>(std::ranges::count_if(std::array{0, 1, 2},
-                                                [&](int i) { return first[i] != second[i]; }));
+  return static_cast<int>(
+      std::ranges::count_if(std::array{0, 1, 2}, [&](int i) { return first[i] != second[i]; }));
 }
 
 std::vector<Covariance> ChangeFactors(const Covariance& from) {
@@ -73,7 +73,8 @@ std::vector<Covariance> ChangeForm(const Covariance& from, int size) {
 std::vector<Covariance> ChangeCovariance(const Covariance& from, int size) {
   if (size == 0) return {};
   if (size == 1) return {{.form = "EII"}, {.form = "VVI"}};
-  std::vector<Covariance> changed = from.factors > 0 ? ChangeFactors(from) : ChangeForm(from, size);
+  if (from.factors > 0) return ChangeFactors(from);
+  std::vector<Covariance> changed = ChangeForm(from, size);
   if (Tune("A_T", 1) > 0) changed.emplace_back(from).has_heavy_tails = !from.has_heavy_tails;
   return changed;
 }
@@ -142,8 +143,9 @@ std::vector<ComponentModel> ChangeFamiliesOf(const ComponentModel& from, Columns
 
 std::vector<Structure> FirstStructures(const StructureSpace& space) {
   const Structure normal = Preferring(space, ColumnFamily());
-  std::vector<Structure> first = {Preferring(space, std::nullopt), normal,
-                                  Preferring(space, ColumnFamily{.base = ColumnFamily::kCategorical})};
+  std::vector<Structure> first = {
+      Preferring(space, std::nullopt), normal,
+      Preferring(space, ColumnFamily{.base = ColumnFamily::kCategorical})};
   int size = 0;
   for (size_t i = 0; i < normal.places.size(); ++i)
     size = std::max(size, BlockSize(normal.places[i], space.places()[i].columns));
@@ -172,7 +174,8 @@ std::vector<Structure> ChangeShape(const StructureSpace& space, const Structure&
     for (Covariance& covariance : ChangeCovariance(from.places[i].covariance, size))
       changed.emplace_back(from).places[i].covariance = std::move(covariance);
   }
-  if (space.may_add_noise() && Tune("A_NOISE", 1) > 0) changed.emplace_back(from).has_noise = !from.has_noise;
+  if (space.may_add_noise() && Tune("A_NOISE", 1) > 0)
+    changed.emplace_back(from).has_noise = !from.has_noise;
   return changed;
 }
 

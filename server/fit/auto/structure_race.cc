@@ -178,12 +178,10 @@ absl::StatusOr<AutoChoice> StructureRace::Choose() {
   const int outlines = static_cast<int>(space_.outlines().size());
   if (best.count > space_.CountOf({}) && best.count == space_.CountOf({.outline = outlines - 1})) {
     choice.report.add_warnings(absl::StrCat(
-        best.count,
-        " is the largest number of components that was tried, so more may be better; ",
-        space_.is_whole_model()
-            ? absl::StrCat("write a range, as in ", choice.spec.family(), "(", best.count, "..",
-                           2 * best.count, ", auto)")
-            : "widen the range"));
+        best.count, " is the largest number of components that was tried, so more may be better; ",
+        space_.is_whole_model() ? absl::StrCat("write a range, as in ", choice.spec.family(), "(",
+                                               best.count, "..", 2 * best.count, ", auto)")
+                                : "widen the range"));
   }
   EMFOLD_ASSIGN_OR_RETURN(const double passes,
                           TabulateCandidates(cluster_, *heat_, *data_.whole, plan_.columns.weights,

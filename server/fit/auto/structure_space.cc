@@ -8,6 +8,7 @@
 
 #include "proto/cpp/api/status.h"
 #include "server/fit/auto/column_choice.h"
+#include "worker/model/factors/factor_spec.h"
 #include "worker/model/language/categories.h"
 #include "worker/model/language/spellings.h"
 #include "worker/model/node/setting_names.h"
@@ -27,8 +28,8 @@ v1::ModelSpec WholeModel(const Schema& schema, const JobColumns& columns, double
   int least = 1;
   if (!columns.labels.empty() && schema.Find(columns.labels).ok())
     least = std::max(DistinctLabels(schema.InfoOf(columns.labels).labels()).size(), 1);
-  const double most = std::min<double>(rows / kRowsForComponent,
-                                       schema.is_grouped() ? kMaxStates : kMaxComponents);
+  const double most =
+      std::min<double>(rows / kRowsForComponent, schema.is_grouped() ? kMaxStates : kMaxComponents);
   v1::ModelSpec spec;
   spec.set_family(schema.is_grouped() ? "hmm" : "mixture");
   spec.set_count(least);
@@ -45,9 +46,8 @@ bool SuitsNoise(std::span<const AutoColumn> columns) {
 
 bool IsAffordableBlock(const Covariance& covariance, int size, double components, double rows) {
   if (size < 2) return true;
-  // With more factors, the model would have as many parameters as a full covariance.
   if (const int q = covariance.factors; q > 0)
-    return q < size && (size - q) * (size - q) > size + q && rows > 2 * components * (q + 2);
+    return q <= MaxFactors(size) && rows > 2 * components * (q + 2);
   const char orientation = covariance.form[2];
   if (orientation == 'V' && components > 1)
     return size <= kMaxColumnsOfOwnCovariance && rows > 1.5 * components * (size + 1);

@@ -127,7 +127,8 @@ void AddTableOfCandidates(const v1::FitResult& fit, v1::Section& section) {
   if (table.rows_size() == fit.candidates_size()) return;
   section.add_blocks()->set_remark(
       absl::StrCat("These are the best models, and the best for each number of components. "
-                   "--json lists ", fit.candidates_size(), "."));
+                   "--json lists ",
+                   fit.candidates_size(), "."));
 }
 
 void AddLargestResiduals(const v1::GoodnessOfFit& goodness, v1::Section& section) {
