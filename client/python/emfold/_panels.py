@@ -6,7 +6,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import LogFormatter, MaxNLocator, PercentFormatter
 
 from emfold._columns import Array
 from emfold._summary import printable
@@ -140,6 +140,9 @@ def chart(content: Chart, axes: Axes) -> None:
         axis.set_label_text(short(given.title, 30))
         if given.scale == Chart.Axis.SCALE_LOG:
             axes.set(**{f"{name}scale": "log"})
+            # The usual formatter writes mathematics, which these figures do not typeset.
+            axis.set_major_formatter(LogFormatter())
+            axis.set_minor_formatter(LogFormatter())
         if given.scale == Chart.Axis.SCALE_WHOLE:
             axis.set_major_locator(MaxNLocator(6, integer=True))
         if given.scale == Chart.Axis.SCALE_PERCENT:

@@ -65,6 +65,8 @@ def test_labels_are_never_typeset(birds):
     ).plot(birds)
     figure.savefig(picture := io.BytesIO(), format="png")
     assert picture.getvalue().startswith(b"\x89PNG")
+    (gains,) = (axes for axes in figure.axes if axes.get_yscale() == "log")
+    assert not any("$" in label.get_text() for label in gains.get_yticklabels(which="both"))
 
 
 @pytest.mark.parametrize(
