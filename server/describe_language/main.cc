@@ -58,7 +58,7 @@ Json DescribeFamily(const Family& family) {
     add_parameters();
   }
   if (family.takes(kFactorsSetting)) {
-    (*node.mutable_options())[kFactorsSetting] = "1";
+    (*node.mutable_options())[kFactorsSetting] = std::string("1");
     add_parameters();
   }
   return {{"name", node.family()},

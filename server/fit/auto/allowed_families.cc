@@ -98,7 +98,6 @@ void AddDensities(const ColumnFacts& facts, AutoColumn& column) {
   // A component of any plain density would collapse onto a heap of zeros.
   if (!HasHeapAtZero(facts)) {
     column.families.push_back({.base = Base::kGaussian});
-    column.families.push_back({.base = Base::kStudentT});
     column.may_join_block =
         summary.sample.empty() || ShareOf(summary.Quantile(0.5), summary) <= 0.5;
   }
@@ -119,11 +118,7 @@ ColumnFamily GuessDensity(const ColumnFacts& facts) {
   if (summary.sample.empty()) return {.base = Base::kGaussian};
   const double median = summary.Quantile(0.5);
   const bool is_skewed = summary.Quantile(0.95) - median > 2.5 * (median - summary.Quantile(0.05));
-  if (least > 0 && is_skewed) return {.base = Base::kLognormal};
-  // Heavy tails make the standard deviation large beside the middle 80%. A normal's ratio is 0.4.
-  const double middle = summary.Quantile(0.9) - summary.Quantile(0.1);
-  const bool has_heavy_tails = middle > 0 && std::sqrt(summary.variance) > 0.8 * middle;
-  return {.base = has_heavy_tails ? Base::kStudentT : Base::kGaussian};
+  return {.base = least > 0 && is_skewed ? Base::kLognormal : Base::kGaussian};
 }
 
 ColumnFamily GuessFamily(const ColumnFacts& facts) {

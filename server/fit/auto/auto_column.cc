@@ -15,7 +15,7 @@ namespace emfold {
 namespace {
 
 // In the order of ColumnFamily::Base.
-constexpr std::array kBaseNames = {"gaussian",  "student_t",   "lognormal",         "gamma",
+constexpr std::array kBaseNames = {"gaussian",     "lognormal",         "gamma",
                                    "beta",      "poisson",     "negative_binomial", "binomial",
                                    "bernoulli", "categorical", "multinomial"};
 static_assert(kBaseNames.size() == ColumnFamily::kMultinomial + 1);

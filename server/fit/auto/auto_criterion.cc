@@ -16,10 +16,11 @@ namespace emfold {
 namespace {
 
 // Fewer rows than this are outliers, and not a group.
-const double kMinRowsOfGroup = Tune("A_MINROWS", 6);
+constexpr double kMinRowsOfGroup = 5;
 // A component is priced as if it had at least this much of the average share. Otherwise a few rows
 // that happen to lie close together would be a cheap one.
-const double kMinPricedShare = Tune("A_MINSHARE", 0.5);
+constexpr double kMinPricedShare = 0.5;
+const double kWeightOfOverlap = Tune("A_ENT", 1.0 / 3);
 
 // The shares of the root's components, without any noise.
 std::vector<double> SharesOf(const Model& model, std::span<const double> statistics) {
@@ -30,12 +31,13 @@ std::vector<double> SharesOf(const Model& model, std::span<const double> statist
   return shares;
 }
 
-// The sum of log(n_k / n).
-double SumOfLogShares(std::span<const double> shares) {
-  const double least = kMinPricedShare / static_cast<double>(shares.size());
-  double sum = 0;
-  for (const double share : shares) sum += std::log(std::max(share, least));
-  return Tune("A_HBIC", 1) * sum;
+// The second term of the criterion's header, for one of so many components. It is negative.
+double Discount(const OwnParameters& own, double share, int components) {
+  return own.count * std::log(std::max(share, kMinPricedShare / components)) / 2;
+}
+
+double PriceOfFewRows(const OwnParameters& own, double rows) {
+  return 2.0 * own.count * (own.order + 2) / std::max(rows - own.order - 2, 0.5);
 }
 
 }  // namespace
@@ -75,10 +77,14 @@ AutoScore AutoCriterion::Score(const Structure& structure, const Model& model,
   if (!is_own() || model.root().components() == 0) return score;
 
   const std::vector<double> shares = SharesOf(model, point.statistics);
-  score.penalty += CountOwn(structure) * SumOfLogShares(shares);
+  const OwnParameters own = FindOwn(structure);
+  for (const double share : shares) {
+    score.penalty +=
+        Discount(own, share, static_cast<int>(shares.size())) + PriceOfFewRows(own, share * rows);
+  }
   if (space_->outlines().size() == 1) return score;
   // Labels can take any shape, so no component is spent on mending one.
-  if (!HasOnlyLabels(structure)) score.overlap = Tune("A_ENT", 1) * overlap;
+  if (!HasOnlyLabels(structure)) score.overlap = kWeightOfOverlap * overlap;
   if (space_->is_whole_model() && shares.size() > 1 && plan_->columns.labels.empty())
     score.is_sound = score.is_sound && std::ranges::min(shares) * rows >= kMinRowsOfGroup;
   return score;
@@ -93,7 +99,7 @@ std::optional<double> AutoCriterion::LogLikelihoodFor(double score, const Struct
   double penalty = static_cast<double>(fit.model->CountFreeParameters()) *
                    PriceOfParameter(select, scale * fit.data.weight_of_rows);
   if (const int components = fit.model->root().real_components(); is_own() && components > 1)
-    penalty += CountOwn(structure) * SumOfLogShares(std::vector<double>(components));
+    penalty += components * Discount(FindOwn(structure), /*share=*/0, components);
   return ((penalty - score) / (2 * scale)) - ResolutionTerms(structure);
 }
 
@@ -117,12 +123,14 @@ double AutoCriterion::ResolutionTerms(const Structure& structure) const {
 }
 
 // Only a count at the root repeats an auto in every one of the root's components.
-int AutoCriterion::CountOwn(const Structure& structure) const {
-  if (!space_->outlines()[structure.outline].spec.has_count()) return 0;
-  int parameters = 0;
-  for (size_t i = 0; i < columns_.size(); ++i)
-    parameters += CountOwnParameters(structure.places[i], columns_[i]);
-  return parameters;
+OwnParameters AutoCriterion::FindOwn(const Structure& structure) const {
+  OwnParameters all;
+  if (!space_->outlines()[structure.outline].spec.has_count()) return all;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const OwnParameters own = FindOwnParameters(structure.places[i], columns_[i]);
+    all = {.count = all.count + own.count, .order = std::max(all.order, own.order)};
+  }
+  return all;
 }
 
 bool AutoCriterion::HasOnlyLabels(const Structure& structure) const {

@@ -1,13 +1,21 @@
-// How `auto` scores a fit, unless --select names a criterion. Lower is better:
+// How `auto` scores a fit, unless --select names a criterion. It is a BIC with four changes, which
+// docs/auto.md puts into words. Lower is better.
 //
-//   -2 L + (shared parameters) log n + sum over components (own parameters) log n_k + 2 entropy.
+//   -2 L + p log n + sum over components of m (log(n_k / n) / 2 + 2 (r + 2) / (n_k - r - 2))
+//        + 2 entropy / 3
 //
-// L is the log-probability of the rounded cells, so that densities compete fairly with counts and
-// labels (see auto_column.h). A component's own parameters are estimated from its n_k rows alone,
-// and are priced by those (Zhao, Jin and Shi, "Mixture model selection via hierarchical BIC",
-// 2015). The entropy of the posteriors is the ICL's (Biernacki, Celeux and Govaert, 2000). It
-// charges for rows that lie between components, and so for a component that only mends another's
-// shape. Leaderboard decides whether it is charged.
+// 1. L is the log-probability of the rounded cells, so that densities compete fairly with counts and
+//    labels (see auto_column.h).
+// 2. A component estimates its own m parameters from n_k rows, so they cost less than shared ones
+//    (Zhao, Jin and Shi, "Mixture model selection via hierarchical BIC", 2015).
+// 3. But a covariance of order r overfits by far more when n_k is not much above r. The term is the
+//    AICc's (Bedrick and Tsai, 1994).
+// 4. The entropy of the posteriors, as in the ICL (Biernacki, Celeux and Govaert, 2000), charges for
+//    rows that lie between components, and so for a component that only mends another's shape.
+//    Leaderboard decides whether it is charged.
+//
+// The second and fourth have a half and a third of their papers' weights. In full, the one splits
+// the known groups of public tables, and the other joins them.
 #ifndef EMFOLD_SERVER_FIT_AUTO_AUTO_CRITERION_H_
 #define EMFOLD_SERVER_FIT_AUTO_AUTO_CRITERION_H_
 
@@ -21,10 +29,10 @@
 namespace emfold {
 
 struct AutoScore {
-  // -2 L, and the two sums of prices.
+  // -2 L, and the price of the parameters.
   double deviance = 0;
   double penalty = 0;
-  // Twice the entropy, or 0 where it is never charged.
+  // The term of the entropy, or 0 where it is never charged.
   double overlap = 0;
   // False if the fit collapsed, or has a component too small to be a group.
   bool is_sound = false;
@@ -51,7 +59,7 @@ class AutoCriterion {
 
   bool is_own() const;
   double ResolutionTerms(const Structure& structure) const;
-  int CountOwn(const Structure& structure) const;
+  OwnParameters FindOwn(const Structure& structure) const;
   bool HasOnlyLabels(const Structure& structure) const;
 
   const FitPlan* plan_;

@@ -31,11 +31,11 @@ std::string NameCriterion(const RaceRecord& record) {
   }
   const Leaderboard& leaderboard = record.last.leaderboard();
   const auto overlaps = [](const Contender* each) { return each->score.overlap > 0; };
-  if (std::ranges::none_of(leaderboard.Ranking(), overlaps)) return "hierarchical BIC";
+  if (std::ranges::none_of(leaderboard.Ranking(), overlaps)) return "an adjusted BIC";
   return leaderboard.charges_overlap()
-             ? "hierarchical BIC plus a charge for overlap, which favours distinct groups"
-             : "hierarchical BIC, with no charge for overlap, as the gains of more components end "
-               "abruptly";
+             ? "an adjusted BIC with a charge for overlap, which favours distinct groups"
+             : "an adjusted BIC, with no charge for overlap because the gains of further "
+               "components end abruptly";
 }
 
 std::string CountModels(const Heat& heat, int64_t training_rows) {

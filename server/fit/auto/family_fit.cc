@@ -15,7 +15,6 @@ using std::numbers::pi;
 
 // Beyond this, a shape or a dispersion gains nothing and loses digits.
 constexpr double kMaxShape = 1e8;
-constexpr int kStepsOfStudentT = 3;
 constexpr int kStepsOfZeroInflation = 20;
 
 // The weighted sum of a term.
@@ -44,14 +43,6 @@ Moments MomentsOf(Values values, double WeightedValue::* member = &WeightedValue
   const double scatter = SumOf(
       values, [&](const WeightedValue& x) { return (x.*member - mean) * (x.*member - mean); });
   return {.weight = weight, .mean = mean, .variance = scatter / weight};
-}
-
-double QuantileOf(Values values, double weight_below) {
-  for (const WeightedValue& x : values) {
-    weight_below -= x.weight;
-    if (weight_below <= 0) return x.value;
-  }
-  return values.back().value;
 }
 
 // Each of the next functions keeps the variance at or above `least`, as ResolutionFloor does.
@@ -97,35 +88,6 @@ DensityFit FitBeta(Values values, const Moments& moments, double least) {
           .variance = greatest / (total + 1)};
 }
 
-// EM from the median and the quartiles. Dividing the scatter by the sum of the hidden weights
-// converges faster to the same maximum (Kent, Tyler and Vardi, 1994).
-DensityFit FitStudentT(Values values, double weight, double df, double least) {
-  double location = QuantileOf(values, weight / 2);
-  const double scale = (QuantileOf(values, 0.75 * weight) - QuantileOf(values, weight / 4)) / 1.5;
-  double variance = std::max(scale * scale, least);
-  for (int step = 0; step < kStepsOfStudentT; ++step) {
-    double total = 0;
-    double sum = 0;
-    double scatter = 0;
-    for (const WeightedValue& x : values) {
-      const double gap = x.value - location;
-      const double hidden = x.weight * variance / ((df * variance) + (gap * gap));
-      total += hidden;
-      sum += hidden * gap;
-      scatter += hidden * gap * gap;
-    }
-    const double shift = sum / total;
-    location += shift;
-    variance = std::max((scatter / total) - (shift * shift), least);
-  }
-  const double tails = SumOf(values, [&](const WeightedValue& x) {
-    return std::log(1 + ((x.value - location) * (x.value - location) / (df * variance)));
-  });
-  return {.mean_log_density = -LogBeta(df / 2, 0.5) - (std::log(df * variance) / 2) -
-                              ((df + 1) / 2 * tails / weight),
-          .variance = variance};
-}
-
 double FitDensity(Base base, Values values, double resolution) {
   if (values.empty()) return 0;
   const Moments moments = MomentsOf(values);
@@ -137,12 +99,7 @@ double FitDensity(Base base, Values values, double resolution) {
   if (base == Base::kLognormal) return score(FitLognormal(values, least));
   if (base == Base::kGamma) return score(FitGamma(values, moments, least));
   if (base == Base::kBeta) return score(FitBeta(values, moments, least));
-  const double of_normal = score(FitNormal(moments, least));
-  // LogMassOnLattice would not correct a narrow t enough.
-  if (base == Base::kGaussian || values.size() == 1) return of_normal;
-  const double least_of_t = resolution * resolution / 2;
-  return std::max({of_normal, score(FitStudentT(values, moments.weight, 2.5, least_of_t)),
-                   score(FitStudentT(values, moments.weight, 7, least_of_t))});
+  return score(FitNormal(moments, least));
 }
 
 // A Poisson law, or a negative binomial if it has a dispersion.
@@ -224,9 +181,7 @@ double FitFamily(ColumnFamily family, const AutoColumn& column, Values values) {
 
 int CountParameters(ColumnFamily family, const AutoColumn& column) {
   if (family.base > Base::kBinomial) return column.labels - 1;
-  int count = 2;
-  if (family.base == Base::kStudentT) count = 3;
-  if (family.base == Base::kPoisson || family.base == Base::kBinomial) count = 1;
+  const int count = family.base == Base::kPoisson || family.base == Base::kBinomial ? 1 : 2;
   return family.is_zero_inflated ? count + 1 : count;
 }
 

@@ -15,7 +15,7 @@ namespace {
 Covariance Simplified(Covariance covariance, int size, bool is_alone) {
   if (size < 2) {
     const bool is_equal = covariance.factors == 0 && covariance.form[0] == 'E' && !is_alone;
-    return {.form = is_equal ? "EII" : "VVI"};
+    return {.form = is_equal ? "EII" : "VVI", .has_heavy_tails = covariance.has_heavy_tails};
   }
   if (is_alone) {
     std::ranges::replace(covariance.form, 'E', 'V');
@@ -29,31 +29,33 @@ bool AreIndependentNormals(const Covariance& covariance) {
 }
 
 void WriteCovariance(const Covariance& covariance, bool is_alone, v1::ModelSpec& block) {
+  const bool is_t = covariance.has_heavy_tails;
   if (block.columns_size() == 1) {
-    block.set_family("gaussian");
-    block.add_tie("variance");
-    return;
-  }
-  block.set_family(covariance.has_heavy_tails ? "multivariate_t" : "mvn");
-  if (covariance.factors > 0) {
+    block.set_family(is_t ? "student_t" : "gaussian");
+    if (covariance.form[0] == 'E') block.add_tie(is_t ? "scale" : "variance");
+  } else if (covariance.factors > 0) {
+    block.set_family("mvn");
     (*block.mutable_options())[kFactorsSetting] = absl::StrCat(covariance.factors);
     if (covariance.ties_loadings) block.add_tie("loadings");
     if (covariance.ties_noise) block.add_tie("noise");
-  } else if (covariance.form != "VVV") {
-    (*block.mutable_options())[kFormSetting] = covariance.form;
+  } else {
+    block.set_family(is_t ? "multivariate_t" : "mvn");
+    if (covariance.form != "VVV") (*block.mutable_options())[kFormSetting] = covariance.form;
   }
-  if (covariance.has_heavy_tails && !is_alone) block.add_tie("df");
+  if (is_t && !is_alone) block.add_tie("df");
 }
 
-int CountOwnOfBlock(const Covariance& covariance, int size) {
+OwnParameters FindOwnOfBlock(const Covariance& covariance, int size) {
   const auto unless = [](bool is_shared, int parameters) { return is_shared ? 0 : parameters; };
   if (const int q = covariance.factors; q > 0) {
-    return size + unless(covariance.ties_noise, size) +
-           unless(covariance.ties_loadings, (size * q) - (q * (q - 1) / 2));
+    return {.count = size + unless(covariance.ties_noise, size) +
+                     unless(covariance.ties_loadings, (size * q) - (q * (q - 1) / 2)),
+            .order = 1 + unless(covariance.ties_loadings, q)};
   }
   const std::string& form = covariance.form;
-  return size + unless(form[0] != 'V', 1) + unless(form[1] != 'V', size - 1) +
-         unless(form[2] != 'V', size * (size - 1) / 2);
+  return {.count = size + unless(form[0] != 'V', 1) + unless(form[1] != 'V', size - 1) +
+                   unless(form[2] != 'V', size * (size - 1) / 2),
+          .order = form[2] == 'V' ? size : 1};
 }
 
 }  // namespace
@@ -92,15 +94,15 @@ v1::ModelSpec WriteComponent(const ComponentModel& model, std::span<const AutoCo
   return record;
 }
 
-int CountOwnParameters(const ComponentModel& model, std::span<const AutoColumn> columns) {
-  const int size = BlockSize(model, columns);
-  int parameters =
-      size == 0 ? 0 : CountOwnOfBlock(Simplified(model.covariance, size, /*is_alone=*/false), size);
+OwnParameters FindOwnParameters(const ComponentModel& model, std::span<const AutoColumn> columns) {
+  OwnParameters own;
+  if (const int size = BlockSize(model, columns); size > 0)
+    own = FindOwnOfBlock(Simplified(model.covariance, size, /*is_alone=*/false), size);
   for (size_t j = 0; j < columns.size(); ++j) {
     if (!IsInBlock(columns[j], model.families[j]))
-      parameters += CountParameters(model.families[j], columns[j]);
+      own.count += CountParameters(model.families[j], columns[j]);
   }
-  return parameters;
+  return own;
 }
 
 }  // namespace emfold

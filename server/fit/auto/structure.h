@@ -20,8 +20,9 @@ struct Covariance {
   int factors = 0;
   bool ties_loadings = false;
   bool ties_noise = false;
-  // Whether the block is a `multivariate_t`, whose components share their degrees of freedom.
-  // That has no factors.
+  // Whether the block has a t distribution, with the same degrees of freedom in every component and
+  // no factors. No column has heavy tails by itself: it would have to give up its correlations, and
+  // further components would then make up for those.
   bool has_heavy_tails = false;
 
   auto operator<=>(const Covariance&) const = default;
@@ -55,8 +56,13 @@ int BlockSize(const ComponentModel& model, std::span<const AutoColumn> columns);
 v1::ModelSpec WriteComponent(const ComponentModel& model, std::span<const AutoColumn> columns,
                              bool is_alone);
 
-// How many free parameters each component has to itself.
-int CountOwnParameters(const ComponentModel& model, std::span<const AutoColumn> columns);
+// What each component must estimate from its own rows alone.
+struct OwnParameters {
+  int count = 0;
+  // The order of the largest covariance among them.
+  int order = 1;
+};
+OwnParameters FindOwnParameters(const ComponentModel& model, std::span<const AutoColumn> columns);
 
 }  // namespace emfold
 

@@ -14,9 +14,9 @@
 namespace emfold {
 namespace {
 
-constexpr std::array<absl::string_view, 14> kForms = {"EII", "VII", "EEI", "VEI", "EVI",
-                                                      "VVI", "EEE", "VEE", "EVE", "VVE",
-                                                      "EEV", "VEV", "EVV", "VVV"};
+// Without EVE and VVE, whose M-steps are by far the slowest, and which find no better groups.
+constexpr std::array<absl::string_view, 12> kForms = {"EII", "VII", "EEI", "VEI", "EVI", "VVI",
+                                                      "EEE", "VEE", "EEV", "VEV", "EVV", "VVV"};
 // With fewer columns, factors save too few parameters to be worth a try.
 constexpr int kMinColumnsOfFactors = 5;
 // From this many columns, the race also begins with factors.
@@ -59,10 +59,11 @@ std::vector<Covariance> ChangeFactors(const Covariance& from) {
 std::vector<Covariance> ChangeForm(const Covariance& from, int size) {
   std::vector<Covariance> changed;
   for (const absl::string_view form : kForms) {
-    if (Tune("A_XVE", 0) == 0 && form.substr(1) == "VE") continue;
-    if (Differences(form, from.form) == 1) changed.emplace_back(from).form = std::string(form);
+    // One column has only a volume.
+    if (size == 1 ? form[0] != from.form[0] : Differences(form, from.form) == 1)
+      changed.emplace_back(from).form = std::string(form);
   }
-  if (size >= kMinColumnsOfFactors && Tune("A_FA", 1) > 0) {
+  if (size >= kMinColumnsOfFactors) {
     changed.push_back({.factors = from.form[2] == 'I' ? 1 : 2,
                        .ties_loadings = from.form[2] != 'V',
                        .ties_noise = from.form[0] == 'E'});
@@ -72,10 +73,9 @@ std::vector<Covariance> ChangeForm(const Covariance& from, int size) {
 
 std::vector<Covariance> ChangeCovariance(const Covariance& from, int size) {
   if (size == 0) return {};
-  if (size == 1) return {{.form = "EII"}, {.form = "VVI"}};
   if (from.factors > 0) return ChangeFactors(from);
   std::vector<Covariance> changed = ChangeForm(from, size);
-  if (Tune("A_T", 1) > 0) changed.emplace_back(from).has_heavy_tails = !from.has_heavy_tails;
+  changed.emplace_back(from).has_heavy_tails = !from.has_heavy_tails;
   return changed;
 }
 
@@ -174,7 +174,7 @@ std::vector<Structure> ChangeShape(const StructureSpace& space, const Structure&
     for (Covariance& covariance : ChangeCovariance(from.places[i].covariance, size))
       changed.emplace_back(from).places[i].covariance = std::move(covariance);
   }
-  if (space.may_add_noise() && Tune("A_NOISE", 1) > 0)
+  if (space.may_add_noise())
     changed.emplace_back(from).has_noise = !from.has_noise;
   return changed;
 }

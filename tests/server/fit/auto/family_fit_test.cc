@@ -67,7 +67,6 @@ TEST(FamilyFit, EachDensityReachesTheEntropyOfItsOwnLaw) {
   EXPECT_GT(beta.Loss(Base::kGaussian), 0.05);
 
   const Law heavy(0.1, -9000, 9000, [](double x) { return std::pow(1 + (x * x / 2.5), -1.75); });
-  EXPECT_NEAR(heavy.Loss(Base::kStudentT), 0, 1e-3);
   EXPECT_GT(heavy.Loss(Base::kGaussian), 0.2);
 }
 
@@ -98,7 +97,7 @@ TEST(FamilyFit, ExtraZerosNeedZeroInflation) {
 TEST(FamilyFit, NoDensityBeatsLabelsByASpike) {
   const Law nearly_constant(1, 4, 6, [](double x) { return x == 5 ? 1 : 0.02; });
   const Law constant(1, 5, 5, [](double /*x*/) { return 1.0; });
-  for (const Base base : {Base::kGaussian, Base::kStudentT, Base::kLognormal, Base::kGamma}) {
+  for (const Base base : {Base::kGaussian, Base::kLognormal, Base::kGamma}) {
     EXPECT_GE(nearly_constant.Loss(base), 0) << int{base};
     EXPECT_GE(constant.Loss(base), 0) << int{base};
   }
