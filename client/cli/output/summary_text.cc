@@ -9,32 +9,43 @@
 namespace emfold {
 namespace {
 
-// A wide table comes in several parts, each of which repeats the columns of labels.
 void AddTable(const v1::TextTable& table, std::vector<std::string>& parts) {
   if (table.rows().empty()) return;
-  const int labels = table.label_columns();
-  const int width = table.rows(0).cells_size();
-  const int across = table.columns_across() > 0 ? table.columns_across() : width;
-  int first = labels;
-  do {
+  for (const v1::TextTable& part : SplitWideTable(table)) {
     TextRows rows;
-    const auto add = [&](const v1::TextTable::Row& row) {
+    const auto add = [&rows](const v1::TextTable::Row& row) {
       rows.emplace_back();
-      for (int j = 0; j < row.cells_size(); ++j) {
-        if (j < labels || (j >= first && j < first + across))
-          rows.back().push_back(Printable(row.cells(j).text()));
-      }
+      for (const v1::TextTable::Cell& cell : row.cells())
+        rows.back().push_back(Printable(cell.text()));
     };
-    if (table.has_header()) add(table.header());
-    for (const v1::TextTable::Row& row : table.rows()) add(row);
-    parts.push_back(Tabulate(rows, labels));
-    first += across;
-  } while (first < width);
+    if (part.has_header()) add(part.header());
+    for (const v1::TextTable::Row& row : part.rows()) add(row);
+    parts.push_back(Tabulate(rows, table.label_columns()));
+  }
   if (table.is_partial())
     parts.emplace_back("`emfold show` prints the parameters that this leaves out.\n");
 }
 
 }  // namespace
+
+std::vector<v1::TextTable> SplitWideTable(const v1::TextTable& table) {
+  const int labels = table.label_columns();
+  const int across = table.columns_across();
+  const int width = table.rows().empty() ? 0 : table.rows(0).cells_size();
+  if (across <= 0 || width <= labels + across) return {table};
+  std::vector<v1::TextTable> parts;
+  for (int first = labels; first < width; first += across) {
+    const auto copy = [&](const v1::TextTable::Row& from, v1::TextTable::Row& to) {
+      for (int j = 0; j < from.cells_size(); ++j) {
+        if (j < labels || (j >= first && j < first + across)) *to.add_cells() = from.cells(j);
+      }
+    };
+    v1::TextTable& part = parts.emplace_back();
+    if (table.has_header()) copy(table.header(), *part.mutable_header());
+    for (const v1::TextTable::Row& row : table.rows()) copy(row, *part.add_rows());
+  }
+  return parts;
+}
 
 std::string SummaryText(const v1::Summary& summary) {
   std::vector<std::string> parts;

@@ -3,6 +3,7 @@
 #define EMFOLD_CLIENT_CLI_OUTPUT_SUMMARY_TEXT_H_
 
 #include <string>
+#include <vector>
 
 #include "emfold/v1/summary.pb.h"
 
@@ -10,6 +11,9 @@ namespace emfold {
 
 // Its text and its tables, with a blank line between blocks. Headings and pictures are left out.
 std::string SummaryText(const v1::Summary& summary);
+
+// Parts of at most `columns_across` columns, each of which repeats the columns of labels.
+std::vector<v1::TextTable> SplitWideTable(const v1::TextTable& table);
 
 }  // namespace emfold
 

@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "client/cli/output/files.h"
+#include "client/cli/output/summary_text.h"
 #include "client/cli/output/terminal.h"
 #include "client/cli/report/chart.h"
 #include "client/cli/report/histogram.h"
@@ -28,6 +29,10 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-
 th, td { padding: .15rem .6rem; text-align: left }
 th { color: #5c5c5c; font-size: .88rem }
 .number { text-align: right; white-space: nowrap }
+tr:not(:has(.number)) td:first-child { white-space: nowrap }
+table:has(th:nth-child(11)) :is(th, td) { font-size: .75rem; padding-inline: .35rem }
+table:has(th:nth-child(11)) td.label { overflow-wrap: anywhere; min-width: 4rem }
+.scrolls + :is(.scrolls, .figures), .figures + .scrolls { margin-top: 1rem }
 table:has(.number):not(:has(.bar, .shade)) tr:nth-child(even) { background: #f5f5f5 }
 table:has(.bar) { width: 100% }
 table:has(.bar) tr:has(.legend) { border-top: 1px solid #e6e6e6 }
@@ -58,11 +63,15 @@ Html DrawTable(const v1::TextTable& table) {
     for (const v1::TextTable::Cell& cell : row.cells()) cells.push_back(DrawCell(cell));
     return cells;
   };
-  HtmlRows rows;
-  for (const v1::TextTable::Row& row : table.rows()) rows.push_back(draw(row));
-  return Table(draw(table.header()), rows, table.label_columns()) +
-         (table.is_partial() ? Remark("emfold show prints the parameters that this leaves out.")
-                             : Html());
+  Html parts;
+  for (const v1::TextTable& part : SplitWideTable(table)) {
+    HtmlRows rows;
+    for (const v1::TextTable::Row& row : part.rows()) rows.push_back(draw(row));
+    parts += Table(draw(part.header()), rows, table.label_columns());
+  }
+  if (table.is_partial())
+    parts += Remark("emfold show prints the parameters that this leaves out.");
+  return parts;
 }
 
 Html DrawHeatmap(const v1::Heatmap& heatmap) {

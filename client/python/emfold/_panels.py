@@ -20,6 +20,7 @@ _MAX_NAMED_TICKS = 30
 # About as many as fit along a small panel.
 _LETTERS_ACROSS = 40
 _LETTERS_OF_TICK = 21
+_LETTERS_OF_TITLE = 31
 # The height that the labels of a vertical axis share.
 _POINTS_DOWN = 140
 _SLANTED: dict[str, Any] = {
@@ -52,10 +53,10 @@ def colour_of(component: int) -> Any:
     return mpl.colormaps["turbo"](component * 0.382 % 1)
 
 
-def _abridged(name: str) -> str:
+def _abridged(name: str, limit: int = _LETTERS_OF_TICK) -> str:
     """It loses its middle, because the answers to one item differ only at their ends."""
-    name, half = printable(name), _LETTERS_OF_TICK // 2
-    if len(name) <= _LETTERS_OF_TICK:
+    name, half = printable(name), (limit - 1) // 2
+    if len(name) <= limit:
         return name
     return name[:half] + "\N{HORIZONTAL ELLIPSIS}" + name[-half:]
 
@@ -68,7 +69,7 @@ def _name_ticks(axis: Any, names: Sequence[str], **style: Any) -> None:
 def histogram(column: histogram_pb2.Histogram, axes: Axes) -> None:
     shares = np.array([part.shares for part in column.parts], dtype=float)
     fitted = np.array([part.fitted for part in column.parts], dtype=float)
-    axes.set_title(short(column.column, 40))
+    axes.set_title(_abridged(column.column, _LETTERS_OF_TITLE))
     if column.categories:
         _labels(column.categories, shares, fitted, axes)
         return
@@ -105,7 +106,7 @@ def _labels(labels: Sequence[str], shares: Array, fitted: Array, axes: Axes) -> 
         axes.vlines(fitted.sum(axis=0), places - 0.4, places + 0.4, color="black")
     _name_ticks(axes.yaxis, labels, fontsize="x-small" if len(labels) > 12 else None)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     axes.set_xlim(0, 1.05 * max(shares.sum(axis=0).max(), fitted.sum(axis=0).max(initial=0)) or 1)
     axes.invert_yaxis()
 
@@ -124,9 +125,10 @@ def _style_of_ticks(content: Chart, is_x: bool) -> dict[str, Any]:
 
 
 def chart(content: Chart, axes: Axes) -> None:
+    letters_of_name = 2 * _LETTERS_ACROSS if content.is_wide else _LETTERS_OF_TITLE
     for series in content.series:
         colour = colour_of(series.colour) if series.HasField("colour") else "black"
-        x, y, label = np.array(series.x), np.array(series.y), short(series.name)
+        x, y, label = np.array(series.x), np.array(series.y), short(series.name, letters_of_name)
         if series.mark == Chart.Series.MARK_AREA:
             axes.fill(x, y, color=colour, label=label, alpha=0.4, linewidth=0)
         elif series.mark == Chart.Series.MARK_SEGMENTS:
@@ -135,9 +137,11 @@ def chart(content: Chart, axes: Axes) -> None:
             axes.plot(x, y, color=colour, label=label, **_MARKS.get(series.mark, {}))
     if any(series.name for series in content.series):
         axes.legend(fontsize="small", frameon=False)
-    axes.set_title(short(content.title, 40))
+    axes.set_title(_abridged(content.title, _LETTERS_OF_TITLE))
+    # An offset would show -5764.57 as -0.07, with the rest in a corner.
+    axes.ticklabel_format(useOffset=False)
     for name, given, axis in (("x", content.x, axes.xaxis), ("y", content.y, axes.yaxis)):
-        axis.set_label_text(short(given.title, 30))
+        axis.set_label_text(_abridged(given.title, _LETTERS_OF_TITLE))
         if given.scale == Chart.Axis.SCALE_LOG:
             axes.set(**{f"{name}scale": "log"})
             # The usual formatter writes mathematics, which these figures do not typeset.

@@ -6,6 +6,7 @@ could not give one. A service has no record of its fit, and there may be no serv
 
 from collections.abc import Mapping
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -77,17 +78,21 @@ def plots_of_fit(history: Mapping[str, Array], result: Result) -> list[Section]:
             for each in sorted(fit.candidates, key=lambda each: list(each.counts))
             if each.counts and each.variant in variants and (each.chosen or not each.collapsed)
         ]
+        is_auto = all(each.HasField("behind") for each in shown)
+        score = attrgetter("behind" if is_auto else "bic")
         series = [
-            {"x": [each.counts[0]], "y": [each.bic], "mark": "MARK_RINGS"}
+            {"x": [each.counts[0]], "y": [score(each)], "mark": "MARK_RINGS"}
             for each in shown
             if each.chosen
         ]
         # With several ranges, each choice of the later ones has a line, as has each variant.
         for colour, key in enumerate(sorted({(c.variant, *c.counts[1:]) for c in shown})):
             own = [c for c in shown if (c.variant, *c.counts[1:]) == key]
-            curve, dots = _line([c.counts[0] for c in own], [c.bic for c in own], colour)
+            curve, dots = _line([c.counts[0] for c in own], map(score, own), colour)
             series[-1:-1] = [curve | {"name": key[0]}, dots]
-        chart = _chart("BIC (lower is better)", "number of components", series)
+        title = "Score behind the chosen model" if is_auto else "BIC (lower is better)"
+        chart = _chart(title, "number of components", series)
+        chart["chart"]["is_wide"] = len(variants) > 1
         sections.append(Section(kind="selection", blocks=[chart]))
     return sections
 

@@ -34,7 +34,7 @@ class Table:
     def _html_row(self, tag: str, cells: list[str]) -> str:
         sides = ["left"] * self.label_columns + ["right"] * len(cells)
         row = "".join(
-            f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>'
+            f'<{tag} style="text-align:{side};padding-inline:.5em">{escape(cell)}</{tag}>'
             for cell, side in zip(cells, sides, strict=False)
         )
         return f"<tr>{row}</tr>"

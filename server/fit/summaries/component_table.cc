@@ -251,6 +251,15 @@ class TableWriter {
   int component_ = 0;
 };
 
+void RemoveBlankRows(v1::TextTable& table) {
+  const auto is_blank = [&table](const v1::TextTable::Row& row) {
+    return std::all_of(row.cells().begin() + table.label_columns(), row.cells().end(),
+                       [](const Cell& cell) { return cell.text().empty(); });
+  };
+  auto& rows = *table.mutable_rows();
+  rows.erase(std::remove_if(rows.begin(), rows.end(), is_blank), rows.end());
+}
+
 }  // namespace
 
 v1::TextTable ComponentTable(const v1::ModelSpec& model, const Estimates& estimates,
@@ -272,8 +281,11 @@ v1::TextTable ComponentTable(const v1::ModelSpec& model, const Estimates& estima
     }
   }
   TableWriter(estimates, content, shown, table).AddModel(model);
-  // The table of estimates has said so.
-  if (content == TableContent::kIntervals) table.set_is_partial(false);
+  if (content == TableContent::kIntervals) {
+    // The table of estimates has said so.
+    table.set_is_partial(false);
+    RemoveBlankRows(table);
+  }
   return table;
 }
 

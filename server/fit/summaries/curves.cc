@@ -194,11 +194,14 @@ void AddCurves(const v1::ModelSpec& model, const v1::ScoredSample& rows, v1::Sec
     return;
   }
   section.set_has_legend(RolesOf(model).components() > 1);
-  section.add_blocks()->set_remark("Along each curve, the other predictors stay at their means.");
+  const bool has_others = std::ranges::any_of(
+      sources, [](const Source& source) { return source.linear.terms().size() > 1; });
+  if (has_others)
+    section.add_blocks()->set_remark("Along each curve, the other predictors stay at their means.");
   if (has_rows) {
     section.add_blocks()->set_remark(
         absl::StrCat("The dots are a sample of ", Counted(rows.components_size(), "row"),
-                     ", each with its own values of the other predictors."));
+                     has_others ? ", each with its own values of the other predictors." : "."));
   }
 }
 

@@ -20,7 +20,8 @@ int ExponentOf(double number) { return static_cast<int>(std::floor(std::log10(st
 
 // Rounds a number to the place of the error's second digit.
 std::string RoundedFor(double error, double number) {
-  const int place = ExponentOf(error) - 1;
+  // An error of 0.0998 reads 0.10, so its second digit lies one place higher.
+  const int place = ExponentOf(error / 0.995) - 1;
   const double unit = std::pow(10.0, place);
   // Adding 0 turns a negative zero into a plain one.
   const double rounded = (unit * std::round(number / unit)) + 0.0;

@@ -88,8 +88,7 @@ void AddClass(const std::vector<ItemAnswer>& answers, int colour, double shift, 
 }
 
 // It has the first class's answers from `begin` to `end`.
-v1::Chart ProfileChart(const std::vector<std::vector<ItemAnswer>>& classes, int begin, int end,
-                       bool has_intervals) {
+v1::Chart ProfileChart(const std::vector<std::vector<ItemAnswer>>& classes, int begin, int end) {
   v1::Chart chart;
   chart.set_title(begin == 0 ? "Probability of each answer" : "Continued");
   chart.set_is_wide(std::ssize(classes[0]) > kMaxAnswersInNarrowChart);
@@ -99,9 +98,8 @@ v1::Chart ProfileChart(const std::vector<std::vector<ItemAnswer>>& classes, int 
   chart.mutable_y()->set_title("probability");
   const int count = static_cast<int>(classes.size());
   for (int k = 0; k < count; ++k) {
-    // Without intervals, nothing would hide another class.
-    const double shift = has_intervals ? kSpread * (((k + 0.5) / count) - 0.5) : 0;
-    AddClass(classes[k], k, shift, chart);
+    // Side by side, no class hides another.
+    AddClass(classes[k], k, kSpread * (((k + 0.5) / count) - 0.5), chart);
   }
   return chart;
 }
@@ -137,8 +135,7 @@ void AddProfile(const v1::ModelSpec& model, const Estimates& estimates, v1::Sect
   section.set_has_legend(true);
   int shown = 0;
   for (const int end : EndsOfCharts(classes[0])) {
-    *section.add_blocks()->mutable_chart() =
-        ProfileChart(classes, shown, end, estimates.has_errors());
+    *section.add_blocks()->mutable_chart() = ProfileChart(classes, shown, end);
     shown = end;
   }
   if (estimates.has_errors()) {

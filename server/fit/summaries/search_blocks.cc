@@ -104,12 +104,18 @@ void AddCandidateChart(const v1::FitResult& fit, v1::Section& section) {
   std::map<std::pair<std::string, std::vector<int>>, Series> lines;
   Series chosen;
   chosen.set_mark(Series::MARK_RINGS);
+  // auto does not choose by the BIC, which cannot compare all of its families.
+  const bool is_auto = std::ranges::all_of(shown, &v1::Candidate::has_behind);
   for (const v1::Candidate* each : shown) {
+    const double score = is_auto ? each->behind() : each->bic();
     const std::vector<int> others(each->counts().begin() + 1, each->counts().end());
-    AddPoint(each->counts(0), each->bic(), lines[std::pair(each->variant(), others)]);
-    if (each->chosen()) AddPoint(each->counts(0), each->bic(), chosen);
+    AddPoint(each->counts(0), score, lines[std::pair(each->variant(), others)]);
+    if (each->chosen()) AddPoint(each->counts(0), score, chosen);
   }
-  v1::Chart& chart = AddChart("BIC (lower is better)", "number of components", section);
+  v1::Chart& chart = AddChart(is_auto ? "Score behind the chosen model" : "BIC (lower is better)",
+                              "number of components", section);
+  // The variants' names need the room.
+  chart.set_is_wide(variants.size() > 1);
   for (int colour = 0; auto& [key, line] : lines) {
     const auto& [variant, others] = key;
     line.set_colour(colour++);

@@ -101,14 +101,19 @@ ValueWithError DurationOf(const ValueWithError& staying) {
           .upper = 1 / (1 - staying.upper)};
 }
 
-bool NeedsLogScale(const v1::Chart& durations) {
+// A linear axis starts at 0, so that it does not magnify a small difference.
+void ScaleAxisOfDurations(v1::Chart& durations) {
   double shortest = HUGE_VAL;
   double longest = 0;
   for (const Series& series : durations.series()) {
     shortest = std::min(shortest, std::ranges::min(series.x()));
     longest = std::max(longest, std::ranges::max(series.x()));
   }
-  return shortest > 0 && longest > kMaxLinearRatio * shortest;
+  if (shortest > 0 && longest > kMaxLinearRatio * shortest) {
+    durations.mutable_x()->set_scale(v1::Chart::Axis::SCALE_LOG);
+  } else {
+    SetLimits(0, 1.05 * longest, *durations.mutable_x());
+  }
 }
 
 }  // namespace
@@ -141,7 +146,9 @@ void AddDurations(const v1::ModelSpec& model, const Estimates& estimates, const 
   v1::TextTable& table = *section.add_blocks()->mutable_table();
   table.set_label_columns(1);
   AddCells({"", "probability of staying", "mean steps in a visit"}, *table.mutable_header());
-  if (estimates.has_errors()) AddCells({estimates.NameOfInterval()}, *table.mutable_header());
+  // Transitions that depend on predictors are averages, which have no errors.
+  const bool has_intervals = estimates.has_errors() && roles.slopes == nullptr;
+  if (has_intervals) AddCells({estimates.NameOfInterval()}, *table.mutable_header());
   v1::Chart chart;
   chart.set_title("How long each state lasts");
   chart.mutable_x()->set_title("mean steps in a visit");
@@ -155,13 +162,13 @@ void AddDurations(const v1::ModelSpec& model, const Estimates& estimates, const 
     row.mutable_cells(0)->set_colour(k);
     *row.add_cells() = EstimateCell(staying, "%.4f");
     *row.add_cells() = ends ? EstimateCell(duration, "%.4g") : TextCell("never left");
-    if (estimates.has_errors()) AddCells({ends ? IntervalText(duration) : ""}, row);
+    if (has_intervals) AddCells({ends ? IntervalText(duration) : ""}, row);
     // The vertical axis runs upwards, and the first state belongs on top.
     chart.mutable_y()->add_labels(components[shown - 1 - k]);
     if (ends) AddDotWithInterval(duration, shown - 1 - k, k, chart);
   }
   SetLimits(-0.5, shown - 0.5, *chart.mutable_y());
-  if (NeedsLogScale(chart)) chart.mutable_x()->set_scale(v1::Chart::Axis::SCALE_LOG);
+  ScaleAxisOfDurations(chart);
   if (!chart.series().empty()) *section.add_blocks()->mutable_chart() = chart;
   if (roles.slopes != nullptr)
     section.add_blocks()->set_remark("These follow from the average transitions over the rows.");

@@ -76,10 +76,10 @@ void AddFacts(const v1::FitResult& fit, v1::Section& section) {
   if (!fit.chosen_spec().empty()) add("Chosen model", fit.chosen_spec());
   add("Data", RowsInWords(fit.rows(), fit.observations()));
   if (fit.left_out() > 0) add("Left out", LeftOutInWords(fit));
-  add("Log-likelihood", absl::StrFormat("%.10g", fit.log_likelihood()));
+  add("Log-likelihood", absl::StrFormat("%.2f", fit.log_likelihood()));
   if (fit.has_validation_log_likelihood())
-    add("Held out", absl::StrFormat("%.10g", fit.validation_log_likelihood()));
-  add("BIC", absl::StrFormat("%.10g, with %s", fit.bic(),
+    add("Held out", absl::StrFormat("%.2f", fit.validation_log_likelihood()));
+  add("BIC", absl::StrFormat("%.2f, with %s", fit.bic(),
                              Counted(fit.free_parameters(), "free parameter")));
   add("Search", SearchInWords(fit));
   if (!fit.warnings().empty())
@@ -90,7 +90,7 @@ void AddHistograms(const v1::Histograms& histograms, v1::Section& section) {
   if (histograms.columns().empty()) return;
   section.set_has_legend(histograms.columns(0).parts_size() > 1);
   const bool has_lines = std::ranges::any_of(histograms.columns(), [](const v1::Histogram& each) {
-    return !each.parts().empty() && !each.parts(0).fitted().empty();
+    return each.categories().empty() && !each.parts().empty() && !each.parts(0).fitted().empty();
   });
   section.add_blocks()->set_remark(
       absl::StrCat("Bars are the data, shared out by the posteriors.",
@@ -144,7 +144,10 @@ void WriteBrief(const SummarySources& sources, v1::Summary& summary) {
   if (sources.spec == nullptr) return;
   // Numbers make narrower columns than names do.
   Names numbers;
-  for (int k = 0; k < summary.components_size(); ++k) numbers.Add(absl::StrCat(k));
+  for (int k = 0; k < summary.components_size(); ++k) {
+    const bool is_noise = HasNoise(*sources.spec) && k == RealComponentCount(*sources.spec);
+    numbers.Add(is_noise ? absl::StrCat(k, " (noise)") : absl::StrCat(k));
+  }
   AddParameters(*sources.spec, Estimates(*sources.spec, sources.uncertainty),
                 RolesOf(*sources.spec).noun, numbers,
                 AddSection("parameters", "Parameters", summary));
@@ -185,6 +188,11 @@ void WriteReport(const SummarySources& sources, v1::Summary& summary) {
   v1::Section& facts = AddSection("result", "What was fitted", summary);
   AddFacts(fit, facts);
   AddRemarkOnRows(sources, kept, facts);
+  v1::Section& selection = AddSection(
+      "selection", fit.chosen_spec().empty() ? "The number of components" : "The choice of model",
+      summary);
+  AddCandidateChart(fit, selection);
+  AddCandidateTable(fit, selection);
   AddSeparation(kept, names, AddSection("separation", "What sets each component apart", summary));
   AddTimelines(kept.first_steps(), AddSection("states", "States along time", summary));
 
@@ -205,9 +213,6 @@ void WriteReport(const SummarySources& sources, v1::Summary& summary) {
     columns.add_blocks()->set_remark("This fit kept no histograms.");
   }
   AddConvergence(fit, sources.history, AddSection("convergence", "Convergence", summary));
-  v1::Section& selection = AddSection("selection", "The number of components", summary);
-  AddCandidateChart(fit, selection);
-  AddCandidateTable(fit, selection);
   AddGoodnessOfFit(fit, AddSection("goodness", "Goodness of fit", summary));
   AddTimeByPhase(sources.job, AddSection("time", "Time by phase", summary));
 }
