@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import column, emfold, serve, write_csv
+from harness import column, emfold, serve, two_clusters, write_csv
 from scipy import stats
 
 from emfold.v1 import summary_pb2
@@ -77,6 +77,7 @@ def test_unasked_errors_change_no_estimate_and_fail_no_fit(service):
     ("mean", "deviation", "value", "error", "interval"),
     [
         (12.34567, 0.25, "12.346", "0.025", "[12.297, 12.395]"),
+        (12.34567, 0.998, "12.35", "0.10", "[12.15, 12.54]"),
         (-0.0001, 2.5, "0.00", "0.25", "[-0.49, 0.49]"),
         (1234567, 25000, "1234600", "2500", "[1229700, 1239500]"),
         (1.23456e-9, 2.5e-11, "1.2346e-09", "2.5e-12", "[1.2297e-09, 1.2395e-09]"),
@@ -204,6 +205,25 @@ def test_a_count_that_a_class_never_has_is_shown_as_zero(service):
     tables = Path("page.html").read_text().partition("Convergence")[0]
     assert "mean 0, mostly 0<" in tables
     assert not re.search(r"\de-\d\d", tables)
+
+
+def test_auto_charts_the_score_by_which_it_chose_and_says_why(service, stubs):
+    fit = service.json("fit", write_csv(**two_clusters()))
+    blocks = report_of(service, stubs, fit)["selection"]
+    dots = marked(blocks[0].chart, Series.MARK_DOTS)
+    drawn = {point for each in dots for point in zip(each.x, each.y, strict=True)}
+    assert len(drawn) > 1
+    assert drawn <= {(row["counts"][0], row["behind"]) for row in fit["candidates"]}
+    assert "\n".join(fit["explanation"]) in [block.paragraph for block in blocks]
+
+
+def test_many_components_are_split_among_tables_that_fit_the_page(service):
+    x = np.random.default_rng(0).normal(np.repeat(10 * np.arange(5), 40))
+    model = "mixture(5, gaussian(x), noise=true)"
+    printed = service.run("fit", write_csv(x=x), "--model", model, "--report", "page.html").stdout
+    assert "5 (noise)" in printed
+    estimates = re.search("in parentheses(.*?)intervals", Path("page.html").read_text(), re.DOTALL)
+    assert [table.count("<i ") for table in estimates[1].split("<table>")[1:]] == [4, 2]
 
 
 def test_markup_in_items_and_terms_stays_text():

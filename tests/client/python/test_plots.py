@@ -33,6 +33,15 @@ def test_a_mixture(birds):
     assert len(model.plot().axes) == 6
 
 
+def test_auto_draws_its_own_score_under_whole_names(birds):
+    model = ef.fit(birds)
+    (axes,) = model.plot(kind="selection").axes
+    assert axes.lines[-1].get_xydata().tolist() == [[model.n_components, 0]]
+    names = {text.get_text() for text in axes.get_legend().get_texts()}
+    assert {each.variant for each in model.result.candidates if each.chosen} < names
+    assert model.result.explanation[0] in str(model.summary())
+
+
 def test_an_hmm(clicks, service):
     spec = "hmm(2, record(gaussian(wait), categorical(page)))"
     dataset = service.upload(clicks, "clicks", group_by="user", order_by="time")
