@@ -45,6 +45,7 @@ v1::Chart FanChart(const v1::Table& table, int mean, int first_row, int steps) {
   v1::Chart::Series& line = *chart.add_series();
   AddPoints(table.columns(mean), first_row, steps, line);
   line.set_name("mean");
+  line.set_colour(1);
   // A single step has no width to fill.
   if (steps > 1) {
     band.set_mark(v1::Chart::Series::MARK_AREA);
