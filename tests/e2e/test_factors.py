@@ -128,7 +128,8 @@ def principal_axes(loadings):
 def test_errors_are_those_of_the_principal_axes(service):
     cells = draw(1000)
     data = write_cells(cells)
-    node = service.fit(data, TWO, "--standard-errors", "observed", *EXACT)["model"]
+    fit = service.fit(data, TWO, "--standard-errors", "observed", *EXACT)
+    node = fit["model"]
     loadings = np.array(node["loadings"])
     assert loadings == pytest.approx(principal_axes(loadings))
 
@@ -143,8 +144,8 @@ def test_errors_are_those_of_the_principal_axes(service):
     inverse = np.linalg.pinv(optimize.approx_fprime(point, gradient, 1e-7), rcond=1e-4)
     turn = optimize.approx_fprime(point, lambda at: principal_axes(at[:12].reshape(6, 2)).ravel())
     expected = np.sqrt(np.diag(turn @ inverse @ turn.T))
-    assert np.ravel(node["standard_errors"]["loadings"]) == pytest.approx(expected, rel=1e-3)
-    resampled = service.fit(data, TWO, "--standard-errors", "bootstrap")["model"]
+    assert np.ravel(fit["standard_errors"]["loadings"]) == pytest.approx(expected, rel=1e-3)
+    resampled = service.fit(data, TWO, "--standard-errors", "bootstrap")
     assert np.ravel(resampled["standard_errors"]["loadings"]) == pytest.approx(expected, rel=0.3)
 
 

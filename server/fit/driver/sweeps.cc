@@ -10,6 +10,7 @@
 #include "server/fit/plan/search_budget.h"
 #include "server/fit/summaries/report.h"
 #include "worker/model/compiled/footprint.h"
+#include "worker/model/starts/random_factors.h"
 
 namespace emfold {
 namespace {
@@ -156,8 +157,9 @@ bool Sweeps::OfferUsualStarts(std::span<const int> ranking) {
   bool has_offered = false;
   for (const int target : ranking | std::views::take(kPromising)) {
     Candidate& candidate = candidates_[target];
+    const Model& model = *searches_[target]->fit().model;
     candidate.gets_usual_starts = !std::exchange(candidate.has_had_usual_starts, true) &&
-                                  NeedsRandomStarts(*searches_[target]->fit().model);
+                                  (NeedsRandomStarts(model) || HasLoneFactors(model));
     has_offered = has_offered || candidate.gets_usual_starts;
   }
   return has_offered;

@@ -9,6 +9,7 @@
 #include "worker/model/factors/factor_spec.h"
 #include "worker/model/node/predictors.h"
 #include "worker/model/results/result_lines.h"
+#include "worker/model/starts/random_factors.h"
 
 namespace emfold {
 namespace {
@@ -143,7 +144,7 @@ int StartsInRound(const CheckedFit& fit, double share) {
 
 SearchBudget PlanSearchBudget(const CheckedFit& fit, const SearchOptions& options, int choices,
                               double share) {
-  if (!NeedsRandomStarts(*fit.model)) return {};
+  if (!NeedsRandomStarts(*fit.model) && !HasLoneFactors(*fit.model)) return {};
   const int room = StartsInRound(fit, share);
   if (options.restarts > 0) return {.starts = options.restarts, .starts_per_batch = room};
   const double cost_of_start = kPassesOfStart * CostOfPass(fit, share);

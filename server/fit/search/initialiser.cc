@@ -8,6 +8,7 @@
 #include "proto/cpp/support/text.h"
 #include "worker/model/math/rounding.h"
 #include "worker/model/node/noise.h"
+#include "worker/model/starts/random_factors.h"
 #include "worker/passes/model_passes.h"
 
 namespace emfold {
@@ -232,7 +233,13 @@ absl::Status Initialiser::Finish(const std::vector<std::span<const double>>& sta
                       Counted(problem_.em_context.data.observations, "observation"),
                       " for a start; raise it");
     }
-    candidates_.push_back({.em_run = EmRun(number++, estimator.Start({sums.begin(), sums.end()}))});
+    Estimate start = estimator.Start({sums.begin(), sums.end()});
+    if (number > 0) {
+      RandomiseLoneFactors(estimator.model(),
+                           KeyedRandom(request_.starts(number - first_number_).random_key()),
+                           start.parameters);
+    }
+    candidates_.push_back({.em_run = EmRun(number++, std::move(start))});
   }
   return absl::OkStatus();
 }
