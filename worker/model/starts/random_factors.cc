@@ -9,9 +9,8 @@
 namespace emfold {
 namespace {
 
-// The noise's share of a column's variance has a uniform log between this and 1. The first M-steps
-// turn the factors towards the columns with the least.
-constexpr double kLeastShareOfNoise = 0.01;
+// Each factor begins close to one column, whose noise has only this share of its variance.
+constexpr double kNoiseOfAnchor = 0.003;
 
 struct LoneFactors {
   const ParameterBlock* loadings;
@@ -48,9 +47,15 @@ void RandomiseLoneFactors(const Model& model, KeyedRandom random, std::span<doub
     for (size_t j = 0; double& own : noise->In(parameters)) {
       const std::span<double> row = loadings->In(parameters).subspan(factors * j++, factors);
       const double variance = std::inner_product(row.begin(), row.end(), row.begin(), own);
-      own = variance * std::pow(kLeastShareOfNoise, random.Uniform());
+      own = variance;
       for (double& loading : row)
         loading = normal(random) * std::sqrt(variance / static_cast<double>(factors));
+    }
+    std::vector<size_t> columns(noise->size);
+    std::iota(columns.begin(), columns.end(), 0);
+    for (size_t k = 0; k < factors; ++k) {
+      std::swap(columns[k], columns[k + (random() % (columns.size() - k))]);
+      noise->In(parameters)[columns[k]] *= kNoiseOfAnchor;
     }
   }
 }

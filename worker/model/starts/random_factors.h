@@ -1,6 +1,6 @@
 // Random starts for a factor analyser that is in no mixture. Its likelihood has local maxima too,
 // which differ in the columns that the factors explain, but it has no rows to share out. So the
-// Initialiser gives each start after the first random loadings and noise.
+// Initialiser begins each start after the first with each factor on a random column.
 #ifndef EMFOLD_WORKER_MODEL_STARTS_RANDOM_FACTORS_H_
 #define EMFOLD_WORKER_MODEL_STARTS_RANDOM_FACTORS_H_
 
