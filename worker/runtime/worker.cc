@@ -65,6 +65,15 @@ std::shared_ptr<const Command> ReceiveCommand(Transport& transport) {
   return command;
 }
 
+// Returning memory takes longer than fitting a small model, and the next model will reuse it. The
+// working memory for sequences grows with their length.
+bool IsLarge(const Model* model) {
+  constexpr int64_t kLargeValues = 100'000;
+  if (model == nullptr || !model->step_column().empty()) return true;
+  const Model::Sizes& sizes = model->sizes();
+  return sizes.parameters + sizes.statistics + sizes.scratch > kLargeValues;
+}
+
 int EvaluationsOf(const Command::Round::Part& part) {
   return part.assign().starts_size() + part.assign_by_neighbour().starts_size() +
          part.expect().evaluations_size() + part.score().evaluations_size();
@@ -175,11 +184,13 @@ absl::Status Worker::Dispatch(const Command& command, std::vector<std::string> t
       shards_.erase(command.dataset());
       ReturnFreedMemory();
       break;
-    case Command::kCloseModel:
+    case Command::kCloseModel: {
       models_.erase(command.model());
+      const bool was_large = IsLarge(structures_[command.model()].get());
       structures_.erase(command.model());
-      ReturnFreedMemory();
+      if (was_large) ReturnFreedMemory();
       break;
+    }
     case Command::kStage:
     case Command::kBuildModel:
     case Command::kMeasure:
