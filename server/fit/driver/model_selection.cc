@@ -9,6 +9,20 @@
 #include "server/fit/summaries/report.h"
 
 namespace emfold {
+namespace {
+
+// Whether every candidate can have the budget that it would have alone.
+bool AffordsWholeBudgets(std::span<const CheckedFit> fits, const SearchOptions& options) {
+  constexpr double kMaxCost = 10 * kNegligibleCost;
+  double cost = 0;
+  for (const CheckedFit& fit : fits) {
+    const SearchBudget alone = PlanSearchBudget(fit, options, /*choices=*/1, /*share=*/1);
+    cost += alone.budget.value_or(0) * CostOfPass(fit, 1);
+  }
+  return cost <= kMaxCost;
+}
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<ModelSelection>> ModelSelection::Begin(
     Cluster& cluster, const FitPlan& plan, FitData data, std::span<const SearchSetup> setups) {
@@ -39,8 +53,9 @@ absl::Status ModelSelection::BeginSearches(Cluster& cluster, std::vector<Checked
                                            std::span<const SearchSetup> setups) {
   const std::optional<SearchSetup> before_sweeps =
       setups.empty() ? Sweeps::FirstSetup(plan_, fits, data_.ShareOfSubsample()) : std::nullopt;
+  const bool shares_budget = !setups.empty() || !AffordsWholeBudgets(fits, plan_.options);
   const Search::Company company = {.neighbours = &neighbours_,
-                                   .choices = static_cast<int>(fits.size()),
+                                   .choices = shares_budget ? static_cast<int>(fits.size()) : 1,
                                    .waits = before_sweeps.has_value()};
   for (CheckedFit& fit : fits) {
     SearchSetup setup = setups.empty() ? before_sweeps.value_or(SearchSetup()) : setups[fit.choice];
