@@ -144,7 +144,7 @@ def test_predictors(service, form):
         write_points(points, z=z), f"mixture(2, mvn(x*, given=z, form={form}))", *TIGHT
     )
     gaps = [
-        points - part["intercept"] - np.outer(z, part["coefficients"]["z"])
+        points - part["intercept"] - np.outer(z, part["coefficients"][0])
         for part in fit["model"]["components"]
     ]
     assert fit["free_parameters"] == 13 + assert_is_maximum(fit, form, gaps)
@@ -181,7 +181,7 @@ def test_the_older_names_are_three_of_the_forms(service):
         assert old["log_likelihood"] == new["log_likelihood"]
 
 
-@pytest.mark.parametrize("form", ["EEE", "VEE", "VEV"])
+@pytest.mark.parametrize("form", ["EEE", "VEE", "VEV", "VVE"])
 def test_a_component_may_have_fewer_rows_than_columns(service, form):
     random = np.random.default_rng(2)
     points = np.vstack([random.normal(size=(100, 8)), random.normal(6, size=(5, 8))])

@@ -10,6 +10,7 @@
 #include "server/fit/search/finalists.h"
 #include "server/fit/search/model_traits.h"
 #include "server/fit/search/start_outline.h"
+#include "worker/model/mstep/form_step.h"
 #include "worker/model/node/simplex.h"
 
 namespace emfold {
@@ -280,6 +281,7 @@ bool Search::BeginStartBatch() {
   if (fit_.model->CheckComplete().ok()) {
     Estimate given = {.parameters = estimator_.guess()};
     fit_.model->ApplyStartingValues(given.parameters);
+    RestoreForms(*fit_.model, given.parameters);
     waiting_.push_back({.em_run = EmRun(0, std::move(given))});
   } else if (start_batch->is_of_moves) {
     BeginMoves(*start_batch);

@@ -15,7 +15,7 @@ def test_the_functions_write_autos_and_alternatives():
 def test_the_criteria_name_each_variant_with_the_best_first():
     random = np.random.default_rng(0)
     x, y = random.normal(6.0 * (random.random(300) < 0.4), size=(2, 300))
-    spec = ef.mixture(range(1, 3), ef.mvn("*", form=["VVV", "EII"]))
+    spec = ef.mixture(range(1, 4), ef.mvn("*", form=["VVV", "EII"]))
     table = ef.fit({"x": x, "y": y, "note": ["a"] * 300}, spec, exclude="note").criteria()
     assert list(table["bic"]) == sorted(table["bic"])
     assert (table["variant"][0], table["spec"][0]) == ("form=EII", "mixture(2, mvn(*, form=EII))")

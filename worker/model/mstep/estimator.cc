@@ -246,9 +246,8 @@ Estimate Estimator::Step(std::span<const double> statistics,
     }
   });
   for (const FormGroup& group : model_->form_groups()) {
-    FormStep step(*model_, group, statistics, previous, estimate.parameters);
-    step.Take(floors_);
-    step.CorrectFloored(pooled_parameters_, is_floored);
+    FormStep(*model_, group, statistics, previous, estimate.parameters)
+        .Take(floors_, pooled_parameters_, is_floored);
   }
   for (const UnitGroup& group : groups) {
     std::ranges::copy_if(group.units, std::back_inserter(estimate.floored),

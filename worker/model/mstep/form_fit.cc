@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -71,18 +72,19 @@ Values Scaled(double factor, Values values) {
   return values;
 }
 
-Values WeightedSum(const Covariances& terms, std::span<const double> weights) {
-  Values sum(terms[0].size());
-  for (size_t k = 0; k < terms.size(); ++k) {
-    for (size_t at = 0; at < sum.size(); ++at) sum[at] += weights[k] * terms[k][at];
-  }
-  return sum;
-}
-
 Values KeptPositive(Values variances) {
   const double least = kLeastShareOfVariance * std::ranges::max(variances);
   for (double& variance : variances) variance = std::max(variance, least);
   return variances;
+}
+
+// Rounding can leave a very flat matrix short of positive definite.
+void KeepDefinite(Values& matrix) {
+  const auto stride = static_cast<size_t>(Full::Columns(matrix)) + 1;
+  for (const double lift : {1e-14, 1e-12, 1e-10}) {
+    if (Cholesky(Full::Matrix(matrix))) return;
+    for (size_t at = 0; at < matrix.size(); at += stride) matrix[at] *= 1 + lift;
+  }
 }
 
 // The matrix with these variances along the rows of `axes`.
@@ -101,8 +103,9 @@ std::vector<SquareMatrix> Matrices(const Covariances& covariances) {
 
 class FormFit {
  public:
-  FormFit(CovarianceForm form, std::span<const double> shares, const Covariances& before)
-      : form_(form), shares_(shares), before_(before) {}
+  FormFit(CovarianceForm form, std::span<const double> shares, const Covariances& before,
+          int max_sweeps)
+      : form_(form), shares_(shares), before_(before), max_sweeps_(max_sweeps) {}
 
   Covariances Fit(const Covariances& estimates) const {
     if (form_.is_diagonal()) return FitScales<Diagonal>(estimates);
@@ -181,7 +184,7 @@ class FormFit {
     CommonAxes common(Matrices(estimates), CommonEigenvectors(Matrices(before_)));
     Covariances fitted = FitVariancesAlong(common);
     double enough = kNegligibleGain;
-    for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
+    for (int sweep = 0; sweep < max_sweeps_; ++sweep) {
       PausableTask::PausePoint();
       Covariances costs = std::move(fitted);
       for (size_t k = 0; k < costs.size(); ++k) {
@@ -206,13 +209,24 @@ class FormFit {
   CovarianceForm form_;
   std::span<const double> shares_;
   const Covariances& before_;
+  int max_sweeps_;
 };
 
 }  // namespace
 
+std::vector<double> WeightedSum(const Covariances& terms, std::span<const double> weights) {
+  Values sum(terms[0].size());
+  for (size_t k = 0; k < terms.size(); ++k) {
+    for (size_t at = 0; at < sum.size(); ++at) sum[at] += weights[k] * terms[k][at];
+  }
+  return sum;
+}
+
 Covariances FitForm(CovarianceForm form, const Covariances& estimates,
-                    std::span<const double> shares, const Covariances& before) {
-  return FormFit(form, shares, before).Fit(estimates);
+                    std::span<const double> shares, const Covariances& before, bool holds_axes) {
+  Covariances fitted = FormFit(form, shares, before, holds_axes ? 0 : kMaxSweeps).Fit(estimates);
+  if (!form.is_diagonal()) std::ranges::for_each(fitted, KeepDefinite);
+  return fitted;
 }
 
 }  // namespace emfold

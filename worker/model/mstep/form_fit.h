@@ -22,9 +22,13 @@ namespace emfold {
 // For each component, the values of its parameter: a matrix, or the variances of a diagonal form.
 using Covariances = std::vector<std::vector<double>>;
 
-// The shares add up to 1. `before` need not have the form.
+std::vector<double> WeightedSum(const Covariances& terms, std::span<const double> weights);
+
+// The shares add up to 1. `before` need not have the form. With `holds_axes`, variable shapes keep
+// the common orientation that they had before.
 Covariances FitForm(CovarianceForm form, const Covariances& estimates,
-                    std::span<const double> shares, const Covariances& before);
+                    std::span<const double> shares, const Covariances& before,
+                    bool holds_axes = false);
 
 }  // namespace emfold
 

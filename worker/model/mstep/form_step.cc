@@ -10,9 +10,15 @@
 namespace emfold {
 namespace {
 
-// A covariance has collapsed if its estimate is at the floor, and it is itself under this share of
-// the pooled covariance in some direction.
+// A covariance whose estimate is singular is collapsing if, in some direction, it is under the
+// first share of the group's mean covariance, or under the second of the pooled one.
+constexpr double kFlatShare = 1e-3;
 constexpr double kCollapsedShare = 1e3 * kVarianceFloor;
+
+// Whether each covariance has the shape and the axes of its own estimate.
+bool OnlyRescales(CovarianceForm form) {
+  return form.shape == CovarianceForm::kVariable && form.orientation != CovarianceForm::kEqual;
+}
 
 Covariances Read(const FormGroup& group, std::span<const double> parameters) {
   Covariances covariances;
@@ -68,34 +74,62 @@ double FormStep::WeighEstimate(size_t k, std::span<const double> statistics) {
 }
 
 // Raising a covariance to its floor would break the form. So what it lacks is added to its
-// estimate, and the form is fitted again.
+// estimate, and the form is fitted again. An estimate that is only rescaled is raised at once.
 void FormStep::Take(std::span<const ResolutionFloor> floors) {
-  const Covariances fitted = FitForm(group_.form, estimates_, shares_, before_);
-  Write(group_, fitted, parameters_);
+  if (OnlyRescales(group_.form)) {
+    Write(group_, FitForm(group_.form, Raise(estimates_, floors), shares_, before_), parameters_);
+    return;
+  }
+  const Covariances fitted = FitForm(group_.form, estimates_, shares_, before_, holds_axes_);
+  const Covariances raised = Raise(fitted, floors);
+  if (std::ranges::count(is_raised_, true) == 0) return;
   for (size_t k = 0; k < fitted.size(); ++k) {
+    for (size_t at = 0; at < fitted[k].size(); ++at)
+      estimates_[k][at] += raised[k][at] - fitted[k][at];
+  }
+  Write(group_, FitForm(group_.form, estimates_, shares_, fitted, holds_axes_), parameters_);
+}
+
+Covariances FormStep::Raise(const Covariances& covariances,
+                            std::span<const ResolutionFloor> floors) {
+  Write(group_, covariances, parameters_);
+  for (size_t k = 0; k < covariances.size(); ++k) {
     const Unit& unit = UnitOf(k);
     is_raised_[k] = floors[unit.node->place().index].Apply(unit, /*held=*/{}, /*tied=*/{},
                                                            unit.Parameters(parameters_.data()));
-    const std::span<const double> raised = group_.covariances[k][0]->In(parameters_);
-    for (size_t at = 0; is_raised_[k] && at < raised.size(); ++at)
-      estimates_[k][at] += raised[at] - fitted[k][at];
   }
-  if (std::ranges::count(is_raised_, true) > 0)
-    Write(group_, FitForm(group_.form, estimates_, shares_, fitted), parameters_);
+  return Read(group_, parameters_);
 }
 
-// A component with fewer rows than columns has a singular estimate, which does no harm if the
-// others give it its shape.
-void FormStep::CorrectFloored(std::span<const double> pooled, std::span<uint8_t> is_floored) const {
+// Common axes can flatten a singular component without end, a little in each step. So they stop
+// turning once it is flat.
+void FormStep::Take(std::span<const ResolutionFloor> floors, std::span<const double> pooled,
+                    std::span<uint8_t> is_floored) {
+  const auto is_singular = [&](size_t k) {
+    return is_floored[group_.covariances[k][0]->unit] != 0;
+  };
+  for (size_t k = 0; k < estimates_.size(); ++k)
+    holds_axes_ = holds_axes_ || (is_singular(k) && IsFlat(k, before_));
+  Take(floors);
   for (size_t k = 0; k < estimates_.size(); ++k) {
-    const Unit& unit = UnitOf(k);
-    const bool has_collapsed = is_floored[group_.covariances[k][0]->unit] != 0 &&
-                               (group_.form.shape == CovarianceForm::kVariable ||
-                                IsNarrowerSomewhere(unit, SpreadOf(unit, parameters_),
-                                                    kCollapsedShare, SpreadOf(unit, pooled)));
+    const bool is_at_floor = is_raised_[k] || (is_singular(k) && HasCollapsed(k, pooled));
     for (const ParameterBlock* block : group_.covariances[k])
-      is_floored[block->unit] = has_collapsed || is_raised_[k] ? 1 : 0;
+      is_floored[block->unit] = is_at_floor ? 1 : 0;
   }
+}
+
+bool FormStep::IsFlat(size_t k, const Covariances& covariances) const {
+  return IsNarrowerSomewhere(UnitOf(k), covariances[k], kFlatShare,
+                             WeightedSum(covariances, shares_));
+}
+
+// A component with fewer rows than columns has a singular estimate, which does no harm while the
+// others give it its shape or its axes.
+bool FormStep::HasCollapsed(size_t k, std::span<const double> pooled) const {
+  const Unit& unit = UnitOf(k);
+  return OnlyRescales(group_.form) || IsFlat(k, Read(group_, parameters_)) ||
+         IsNarrowerSomewhere(unit, SpreadOf(unit, parameters_), kCollapsedShare,
+                             SpreadOf(unit, pooled));
 }
 
 void RestoreForms(const Model& model, std::span<double> parameters) {

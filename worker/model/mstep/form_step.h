@@ -27,13 +27,18 @@ class FormStep {
   // Writes covariances that have the form. `floors` has one for each of Model::nodes.
   void Take(std::span<const ResolutionFloor> floors);
 
-  // After Take. `is_floored` says of each unit whether its free estimate reached a floor, and is
-  // changed to say whether its covariance did. `pooled` is the fit to all the rows.
-  void CorrectFloored(std::span<const double> pooled, std::span<uint8_t> is_floored) const;
+  // The same within EM. `is_floored` says of each unit whether its free estimate reached a floor,
+  // and is changed to say whether its covariance did. `pooled` is the fit to all the rows.
+  void Take(std::span<const ResolutionFloor> floors, std::span<const double> pooled,
+            std::span<uint8_t> is_floored);
 
  private:
   const Unit& UnitOf(size_t k) const { return model_.units()[group_.covariances[k][0]->unit]; }
   double WeighEstimate(size_t k, std::span<const double> statistics);
+  // Writes these covariances, raised to their floors, and returns what it wrote.
+  Covariances Raise(const Covariances& covariances, std::span<const ResolutionFloor> floors);
+  bool IsFlat(size_t k, const Covariances& covariances) const;
+  bool HasCollapsed(size_t k, std::span<const double> pooled) const;
 
   const Model& model_;
   const FormGroup& group_;
@@ -43,6 +48,7 @@ class FormStep {
   Covariances before_;
   std::vector<double> shares_;
   std::vector<bool> is_raised_;
+  bool holds_axes_ = false;
 };
 
 // Moves covariances that nearly have their forms, as after an extrapolation, onto those forms.
