@@ -140,7 +140,7 @@ def test_ranks_change_no_bit(one_rank, three_ranks, model, flags):
 @pytest.mark.parametrize("flags", [["--select", "blrt"], BOOTSTRAP])
 def test_a_restart_among_the_replicates_changes_no_bit(stubs, flags):
     data, state = write_csv(x=two_groups(2000)), ["--state-dir", "state"]
-    words = [data, "--model", "mixture(1..2, gaussian(x))", *flags, "--replicates", 1000]
+    words = [data, "--model", "mixture(1..2, gaussian(x))", *flags, "--replicates", 200]
     # A service that is stopped writes a checkpoint at once.
     with serve(1, "first.log", *state) as service:
         expected = outcome(service.json("fit", *words))

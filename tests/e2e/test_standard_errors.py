@@ -51,6 +51,16 @@ def test_a_covariance_has_its_textbook_errors_and_intervals(service):
     )
 
 
+@pytest.mark.parametrize("model", ["mvn(x, y)", "mvn(x, y, given=[z])"])
+def test_nearly_equal_columns_have_their_errors(service, model):
+    x, noise, z = np.random.default_rng(0).normal(size=(3, 1000))
+    fit = service.fit(write_csv(x=x, y=x + 0.005 * noise, z=z), model, ERRORS)
+    covariance = np.array(fit["model"]["covariance"])
+    variances = np.diag(covariance)
+    errors = np.sqrt((np.outer(variances, variances) + covariance**2) / 1000)
+    assert np.array(fit["standard_errors"]["covariance"]) == close_to(errors)
+
+
 def test_ties_fixed_values_and_missing_cells(service):
     random = np.random.default_rng(1)
     far = random.random(400) < 0.35
@@ -209,6 +219,18 @@ def test_an_unidentified_part_on_a_boundary_leaves_the_rest_its_errors(service):
     ]
     assert gaussian["mean"] == close_to(x.std() / 2000**0.5)
     assert mixture["weights"] == [None, None]
+
+
+def test_a_large_log_likelihood_does_not_hide_an_unidentified_part(service):
+    random = np.random.default_rng(0)
+    items = random.random((4, 1000)) < random.choice([0.1, 0.5, 0.9], 1000)
+    answers = {f"q{j}": item.astype(int) for j, item in enumerate(items)}
+    # These units add to each row's log-likelihood as much as a thousand columns would.
+    others = {f"x{j}": 1e30 * random.normal(size=1000) for j in range(20)}
+    model = "record(gaussian(x*), mixture(3, bernoulli(q*)))"
+    flags = ["--restarts", 1, ERRORS, "bootstrap", "--replicates", 10]
+    fit = service.fit(write_csv(**answers, **others), model, *flags)
+    assert any("does not identify" in each for each in fit["warnings"])
 
 
 def test_few_distinct_rows_do_not_make_a_model_unidentified(service):

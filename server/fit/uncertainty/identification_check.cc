@@ -26,10 +26,21 @@ constexpr double kMaxRepeatedRows = 1e5;
 // A share of a coordinate's scale, and the least share of its value, which rounding must not hide.
 constexpr double kStep = 1e-7;
 constexpr double kLeastRelativeStep = 1e-14;
+// The size of a row's log-likelihood up to which kStep is long enough.
+constexpr double kPlainLogLikelihood = 10;
 // How many matrices rank 0 holds at once.
 constexpr int64_t kMatrices = 7;
 // Keeps these random numbers apart from those of the starts and the replicates.
 constexpr int kKeyOfCheck = -5;
+
+// Rounding errors grow with the log-likelihood, as when the rows have many columns, and the best
+// step of a forward difference grows with their root.
+double StepOf(const ChosenFit& chosen) {
+  const DataSummary& data = chosen.search.fit().data;
+  const double of_row =
+      chosen.result.em_run.best().log_likelihood / std::max(data.weight_of_rows, data.weight);
+  return kStep * std::sqrt(std::max(1.0, std::abs(of_row) / kPlainLogLikelihood));
+}
 
 class IdentificationCheck final : public ErrorStage {
  public:
@@ -125,8 +136,9 @@ class IdentificationCheck final : public ErrorStage {
   void AddScoreProducts(Round& round) {
     const std::vector<double> origin = coordinates_.Origin();
     std::vector<double> moved = origin;
+    const double step = StepOf(chosen_);
     for (int j = 0; j < coordinates_.size(); ++j)
-      moved[j] += std::max(kStep * coordinates_[j].scale, kLeastRelativeStep * std::abs(origin[j]));
+      moved[j] += std::max(step * coordinates_[j].scale, kLeastRelativeStep * std::abs(origin[j]));
     AddScoreProductsPass(
         round, *session_, coordinates_,
         {.point = origin, .moved = moved, .factor = chosen_.search.fit().weights.scale},

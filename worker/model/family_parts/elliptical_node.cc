@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "worker/model/family_parts/covariance_floor.h"
+#include "worker/model/family_parts/covariance_gradient.h"
 #include "worker/model/node/covariance_form.h"
 
 namespace emfold {
@@ -104,26 +105,24 @@ bool EllipticalNode::UpdateEllipsoids(const UpdateGroup& group, Statistic diviso
   return floored;
 }
 
-// With P the precision, it is P first for the centre, and (P second P - weight P) / 2 for the
-// scatter.
+// With P the precision, it is P first for the centre.
 void EllipticalNode::Gradient(const double* statistics, const double* parameters,
                               double* gradient) const {
   std::vector<double> values(Ellipsoid::Length(size_));
-  PrepareEllipsoid(parameters, ReadScatter(parameters), {.values = values.data(), .size = size_});
+  const SquareMatrix scatter = ReadScatter(parameters);
+  PrepareEllipsoid(parameters, scatter, {.values = values.data(), .size = size_});
   const ConstTile precision = EllipsoidIn(values.data()).precision();
   // The statistics hold only the lower triangle.
   SquareMatrix second(size_, SecondMoment(statistics).data);
   for (int i = 0; i < size_; ++i) {
     for (int j = 0; j < i; ++j) second[j][i] = second[i][j];
   }
-  const SquareMatrix sandwich = Restrict(second, std::span(precision[0], precision[size_]));
-  const double factor = SlopeOfScatter(parameters) / 2;
-  SquareMatrix of_scatter(size_);
-  for (int i = 0; i < size_; ++i) {
+  for (int i = 0; i < size_; ++i)
     gradient[i] = std::inner_product(precision[i], precision[i + 1], statistics + kMoments, 0.0);
-    for (int j = 0; j < size_; ++j)
-      of_scatter[i][j] = factor * (sandwich[i][j] - (statistics[kWeight] * precision[i][j]));
-  }
+  SquareMatrix of_scatter = CovarianceGradient(std::move(second), statistics[kWeight], scatter,
+                                               std::span(precision[0], precision[size_]));
+  const double slope = SlopeOfScatter(parameters);
+  for (double& entry : of_scatter.values()) entry *= slope;
   layout_.WriteSums(of_scatter, gradient);
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "worker/model/family_parts/covariance_gradient.h"
 #include "worker/model/node/node.h"
 
 namespace emfold {
@@ -187,7 +188,7 @@ void LeastSquares::ExpectStatistics(const double* parameters, double* statistics
   }
 }
 
-// It is X'Wr P for the coefficients, and (P r'Wr P - P sum w) / 2 for the covariance.
+// It is X'Wr P for the coefficients.
 void LeastSquares::Gradient(const double* statistics, const double* parameters,
                             double* gradient) const {
   const SquareMatrix precision = covariance_.Precision(parameters);
@@ -200,11 +201,9 @@ void LeastSquares::Gradient(const double* statistics, const double* parameters,
     }
     design_.WriteGradient(layout_, a, by_slot.data(), centre, gradient);
   }
-  SquareMatrix by_entry = Restrict(ResidualSquares(statistics), precision.values());
-  for (size_t at = 0; at < by_entry.values().size(); ++at) {
-    double& entry = by_entry.values()[at];
-    entry = (entry - (statistics[Node::kTotalWeight] * precision.values()[at])) / 2;
-  }
+  const SquareMatrix by_entry =
+      CovarianceGradient(ResidualSquares(statistics), statistics[Node::kTotalWeight],
+                         covariance_.Read(parameters), precision.values());
   covariance_.WriteSums(by_entry, gradient);
 }
 
