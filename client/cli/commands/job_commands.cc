@@ -62,7 +62,7 @@ absl::StatusOr<v1::Job> SubmitFit(Connection& connection, const Arguments& argum
   request.set_model_name(arguments.name);
   // A private service ends with the command, so its histograms are needed only for --report.
   request.set_no_histograms(connection.is_private() && arguments.report.empty());
-  request.set_standard_errors_if_cheap(!arguments.report.empty());
+  request.set_for_report(!arguments.report.empty());
   *request.mutable_options() = arguments.fit_options;
   *request.mutable_scheduling() = arguments.scheduling;
   return connection.Submitted(connection.client().SubmitFit(request));

@@ -184,7 +184,7 @@ absl::StatusOr<FitPlan> PlanFit(const v1::SubmitFitRequest& request, const Schem
                                 const v1::ModelSpec* init_from, const Schema* validation,
                                 const RoomForPlan& make_room, Cluster* cluster) {
   FitPlan plan = {.columns = {.weights = request.weight_column(), .labels = request.label_column()},
-                  .standard_errors_if_cheap = request.standard_errors_if_cheap()};
+                  .standard_errors_if_cheap = request.for_report()};
   EMFOLD_ASSIGN_OR_RETURN(plan.options, ReadOptions(request.options()));
   EMFOLD_RETURN_IF_ERROR(ReadValidation(request.options(), validation != nullptr, plan.options));
   EMFOLD_RETURN_IF_ERROR(ReadBatches(request.options(), plan.options));

@@ -51,7 +51,7 @@ struct FitPlan {
   SearchOptions options;
   // A short description of the model, for lists of jobs.
   std::string summary;
-  // As in SubmitFitRequest.
+  // For a report.
   bool standard_errors_if_cheap = false;
 
   // If the model has autos: the spec as it was asked for, and their places, for ReplaceAutos.
