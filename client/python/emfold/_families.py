@@ -60,6 +60,7 @@ class _MixtureKeywords(TypedDict, total=False):
     intercept: Numbers | None
     coefficients: Numbers | None
     given: Columns | None
+    noise: bool | None
     labels: Labels | None
     pseudo_count: Numbers | None
     fixed: Names | None
@@ -84,6 +85,8 @@ def mixture(
     intercept: The parameter's starting value.
     coefficients: The parameter's starting value.
     given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
+    noise: Whether a last, uniform component takes the rows that belong to no other. By default
+        False.
     labels: The names of the first components or states.
     pseudo_count: Added to every count from which a probability is estimated.
     fixed: The parameters that keep their starting values.
@@ -173,9 +176,12 @@ class _MvnKeywords(TypedDict, total=False):
     covariance: Numbers | None
     intercept: Numbers | None
     coefficients: Numbers | None
+    loadings: Numbers | None
+    noise: Numbers | None
     given: Columns | None
     lags: int | None
-    form: Literal["full", "diagonal", "spherical"] | None
+    form: Literal["full", "diagonal", "spherical", "EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV", "auto"] | list[str] | None
+    factors: int | range | None
     ridge: Numbers | None
     fixed: Names | None
     key: Label | None
@@ -200,10 +206,14 @@ def mvn(
     covariance: The parameter's starting value.
     intercept: The parameter's starting value.
     coefficients: The parameter's starting value.
+    loadings: The parameter's starting value.
+    noise: The parameter's starting value.
     given: The predictors: columns, patterns, or `factor(column)` to read numbers as labels.
     lags: How many earlier steps of its own columns are predictors, inside a sequence or hmm.
-    form: Whether the covariance is a matrix, a variance for each column, or one variance. One of
-        full, diagonal, spherical. By default full.
+    form: Whether the covariances' volume, shape and orientation are Equal, Variable or the
+        Identity. One of full, diagonal, spherical, EII, VII, EEI, VEI, EVI, VVI, EEE, VEE, EVE,
+        VVE, EEV, VEV, EVV, VVV. By default full.
+    factors: The number of factors: the covariance is `loadings` squared, plus `noise`.
     ridge: Added to every variance after each M-step.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
@@ -798,6 +808,7 @@ class _MultivariateTKeywords(TypedDict, total=False):
     location: Numbers | None
     scale: Numbers | None
     df: Numbers | None
+    form: Literal["full", "diagonal", "spherical", "EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV", "auto"] | list[str] | None
     ridge: Numbers | None
     fixed: Names | None
     key: Label | None
@@ -819,6 +830,9 @@ def multivariate_t(
     location: The parameter's starting value.
     scale: The parameter's starting value.
     df: The parameter's starting value.
+    form: Whether the covariances' volume, shape and orientation are Equal, Variable or the
+        Identity. One of full, diagonal, spherical, EII, VII, EEI, VEI, EVI, VVI, EEE, VEE, EVE,
+        VVE, EEV, VEV, EVV, VVV. By default full.
     ridge: Added to every variance after each M-step.
     fixed: The parameters that keep their starting values.
     key: Nodes with the same key share their parameters.
