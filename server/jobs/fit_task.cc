@@ -140,8 +140,7 @@ absl::Status AddHistograms(const Backend& backend, const v1::Job& job,
                           BinDataset(backend.cluster, *dataset, *end.model->distribution, binning));
   // The rows go with their dataset. One with no name ends with the job, unless a report is due.
   const absl::StatusOr<v1::Dataset> listed = backend.catalog.datasets().Find(job.dataset());
-  if (!listed.ok() || (listed->name().empty() && !request.for_report()))
-    return absl::OkStatus();
+  if (!listed.ok() || (listed->name().empty() && !request.for_report())) return absl::OkStatus();
   return AddScoredSamples(backend.cluster, *dataset, *end.model->distribution,
                           request.weight_column(), *end.histograms);
 }

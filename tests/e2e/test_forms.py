@@ -200,7 +200,8 @@ def test_a_floor_keeps_the_form(service, form):
 
 
 def test_starting_values_are_moved_onto_the_form(service):
-    model = "mixture(2, mvn(x*, form=VEI, mean=[[0, 0, 0], [5, 5, 5]], covariance={}), weights=[0.6, 0.4])"
+    component = "mvn(x*, form=VEI, mean=[[0, 0, 0], [5, 5, 5]], covariance={})"
+    model = f"mixture(2, {component}, weights=[0.6, 0.4])"
     data = write_points(sample())
     kept = service.given(data, model.format([[1, 2, 3], [2, 4, 6]]))["model"]["components"]
     assert kept[1]["covariance"] == pytest.approx([2, 4, 6])

@@ -180,7 +180,30 @@ class _MvnKeywords(TypedDict, total=False):
     noise: Numbers | None
     given: Columns | None
     lags: int | None
-    form: Literal["full", "diagonal", "spherical", "EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV", "auto"] | list[str] | None
+    form: (
+        Literal[
+            "full",
+            "diagonal",
+            "spherical",
+            "EII",
+            "VII",
+            "EEI",
+            "VEI",
+            "EVI",
+            "VVI",
+            "EEE",
+            "VEE",
+            "EVE",
+            "VVE",
+            "EEV",
+            "VEV",
+            "EVV",
+            "VVV",
+            "auto",
+        ]
+        | list[str]
+        | None
+    )
     factors: int | range | None
     ridge: Numbers | None
     fixed: Names | None
@@ -808,7 +831,30 @@ class _MultivariateTKeywords(TypedDict, total=False):
     location: Numbers | None
     scale: Numbers | None
     df: Numbers | None
-    form: Literal["full", "diagonal", "spherical", "EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV", "auto"] | list[str] | None
+    form: (
+        Literal[
+            "full",
+            "diagonal",
+            "spherical",
+            "EII",
+            "VII",
+            "EEI",
+            "VEI",
+            "EVI",
+            "VVI",
+            "EEE",
+            "VEE",
+            "EVE",
+            "VVE",
+            "EEV",
+            "VEV",
+            "EVV",
+            "VVV",
+            "auto",
+        ]
+        | list[str]
+        | None
+    )
     ridge: Numbers | None
     fixed: Names | None
     key: Label | None

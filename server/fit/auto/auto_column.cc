@@ -15,9 +15,9 @@ namespace emfold {
 namespace {
 
 // In the order of ColumnFamily::Base.
-constexpr std::array kBaseNames = {"gaussian",     "lognormal",         "gamma",
-                                   "beta",      "poisson",     "negative_binomial", "binomial",
-                                   "bernoulli", "categorical", "multinomial"};
+constexpr std::array kBaseNames = {"gaussian",    "lognormal",         "gamma",    "beta",
+                                   "poisson",     "negative_binomial", "binomial", "bernoulli",
+                                   "categorical", "multinomial"};
 static_assert(kBaseNames.size() == ColumnFamily::kMultinomial + 1);
 
 // Perks's prior (1947) gives each component one imaginary row, spread over the labels, which is too

@@ -50,7 +50,8 @@ struct AutoColumn {
   bool is_list = false;
   // Never empty. The first is the best guess from the column's margin.
   std::vector<ColumnFamily> families;
-  // Whether it may be a column of the block (see structure.h). If so, `gaussian` is among `families`.
+  // Whether it may be a column of the block (see structure.h). If so, `gaussian` is among
+  // `families`.
   bool may_join_block = false;
   bool is_positive = false;
   // The step h between its numbers. It is positive.

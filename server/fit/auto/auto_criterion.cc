@@ -9,7 +9,6 @@
 #include "proto/cpp/api/status.h"
 #include "server/fit/auto/column_choice.h"
 #include "server/fit/auto/spikes.h"
-#include "server/fit/auto/tune.h"
 #include "server/fit/summaries/report.h"
 
 namespace emfold {
@@ -20,7 +19,11 @@ constexpr double kMinRowsOfGroup = 5;
 // A component is priced as if it had at least this much of the average share. Otherwise a few rows
 // that happen to lie close together would be a cheap one.
 constexpr double kMinPricedShare = 0.5;
-const double kWeightOfOverlap = Tune("A_ENT", 1.0 / 3);
+constexpr double kWeightOfOverlap = 0.2;
+// The deviance that a component may gain in each cell just by mending the others' shapes. Groups
+// may differ in only a few of many columns, so the count of columns is limited.
+constexpr double kMisfitOfCell = 0.01;
+constexpr int kMaxColumnsOfMisfit = 20;
 
 // The shares of the root's components, without any noise.
 std::vector<double> SharesOf(const Model& model, std::span<const double> statistics) {
@@ -31,13 +34,25 @@ std::vector<double> SharesOf(const Model& model, std::span<const double> statist
   return shares;
 }
 
+// The columns that are not described as labels.
+int CountColumnsOfNumbers(const Structure& structure) {
+  const auto is_of_numbers = [](ColumnFamily family) {
+    return family.base < ColumnFamily::kBernoulli;
+  };
+  int count = 0;
+  for (const ComponentModel& model : structure.places)
+    count += static_cast<int>(std::ranges::count_if(model.families, is_of_numbers));
+  return count;
+}
+
 // The second term of the criterion's header, for one of so many components. It is negative.
 double Discount(const OwnParameters& own, double share, int components) {
   return own.count * std::log(std::max(share, kMinPricedShare / components)) / 2;
 }
 
-double PriceOfFewRows(const OwnParameters& own, double rows) {
-  return 2.0 * own.count * (own.order + 2) / std::max(rows - own.order - 2, 0.5);
+// The third term, as a number of parameters.
+double ParametersForFewRows(const OwnParameters& own, double rows) {
+  return own.count * (own.order + 2.0) / std::max(rows - own.order - 2, 0.5);
 }
 
 }  // namespace
@@ -71,20 +86,28 @@ AutoScore AutoCriterion::Score(const Structure& structure, const Model& model,
 
   const double rows = result.scale * result.totals.weight_of_rows;
   const v1::FitOptions::Criterion select = plan_->options.select;
-  score.penalty = static_cast<double>(result.free_parameters) * PriceOfParameter(select, rows);
+  const double price = PriceOfParameter(select, rows);
+  score.penalty = static_cast<double>(result.free_parameters) * price;
   const double overlap = 2 * result.scale * result.totals.entropy;
   if (select == v1::FitOptions::CRITERION_ICL) score.penalty += overlap;
   if (!is_own() || model.root().components() == 0) return score;
 
   const std::vector<double> shares = SharesOf(model, point.statistics);
   const OwnParameters own = FindOwn(structure);
+  const auto components = static_cast<int>(shares.size());
   for (const double share : shares) {
     score.penalty +=
-        Discount(own, share, static_cast<int>(shares.size())) + PriceOfFewRows(own, share * rows);
+        Discount(own, share, components) + (price * ParametersForFewRows(own, share * rows));
   }
+  const int measures = CountColumnsOfNumbers(structure);
+  // The two ends of each column's range take the place of the one parameter for their volume.
+  if (structure.has_noise) score.penalty += price * std::max((2 * measures) - 1, 0);
   if (space_->outlines().size() == 1) return score;
   // Labels can take any shape, so no component is spent on mending one.
-  if (!HasOnlyLabels(structure)) score.overlap = kWeightOfOverlap * overlap;
+  if (measures > 0) {
+    score.misfit = (kWeightOfOverlap * overlap) + (kMisfitOfCell * (components - 1) * rows *
+                                                   std::min(measures, kMaxColumnsOfMisfit));
+  }
   if (space_->is_whole_model() && shares.size() > 1 && plan_->columns.labels.empty())
     score.is_sound = score.is_sound && std::ranges::min(shares) * rows >= kMinRowsOfGroup;
   return score;
@@ -131,15 +154,6 @@ OwnParameters AutoCriterion::FindOwn(const Structure& structure) const {
     all = {.count = all.count + own.count, .order = std::max(all.order, own.order)};
   }
   return all;
-}
-
-bool AutoCriterion::HasOnlyLabels(const Structure& structure) const {
-  const auto is_labels = [](ColumnFamily family) {
-    return family.base >= ColumnFamily::kBernoulli;
-  };
-  return std::ranges::all_of(structure.places, [&](const ComponentModel& model) {
-    return std::ranges::all_of(model.families, is_labels);
-  });
 }
 
 }  // namespace emfold

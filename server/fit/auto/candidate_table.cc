@@ -57,13 +57,13 @@ absl::StatusOr<double> TabulateCandidates(
   const bool had_other_rows = &heat.rows() != &whole;
   if (had_other_rows) EMFOLD_RETURN_IF_ERROR(ScoreAgain(cluster, whole, weights, listed, totals));
 
-  const bool with_overlap = heat.leaderboard().charges_overlap();
+  const bool with_misfit = heat.leaderboard().charges_misfit();
   for (int i = 0; i < std::ssize(listed); ++i) {
     v1::Candidate& row = *table.Add() = DescribeCandidate(listed[i]->result, totals[i]);
     row.set_rank(i + 1);
     row.set_chosen(i == 0);
     row.set_collapsed(!listed[i]->score.is_sound);
-    row.set_behind(LossOf(*listed[i], with_overlap) - LossOf(*listed[0], with_overlap));
+    row.set_behind(LossOf(*listed[i], with_misfit) - LossOf(*listed[0], with_misfit));
   }
   NameVariants(table);
   std::stable_sort(table.pointer_begin(), table.pointer_end(),

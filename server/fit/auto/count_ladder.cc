@@ -3,21 +3,20 @@
 #include <algorithm>
 
 #include "server/fit/auto/structure_moves.h"
-#include "server/fit/auto/tune.h"
 
 namespace emfold {
 namespace {
 
 // How far a structure goes past its own best count, and past the leader's.
-const int kStepsPastOwnBest = static_cast<int>(Tune("A_PAST", 2));
-const int kStepsPastLeader = static_cast<int>(Tune("A_PASTL", 3));
+constexpr int kStepsPastOwnBest = 2;
+constexpr int kStepsPastLeader = 3;
 // It drops out if it would still be behind after this many more steps like its last two.
-const double kStepsToCatchUp = Tune("A_CATCH", 5);
-const int kFreshStarts = static_cast<int>(Tune("A_FRESH", 2));
+constexpr double kStepsToCatchUp = 5;
+constexpr int kFreshStarts = 2;
 
-const Contender& BestOf(std::span<const Contender* const> fits, bool with_overlap) {
+const Contender& BestOf(std::span<const Contender* const> fits, bool with_misfit) {
   return *std::ranges::min(
-      fits, {}, [with_overlap](const Contender* each) { return LossOf(*each, with_overlap); });
+      fits, {}, [with_misfit](const Contender* each) { return LossOf(*each, with_misfit); });
 }
 
 }  // namespace
@@ -26,7 +25,7 @@ CountLadder::CountLadder(const StructureSpace& space)
     : space_(space), structures_(FirstStructures(space)), count_(space.CountOf({})) {}
 
 std::vector<Proposal> CountLadder::Next(const Heat& heat) {
-  const std::vector<const Contender*> ranking = heat.leaderboard().Ranking(/*with_overlap=*/false);
+  const std::vector<const Contender*> ranking = heat.leaderboard().Ranking(/*with_misfit=*/false);
   const auto best_before = std::ranges::find(ranking, count_ - 1, &Contender::count);
   const auto has_ended = [&](const Structure& each) { return !IsWorthGoingOn(each, heat); };
   // A range that the user wrote is tried to its end.
@@ -68,16 +67,16 @@ std::vector<const Contender*> CountLadder::FitsOf(Structure structure, const Hea
 bool CountLadder::IsWorthGoingOn(const Structure& structure, const Heat& heat) const {
   if (count_ == space_.CountOf({})) return true;
   const std::vector<const Contender*> fits = FitsOf(structure, heat);
-  if (fits.empty() || count_ > BestOf(fits, /*with_overlap=*/false).count + kStepsPastOwnBest)
+  if (fits.empty() || count_ > BestOf(fits, /*with_misfit=*/false).count + kStepsPastOwnBest)
     return false;
   const Leaderboard& leaderboard = heat.leaderboard();
   if (count_ > leaderboard.Ranking()[0]->count + kStepsPastLeader) return false;
   if (fits.size() < 3) return true;
-  const double last = fits.back()->score.without_overlap();
-  const double gain = std::max(fits[fits.size() - 3]->score.without_overlap() - last, 0.0) / 2;
-  const Contender& leader = *leaderboard.Ranking(/*with_overlap=*/true)[0];
-  return BestOf(fits, /*with_overlap=*/false).score.without_overlap() - (kStepsToCatchUp * gain) <=
-         LossOf(leader, /*with_overlap=*/true);
+  const double last = fits.back()->score.without_misfit();
+  const double gain = std::max(fits[fits.size() - 3]->score.without_misfit() - last, 0.0) / 2;
+  const Contender& leader = *leaderboard.Ranking(/*with_misfit=*/true)[0];
+  return BestOf(fits, /*with_misfit=*/false).score.without_misfit() - (kStepsToCatchUp * gain) <=
+         LossOf(leader, /*with_misfit=*/true);
 }
 
 }  // namespace emfold

@@ -30,10 +30,10 @@ std::string NameCriterion(const RaceRecord& record) {
         absl::StripPrefix(v1::FitOptions::Criterion_Name(record.select), "CRITERION_"));
   }
   const Leaderboard& leaderboard = record.last.leaderboard();
-  const auto overlaps = [](const Contender* each) { return each->score.overlap > 0; };
-  if (std::ranges::none_of(leaderboard.Ranking(), overlaps)) return "an adjusted BIC";
-  return leaderboard.charges_overlap()
-             ? "an adjusted BIC with a charge for overlap, which favours distinct groups"
+  const auto has_misfit = [](const Contender* each) { return each->score.misfit > 0; };
+  if (std::ranges::none_of(leaderboard.Ranking(), has_misfit)) return "an adjusted BIC";
+  return leaderboard.charges_misfit()
+             ? "an adjusted BIC that favours distinct groups"
              : "an adjusted BIC, with no charge for overlap because the gains of further "
                "components end abruptly";
 }
@@ -105,8 +105,8 @@ std::vector<Difference> DifferencesFrom(const Contender& chosen, const Structure
 }
 
 std::string DescribeMargins(const RaceRecord& record) {
-  const bool with_overlap = record.last.leaderboard().charges_overlap();
-  const std::vector<const Contender*> ranking = record.last.leaderboard().Ranking(with_overlap);
+  const bool with_misfit = record.last.leaderboard().charges_misfit();
+  const std::vector<const Contender*> ranking = record.last.leaderboard().Ranking(with_misfit);
   std::vector<std::string> margins;
   for (const Difference& difference : DifferencesFrom(*ranking[0], record.space)) {
     const auto rival = std::ranges::find_if(ranking, [&](const Contender* each) {
@@ -114,7 +114,7 @@ std::string DescribeMargins(const RaceRecord& record) {
     });
     if (rival == ranking.end()) continue;
     margins.push_back(absl::StrFormat(
-        "%.1f with %s", LossOf(**rival, with_overlap) - LossOf(*ranking[0], with_overlap),
+        "%.1f with %s", LossOf(**rival, with_misfit) - LossOf(*ranking[0], with_misfit),
         difference.words));
   }
   if (margins.empty()) return "";

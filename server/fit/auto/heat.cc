@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdio>
 #include <utility>
 
-#include "absl/time/clock.h"
 #include "proto/cpp/api/status.h"
-#include "server/fit/auto/tune.h"
 #include "server/fit/plan/data_checks.h"
 #include "server/fit/plan/search_budget.h"
 #include "server/fit/search/search_batch.h"
@@ -18,8 +15,8 @@ namespace emfold {
 namespace {
 
 // A fit stops with about this much left to gain, in nats over all rows.
-const double kGainLeft = Tune("A_GAIN", 0.05);
-const int kMaxIterations = static_cast<int>(Tune("A_ITER", 80));
+constexpr double kGainLeft = 0.05;
+constexpr int kMaxIterations = 80;
 
 }  // namespace
 
@@ -42,7 +39,6 @@ Heat::Heat(Cluster& cluster, const FitPlan& plan, const StructureSpace& space, c
       memory_(cluster.memory()) {}
 
 absl::Status Heat::Fit(std::span<const Proposal> proposals) {
-  const absl::Time t0 = absl::Now();
   SearchBatch batch(cluster_, plan_, data_);
   std::vector<std::pair<Structure, std::shared_ptr<const Model>>> entered;
   double cost_of_passes = 0;
@@ -50,9 +46,6 @@ absl::Status Heat::Fit(std::span<const Proposal> proposals) {
     ++efforts_[TextOf(proposal.structure)].searches;
     absl::StatusOr<CheckedFit> fit = Check(proposal.structure);
     if (absl::IsInvalidArgument(fit.status())) {
-      if (Tune("A_LOG", 0) > 0)
-        fprintf(stderr, "REFUSED %s: %s\n", TextOf(proposal.structure).c_str(),
-                fit.status().ToString().c_str());
       first_failure_.Update(fit.status());
       continue;
     }
@@ -63,19 +56,11 @@ absl::Status Heat::Fit(std::span<const Proposal> proposals) {
     EMFOLD_RETURN_IF_ERROR(batch.Add(*std::move(fit), std::move(setup)));
   }
   if (entered.empty()) return absl::OkStatus();
-  const absl::Time t1 = absl::Now();
   while (!batch.has_ended()) EMFOLD_RETURN_IF_ERROR(batch.RunRound());
   passes_ += batch.passes();
   cost_ += batch.passes() * cost_of_passes / static_cast<double>(entered.size());
-  if (Tune("A_LOG", 0) > 0)
-    fprintf(stderr, "GEN %zu models, %.0f passes, check %.1f ms, run %.1f ms, cost so far %.3g\n",
-            entered.size(), batch.passes(), absl::ToDoubleMilliseconds(t1 - t0),
-            absl::ToDoubleMilliseconds(absl::Now() - t1), cost_);
   for (size_t i = 0; i < entered.size(); ++i) {
     first_failure_.Update(batch.failure(i));
-    if (Tune("A_LOG", 0) > 0 && !batch.failure(i).ok())
-      fprintf(stderr, "FAILED %s: %s\n", TextOf(entered[i].first).c_str(),
-              batch.failure(i).ToString().c_str());
     if (const SearchResult* result = batch.result(i))
       EMFOLD_RETURN_IF_ERROR(Keep(entered[i].first, *entered[i].second, *result));
   }
@@ -171,11 +156,6 @@ absl::Status Heat::Keep(const Structure& structure, const Model& model,
     EMFOLD_RETURN_IF_ERROR(memory_.GrowTo({bytes_}, "the models that auto compares"));
   }
   const AutoScore score = criterion_.Score(structure, model, result);
-  if (Tune("A_LOG", 0) > 0)
-    fprintf(stderr, "  %9.1f %9.1f ll %9.1f it %3d %s %s\n",
-            score.without_overlap() + score.overlap, score.without_overlap(),
-            result.totals.log_likelihood, result.iterations, score.is_sound ? " " : "X",
-            result.text.c_str());
   leaderboard_.Record({.structure = structure,
                        .count = space_.CountOf(structure),
                        .result = result,

@@ -26,7 +26,7 @@ struct Proposal {
   std::vector<Neighbour> neighbours;
   int fresh_starts = 0;
   int moves = 0;
-  // The fit may stop once it seems unable to reach this score without overlap.
+  // The fit may stop once it seems unable to reach this score without misfit.
   std::optional<double> score_to_reach;
 };
 

@@ -1,6 +1,6 @@
 // The best fit so far of each model that the race has tried on one set of rows, and their order.
 //
-// The overlap of components is charged because real groups seldom have a family's exact shape, and
+// Misfit is charged because real groups seldom have a family's exact shape, and
 // further components then gain by mending it (see auto_criterion.h). Such gains dwindle step by
 // step. If instead they end abruptly, the mixture is right as it stands, and its groups are real
 // however much they overlap. The leaderboard then waives the charge.
@@ -37,18 +37,18 @@ class Leaderboard {
   // Null if the model has no fit. A contender stays in its place, but Record may improve it.
   const Contender* Find(const std::string& text) const;
 
-  bool charges_overlap() const;
+  bool charges_misfit() const;
   // The best come first, and the unsound last.
-  std::vector<const Contender*> Ranking(bool with_overlap) const;
-  std::vector<const Contender*> Ranking() const { return Ranking(charges_overlap()); }
+  std::vector<const Contender*> Ranking(bool with_misfit) const;
+  std::vector<const Contender*> Ranking() const { return Ranking(charges_misfit()); }
 
  private:
   std::deque<Contender> contenders_;
   absl::flat_hash_map<std::string, Contender*> by_text_;
 };
 
-inline double LossOf(const Contender& contender, bool with_overlap) {
-  return contender.score.without_overlap() + (with_overlap ? contender.score.overlap : 0);
+inline double LossOf(const Contender& contender, bool with_misfit) {
+  return contender.score.without_misfit() + (with_misfit ? contender.score.misfit : 0);
 }
 
 }  // namespace emfold

@@ -7,22 +7,22 @@
 
 #include "proto/cpp/api/status.h"
 #include "server/fit/auto/structure_moves.h"
-#include "server/fit/auto/tune.h"
 
 namespace emfold {
 namespace {
 
-const int kLeaders = static_cast<int>(Tune("A_LEADERS", 2));
+constexpr int kLeaders = 2;
 // The best fit of another count is also a leader if it is within this many of the first's count.
-const int kCountsAway = static_cast<int>(Tune("A_AWAY", 1));
+constexpr int kCountsAway = 1;
 // A smaller improvement in a score means the same optimum.
 constexpr double kNewOptimum = 2;
 // A model is started again from other fits, but not for ever.
-const int kMaxSearches = static_cast<int>(Tune("A_SEARCHES", 3));
+constexpr int kMaxSearches = 3;
 // A fit that seems to end further behind than this is stopped.
-const double kHopeless = Tune("A_HOPELESS", 20);
-const int kRestarts = static_cast<int>(Tune("A_RESTARTS", 8));
-const int kMoves = static_cast<int>(Tune("A_MOVES", 4));
+constexpr double kHopeless = 20;
+constexpr int kRestarts = 4;
+constexpr int kMoves = 4;
+constexpr int kMaxStartsFromFit = 8;
 
 }  // namespace
 
@@ -30,21 +30,36 @@ absl::StatusOr<std::vector<Proposal>> LocalSearch::Next(Heat& heat) {
   const std::vector<const Contender*> leaders = Leaders(heat.leaderboard());
   std::vector<Proposal> proposals;
   for (const Contender* leader : leaders) {
-    if (!IsNewlyImproved(*leader)) continue;
+    if (!IsNewlyImproved(*leader, changed_at_)) continue;
     EMFOLD_ASSIGN_OR_RETURN(std::vector<Proposal> changes,
                             ProposeChanges(*leader, leader == leaders[0], heat));
     std::ranges::move(changes, std::back_inserter(proposals));
-    if (!proposals.empty() && Tune("A_ONE", 1) > 0) break;
+    if (!proposals.empty()) break;
   }
   if (!proposals.empty()) return proposals;
   for (const Contender* leader : leaders) {
-    if (!restarted_.insert(leader).second) continue;
-    proposals.push_back({.structure = leader->structure,
-                         .neighbours = {{.distribution = leader->result.distribution}},
-                         .fresh_starts = kRestarts,
-                         .moves = kMoves});
+    if (std::optional<Proposal> restart = ProposeRestart(*leader, heat))
+      proposals.push_back(*std::move(restart));
   }
   return proposals;
+}
+
+// The first time, the leader gets fresh starts and moves. It also tries every way to reach its
+// count from the fits with one component more or fewer, and does that again whenever those improve.
+std::optional<Proposal> LocalSearch::ProposeRestart(const Contender& leader, const Heat& heat) {
+  const auto [entry, is_new] = restarted_from_.try_emplace(&leader);
+  Proposal restart = {.structure = leader.structure,
+                      .fresh_starts = is_new ? kRestarts : 0,
+                      .moves = is_new ? kMoves : 0};
+  for (const Structure& structure : ChangeCount(space_, leader.structure)) {
+    const Contender* beside = heat.Find(structure);
+    if (beside == nullptr || !IsNewlyImproved(*beside, entry->second)) continue;
+    restart.neighbours.push_back({.distribution = beside->result.distribution,
+                                  .max_starts = std::min(beside->count, kMaxStartsFromFit)});
+  }
+  if (!is_new && restart.neighbours.empty()) return std::nullopt;
+  restart.neighbours.push_back({.distribution = leader.result.distribution});
+  return restart;
 }
 
 std::vector<const Contender*> LocalSearch::Leaders(const Leaderboard& leaderboard) {
@@ -60,16 +75,16 @@ std::vector<const Contender*> LocalSearch::Leaders(const Leaderboard& leaderboar
         (is_first_of_count && std::abs(contender->count - ranking[0]->count) <= kCountsAway))
       add(contender);
   }
-  // Only these can show that the overlap should be waived, or should no longer be.
-  for (const bool with_overlap : {false, true}) {
-    if (!ranking.empty() && Tune("A_BOTH", 1) > 0) add(leaderboard.Ranking(with_overlap)[0]);
+  // Only these can show that misfit should be waived, or should no longer be.
+  for (const bool with_misfit : {false, true}) {
+    if (!ranking.empty()) add(leaderboard.Ranking(with_misfit)[0]);
   }
   return leaders;
 }
 
-bool LocalSearch::IsNewlyImproved(const Contender& contender) {
-  const double score = contender.score.without_overlap();
-  const auto [entry, is_new] = changed_at_.try_emplace(&contender, score);
+bool LocalSearch::IsNewlyImproved(const Contender& contender, Scores& seen) {
+  const double score = contender.score.without_misfit();
+  const auto [entry, is_new] = seen.try_emplace(&contender, score);
   if (!is_new && score > entry->second - kNewOptimum) return false;
   entry->second = score;
   return true;
@@ -78,7 +93,7 @@ bool LocalSearch::IsNewlyImproved(const Contender& contender) {
 absl::StatusOr<std::vector<Proposal>> LocalSearch::ProposeChanges(const Contender& from,
                                                                   bool is_first, Heat& heat) const {
   EMFOLD_ASSIGN_OR_RETURN(const std::vector<FamilyScores> scores, heat.ScoreFamiliesIn(from));
-  const double score_to_reach = LossOf(from, /*with_overlap=*/true) + kHopeless;
+  const double score_to_reach = LossOf(from, /*with_misfit=*/true) + kHopeless;
   std::vector<Proposal> proposals;
   for (const std::vector<Structure>& changes :
        {ChangeCount(space_, from.structure), ChangeShape(space_, from.structure),

@@ -4,10 +4,10 @@
 #ifndef EMFOLD_SERVER_FIT_AUTO_LOCAL_SEARCH_H_
 #define EMFOLD_SERVER_FIT_AUTO_LOCAL_SEARCH_H_
 
+#include <optional>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "server/fit/auto/heat.h"
 
@@ -21,16 +21,21 @@ class LocalSearch {
   absl::StatusOr<std::vector<Proposal>> Next(Heat& heat);
 
  private:
+  using Scores = absl::flat_hash_map<const Contender*, double>;
+
   // The contenders that are worth changing, the best first.
   static std::vector<const Contender*> Leaders(const Leaderboard& leaderboard);
-  bool IsNewlyImproved(const Contender& contender);
+  // Whether it is not in `seen`, or has reached a better optimum since. If so, it is noted there.
+  static bool IsNewlyImproved(const Contender& contender, Scores& seen);
+  std::optional<Proposal> ProposeRestart(const Contender& leader, const Heat& heat);
   absl::StatusOr<std::vector<Proposal>> ProposeChanges(const Contender& from, bool is_first,
                                                        Heat& heat) const;
 
   const StructureSpace& space_;
   // The score that each contender had when it was last changed.
-  absl::flat_hash_map<const Contender*, double> changed_at_;
-  absl::flat_hash_set<const Contender*> restarted_;
+  Scores changed_at_;
+  // For each contender that was restarted, the scores of the fits that it started from.
+  absl::flat_hash_map<const Contender*, Scores> restarted_from_;
 };
 
 }  // namespace emfold

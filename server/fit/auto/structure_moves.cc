@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "absl/strings/string_view.h"
-#include "server/fit/auto/tune.h"
 
 namespace emfold {
 namespace {
@@ -19,8 +18,6 @@ constexpr std::array<absl::string_view, 12> kForms = {"EII", "VII", "EEI", "VEI"
                                                       "EEE", "VEE", "EEV", "VEV", "EVV", "VVV"};
 // With fewer columns, factors save too few parameters to be worth a try.
 constexpr int kMinColumnsOfFactors = 5;
-// From this many columns, the race also begins with factors.
-const int kManyColumns = static_cast<int>(Tune("A_MANY", 10));
 // How many columns are moved into or out of the block one at a time.
 constexpr size_t kColumnsMovedAlone = 2;
 
@@ -151,7 +148,7 @@ std::vector<Structure> FirstStructures(const StructureSpace& space) {
     size = std::max(size, BlockSize(normal.places[i], space.places()[i].columns));
   std::vector<Covariance> covariances;
   if (size > 1) covariances = {{.form = "EEE"}, {.form = "VVV"}};
-  if (size >= kManyColumns) covariances.push_back({.factors = 2});
+  if (size >= kMinColumnsOfFactors) covariances.push_back({.factors = 2});
   for (const Covariance& covariance : covariances) {
     for (ComponentModel& model : first.emplace_back(normal).places) model.covariance = covariance;
   }
@@ -174,8 +171,7 @@ std::vector<Structure> ChangeShape(const StructureSpace& space, const Structure&
     for (Covariance& covariance : ChangeCovariance(from.places[i].covariance, size))
       changed.emplace_back(from).places[i].covariance = std::move(covariance);
   }
-  if (space.may_add_noise())
-    changed.emplace_back(from).has_noise = !from.has_noise;
+  if (space.may_add_noise()) changed.emplace_back(from).has_noise = !from.has_noise;
   return changed;
 }
 

@@ -9,7 +9,6 @@
 #include "server/fit/auto/candidate_table.h"
 #include "server/fit/auto/explanation.h"
 #include "server/fit/auto/final_heat.h"
-#include "server/fit/auto/tune.h"
 #include "server/fit/plan/plan_subset.h"
 #include "server/fit/plan/profile.h"
 #include "server/fit/plan/search_budget.h"
@@ -31,7 +30,7 @@ constexpr HeatSize kFirstHeat = {.cells = 60'000, .min_rows = 1500, .max_rows = 
 constexpr HeatSize kFinalHeat = {.cells = 1'000'000, .min_rows = 10'000, .max_rows = 100'000};
 
 // The local search ends once the first heat has cost this much, in the units of CostOfPass.
-const double kMaxCostOfSearch = Tune("A_COST", 1e11);
+constexpr double kMaxCostOfSearch = 3e10;
 // Under --select blrt, the test may go this far past the race's number of components.
 constexpr int kCountsForTest = 3;
 // Keeps these random numbers apart from those of the starts and the other samples.

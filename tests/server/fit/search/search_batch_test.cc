@@ -106,7 +106,8 @@ INSTANTIATE_TEST_SUITE_P(
         Move{kThreeGroups, "mixture(3, mvn(x, y))", "mixture(3, mvn(x, y), noise=true)", 8},
         Move{kThreeStates, "hmm(2, gaussian(x))", "hmm(3, gaussian(x))"},
         Move{kThreeStates, "hmm(4, gaussian(x))", "hmm(3, gaussian(x))"},
-        Move{"mixture(2, bernoulli(a, b, c, d, probability=[[0.9, 0.9, 0.1, 0.9], [0.1, 0.2, 0.9, 0.1]]), "
+        Move{"mixture(2, bernoulli(a, b, c, d, probability=[[0.9, 0.9, 0.1, 0.9], [0.1, 0.2, 0.9, "
+             "0.1]]), "
              "weights=[0.6, 0.4])",
              "mixture(1, categorical(a, b, c, d))", "mixture(2, categorical(a, b, c, d))", 6}));
 

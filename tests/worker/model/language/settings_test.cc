@@ -26,9 +26,9 @@ v1::ModelSpec EmptyNode(const Family& family) {
 
 // A valid value, or nothing where the family has none.
 std::string ExampleOf(const Family& family, const Setting& setting) {
-  // These change a node's parameters, so predictors_test.cc covers them.
+  // These change a node's parameters, so the tests of predictors and of factors cover them.
   if (setting.name == kGivenSetting || setting.name == kLagsSetting ||
-      setting.name == kInitialSetting)
+      setting.name == kInitialSetting || setting.name == kFactorsSetting)
     return "";
   if (setting.type == &value_types::kParameterNames) {
     const std::vector<std::string> names = ParameterNames(EmptyNode(family));
@@ -118,7 +118,7 @@ TEST(Settings, ASpecThatBypassesTheParserIsCheckedAlike) {
   const auto option = [](const char* name, const char* value) {
     return [=](v1::ModelSpec& spec) { (*spec.mutable_options())[name] = value; };
   };
-  ExpectBadInput(check("mvn(x, y)", option("form", "tied")), "tie=[covariance]");
+  ExpectBadInput(check("mvn(x, y)", option("form", "tied")), "form=EEE");
   ExpectBadInput(check("von_mises(x)", option("period", "-1")), "period must be a number above 0");
   ExpectBadInput(check("gaussian(x)", option("period", "1")), "no option \"period\"");
   ExpectBadInput(check("gaussian(x)", [](auto& spec) { spec.add_categories("a"); }),
