@@ -10,7 +10,7 @@ import json
 import subprocess
 import sys
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +41,7 @@ def annotation(keyword: Description) -> str:
     words = keyword.get("words")
     # These two also take alternatives for a fit to try.
     if keyword["name"] == "form":
-        return f"Literal{json.dumps([*keyword['words'], 'auto'])} | list[str]"
+        return '_Form | list[_Form] | Literal["auto"]'
     if keyword["name"] == "factors":
         return "int | range"
     return f"Literal{json.dumps(words)}" if words else str(keyword["python_type"])
@@ -101,9 +101,15 @@ def {name}(
 '''
 
 
-def python_names(variable: str, names: Iterable[str], brackets: str = "{}") -> str:
+def python_names(variable: str, names: Iterable[str], brackets: Sequence[str] = "{}") -> str:
     items = "".join(f'    "{name}",\n' for name in sorted(set(names)))
     return f"{variable} = {brackets[0]}\n{items}{brackets[1]}\n"
+
+
+def python_forms(families: list[Description]) -> str:
+    settings = [setting for family in families for setting in family["settings"]]
+    words = next(setting["words"] for setting in settings if setting["name"] == "form")
+    return python_names("_Form", words, ("Literal[", "]"))
 
 
 def python_families(families: list[Description]) -> str:
@@ -130,6 +136,7 @@ from emfold._spec import (
 )
 
 {python_names("__all__", (family["name"] for family in families), "[]")}
+{python_forms(families)}
 
 ''' + "\n\n".join(map(python_function, families))
 

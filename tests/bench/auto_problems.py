@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from fields import Array, Columns
+from numpy.typing import NDArray
 
 Random = np.random.Generator
 
@@ -14,7 +15,7 @@ class Groups:
     """Each row's component."""
 
     count: int
-    of_row: Array
+    of_row: NDArray[np.int64]
 
     @staticmethod
     def draw(random: Random, rows: int, most: int = 5) -> "Groups":

@@ -54,6 +54,26 @@ __all__ = [
     "zero_inflated",
 ]
 
+_Form = Literal[
+    "EEE",
+    "EEI",
+    "EEV",
+    "EII",
+    "EVE",
+    "EVI",
+    "EVV",
+    "VEE",
+    "VEI",
+    "VEV",
+    "VII",
+    "VVE",
+    "VVI",
+    "VVV",
+    "diagonal",
+    "full",
+    "spherical",
+]
+
 
 class _MixtureKeywords(TypedDict, total=False):
     weights: Numbers | None
@@ -180,30 +200,7 @@ class _MvnKeywords(TypedDict, total=False):
     noise: Numbers | None
     given: Columns | None
     lags: int | None
-    form: (
-        Literal[
-            "full",
-            "diagonal",
-            "spherical",
-            "EII",
-            "VII",
-            "EEI",
-            "VEI",
-            "EVI",
-            "VVI",
-            "EEE",
-            "VEE",
-            "EVE",
-            "VVE",
-            "EEV",
-            "VEV",
-            "EVV",
-            "VVV",
-            "auto",
-        ]
-        | list[str]
-        | None
-    )
+    form: _Form | list[_Form] | Literal["auto"] | None
     factors: int | range | None
     ridge: Numbers | None
     fixed: Names | None
@@ -831,30 +828,7 @@ class _MultivariateTKeywords(TypedDict, total=False):
     location: Numbers | None
     scale: Numbers | None
     df: Numbers | None
-    form: (
-        Literal[
-            "full",
-            "diagonal",
-            "spherical",
-            "EII",
-            "VII",
-            "EEI",
-            "VEI",
-            "EVI",
-            "VVI",
-            "EEE",
-            "VEE",
-            "EVE",
-            "VVE",
-            "EEV",
-            "VEV",
-            "EVV",
-            "VVV",
-            "auto",
-        ]
-        | list[str]
-        | None
-    )
+    form: _Form | list[_Form] | Literal["auto"] | None
     ridge: Numbers | None
     fixed: Names | None
     key: Label | None

@@ -16,7 +16,7 @@ FactorBlock::FactorBlock(const FactorLayout& layout, const Placement& place, con
     : layout_(layout), place_(place), frame_(frame) {
   FindPatterns();
   if (patterns_.empty() && !layout.has_predictors()) return;
-  design_.emplace(
+  design_ = std::make_unique<DesignBlock>(
       layout.design(), frame.block, place.end_input,
       frame.temporary.Lines(layout.columns(), DesignBlock::LinesNeeded(layout.design())));
   for (Pattern& pattern : patterns_) {

@@ -8,7 +8,7 @@
 #ifndef EMFOLD_WORKER_MODEL_FACTORS_FACTOR_BLOCK_H_
 #define EMFOLD_WORKER_MODEL_FACTORS_FACTOR_BLOCK_H_
 
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "worker/kernels/projections.h"
@@ -45,7 +45,7 @@ class FactorBlock {
     std::vector<int> rows;
   };
 
-  bool shares_cells() const { return !design_.has_value(); }
+  bool shares_cells() const { return design_ == nullptr; }
   FactorCoefficients<const double> CoefficientsOf(int copy) const {
     return layout_.CoefficientsIn(place_.coefficients.In(frame_.coefficients)[copy]);
   }
@@ -73,7 +73,7 @@ class FactorBlock {
   const Frame& frame_;
   std::vector<Pattern> patterns_;
   // It also records the dropped rows. Absent if all the copies share their cells.
-  std::optional<DesignBlock> design_;
+  std::unique_ptr<DesignBlock> design_;
 };
 
 }  // namespace emfold

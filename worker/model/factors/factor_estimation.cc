@@ -35,13 +35,13 @@ FactorEstimation::FactorEstimation(const v1::ModelSpec& spec) : layout_(spec) {
 
 // Refine turns these loadings towards the leading principal components.
 void FactorEstimation::Guess(const DataProfile& data_profile, double* parameters) const {
-  double* loading = parameters + layout_.loadings_at();
+  auto at = layout_.loadings_at();
   for (int j = 0; j < layout_.columns(); ++j) {
     const ColumnSummary& column = data_profile.columns[j];
     parameters[j] = column.mean;
     parameters[layout_.noise_at() + j] = column.Scale() / 2;
     for (int k = 0; k < layout_.factors(); ++k)
-      *loading++ = ArbitraryLoading(j, k) * std::sqrt(column.Scale() / layout_.factors());
+      parameters[at++] = ArbitraryLoading(j, k) * std::sqrt(column.Scale() / layout_.factors());
   }
   if (layout_.has_predictors()) layout_.summary().Guess(data_profile, parameters);
 }
