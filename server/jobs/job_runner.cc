@@ -109,6 +109,12 @@ class JobRun {
     absl::Status status = CatchOutOfMemory([&] { return Work(turn); });
     if (const auto need = backend_.residency.NeedOf(status, datasets)) {
       WaitFor(RaiseToLargestNeed(*need));
+      // The need includes the job's datasets, and so shrinks if other work brings them in.
+      if (Residency& residency = backend_.residency; !residency.AnyInUse(datasets)) {
+        has_memory_ = [has_memory = std::move(has_memory_), &residency, datasets] {
+          return has_memory() || residency.AnyInUse(datasets);
+        };
+      }
     } else if (!end_ && backend_.residency.WouldFitWithout(derived, status, datasets)) {
       WaitToShedDerived(datasets);
     }

@@ -48,6 +48,30 @@ def test_scattered_rows_become_noise(service):
     assert "noise=true" in fit["chosen_spec"]
 
 
+def test_a_copied_column_makes_no_tails_heavy(service):
+    cells = np.random.default_rng(0).normal(6.0 * (np.arange(300) % 2)[:, None], 1, (300, 2))
+    assert "_t(" not in fit_auto(service, cells[:, [0, 0, 1]])["chosen_spec"]
+
+
+def test_a_t_neither_wins_nor_fails_by_sitting_on_repeated_rows(service):
+    cells = np.random.default_rng(0).normal(size=(10, 3)).round(3).repeat(30, axis=0)
+    assert "_t(" not in fit_auto(service, cells)["chosen_spec"]
+    fit = fit_auto(service, cells, "--model", "mixture(2, multivariate_t(*, tie=[df]))")
+    assert fit["model"]["components"][0]["df"] >= 1e-3
+
+
+def test_components_do_not_restate_the_levels_of_a_column(service):
+    age = np.tile([3, 5, 10, 15, 20, 25], 14)
+    height = np.random.default_rng(0).normal(2.5 * age, 1.5).round(2)
+    fit = fit_auto(service, np.column_stack([height, age]))
+    assert not any("floor" in warning for warning in fit["warnings"])
+
+
+def test_two_groups_are_found_in_a_dozen_rows(service):
+    cells = np.random.default_rng(0).normal(50.0 * (np.arange(12) % 2)[:, None], 1, (12, 2))
+    assert chosen(fit_auto(service, cells))["counts"] == [2]
+
+
 def test_skew_that_no_family_has_takes_no_components(service):
     random = np.random.default_rng(4)
     cells = -random.gamma(5, size=(2000, 2))

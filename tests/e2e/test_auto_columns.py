@@ -33,6 +33,41 @@ def test_proportions_get_beta(service):
     assert fit_auto(service, share=share)["chosen_spec"] == "mixture(2, beta(share))"
 
 
+def test_rounded_proportions_get_beta_although_they_reach_both_ends(service):
+    share = np.random.default_rng(0).beta(0.7, 0.7, 1000).round(2)
+    spec = fit_auto(service, share=share)["chosen_spec"]
+    assert spec.startswith("mixture(1, zero_inflated(mixture(beta(share), gaussian(share, fixed=")
+
+
+def test_a_group_of_proportions_may_have_no_cell_of_1(service):
+    random = np.random.default_rng(0)
+    share = np.where(GROUP, random.beta(0.8, 9, ROWS), random.beta(9, 0.8, ROWS)).round(2)
+    fit = fit_auto(service, x=X, share=share)
+    assert fit["chosen_spec"].startswith("mixture(2, ")
+    assert "beta(share)" in fit["chosen_spec"]
+    assert not fit["warnings"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_small_counts_get_no_density(service, seed):
+    n = np.random.default_rng(seed).poisson(0.8, 2000)
+    assert fit_auto(service, n=n)["chosen_spec"] == "mixture(1, poisson(n))"
+
+
+def test_noise_gains_nothing_from_the_ends_of_a_short_scale(service):
+    random = np.random.default_rng(0)
+    items = np.clip(random.normal(np.where(GROUP, 2, 4), 1, (5, ROWS)).round(), 1, 5).astype(int)
+    spec = fit_auto(service, **{f"q{j}": item for j, item in enumerate(items)})["chosen_spec"]
+    assert spec.startswith("mixture(2, ")
+    assert "noise" not in spec
+
+
+def test_a_few_large_amounts_or_consecutive_settings_are_not_ids(service):
+    price = np.linspace(600_003, 1_300_000, 40).astype(int)
+    assert is_modelled(fit_auto(service, price=price), "price")
+    assert is_modelled(fit_auto(service, height=np.arange(58, 73)), "height")
+
+
 def test_a_family_is_judged_within_components(service):
     # The margin is far more dispersed than a Poisson's.
     visits = np.random.default_rng(3).poisson(np.where(GROUP, 2, 14))
@@ -55,7 +90,7 @@ def test_numbers_that_name_things_are_left_out(service):
         "day": [f"2024-03-{day:02}" for day in random.integers(1, 32, ROWS)],
     }
     fit = fit_auto(service, x=X, **names)
-    assert fit["chosen_spec"] == "mixture(2, gaussian(x))"
+    assert fit["chosen_spec"] == "mixture(2, gaussian(x, tie=[variance]))"
     for name in names:
         assert any("left out" in text and f'"{name}"' in text for text in fit["warnings"]), name
 

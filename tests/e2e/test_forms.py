@@ -187,7 +187,8 @@ def test_a_component_may_have_fewer_rows_than_columns(service, form):
     points = np.vstack([random.normal(size=(100, 8)), random.normal(6, size=(5, 8))])
     fit = service.fit(write_points(points), f"mixture(2, mvn(x*, form={form}))")
     assert fit["model"]["weights"] == pytest.approx([100 / 105, 5 / 105])
-    assert not fit["warnings"]
+    # Only its own shape can flatten without limit.
+    assert any("barely vary" in each for each in fit["warnings"]) == (form == "VVE")
 
 
 @pytest.mark.parametrize("form", ["VEI", "EVI", "VEE", "VVE", "VEV"])

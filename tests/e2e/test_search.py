@@ -268,7 +268,7 @@ def test_auto_picks_families_skips_ids_and_prints_a_spec_that_fits_the_same(serv
     fit = service.json("fit", data, "--output", "model.json")
     spec = fit["chosen_spec"]
     assert spec.startswith("mixture(2, record(")
-    for part in ("gaussian(height)", "(visits)", "lognormal(spend)", "categorical(region"):
+    for part in ("gaussian(height", "poisson(visits)", "lognormal(spend)", "categorical(region"):
         assert part in spec
     assert any('left out "customer_id", "note"' in warning for warning in fit["warnings"])
     assert np.mean(column(service.score(data)[1], "component") == rich) > 0.98
@@ -282,7 +282,7 @@ def test_auto_tells_the_values_of_a_frequency_table_from_ids(service):
     assert fit["chosen_spec"] == "mixture(1, poisson(n))"
     numbers = np.random.default_rng(0).choice(9 * 10**6, 400, replace=False) + 10**6
     fit = service.json("fit", write_csv(customer=numbers, **two_clusters()))
-    assert fit["chosen_spec"] == "mixture(2, mvn(x, y))"
+    assert fit["chosen_spec"] == "mixture(2, mvn(x, y, form=EII))"
 
 
 @pytest.mark.parametrize(
@@ -307,7 +307,7 @@ def test_auto_gives_sequences_an_hmm(service):
     random = np.random.default_rng(7)
     x = random.normal(np.repeat(6.0 * random.integers(2, size=100), 10))
     fit = service.json("fit", write_csv(id=np.arange(1000) // 50, x=x), "--group-by", "id")
-    assert fit["chosen_spec"] == "hmm(2, gaussian(x))"
+    assert fit["chosen_spec"] == "hmm(2, gaussian(x, tie=[variance]))"
 
 
 def test_auto_says_when_nothing_can_be_modelled(service):

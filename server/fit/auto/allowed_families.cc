@@ -105,14 +105,15 @@ void AddDensities(const ColumnFacts& facts, AutoColumn& column) {
   const bool has_zeros = facts.least() == 0;
   column.families.push_back({.base = Base::kLognormal, .is_zero_inflated = has_zeros});
   column.families.push_back({.base = Base::kGamma, .is_zero_inflated = has_zeros});
-  if (facts.greatest() < 1)
+  if (facts.greatest() <= 1)
     column.families.push_back({.base = Base::kBeta, .is_zero_inflated = has_zeros});
 }
 
 ColumnFamily GuessDensity(const ColumnFacts& facts) {
   const ColumnSummary& summary = *facts.summary;
   const double least = facts.least();
-  const bool are_proportions = least >= 0 && facts.greatest() < 1 && facts.greatest() - least > 0.5;
+  const bool are_proportions =
+      least >= 0 && facts.greatest() <= 1 && facts.greatest() - least > 0.5;
   if (are_proportions) return {.base = Base::kBeta, .is_zero_inflated = least == 0};
   if (HasHeapAtZero(facts)) return {.base = Base::kGamma, .is_zero_inflated = true};
   if (summary.sample.empty()) return {.base = Base::kGaussian};
@@ -150,6 +151,8 @@ AutoColumn AllowFamilies(const ColumnFacts& facts, bool is_list) {
   const bool has_numbers = facts.summary != nullptr;
   if (has_numbers) {
     column.is_positive = facts.least() > 0;
+    column.reaches_one = facts.greatest() == 1;
+    column.range = facts.greatest() - facts.least();
     column.resolution = StepOf(facts);
   }
   if (has_numbers && facts.are_whole() && facts.least() == 0 && facts.greatest() == 1) {

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <numbers>
 #include <tuple>
 #include <utility>
 
@@ -58,6 +57,25 @@ void Wrap(const char* combinator, v1::ModelSpec& node) {
   node.Swap(&parent);
 }
 
+bool HasHeapAtOne(const FamilyOfColumn& field) {
+  return field.family.base == ColumnFamily::kBeta && field.column->reaches_one;
+}
+
+// No family has a point mass at 1. A fixed normal that is narrower than the step stands for one.
+void AddHeapAtOne(const AutoColumn& column, v1::ModelSpec& beta) {
+  Wrap("mixture", beta);
+  v1::ModelSpec& heap = *beta.add_children();
+  heap.set_family(kBaseNames[ColumnFamily::kGaussian]);
+  heap.add_columns()->set_name(column.name);
+  const double variance = std::pow(10.0, std::floor(2 * std::log10(column.resolution / 3)));
+  for (const auto& [name, value] : {std::pair("mean", 1.0), std::pair("variance", variance)}) {
+    v1::Parameter& parameter = *heap.add_parameters();
+    parameter.set_name(name);
+    parameter.add_values(value);
+    heap.add_fixed(name);
+  }
+}
+
 }  // namespace
 
 std::string ColumnFamily::Name() const {
@@ -70,7 +88,8 @@ std::vector<v1::ModelSpec> WriteFields(std::span<const FamilyOfColumn> assignmen
   std::map<std::tuple<ColumnFamily, int, int, double>, v1::ModelSpec> calls;
   int lone_fields = 0;
   for (const FamilyOfColumn& field : assignment) {
-    const bool is_alone = field.family.is_zero_inflated || field.column->is_list;
+    const bool is_alone =
+        field.family.is_zero_inflated || field.column->is_list || HasHeapAtOne(field);
     const auto [call, is_new] = calls.try_emplace(std::tuple(
         field.family, TrialsOf(field), is_alone ? ++lone_fields : 0, PseudoCountOf(field)));
     v1::ModelSpec& node = call->second;
@@ -79,6 +98,7 @@ std::vector<v1::ModelSpec> WriteFields(std::span<const FamilyOfColumn> assignmen
       continue;
     }
     node = WriteLeaf(field);
+    if (HasHeapAtOne(field)) AddHeapAtOne(*field.column, node);
     if (field.family.is_zero_inflated) {
       Wrap("zero_inflated", node);
       AddPseudoCount(kPseudoCount, node);
@@ -96,15 +116,6 @@ double ResolutionTerm(const AutoColumn& column, ColumnFamily family) {
   if (!family.is_density()) return 0;
   const double weight = column.weight - (family.is_zero_inflated ? column.weight_of_zeros : 0);
   return weight * std::log(column.resolution);
-}
-
-// Poisson's summation formula gives two series for the sum. Each converges within a few terms on
-// its own side of the variance h^2 / (2 pi).
-double LogMassOnLattice(double variance, double resolution) {
-  using std::numbers::pi;
-  const double width = std::max(2 * pi * variance / resolution / resolution, 1e-300);
-  const double ratio = std::exp(-pi * std::max(width, 1 / width));
-  return std::log1p(2 * (ratio + std::pow(ratio, 4))) - (std::log(std::min(width, 1.0)) / 2);
 }
 
 }  // namespace emfold

@@ -54,6 +54,10 @@ struct AutoColumn {
   // `families`.
   bool may_join_block = false;
   bool is_positive = false;
+  // Whether its greatest number is 1, which `beta` needs help to describe.
+  bool reaches_one = false;
+  // Its greatest number less its least.
+  double range = 0;
   // The step h between its numbers. It is positive.
   double resolution = 1;
   // The total weight of its present cells, and of those that are 0. Both are 0 for text.
@@ -78,11 +82,6 @@ std::vector<v1::ModelSpec> WriteFields(std::span<const FamilyOfColumn> assignmen
 // What to add to a log-likelihood in which the column has this family: log h for each cell that a
 // density describes. A column of a block counts as `gaussian`.
 double ResolutionTerm(const AutoColumn& column, ColumnFamily family);
-
-// The log of the sum of h f(x) over the multiples x of h, where f is a normal density with this
-// variance and its mean on one of them. It is about 0 unless f is narrower than h. Then it is how
-// much log(h f) overstates the log-probability of each cell.
-double LogMassOnLattice(double variance, double resolution);
 
 }  // namespace emfold
 

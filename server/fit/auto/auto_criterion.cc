@@ -24,6 +24,8 @@ constexpr double kWeightOfOverlap = 0.2;
 // may differ in only a few of many columns, so the count of columns is limited.
 constexpr double kMisfitOfCell = 0.01;
 constexpr int kMaxColumnsOfMisfit = 20;
+constexpr double kLeastDegrees = 0.5;
+constexpr double kMostDegrees = 200;
 
 // The shares of the root's components, without any noise.
 std::vector<double> SharesOf(const Model& model, std::span<const double> statistics) {
@@ -32,6 +34,20 @@ std::vector<double> SharesOf(const Model& model, std::span<const double> statist
   shares.resize(model.root().real_components());
   for (double& share : shares) share /= total;
   return shares;
+}
+
+bool IsMostlyNoise(const Model& model, std::span<const double> statistics) {
+  const std::vector<double> shares = SharesOf(model, statistics);
+  return std::reduce(shares.begin(), shares.end()) < 0.5;
+}
+
+// A t with almost no degrees of freedom is a spike on repeated rows. One with very many is a
+// normal, which could win only by its other floors.
+bool HasPointlessTails(const Model& model, std::span<const double> parameters) {
+  return std::ranges::any_of(model.blocks(), [parameters](const ParameterBlock& block) {
+    return block.info.name == "df" &&
+           (block.In(parameters)[0] < kLeastDegrees || block.In(parameters)[0] > kMostDegrees);
+  });
 }
 
 // The columns that are not described as labels.
@@ -76,12 +92,15 @@ AutoScore AutoCriterion::Score(const Structure& structure, const Model& model,
   const Point& point = result.em_run.best();
   double log_probability =
       point.held_out.value_or(result.totals.log_likelihood) + ResolutionTerms(structure);
+  bool is_degenerate = HasPointlessTails(model, point.estimate.parameters) ||
+                       (structure.has_noise && IsMostlyNoise(model, point.statistics));
   for (const std::vector<AutoColumn>& columns : columns_) {
-    log_probability -=
-        share_judged_ * GainFromSpikes(model, point.estimate.parameters, point.statistics, columns);
+    const Spikes spikes = FindSpikes(model, point.estimate.parameters, point.statistics, columns);
+    log_probability -= share_judged_ * spikes.gain;
+    is_degenerate = is_degenerate || spikes.restate_column;
   }
   AutoScore score = {.deviance = -2 * result.scale * log_probability};
-  score.is_sound = !result.em_run.collapse() && std::isfinite(score.deviance);
+  score.is_sound = !is_degenerate && !result.em_run.collapse() && std::isfinite(score.deviance);
   if (point.held_out) return score;
 
   const double rows = result.scale * result.totals.weight_of_rows;

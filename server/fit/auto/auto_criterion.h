@@ -32,7 +32,7 @@ struct AutoScore {
   double penalty = 0;
   // 0 where it is never charged.
   double misfit = 0;
-  // False if the fit collapsed, or has a component too small to be a group.
+  // False if the fit collapsed, is degenerate, or has a component too small to be a group.
   bool is_sound = false;
 
   double without_misfit() const { return deviance + penalty; }

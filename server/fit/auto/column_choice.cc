@@ -54,10 +54,12 @@ bool VariesInGroups(const v1::Column& column) {
 std::string ReasonToLeaveOut(const ColumnFacts& facts, const ColumnRequest& request,
                              const Schema& schema) {
   const v1::Column& column = facts.column();
-  if (request.describes_cells_of_lists && !column.has_list()) return "not a list";
+  if (request.describes_cells_of_lists && !column.has_list())
+    return "not a list of steps; to make the rows steps, add --group-by or --one-sequence";
   std::string reason = ReasonToRefuse(facts);
   if (!reason.empty() || request.named.contains(column.name())) return reason;
   reason = ReasonToSuspect(facts);
+  if (!reason.empty() && facts.summary != nullptr) reason += ", unless auto(...) names them";
   if (reason.empty() && schema.is_grouped() && !VariesInGroups(column))
     reason = "the same in all the steps of a sequence";
   return reason;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "server/fit/auto/lattice_mass.h"
 #include "worker/model/math/special_functions.h"
 
 namespace emfold {
@@ -31,6 +32,11 @@ double WeightOf(Values values) {
 // a log b, which is 0 if a is.
 double TimesLog(double a, double b) { return a > 0 ? a * std::log(b) : 0; }
 
+// The log-likelihood of which of two kinds each cell is.
+double FitGate(double first, double second) {
+  return TimesLog(first, first / (first + second)) + TimesLog(second, second / (first + second));
+}
+
 struct Moments {
   double weight;
   double mean;
@@ -49,6 +55,9 @@ Moments MomentsOf(Values values, double WeightedValue::* member = &WeightedValue
 struct DensityFit {
   double mean_log_density;
   double variance;
+  // The parameters of a skewed family.
+  double first = 0;
+  double second = 0;
 };
 
 DensityFit FitNormal(const Moments& moments, double least) {
@@ -62,7 +71,9 @@ DensityFit FitLognormal(Values values, double least) {
   const double squared_median = std::exp(2 * logs.mean);
   const DensityFit of_logs = FitNormal(logs, least / squared_median);
   return {.mean_log_density = of_logs.mean_log_density - logs.mean,
-          .variance = of_logs.variance * squared_median};
+          .variance = of_logs.variance * squared_median,
+          .first = logs.mean,
+          .second = of_logs.variance};
 }
 
 DensityFit FitGamma(Values values, const Moments& moments, double least) {
@@ -72,7 +83,9 @@ DensityFit FitGamma(Values values, const Moments& moments, double least) {
   const double squared_mean = moments.mean * moments.mean;
   const double shape = std::min(InverseLogMinusDigamma(gap), squared_mean / least);
   return {.mean_log_density = StirlingGap(shape) - (shape * gap) - mean_log,
-          .variance = squared_mean / shape};
+          .variance = squared_mean / shape,
+          .first = shape,
+          .second = shape / moments.mean};
 }
 
 DensityFit FitBeta(Values values, const Moments& moments, double least) {
@@ -85,21 +98,34 @@ DensityFit FitBeta(Values values, const Moments& moments, double least) {
     return ((alpha - 1) * x.log_value) + ((beta - 1) * std::log1p(-x.value));
   });
   return {.mean_log_density = (sum / moments.weight) - LogBeta(alpha, beta),
-          .variance = greatest / (total + 1)};
+          .variance = greatest / (total + 1),
+          .first = alpha,
+          .second = beta};
 }
 
-double FitDensity(Base base, Values values, double resolution) {
+double FitPlainDensity(Base base, Values values, double resolution) {
   if (values.empty()) return 0;
   const Moments moments = MomentsOf(values);
   const double least = resolution * resolution / (2 * pi);
   const auto score = [&](const DensityFit& fit) {
-    return moments.weight * (fit.mean_log_density + std::log(resolution) -
-                             LogMassOnLattice(fit.variance, resolution));
+    double log_mass = LogMassOnLattice(fit.variance, resolution);
+    if (base != Base::kGaussian)
+      log_mass = std::max(log_mass, LogMassNearZero(base, fit.first, fit.second, resolution));
+    return moments.weight * (fit.mean_log_density + std::log(resolution) - log_mass);
   };
   if (base == Base::kLognormal) return score(FitLognormal(values, least));
   if (base == Base::kGamma) return score(FitGamma(values, moments, least));
   if (base == Base::kBeta) return score(FitBeta(values, moments, least));
   return score(FitNormal(moments, least));
+}
+
+// A beta has a point mass beside it for any cells of 1.
+double FitDensity(Base base, Values values, double resolution) {
+  if (base != Base::kBeta || values.empty() || values.back().value < 1)
+    return FitPlainDensity(base, values, resolution);
+  const Values others = values.first(values.size() - 1);
+  return FitGate(values.back().weight, WeightOf(others)) +
+         FitPlainDensity(base, others, resolution);
 }
 
 // A Poisson law, or a negative binomial if it has a dispersion.
@@ -174,15 +200,14 @@ double FitFamily(ColumnFamily family, const AutoColumn& column, Values values) {
   const double zeros = has_zeros ? values[0].weight : 0;
   const Values positive = values.subspan(has_zeros ? 1 : 0);
   if (!family.is_density()) return FitCounts(family, zeros, positive);
-  const double others = WeightOf(positive);
-  return TimesLog(zeros, zeros / (zeros + others)) + TimesLog(others, others / (zeros + others)) +
-         FitDensity(family.base, positive, column.resolution);
+  return FitGate(zeros, WeightOf(positive)) + FitDensity(family.base, positive, column.resolution);
 }
 
 int CountParameters(ColumnFamily family, const AutoColumn& column) {
   if (family.base > Base::kBinomial) return column.labels - 1;
   const int count = family.base == Base::kPoisson || family.base == Base::kBinomial ? 1 : 2;
-  return family.is_zero_inflated ? count + 1 : count;
+  return count + (family.is_zero_inflated ? 1 : 0) +
+         (family.base == Base::kBeta && column.reaches_one ? 1 : 0);
 }
 
 }  // namespace emfold

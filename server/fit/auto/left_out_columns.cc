@@ -23,6 +23,8 @@ constexpr int kMinCellsOfLabel = 4;
 constexpr int kMaxLabels = 1000;
 // Fewer distinct numbers than this show no pattern.
 constexpr int kMinValuesOfPattern = 9;
+constexpr int kMinValuesOfRun = 30;
+constexpr int kMinValuesOfEvenSpread = 100;
 
 bool RepeatsLikeLabels(const ColumnFacts& facts) {
   return facts.distinct() < facts.present() && facts.distinct() <= kMaxLabels &&
@@ -35,12 +37,15 @@ std::string MixedWithText(const v1::Cell& word) {
                       word.line() > 0 ? absl::StrCat(" (line ", word.line(), ")") : "");
 }
 
-// Whether the column is a quantity but for a word or two, such as "unknown".
-bool IsMostlyNumbers(const ColumnFacts& facts) {
-  const int64_t words = std::ranges::count_if(facts.info->labels(), [](const std::string& label) {
+int64_t CountWords(const ColumnFacts& facts) {
+  return std::ranges::count_if(facts.info->labels(), [](const std::string& label) {
     return std::isnan(ParseNumber(label));
   });
-  return words <= 2 && facts.distinct() > kFewCodes;
+}
+
+// Whether the column is a quantity but for a word or two, such as "unknown".
+bool IsMostlyNumbers(const ColumnFacts& facts) {
+  return CountWords(facts) <= 2 && facts.distinct() > kFewCodes;
 }
 
 std::string SuspectText(const ColumnFacts& facts) {
@@ -57,7 +62,9 @@ std::string SuspectText(const ColumnFacts& facts) {
   if (facts.distinct() > kFewValues && std::ranges::all_of(facts.info->labels(), is_time))
     return kTimes;
   if (RepeatsLikeLabels(facts) && !IsMostlyNumbers(facts)) return "";
-  return column.has_least() ? MixedWithText(column.first_text()) : kIdentifiers;
+  return column.has_least() && 2 * CountWords(facts) <= facts.distinct()
+             ? MixedWithText(column.first_text())
+             : kIdentifiers;
 }
 
 // As in 20240131.
@@ -102,14 +109,19 @@ bool IsEvenlySpread(const ColumnFacts& facts) {
 bool IsSerial(const ColumnFacts& facts) {
   const auto values = static_cast<double>(facts.distinct());
   const double range = facts.greatest() - facts.least();
-  if (range < 1.2 * values) return true;
+  // A few consecutive numbers may be the settings of a study, unless they count from the start.
+  if (range < 1.2 * values) return values >= kMinValuesOfRun || facts.least() <= 1;
   // Measurements would have at least this many tied pairs on average, so none with a chance of
   // about exp(-ties). A column with too many values to count may have ties that do not show.
   const double ties = values * (values - 1) / (2 * range);
   if (facts.column().has_category_count() && ties > 10) return true;
   const bool follows_rows = values >= 50 && facts.column().least().row() == 1 &&
                             facts.column().greatest().row() == facts.column().cells();
-  return (follows_rows || facts.greatest() >= 1e6) && IsEvenlySpread(facts);
+  // Amounts are large too. Few of them can look even by chance, and they are often round.
+  const auto is_round = [](double number) { return std::fmod(number, 10) == 0; };
+  const bool are_drawn = facts.greatest() >= 1e6 && values >= kMinValuesOfEvenSpread &&
+                         !std::ranges::all_of(facts.summary->sample, is_round);
+  return (follows_rows || are_drawn) && IsEvenlySpread(facts);
 }
 
 // Whether many consecutive numbers each have equally many rows, as the subjects of a panel do.

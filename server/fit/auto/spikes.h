@@ -1,6 +1,6 @@
-// Corrects the log-likelihood of a fit in which a component is narrower than the step of its
-// column, as when it sits on one value of a rating. The race calls it for each candidate, so that a
-// density cannot beat a family of counts or labels by giving a value a probability above 1.
+// Examines a fit against the steps of its columns. The race does so for each candidate, so that a
+// density cannot beat a family of counts or labels by giving its values probabilities that add up
+// to more than 1, as when a component sits on one value of a rating.
 #ifndef EMFOLD_SERVER_FIT_AUTO_SPIKES_H_
 #define EMFOLD_SERVER_FIT_AUTO_SPIKES_H_
 
@@ -11,10 +11,17 @@
 
 namespace emfold {
 
-// What to subtract from the log-likelihood: LogMassOnLattice for each column of each continuous
-// unit, times the unit's weight in the `statistics` of an E-step. It is 0 for most fits.
-double GainFromSpikes(const Model& model, std::span<const double> parameters,
-                      std::span<const double> statistics, std::span<const AutoColumn> columns);
+struct Spikes {
+  // What to subtract from the log-likelihood: each density's log mass (see lattice_mass.h), times
+  // its weight. It is 0 for most fits.
+  double gain = 0;
+  // Whether every component sits on one value of the same column, and so only restates it.
+  bool restate_column = false;
+};
+
+// `statistics` are those of an E-step.
+Spikes FindSpikes(const Model& model, std::span<const double> parameters,
+                  std::span<const double> statistics, std::span<const AutoColumn> columns);
 
 }  // namespace emfold
 

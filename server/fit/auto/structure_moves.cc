@@ -159,8 +159,12 @@ std::vector<Structure> FirstStructures(const StructureSpace& space) {
 
 std::vector<Structure> ChangeCount(const StructureSpace& space, const Structure& from) {
   std::vector<Structure> changed;
-  for (const int outline : space.OutlinesBeside(from.outline))
+  for (const int outline : space.OutlinesBeside(from.outline)) {
     changed.emplace_back(from).outline = outline;
+    // A rare group may have passed for noise.
+    if (from.has_noise && outline > from.outline)
+      changed.push_back({.outline = outline, .places = from.places});
+  }
   return changed;
 }
 

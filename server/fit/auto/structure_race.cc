@@ -175,7 +175,8 @@ absl::StatusOr<AutoChoice> StructureRace::Choose() {
   }
   choice.spec = space_.Write(best.structure);
   const int outlines = static_cast<int>(space_.outlines().size());
-  if (best.count > space_.CountOf({}) && best.count == space_.CountOf({.outline = outlines - 1})) {
+  if (space_.outlines()[0].counts.size() == 1 && best.count > space_.CountOf({}) &&
+      best.count == space_.CountOf({.outline = outlines - 1})) {
     choice.report.add_warnings(absl::StrCat(
         best.count, " is the largest number of components that was tried, so more may be better; ",
         space_.is_whole_model() ? absl::StrCat("write a range, as in ", choice.spec.family(), "(",

@@ -18,7 +18,8 @@ namespace {
 
 constexpr int kMaxComponents = 20;
 constexpr int kMaxStates = 12;
-constexpr double kRowsForComponent = 10;
+constexpr double kRowsForComponent = 5;
+constexpr double kMinRowsOfNoise = 30;
 // Past these many columns, only factors describe correlations: a covariance for each component, or
 // even one for all of them, would take too long.
 constexpr int kMaxColumnsOfOwnCovariance = 64;
@@ -75,8 +76,8 @@ absl::StatusOr<StructureSpace> StructureSpace::Make(Cluster& cluster, const FitD
         {.columns = std::move(chosen.columns), .is_in_count = place.is_in_count || place.is_root});
     space.notes_.insert(space.notes_.end(), chosen.notes.begin(), chosen.notes.end());
   }
-  space.may_add_noise_ =
-      space.is_whole_model_ && !space.has_states() && SuitsNoise(space.places_[0].columns);
+  space.may_add_noise_ = space.is_whole_model_ && !space.has_states() && rows >= kMinRowsOfNoise &&
+                         SuitsNoise(space.places_[0].columns);
   return space;
 }
 

@@ -20,6 +20,8 @@ constexpr size_t kMaxUnscreened = 12;
 constexpr FixedEffort kEffortOfScreening = {.fresh_starts = 2};
 // How many of them then get the usual starts, with the budget that this many choices would share.
 constexpr int kPromising = 3;
+// Others get them too if they are this close to the best.
+constexpr double kCloseLoss = 20;
 constexpr int kChoicesOfPromising = 9;
 
 // How many others with the same number of components a candidate starts from.
@@ -155,8 +157,9 @@ bool Sweeps::OfferNeighbours(std::span<const int> ranking) {
 
 bool Sweeps::OfferUsualStarts(std::span<const int> ranking) {
   bool has_offered = false;
-  for (const int target : ranking | std::views::take(kPromising)) {
+  for (int rank = 0; const int target : ranking | std::views::take(kMaxUnscreened)) {
     Candidate& candidate = candidates_[target];
+    if (rank++ >= kPromising && candidate.loss > candidates_[ranking[0]].loss + kCloseLoss) break;
     const Model& model = *searches_[target]->fit().model;
     candidate.gets_usual_starts = !std::exchange(candidate.has_had_usual_starts, true) &&
                                   (NeedsRandomStarts(model) || HasLoneFactors(model));

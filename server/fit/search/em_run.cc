@@ -136,7 +136,10 @@ bool EmRun::HasOvershot(double objective, const EmContext& em_context) const {
 // Newton's step points uphill, so a short enough part of it gains unless the maximum is at hand.
 void EmRun::Retreat(const EmContext& em_context) {
   if (++retreats_ > kMaxRetreats) {
-    StopEarly(v1::FitResult::STOP_REASON_OBJECTIVE_FELL, em_context);
+    const bool had_settled = iterations_ > 1 && std::abs(gain_) < em_context.tolerance;
+    StopEarly(had_settled ? v1::FitResult::STOP_REASON_CONVERGED
+                          : v1::FitResult::STOP_REASON_OBJECTIVE_FELL,
+              em_context);
     return;
   }
   next_ = {.parameters = Interpolate(em_context.estimator->model(), last_.estimate.parameters,

@@ -65,6 +65,9 @@ absl::Status NeighbourStarts::AddChanges(int max_starts, Source& source) {
   EMFOLD_ASSIGN_OR_RETURN(const ComponentSurvey::Findings* findings,
                           source.open->Survey(RowsOf(model.root())));
   if (ExtraComponents(*source.distribution->model(), model) > 0) {
+    // In this start, the new component takes the rows of the noise.
+    if (source.distribution->model()->root().has_noise() && !model.root().has_noise())
+      AddStart(source);
     for (const Cut& cut : findings->cuts | std::views::take(max_starts))
       Write(cut, *AddStart(source).mutable_cut());
   } else {

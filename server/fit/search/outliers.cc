@@ -144,8 +144,9 @@ class OutlierFinder {
         unit_weight_(data.unit_weight),
         with_noise_(ColumnsWithNoise(model_)),
         components_(ListComponents(model_)) {
-    std::erase_if(components_,
-                  [this](Component each) { return !ReadsNumbers(each, model_, with_noise_); });
+    std::erase_if(components_, [this](Component each) {
+      return IsFixed(model_, each) || !ReadsNumbers(each, model_, with_noise_);
+    });
   }
 
   bool has_components() const { return !components_.empty(); }

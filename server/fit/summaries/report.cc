@@ -70,10 +70,9 @@ void WarnOfOutcome(const SearchResult& search_result, const FitPlan& plan, v1::F
                                      " without converging; raise --max-iterations or --tolerance"));
   }
   if (search_result.stop_reason == v1::FitResult::STOP_REASON_OBJECTIVE_FELL) {
-    result.add_warnings(absl::StrFormat(
-        "the fit stopped because the log-likelihood fell by %.3g per row, which a floored variance "
-        "or rounding can cause; try fewer components, or a larger --tolerance",
-        -em_run.gain()));
+    result.add_warnings(
+        "the fit stopped because the log-likelihood fell, which a floored variance or rounding can "
+        "cause; try fewer components, or a larger --tolerance");
   }
 }
 

@@ -60,6 +60,16 @@ void Component::SwitchOff(std::span<double> parameters) const {
   linear->RestoreReference(parameters);
 }
 
+bool IsFixed(const Model& model, Component component) {
+  const v1::ModelSpec& parent = *component.parent->spec;
+  if (component.index >= parent.children_size()) return false;
+  const v1::ModelSpec& spec = parent.children(component.index);
+  if (spec.fixed().empty() || !spec.children().empty()) return false;
+  return std::ranges::all_of(model.units(), [&spec](const Unit& unit) {
+    return unit.spec != &spec || spec.fixed_size() == std::ssize(unit.blocks);
+  });
+}
+
 std::vector<Component> ListComponents(const Model& model) {
   std::vector<Component> components;
   for (const Unit& unit : model.units()) {

@@ -32,6 +32,10 @@ struct Component {
   bool operator==(const Component&) const = default;
 };
 
+// Whether it is one distribution with every value fixed. It then has nothing to learn from its
+// rows, however few they are.
+bool IsFixed(const Model& model, Component component);
+
 // The components of every mixture and hmm that has at least two. Topics are left out, since they
 // share tokens and not rows, and so is the noise.
 std::vector<Component> ListComponents(const Model& model);

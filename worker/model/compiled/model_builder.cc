@@ -1,5 +1,6 @@
 // Compiles a spec to banks of nodes, and lays them out in the flat arrays.
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "proto/cpp/support/spec.h"
@@ -102,11 +103,11 @@ class Model::Builder final : public NodeConfig {
  private:
   // Passes over noise components. Null if no node so far describes the column.
   const Input* LatestToDescribe(const std::string& column) const {
-    const auto found =
-        std::find_if(model_.inputs_.rbegin(), model_.inputs_.rend(), [&](const Input& input) {
-          return !input.is_predictor && input.use.column == column && !IsNoise(*input.spec);
-        });
-    return found == model_.inputs_.rend() ? nullptr : &*found;
+    const auto latest_first = std::views::reverse(model_.inputs_);
+    const auto found = std::ranges::find_if(latest_first, [&](const Input& input) {
+      return !input.is_predictor && input.use.column == column && !IsNoise(*input.spec);
+    });
+    return found == latest_first.end() ? nullptr : &*found;
   }
 
   // The context of the node's steps, if it has any, and otherwise its own.

@@ -50,7 +50,6 @@ class StudentTRows final : public ContinuousDensity {
   double spread_power() const override { return 2; }
 
   Limits LimitsAt(const Coordinates& /*at*/, const ColumnSummary& column) const override {
-    constexpr double kMinDegrees = 1e-3;
     Limits limits;
     limits.least[1] = std::log(kVarianceFloor * column.Scale()) / 2;
     limits.least[2] = std::log(kMinDegrees);

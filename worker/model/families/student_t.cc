@@ -106,7 +106,8 @@ class MultivariateT : public EllipticalNode {
   void Confine(const Member& member) const final {
     EllipticalNode::Confine(member);
     double& df = member.parameters[degrees_at()];
-    df = std::min(df, std::max(member.centre[degrees_at()], kMaxDegrees));
+    const double before = member.centre[degrees_at()];
+    df = std::clamp(df, std::min(before, kMinDegrees), std::max(before, kMaxDegrees));
   }
 
   void Recentre(const Member& member, double* moved) const final {
@@ -190,7 +191,8 @@ class MultivariateT : public EllipticalNode {
       const double deviance = (SumOf(sharing, kTailDeviance) / weight) -
                               (expanded ? Deviance(scaled_weight, weight) : 0);
       SetAll(sharing, degrees_at(),
-             std::min(2 * InverseLogMinusDigamma(std::max(deviance, 1e-9)), kMaxDegrees));
+             std::clamp(2 * InverseLogMinusDigamma(std::max(deviance, 1e-9)), kMinDegrees,
+                        kMaxDegrees));
     });
     return UpdateEllipsoids(group, expanded ? kScaledWeight : kWeight);
   }

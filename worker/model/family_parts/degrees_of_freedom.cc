@@ -68,7 +68,7 @@ TailSums::Step TailSums::StepTo(double df, bool stretches) const {
 TailSums::Step TailSums::BestStep(bool stretches) const {
   const double from = 1 / df_;
   const auto step_by = [&](double change) {
-    return StepTo(std::min(1 / (from + change), kMaxDegrees), stretches);
+    return StepTo(std::clamp(1 / (from + change), kMinDegrees, kMaxDegrees), stretches);
   };
   const double lowest = std::min((1 / kMaxDegrees) - from, 0.0);
   Step best = step_by(

@@ -20,6 +20,8 @@ namespace emfold {
 // Tails no heavier than a normal's would send df to infinity. Here the log-likelihood is within
 // about 1e-8 a row of that limit.
 inline constexpr double kMaxDegrees = 1e8;
+// Rows that repeat would send it to 0, where every density but theirs underflows.
+inline constexpr double kMinDegrees = 1e-3;
 
 // log(Gamma((df + p) / 2) / Gamma(df / 2) / (df pi)^(p / 2)).
 double LogConstantOfT(double df, int cells);

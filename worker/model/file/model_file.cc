@@ -278,7 +278,8 @@ absl::StatusOr<ModelFile> ReadModelFile(std::string text) {
     json.erase(key);
   EMFOLD_RETURN_IF_ERROR(ReadNode(json, 1, file.spec));
   if (!uncertainty.is_null()) {
-    EMFOLD_ASSIGN_OR_RETURN(file.uncertainty, ReadUncertainty(uncertainty, json, file.spec));
+    const Json& model = json;
+    EMFOLD_ASSIGN_OR_RETURN(file.uncertainty, ReadUncertainty(uncertainty, model, file.spec));
   }
   return file;
 }

@@ -21,8 +21,7 @@ constexpr const char* kPrefixOfMethods = "METHOD_";
 // Whether `whole` has all the keys of `part`, at any depth, and the same values for them. It goes
 // no deeper than `whole`, whose depth has been checked.
 bool IsPartOf(const Json& part, const Json& whole) {
-  if (part.is_array() && whole.is_array())
-    return std::equal(part.begin(), part.end(), whole.begin(), whole.end(), IsPartOf);
+  if (part.is_array() && whole.is_array()) return std::ranges::equal(part, whole, IsPartOf);
   if (!part.is_object() || !whole.is_object()) return part == whole;
   for (auto item = part.begin(); item != part.end(); ++item) {
     if (!whole.contains(item.key()) || !IsPartOf(item.value(), whole.at(item.key()))) return false;

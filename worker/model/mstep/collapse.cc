@@ -27,7 +27,7 @@ std::optional<std::string> FindEmptyComponent(const Model& model,
     for (int k = 0; k < unit.node->real_components() && unit.Weight(statistics) > 0; ++k) {
       const Component component = {.parent = &unit, .index = k};
       if (component.Weight(statistics) < kEmptyShare * least_weight &&
-          !component.IsSwitchedOff(parameters))
+          !component.IsSwitchedOff(parameters) && !IsFixed(model, component))
         return absl::StrCat("a component of ", Summarise(*unit.spec), " has lost all its weight");
     }
   }

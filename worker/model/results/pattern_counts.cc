@@ -36,12 +36,12 @@ void SetBits(std::span<const int> levels, std::span<const int> answers, unsigned
 // Adds the rows of the words to the tables of pairs, and clears the words.
 void CountPairsOfBits(std::span<const int> levels, std::span<uint64_t> words,
                       std::span<double> counts) {
-  double* cell = counts.data();
+  size_t cell = 0;
   for (size_t a = 0, of_a = 0; a < levels.size(); of_a += levels[a++]) {
     for (size_t b = a + 1, of_b = of_a + levels[a]; b < levels.size(); of_b += levels[b++]) {
       for (const uint64_t left : words.subspan(of_a, levels[a])) {
         for (const uint64_t right : words.subspan(of_b, levels[b]))
-          *cell++ += std::popcount(left & right);
+          counts[cell++] += std::popcount(left & right);
       }
     }
   }

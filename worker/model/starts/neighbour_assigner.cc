@@ -18,8 +18,14 @@ bool NeighbourAssigner::Assign(const Node& node, int copy, const Frame& frame,
 
 void NeighbourAssigner::ShareRow(ConstTile posteriors, int row, Tile shares) const {
   const int components = source_.root.real_components();
-  // A row that gets no share goes to the noise.
-  if (root_.has_noise() && source_.root.has_noise() && posteriors[components][row] > 0.5) return;
+  if (source_.root.has_noise() && posteriors[components][row] > 0.5) {
+    // A row that gets no share goes to the noise.
+    if (root_.has_noise()) return;
+    if (root_.real_components() > components && !change_.cut) {
+      shares[components][row] = 1;
+      return;
+    }
+  }
   // Keeps the sum above 0, so that a row which no component wants is shared evenly.
   constexpr double kTinyShare = 1e-280;
   double sum = 0;

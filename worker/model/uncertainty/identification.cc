@@ -29,6 +29,18 @@ bool HasEstimatedProbabilities(const ParameterBlock& block) {
 // EM never reaches 0 or 1, so such a value is structural.
 bool IsStructural(double probability) { return probability == 0 || probability == 1; }
 
+// What brings each coordinate's squared score to 1, or 0 if it has none.
+std::vector<double> ScalesOf(const MinimalCoordinates& coordinates,
+                             const SquareMatrix& score_products) {
+  const int size = coordinates.size();
+  std::vector<double> scales(size);
+  for (int j = 0; j < size; ++j) {
+    if (score_products[j][j] * coordinates[j].scale * coordinates[j].scale > kLeastSquares)
+      scales[j] = 1 / std::sqrt(score_products[j][j]);
+  }
+  return scales;
+}
+
 }  // namespace
 
 bool HasProbabilityNearEdge(const Model& model, std::span<const double> parameters) {
@@ -60,11 +72,7 @@ std::vector<double> MoveInside(const Model& model, std::vector<double> parameter
 std::vector<int64_t> FindUnidentified(const MinimalCoordinates& coordinates,
                                       const SquareMatrix& score_products) {
   const int size = coordinates.size();
-  std::vector<double> scales(size);
-  for (int j = 0; j < size; ++j) {
-    if (score_products[j][j] * coordinates[j].scale * coordinates[j].scale > kLeastSquares)
-      scales[j] = 1 / std::sqrt(score_products[j][j]);
-  }
+  const std::vector<double> scales = ScalesOf(coordinates, score_products);
   SquareMatrix scaled(size);
   for (int i = 0; i < size; ++i) {
     for (int j = 0; j < size; ++j)

@@ -6,6 +6,7 @@
 #include <numbers>
 #include <vector>
 
+#include "server/fit/auto/lattice_mass.h"
 #include "worker/model/math/special_functions.h"
 
 namespace emfold {
