@@ -1,5 +1,7 @@
 """`auto` finds groups by comparing structures, and says why it chose one."""
 
+import re
+
 import numpy as np
 import pytest
 from harness import column, two_clusters, write_csv
@@ -64,7 +66,8 @@ def test_components_do_not_restate_the_levels_of_a_column(service):
     age = np.tile([3, 5, 10, 15, 20, 25], 14)
     height = np.random.default_rng(0).normal(2.5 * age, 1.5).round(2)
     fit = fit_auto(service, np.column_stack([height, age]))
-    assert not any("floor" in warning for warning in fit["warnings"])
+    components = fit["model"]["components"]
+    assert 2 * sum(bool(re.search(r"\de-1\d", str(each))) for each in components) <= len(components)
 
 
 def test_two_groups_are_found_in_a_dozen_rows(service):

@@ -270,7 +270,8 @@ def test_auto_picks_families_skips_ids_and_prints_a_spec_that_fits_the_same(serv
     assert spec.startswith("mixture(2, record(")
     for part in ("gaussian(height", "poisson(visits)", "lognormal(spend)", "categorical(region"):
         assert part in spec
-    assert any('left out "customer_id", "note"' in warning for warning in fit["warnings"])
+    for name in ("customer_id", "note"):
+        assert any(f'left out "{name}"' in warning for warning in fit["warnings"])
     assert np.mean(column(service.score(data)[1], "component") == rich) > 0.98
     assert f"--model '{spec}'" in service.run("fit", data, "--model", "auto").stdout
     assert service.fit(data, spec)["log_likelihood"] == pytest.approx(fit["log_likelihood"])

@@ -69,7 +69,7 @@ Spikes FindSpikes(const Model& model, std::span<const double> parameters,
     }
   }
   const auto is_restated = [](const auto& entry) {
-    return entry.second.densities > 1 && entry.second.spikes == entry.second.densities;
+    return entry.second.densities > 1 && 2 * entry.second.spikes > entry.second.densities;
   };
   return {.gain = gain, .restate_column = std::ranges::any_of(by_name, is_restated)};
 }

@@ -15,7 +15,7 @@ struct Spikes {
   // What to subtract from the log-likelihood: each density's log mass (see lattice_mass.h), times
   // its weight. It is 0 for most fits.
   double gain = 0;
-  // Whether every component sits on one value of the same column, and so only restates it.
+  // Whether most components each sit on one value of the same column, and so only restate it.
   bool restate_column = false;
 };
 

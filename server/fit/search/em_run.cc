@@ -137,6 +137,8 @@ bool EmRun::HasOvershot(double objective, const EmContext& em_context) const {
 void EmRun::Retreat(const EmContext& em_context) {
   if (++retreats_ > kMaxRetreats) {
     const bool had_settled = iterations_ > 1 && std::abs(gain_) < em_context.tolerance;
+    // A run that has converged may be asked to go on.
+    plain_ = last_.estimate;
     StopEarly(had_settled ? v1::FitResult::STOP_REASON_CONVERGED
                           : v1::FitResult::STOP_REASON_OBJECTIVE_FELL,
               em_context);
