@@ -49,7 +49,9 @@ std::vector<Covariance> ChangeFactors(const Covariance& from) {
   }
   changed.emplace_back(from).ties_loadings = !from.ties_loadings;
   changed.emplace_back(from).ties_noise = !from.ties_noise;
-  changed.push_back({.form = from.ties_loadings ? "VEE" : "VVV"});
+  for (const bool has_heavy_tails : {false, true})
+    changed.push_back(
+        {.form = from.ties_loadings ? "VEE" : "VVV", .has_heavy_tails = has_heavy_tails});
   return changed;
 }
 
