@@ -32,10 +32,10 @@ class ScoreProductsPass final : public Pass {
     for (const Range block : open_.bound().BlocksOf(observations)) {
       evaluator.Seek(block);
       WriteScores(evaluator, tile);
-      double* sum = result.data();
+      size_t at = 0;
       for (int j = 0; j < scores(); ++j) {
         for (int k = 0; k <= j; ++k)
-          *sum++ += kernels::WeightedSum(tile[j], tile[k], evaluator.block().rows);
+          result[at++] += kernels::WeightedSum(tile[j], tile[k], evaluator.block().rows);
       }
     }
     return absl::OkStatus();

@@ -52,7 +52,8 @@ bool IsAffordableBlock(const Covariance& covariance, int size, double components
   const char orientation = covariance.form[2];
   if (orientation == 'V' && components > 1)
     return size <= kMaxColumnsOfOwnCovariance && rows > 1.5 * components * (size + 1);
-  return orientation == 'I' || (size <= kMaxColumnsOfCovariance && rows > 1.5 * size + components);
+  return orientation == 'I' ||
+         (size <= kMaxColumnsOfCovariance && rows > (1.5 * size) + components);
 }
 
 }  // namespace

@@ -257,7 +257,7 @@ void RemoveBlankRows(v1::TextTable& table) {
                        [](const Cell& cell) { return cell.text().empty(); });
   };
   auto& rows = *table.mutable_rows();
-  rows.erase(std::remove_if(rows.begin(), rows.end(), is_blank), rows.end());
+  rows.erase(std::ranges::remove_if(rows, is_blank).begin(), rows.end());
 }
 
 }  // namespace

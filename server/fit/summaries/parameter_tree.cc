@@ -141,7 +141,7 @@ std::string NameOfValue(const v1::ModelSpec& node, const Roles& roles,
     return Printable(terms[first]) +
            (parameter.shape_size() > 1 ? ", " + NameOfOutput(node, roles, index % across) : "");
   }
-  const std::string name = roles.has_topics() ? std::to_string(first) : NameOf(node, first);
+  std::string name = roles.has_topics() ? std::to_string(first) : NameOf(node, first);
   if (parameter.shape_size() == 1) return name;
   const bool is_move = &parameter == roles.transitions || roles.has_states();
   return absl::StrCat(name, is_move ? " to " : ", ", NameOf(node, index % across));

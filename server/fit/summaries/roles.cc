@@ -28,6 +28,24 @@ bool TakeLinearRole(const ParameterInfo& info, bool is_intercept, const v1::Para
   return true;
 }
 
+void TakeOtherRole(const ParameterInfo& info, bool is_normal, const v1::Parameter* parameter,
+                   Roles& roles) {
+  if (info.role == ParameterRole::kTransitions || info.category_axes == 2) {
+    roles.transitions = parameter;
+  } else if (info.category_axes == 1) {
+    roles.label_probabilities = parameter;
+  } else if (info.component_axes == 1 && info.shape.size() == 1) {
+    roles.weights = parameter;
+    roles.weight_name = info.role == ParameterRole::kWeights ? "weight" : std::string(info.name);
+  } else if (info.role == ParameterRole::kLocation) {
+    roles.location = parameter;
+  } else if (info.role == ParameterRole::kSpread && is_normal) {
+    roles.variance = parameter;
+  } else if (info.domain == Domain::kLoadings) {
+    roles.loadings = parameter;
+  }
+}
+
 }  // namespace
 
 Roles RolesOf(const v1::ModelSpec& node) {
@@ -51,21 +69,8 @@ Roles RolesOf(const v1::ModelSpec& node) {
       roles.plain.push_back(parameter);
       if (info.holds_probabilities()) roles.probabilities.push_back(parameter);
     }
-    if (TakeLinearRole(info, is_intercept, parameter, roles)) continue;
-    if (info.role == ParameterRole::kTransitions || info.category_axes == 2) {
-      roles.transitions = parameter;
-    } else if (info.category_axes == 1) {
-      roles.label_probabilities = parameter;
-    } else if (info.component_axes == 1 && info.shape.size() == 1) {
-      roles.weights = parameter;
-      roles.weight_name = info.role == ParameterRole::kWeights ? "weight" : std::string(info.name);
-    } else if (info.role == ParameterRole::kLocation) {
-      roles.location = parameter;
-    } else if (info.role == ParameterRole::kSpread && is_normal) {
-      roles.variance = parameter;
-    } else if (info.domain == Domain::kLoadings) {
-      roles.loadings = parameter;
-    }
+    if (!TakeLinearRole(info, is_intercept, parameter, roles))
+      TakeOtherRole(info, is_normal, parameter, roles);
   }
   // A family of counts lists first the parameter that sets its mean.
   if (family.is_discrete && !roles.plain.empty() && roles.slopes == nullptr &&

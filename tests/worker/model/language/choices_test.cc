@@ -33,8 +33,8 @@ TEST(Printer, WritesWhatTheParserRead) {
            "mvn(x, y, fixed=[mean], key=k, mean=[0.1, -2], covariance=[[2, 0], [0, 1]])",
            "regression(y, x, factor(zone))",
            "lda(5, tokens)",
-           "sequence(categorical(c, categories=[a, \"b c\"], pseudo_count=1), "
-           "length=poisson(length))",
+           "sequence(categorical(c, categories=[a, \"b c\"]), length=poisson(length))",
+           "categorical(c, pseudo_count=1)",
        }) {
     EXPECT_EQ(PrintSpec(Ok(ParseSpec(text))), text);
   }
