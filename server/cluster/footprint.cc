@@ -6,6 +6,7 @@
 
 #include "server/cluster/resident_dataset.h"
 #include "worker/load/grouping.h"
+#include "worker/load/distinct_rows.h"
 #include "worker/load/subset.h"
 
 namespace emfold {
@@ -103,6 +104,22 @@ struct Copy {
   }
 };
 
+// All the distinct rows may first occur on one rank.
+RankBytes BytesToFold(const ResidentDataset& source, const Command::Subset& which,
+                      const Copy& copy) {
+  const Schema& schema = *source.schema();
+  const int64_t of_row =
+      std::max(BytesOfDistinctRow(schema, ColumnsOfSubset(schema, which)),
+               static_cast<int64_t>((copy.bytes + copy.widest) / static_cast<double>(schema.rows())) +
+                   int64_t{sizeof(DistinctRow) + sizeof(Range) + (2 * sizeof(double))});
+  RankBytes bytes;
+  for (const v1::ShardSize& shard : source.shards()) {
+    bytes.push_back((of_row * std::min(shard.rows(), which.fold().max_rows())) +
+                    WithCopies(copy.of_schema));
+  }
+  return bytes;
+}
+
 }  // namespace
 
 int64_t BytesToRepartitionSchema(const SchemaInfo& schema) {
@@ -120,6 +137,7 @@ RankBytes BytesToTakeSubset(const ResidentDataset& source, const Command::Subset
     const double guess = GuessBytesOfTexts(schema[j]);
     copy.Add(schema[j], guess > 0 ? guess * texts.actual / texts.guessed : 0);
   }
+  if (which.has_fold()) return BytesToFold(source, which, copy);
   const bool repeats = !which.frequencies().empty();
   const double chosen =
       which.stride() > 0 ? 1 / static_cast<double>(which.stride()) : which.to() - which.from();

@@ -10,22 +10,25 @@
 namespace emfold {
 namespace {
 
+constexpr int64_t kFoldedRowsInSlice = 50'000;
+
 absl::StatusOr<Resident> MakeCopy(Cluster& cluster, Command command, RankBytes bytes,
-                                  absl::string_view what) {
+                                  absl::string_view what, std::string counts = "") {
   MemoryBudget::Claim memory(cluster.memory());
   EMFOLD_RETURN_IF_ERROR(memory.GrowTo(std::move(bytes), what));
   command.set_dataset(cluster.NewHandle());
-  return MakeResident(cluster, std::move(command), std::move(memory));
+  return MakeResident(cluster, std::move(command), std::move(memory), std::move(counts));
 }
 
 }  // namespace
 
 ResidentDataset::ResidentDataset(Cluster& cluster, uint64_t handle, const Reply& made,
-                                 MemoryBudget::Claim memory)
+                                 MemoryBudget::Claim memory, std::string counts)
     : cluster_(cluster),
       handle_(handle),
       schema_(std::make_shared<Schema>(made.schema())),
       shards_(made.shards().begin(), made.shards().end()),
+      counts_(std::move(counts)),
       loaded_bytes_(memory.bytes()),
       memory_(std::move(memory)) {}
 
@@ -64,8 +67,10 @@ absl::Status ResidentDataset::MakeRoomForViews(const Model& model) const {
 }
 
 absl::StatusOr<Resident> MakeResident(Cluster& cluster, Command command,
-                                      MemoryBudget::Claim memory) {
-  command.set_is_long(std::ranges::max(memory.bytes()) > kBytesInSlice);
+                                      MemoryBudget::Claim memory, std::string counts) {
+  // A fold reads every row, and claims memory for only a few.
+  command.set_is_long(std::ranges::max(memory.bytes()) > kBytesInSlice ||
+                      command.subset().fold().max_rows() > kFoldedRowsInSlice);
   const absl::StatusOr<Cluster::Result> result = cluster.Run(command);
   if (!result.ok()) {
     // The command may have been abandoned after some ranks had made their shards.
@@ -81,7 +86,7 @@ absl::StatusOr<Resident> MakeResident(Cluster& cluster, Command command,
   memory.ShrinkTo(bytes);
   const absl::Status fits = memory.GrowTo(bytes, "the dataset");
   auto resident = std::make_shared<const ResidentDataset>(cluster, command.dataset(), made.reply,
-                                                          std::move(memory));
+std::move(memory), std::move(counts));
   EMFOLD_RETURN_IF_ERROR(fits);
   return resident;
 }
@@ -95,11 +100,13 @@ void DropDataset(Cluster& cluster, uint64_t handle) {
 
 absl::StatusOr<Resident> MakeSubset(Cluster& cluster, const ResidentDataset& source,
                                     Command::Subset which) {
+  if (source.is_folded() && !which.columns().empty()) which.add_columns(source.counts());
+  std::string counts = which.has_fold() ? which.fold().counts() : source.counts();
   RankBytes bytes = BytesToTakeSubset(source, which);
   Command command;
   which.set_source(source.handle());
   *command.mutable_subset() = std::move(which);
-  return MakeCopy(cluster, std::move(command), std::move(bytes), "a sample of the dataset");
+  return MakeCopy(cluster, std::move(command), std::move(bytes), "a sample of the dataset", std::move(counts));
 }
 
 absl::StatusOr<Resident> ConcatenateDatasets(Cluster& cluster, const ResidentDataset& first,

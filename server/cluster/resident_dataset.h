@@ -20,7 +20,8 @@ class Model;
 // lives. The destructor runs a command, so only the thread that holds the Turn may destroy it.
 class ResidentDataset {
  public:
-  ResidentDataset(Cluster& cluster, uint64_t handle, const Reply& made, MemoryBudget::Claim memory);
+  ResidentDataset(Cluster& cluster, uint64_t handle, const Reply& made, MemoryBudget::Claim memory,
+ std::string counts);
   ResidentDataset(const ResidentDataset&) = delete;
   ResidentDataset& operator=(const ResidentDataset&) = delete;
   ~ResidentDataset();
@@ -28,6 +29,9 @@ class ResidentDataset {
   uint64_t handle() const { return handle_; }
   const std::shared_ptr<const Schema>& schema() const { return schema_; }
   const std::vector<v1::ShardSize>& shards() const { return shards_; }
+  // In a folded dataset, the column that says how many rows each stands for. Otherwise empty.
+  const std::string& counts() const { return counts_; }
+  bool is_folded() const { return !counts_.empty(); }
   // Includes the columns that have been derived since the load.
   const RankBytes& claimed_bytes() const { return memory_.bytes(); }
   // The same for one rank, and safe for any thread while a job is using the dataset.
@@ -42,6 +46,7 @@ class ResidentDataset {
   uint64_t handle_;
   std::shared_ptr<const Schema> schema_;
   std::vector<v1::ShardSize> shards_;
+  std::string counts_;
   RankBytes loaded_bytes_;
   mutable MemoryBudget::Claim memory_;
   // The derived columns already claimed, by column and scale. A null function stands for Bags.
@@ -52,11 +57,12 @@ using Resident = std::shared_ptr<const ResidentDataset>;
 
 // Runs a command that leaves a new shard on every rank. `memory` must cover the command's peak.
 absl::StatusOr<Resident> MakeResident(Cluster& cluster, Command command,
-                                      MemoryBudget::Claim memory);
+                                      MemoryBudget::Claim memory, std::string counts = "");
 
 void DropDataset(Cluster& cluster, uint64_t handle);
 
-// Makes a dataset from some of another's observations. It may be empty.
+// Makes a dataset from some of another's observations. It may be empty. A part of a folded dataset
+// is folded too.
 absl::StatusOr<Resident> MakeSubset(Cluster& cluster, const ResidentDataset& source,
                                     Command::Subset which);
 

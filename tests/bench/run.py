@@ -12,6 +12,7 @@ import estimator
 import factor_analysers
 import loading
 import over_grpc
+import repeated_rows
 import rounds
 import sharing
 import with_predictors
@@ -23,6 +24,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     **{name: partial(with_predictors.rows, name) for name in with_predictors.CONTESTS},
     "W10": bootstraps.rows,
     "W11": factor_analysers.rows,
+    "W13": repeated_rows.rows,
     "messy": against_itself.messy,
     "sizes": against_itself.awkward_sizes,
     "nested": against_itself.nested,

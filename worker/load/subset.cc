@@ -13,6 +13,7 @@
 #include "worker/base/pause.h"
 #include "worker/base/random.h"
 #include "worker/kernels/tile.h"
+#include "worker/load/distinct_rows.h"
 #include "worker/load/repartition.h"
 
 namespace emfold {
@@ -116,6 +117,19 @@ RowOrigins RepeatRows(Transport& transport, const Shard& source, const Command::
   return origins;
 }
 
+// Like FindRows, for Subset::fold. It also fills `counts`.
+RowOrigins FoldRows(Transport& transport, const Shard& source, const Command::Subset& which,
+                    std::vector<Range>& runs, EncodedColumn& counts) {
+  RowOrigins origins;
+  for (const auto [row, count] :
+       FindDistinctRows(transport, source, ColumnsOfSubset(source.schema(), which), which.fold())) {
+    AddRun({.begin = row, .end = row + 1}, runs);
+    origins.file_rows.push_back(source.FileRow(row));
+    counts.numbers.push_back(static_cast<double>(count));
+  }
+  return origins;
+}
+
 Nesting CopyList(const Nesting& from, const std::vector<Range>& runs) {
   Nesting to;
   for (const Range rows : runs) {
@@ -176,7 +190,6 @@ EncodedRows CopyRows(const Shard& source, const std::vector<int>& columns,
     if (const Nesting* list = source.ListOf(j); list != nullptr && lists.insert(list).second)
       rows.lists.push_back(CopyList(*list, runs));
   }
-  if (std::ssize(columns) < source.schema().size()) MarkEmptyRows(source, runs, schema, rows);
   return rows;
 }
 
@@ -204,12 +217,23 @@ Shard TakeSubset(Transport& transport, const Shard& source, const Command::Subse
   *schema.mutable_rules() = whole.rules();
   std::vector<Range> runs;
   const bool repeats = !which.frequencies().empty();
-  RowOrigins origins =
-      repeats ? RepeatRows(transport, source, which, runs) : FindRows(source, which, runs);
+  EncodedColumn counts;
+  RowOrigins origins;
+  if (which.has_fold()) {
+    origins = FoldRows(transport, source, which, runs, counts);
+  } else {
+    origins = repeats ? RepeatRows(transport, source, which, runs) : FindRows(source, which, runs);
+  }
   if (!repeats) origins.file_size = std::max(whole.file_size(), whole.rows());
   schema.set_file_size(origins.file_size);
-  EncodedRows rows =
-      CopyRows(source, ColumnsOfSubset(source.schema(), which), std::exchange(runs, {}), schema);
+  EncodedRows rows = CopyRows(source, ColumnsOfSubset(source.schema(), which), runs, schema);
+  if (which.has_fold()) {
+    schema.add_columns()->mutable_column()->set_name(which.fold().counts());
+    rows.columns.push_back(std::move(counts));
+  } else if (schema.columns_size() < source.schema().size()) {
+    MarkEmptyRows(source, runs, schema, rows);
+  }
+  runs = std::vector<Range>();
   if (source.schema().is_grouped() || !rows.lists.empty())
     return RepartitionEncoded(transport, std::move(schema), std::move(rows), std::move(origins));
 

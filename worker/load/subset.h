@@ -1,5 +1,5 @@
-// Makes a dataset from some of the observations of another: a subsample, a held-out fraction or a
-// mini-batch.
+// Makes a dataset from some of the observations of another: a subsample, a held-out fraction, a
+// mini-batch, or the distinct rows with their counts.
 #ifndef EMFOLD_WORKER_LOAD_SUBSET_H_
 #define EMFOLD_WORKER_LOAD_SUBSET_H_
 

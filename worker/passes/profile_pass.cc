@@ -36,6 +36,8 @@ enum Numbers : uint8_t { kWeight, kMean, kScatter, kMin, kMax, kNumbersSize };
 // A sampled column ends with a count, and that many pairs of a key and a cell, by rising key.
 constexpr int kSampleCells = 200;
 constexpr int kSampleSize = 1 + (2 * kSampleCells);
+// About this many cells have keys low enough to be looked at.
+constexpr double kCellsToDraw = 25.0 * kSampleCells;
 using KeyedCells = std::vector<std::pair<double, double>>;
 
 void ReadSample(std::span<const double> sample, KeyedCells& drawn) {
@@ -230,12 +232,16 @@ void ProfilePass::SummariseNumbers(const ColumnView& view, bool without_zeros, R
 // Draws a weighted sample, by keeping the cells with the lowest uniform / weight. Only a share of a
 // large column is considered, which still leaves many more cells than the sample needs.
 void ProfilePass::DrawSample(int column, Range observations, std::span<double> sample) const {
+  if (layout_.request_.is_folded()) {
+    DrawSampleOfFolded(views_[column], observations, sample);
+    return;
+  }
   const ColumnView& view = views_[column];
   const Schema& schema = shard_.schema();
   const int64_t cells = view.levels.empty()
                             ? schema.observations()
                             : schema.Column(layout_.request_.columns(column).name()).cells();
-  const double share = 25.0 * kSampleCells / static_cast<double>(cells);
+  const double share = kCellsToDraw / static_cast<double>(cells);
   KeyedCells drawn;
   for (int64_t i = observations.begin; i < observations.end; ++i) {
     KeyedRandom random(i);
@@ -244,6 +250,26 @@ void ProfilePass::DrawSample(int column, Range observations, std::span<double> s
       const double uniform = random.Uniform();
       if (uniform < share && weights_[i] > 0 && !view.IsMissing(cell))
         drawn.emplace_back(uniform / weights_[i], view.numbers[cell]);
+    }
+  }
+  StoreLowestKeys(std::move(drawn), sample);
+}
+
+// Each of a row's copies has an exponential key, so that a common value is as common in the sample.
+// The gap to the lowest of n such keys is exponential with rate n (Renyi, 1953).
+void ProfilePass::DrawSampleOfFolded(const ColumnView& view, Range observations,
+                                     std::span<double> sample) const {
+  const double limit = kCellsToDraw / static_cast<double>(shard_.schema().info().file_size());
+  KeyedCells drawn;
+  for (int64_t i = observations.begin; i < observations.end; ++i) {
+    const int64_t cell = i - shard_.observations().begin;
+    if (view.IsMissing(cell)) continue;
+    KeyedRandom random(i);
+    double key = 0;
+    for (auto copies = static_cast<int64_t>(weights_[i]); copies > 0; --copies) {
+      key -= std::log(random.Uniform()) / static_cast<double>(copies);
+      if (key >= limit) break;
+      drawn.emplace_back(key, view.numbers[cell]);
     }
   }
   StoreLowestKeys(std::move(drawn), sample);

@@ -81,6 +81,8 @@ class ProfilePass final : public Pass {
   void SummariseNumbers(const ColumnView& view, bool without_zeros, Range observations,
                         std::span<double> moments) const;
   void DrawSample(int column, Range observations, std::span<double> sample) const;
+  void DrawSampleOfFolded(const ColumnView& view, Range observations,
+                          std::span<double> sample) const;
   // Hashes an observation's modelled cells. Returns nothing if all are missing.
   std::optional<uint64_t> HashOf(int64_t observation) const;
   void NoteDistinctRows(Range observations, std::span<double> result) const;

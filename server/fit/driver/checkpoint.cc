@@ -9,7 +9,7 @@ namespace {
 
 // Raise it with any change to a Serialise, or to what the values mean. A job with an older
 // checkpoint then starts again, which loses only time.
-constexpr int32_t kFormat = 6;
+constexpr int32_t kFormat = 7;
 
 }  // namespace
 

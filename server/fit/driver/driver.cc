@@ -283,7 +283,9 @@ absl::Status FitDriver::KeepResult() {
   const double rows = std::max(chosen->totals.weight_of_rows, chosen->totals.weight);
   const CheckedFit fit = search->fit();
   result_.set_left_out(fit.left_out);
-  const Resident whole = selection_->data().whole;
+  // The training rows are all the rows unless some were held out, and they may be folded.
+  const Resident whole =
+      plan_.options.validation_fraction == 0 ? selection_->data().training : selection_->data().whole;
   selection_.reset();
   without_outliers_.reset();
   const Model& model = *fitted->model();

@@ -5,6 +5,7 @@
 
 #include "proto/cpp/api/status.h"
 #include "server/fit/plan/plan_subset.h"
+#include "server/fit/plan/folding.h"
 #include "server/fit/plan/search_budget.h"
 #include "server/fit/summaries/report.h"
 
@@ -22,10 +23,21 @@ bool AffordsWholeBudgets(std::span<const CheckedFit> fits, const SearchOptions& 
   return cost <= kMaxCost;
 }
 
+// Mini-batches, fractions and the test's simulations need each row by itself.
+bool MayFold(const SearchOptions& options) {
+  return options.max_iterations > 0 && options.batch_size == 0 && options.init_fraction == 1 &&
+         options.select != v1::FitOptions::CRITERION_BLRT;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ModelSelection>> ModelSelection::Begin(
     Cluster& cluster, const FitPlan& plan, FitData data, std::span<const SearchSetup> setups) {
+  const Resident unfolded = data.training;
+  if (MayFold(plan.options)) {
+    EMFOLD_ASSIGN_OR_RETURN(const Resident folded, FoldRows(cluster, *unfolded, plan));
+    if (folded != nullptr) data.training = folded;
+  }
   EMFOLD_ASSIGN_OR_RETURN(std::vector<CheckedFit> fits, CheckData(cluster, *data.training, plan));
   if (fits.size() > 1 && fits[0].weights.is_in_doubt &&
       plan.options.select != v1::FitOptions::CRITERION_VALIDATION)
@@ -33,10 +45,12 @@ absl::StatusOr<std::unique_ptr<ModelSelection>> ModelSelection::Begin(
   const bool tests = plan.options.select == v1::FitOptions::CRITERION_BLRT;
   const CheckedFit& largest = LargestFit(fits);
   if (tests) EMFOLD_RETURN_IF_ERROR(LikelihoodRatioTest::Check(plan, data, largest));
-  const Command::Subset which = ChooseSubsample(largest, *data.training->schema(), plan.options,
+  Command::Subset which = ChooseSubsample(largest, *data.training->schema(), plan.options,
                                                 static_cast<int>(fits.size()));
   if (which.stride() > 0) {
-    EMFOLD_ASSIGN_OR_RETURN(data.subsample, MakeSubset(cluster, *data.training, which, plan));
+    // A sample of folded rows could miss the commonest of them.
+    which.set_stride(which.stride() * unfolded->schema()->rows() / data.training->schema()->rows());
+    EMFOLD_ASSIGN_OR_RETURN(data.subsample, MakeSubset(cluster, *unfolded, which, plan));
     if (data.subsample->schema()->rows() == 0) data.subsample = nullptr;
   }
   std::unique_ptr<ModelSelection> selection(new ModelSelection(cluster, plan, std::move(data)));

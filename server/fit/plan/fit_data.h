@@ -6,12 +6,13 @@
 namespace emfold {
 
 // The datasets of one fit. `training` is `whole` without the rows that a validation fraction held
-// out, and so is often the same dataset. The other two may be null.
+// out, and so is often the same dataset. ModelSelection may replace it by its folded rows. The other
+// two may be null.
 struct FitData {
   Resident whole;
   Resident training;
   Resident held_out;
-  // A part of `training` on which the starts are compared.
+  // A part of the training rows, never folded, on which the starts are compared.
   Resident subsample;
 
   // 1 if there is no subsample.

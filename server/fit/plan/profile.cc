@@ -54,7 +54,8 @@ absl::StatusOr<Profile> RunProfile(Cluster& cluster, const ResidentDataset& data
   Command command;
   command.set_dataset(dataset.handle());
   Command::Profile& request = *command.mutable_profile();
-  request.set_weights(plan.columns.weights);
+  request.set_weights(dataset.is_folded() ? dataset.counts() : plan.columns.weights);
+  request.set_is_folded(dataset.is_folded());
   request.set_step_column(plan.step_column);
   request.set_describes_gaps(plan.describes_gaps);
   request.set_lags(plan.exclusions.lags);

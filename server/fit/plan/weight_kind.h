@@ -21,6 +21,7 @@ struct WeightKind {
   // What the criteria multiply the weights by.
   double scale = 1;
   bool is_sampling = false;
+  bool is_declared = false;
 };
 
 // Unless the user declared the kind, weights with a fraction are sampling weights, and whole ones

@@ -23,7 +23,7 @@ std::vector<double> SharesOf(const Model& model, const Point& point) {
 
 }  // namespace
 
-SearchResult TakeWinner(const CheckedFit& fit, const SearchOptions& options,
+SearchResult TakeWinner(const CheckedFit& fit,
                         const Estimator& estimator, BestOptima& optima) {
   CandidateRun winner = std::move(optima.TakeLeaders()[0]);
   const Point& point = winner.em_run.best();
@@ -38,7 +38,7 @@ SearchResult TakeWinner(const CheckedFit& fit, const SearchOptions& options,
                          .warnings = fit.warnings,
                          .starts_at_best = winner.starts};
   if (!winner.em_run.collapse()) {
-    std::ranges::move(WarnOfThinComponents(fit, options, point, optima),
+    std::ranges::move(WarnOfThinComponents(fit, point, optima),
                       std::back_inserter(result.warnings));
     std::ranges::move(estimator.Warnings(point.statistics, point.estimate.parameters),
                       std::back_inserter(result.warnings));

@@ -12,7 +12,7 @@ constexpr double kLeadOfCollapsedStart = 10;
 
 }  // namespace
 
-std::vector<std::string> WarnOfThinComponents(const CheckedFit& fit, const SearchOptions& options,
+std::vector<std::string> WarnOfThinComponents(const CheckedFit& fit,
                                               const Point& point, const BestOptima& optima) {
   std::vector<std::string> warnings;
   for (const int floored : point.estimate.floored) {
@@ -24,7 +24,7 @@ std::vector<std::string> WarnOfThinComponents(const CheckedFit& fit, const Searc
                         "for \"missing\", "
                         "so its variance is a floor and not an estimate",
                         Summarise(*unit.spec), rows));
-    if (options.weight_kind == v1::FitOptions::WEIGHT_KIND_UNSPECIFIED &&
+    if (!fit.weights.is_declared &&
         fit.data.weight > 2 * fit.data.unit_weight * static_cast<double>(fit.data.observations))
       warnings.back() += "; if the weights are a survey's, add --weight-kind sampling";
     break;

@@ -15,6 +15,7 @@
 #include "proto/cpp/support/text.h"
 #include "server/cluster/model_session.h"
 #include "server/fit/plan/data_checks.h"
+#include "server/fit/plan/folding.h"
 #include "server/fit/plan/profile.h"
 #include "server/fit/summaries/marginals.h"
 #include "worker/data/cell_text.h"
@@ -186,7 +187,8 @@ void ReadSums(std::span<const double> sums, const BinLayout& layout, v1::Histogr
 }
 
 // Fills in the bins of both.
-absl::Status PlanBins(Cluster& cluster, const ResidentDataset& dataset, const Model& model,
+// `dataset` may be folded, and `schema` is then that of all the rows.
+absl::Status PlanBins(Cluster& cluster, const Schema& schema, const ResidentDataset& dataset, const Model& model,
                       const v1::BinDatasetRequest& request, Command::Bin& command,
                       v1::Histograms& histograms) {
   const std::vector<int> all = DescribingInputs(model);
@@ -207,7 +209,7 @@ absl::Status PlanBins(Cluster& cluster, const ResidentDataset& dataset, const Mo
     const ColumnUse use = with_zeros(input);
     const Profile::Column& profile = profiles.at(use);
     if (profile.weight == 0) continue;
-    const ColumnInfo& info = dataset.schema()->InfoOf(use.column);
+    const ColumnInfo& info = schema.InfoOf(use.column);
     Command::Bin::Column& cuts = *command.add_columns();
     v1::Histogram& histogram = *histograms.add_columns();
     cuts.set_input(input);
@@ -232,15 +234,20 @@ absl::StatusOr<v1::Histograms> BinDataset(Cluster& cluster, const ResidentDatase
   const std::vector<double>& parameters = distribution.parameters();
   EMFOLD_RETURN_IF_ERROR(CheckColumns(model, *dataset.schema()));
   EMFOLD_RETURN_IF_ERROR(RowWeights::Check(*dataset.schema(), request.weight_column()));
+  FitPlan plan = {.columns = {.weights = request.weight_column()},
+                  .describes_gaps = DescribesGaps(model)};
+  for (const Input& input : model.inputs()) plan.uses.insert(input.use);
+  EMFOLD_ASSIGN_OR_RETURN(const Resident folded, FoldRows(cluster, dataset, plan));
+  const ResidentDataset& rows = folded != nullptr ? *folded : dataset;
   v1::Histograms histograms;
   Command::Bin command;
-  EMFOLD_RETURN_IF_ERROR(PlanBins(cluster, dataset, model, request, command, histograms));
+  EMFOLD_RETURN_IF_ERROR(PlanBins(cluster, *dataset.schema(), rows, model, request, command, histograms));
   if (command.columns().empty()) return histograms;
   const int components = model.root().components();
   command.set_parts(components == 0 || components > kMaxParts ? 1 : components);
 
   EMFOLD_ASSIGN_OR_RETURN(const auto session,
-                          ModelSession::Open(cluster, dataset, distribution.model(),
+                          ModelSession::Open(cluster, rows, distribution.model(),
                                              {.weights = request.weight_column()}));
   Round round;
   session->Bin(round, command, parameters, [&](const auto& sums) {
