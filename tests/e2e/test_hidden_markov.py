@@ -153,10 +153,39 @@ def test_outliers_give_what_logs_give(service, chain, x):
     assert list(column(rows, "state")) == path
 
 
-def test_a_sequence_too_long_to_keep_is_recomputed_exactly(service):
+@pytest.mark.parametrize("seed", range(4))
+def test_a_step_of_a_sparse_chain_is_what_logs_give(service, seed):
+    random = np.random.default_rng(seed)
+    size = int(random.integers(3, 12))
+    is_possible = (random.random((size, size)) < 0.2) | (np.eye(size) + np.eye(size, k=1) > 0)
+    transitions = is_possible * random.uniform(0.1, 1, (size, size))
+    transitions /= transitions.sum(1, keepdims=True)
+    chain = Chain([1] + [0] * (size - 1), transitions.tolist(), list(range(0, 10 * size, 10)))
+    # The steps ignore the chain, so its states fall far behind each other and come back.
+    lengths = random.integers(1, 300, 8)
+    sequences = [random.uniform(0, 10 * size, length) for length in lengths]
+    weights = random.integers(0, 4, len(lengths))
+    data = write_csv(
+        x=np.concatenate(sequences), id=np.arange(8).repeat(lengths), w=weights.repeat(lengths)
+    )
+    totals, smoothed, _ = zip(*map(chain.in_logs, sequences), strict=True)
+    fit = service.given(data, chain.spec, *GROUPED, "--weights", "w")
+    assert fit["log_likelihood"] == pytest.approx(weights @ totals, rel=1e-12)
+    assert posteriors(service.score(data)[1]) == pytest.approx(np.vstack(smoothed), abs=1e-8)
+
+    # A state's expected moves out and in are its visits, less those at the ends of the sequences.
+    leaving = sum(w * each[:-1].sum(0) for w, each in zip(weights, smoothed, strict=True))
+    entering = sum(w * each[1:].sum(0) for w, each in zip(weights, smoothed, strict=True))
+    stepped = service.fit(data, chain.spec, *GROUPED, "--weights", "w", *ONE_STEP)["model"]
+    assert leaving @ stepped["transitions"] == pytest.approx(entering, abs=1e-6)
+
+
+@pytest.mark.parametrize("band", [40, 1])
+def test_a_sequence_too_long_to_keep_is_recomputed_exactly(service, band):
     # With 40 states the forward pass keeps about 13,000 steps.
     random = np.random.default_rng(2)
-    transitions = 0.5 * np.eye(40) + 0.5 * random.dirichlet(np.ones(40), 40)
+    moves = np.tril(np.triu(random.dirichlet(np.ones(40), 40), -band), band)
+    transitions = 0.5 * np.eye(40) + 0.5 * moves / moves.sum(1, keepdims=True)
     chain = Chain([0.025] * 40, transitions.tolist(), list(range(40)))
     x = np.repeat(random.uniform(0, 39, 1500), 10) + random.normal(size=15_000)
     data = write_csv(x=x)

@@ -19,7 +19,7 @@ namespace {
 // A scaled step drops probabilities under exp(kSmallestExponent), about 1e-260. While the step's
 // sum and every predicted probability stay above this limit, what was dropped is under 1e-58 of
 // anything that it could have been added to. Estimated probabilities are floored just above the
-// limit, so only structural zeros can force the fallback to logs.
+// limit, so only structural zeros can force another arithmetic.
 constexpr double kMinSafeProbability = kSmallestEstimate / 10;
 
 class ScaledArithmetic final : public Arithmetic {

@@ -1,9 +1,10 @@
-// The coefficients of a hidden Markov chain, and two implementations of the forward and backward
+// The coefficients of a hidden Markov chain, and three implementations of the forward and backward
 // recursions over one page of steps. Trellis calls them.
 //
 // One works with probabilities that are rescaled at each step (Rabiner, 1989), through the kernels
-// of kernels/chain.h. The other works with logs, and is the fallback when those would underflow.
-// Both take either the chain's own transitions, or a matrix for each step.
+// of kernels/chain.h. Where those would underflow, the second gives each probability its own
+// exponent. The third works with logs, for impossible or absurdly unlikely steps. The first and the
+// third also take a matrix of transitions for each step.
 #ifndef EMFOLD_WORKER_MODEL_HIDDEN_CHAIN_H_
 #define EMFOLD_WORKER_MODEL_HIDDEN_CHAIN_H_
 
@@ -44,6 +45,9 @@ struct ForwardPage : kernels::Page {
   double* tops;
   // Line i K + j is for the move from i into j, as in Emission. It too may have no lines.
   Tile transitions;
+  int states;
+  // For `emitted` and `forward`, under Arithmetic::WithExponents.
+  kernels::Page exponents;
 
   bool varies() const { return transitions.lines > 0; }
 };
@@ -51,12 +55,15 @@ struct ForwardPage : kernels::Page {
 struct BackwardState : kernels::BackwardLines {
   // Sums over the steps so far, from which the transition counts follow.
   Tile pairs;
+  // Under Arithmetic::WithExponents.
+  double* exponents_of_beta;
 };
 
-// Scaled probabilities are fast, and exact unless one underflows. Logs are always exact.
+// The faster kinds come first. Each is exact unless its Forward says otherwise.
 class Arithmetic {
  public:
   static const Arithmetic& Scaled();
+  static const Arithmetic& WithExponents();
   static const Arithmetic& InLogs();
 
   virtual ~Arithmetic() = default;

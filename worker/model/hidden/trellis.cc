@@ -21,16 +21,17 @@ int64_t Trellis::PageLength(int64_t width) const {
   return (((2 * kBlockRows) + 1) * width) + ((2 + transition_lines_) * kLineStride);
 }
 
-int64_t Trellis::CountSlots(int64_t width, int copies, int64_t pages) const {
+int64_t Trellis::CountPlaces(int64_t width, int copies, int64_t pages) const {
   return std::clamp<int64_t>(page_bytes_ / (copies * PageLength(width) * int64_t{sizeof(double)}),
-                             1, std::max<int64_t>(pages, 1));
+                             2, 2 * std::max<int64_t>(pages, 1));
 }
 
 int64_t Trellis::Bytes(int states, int copies, int64_t steps) const {
   const int64_t width = kernels::PadStates(states);
   const int64_t pages = (steps + kBlockRows - 1) / kBlockRows;
   const int64_t of_copy =
-      (CountSlots(width, copies, pages) * PageLength(width)) + ((width + pages + 1) * (width + 1));
+      (CountPlaces(width, copies, pages) * PageLength(width)) +
+      ((pages + 1) * CheckpointLength(width)) + (width * (2 + width));
   return int64_t{sizeof(double)} * ((copies * of_copy) + (2 * width * kBlockRows));
 }
 
@@ -38,23 +39,26 @@ void Trellis::Forward(const Steps& steps, std::vector<Chain> chains, Emit emit, 
   steps_ = steps;
   chains_ = std::move(chains);
   width_ = kernels::PadStates(chains_[0].states);
-  slots_ = CountSlots(width_, copies(), steps.pages());
-  // The padding of every line has to stay 0.
-  pages_.resize(std::max<size_t>(pages_.size(), slots_ * copies() * PageLength(width_)));
   shared_.resize(2 * width_ * kBlockRows);
-  carried_.assign(copies() * width_ * (1 + width_), 0);
-  checkpoints_.assign((steps.pages() + 1) * copies() * (width_ + 1), 0);
-  for (const Arithmetic* arithmetic : {&Arithmetic::Scaled(), &Arithmetic::InLogs()}) {
-    arithmetic_ = arithmetic;
-    if (TryForward(emit)) break;
-  }
+  carried_.assign(copies() * width_ * (2 + width_), 0);
+  checkpoints_.assign((steps.pages() + 1) * copies() * CheckpointLength(width_), 0);
+  const bool is_done = TryForward(Arithmetic::Scaled(), emit) ||
+                       (transition_lines_ == 0 && TryForward(Arithmetic::WithExponents(), emit));
+  if (!is_done) TryForward(Arithmetic::InLogs(), emit);
   for (int c = 0; c < copies(); ++c) {
     for (int i = 0; i < steps.sequences(); ++i)
       scores[c][i] += log_densities_[(c * steps.sequences()) + i];
   }
 }
 
-bool Trellis::TryForward(Emit emit) {
+bool Trellis::TryForward(const Arithmetic& arithmetic, Emit emit) {
+  arithmetic_ = &arithmetic;
+  slots_ = std::min(CountPlaces(width_, copies(), steps_.pages()) / places_of_slot(),
+                    std::max<int64_t>(steps_.pages(), 1));
+  // The padding of every line has to stay 0.
+  const auto length = static_cast<size_t>(slots_ * places_of_slot() * copies() * PageLength(width_));
+  if (pages_.size() < length) pages_ = AlignedVector<double>();
+  pages_.resize(std::max(pages_.size(), length));
   log_densities_.assign(static_cast<size_t>(copies()) * steps_.sequences(), 0);
   for (int64_t page = 0; page < steps_.pages(); ++page) {
     if (!Compute(page, emit)) return false;
@@ -74,18 +78,28 @@ bool Trellis::Compute(int64_t page, Emit emit) {
   const std::vector<Steps::Run> runs = steps_.RunsIn(page);
   for (int c = 0; c < copies(); ++c) {
     const ForwardPage lines = PageOf(page, c);
-    std::copy_n(CheckpointOf(page, c), width_, lines.forward[-1]);
-    lines.scales[-1] = CheckpointOf(page, c)[width_];
+    Restore(CheckpointOf(page, c), lines);
     arithmetic_->Emit(
         {.log_densities = emission.log_densities.Lines(c, chains_[c].states, copies()),
          .transitions = emission.transitions.Lines(c * transition_lines_, transition_lines_)},
         block, lines);
     ClearSkippedSteps(runs, block.real_rows, lines.forward);
     if (!arithmetic_->Forward(chains_[c], lines, runs)) return false;
-    std::copy_n(lines.forward[block.real_rows - 1], width_, CheckpointOf(page + 1, c));
-    CheckpointOf(page + 1, c)[width_] = lines.scales[block.real_rows - 1];
+    Save(lines, block.real_rows - 1, CheckpointOf(page + 1, c));
   }
   return true;
+}
+
+void Trellis::Restore(const double* checkpoint, const ForwardPage& page) const {
+  std::copy_n(checkpoint, width_, page.forward[-1]);
+  if (places_of_slot() > 1) std::copy_n(checkpoint + width_, width_, page.exponents.forward[-1]);
+  page.scales[-1] = checkpoint[2 * width_];
+}
+
+void Trellis::Save(const ForwardPage& page, int step, double* checkpoint) const {
+  std::copy_n(page.forward[step], width_, checkpoint);
+  if (places_of_slot() > 1) std::copy_n(page.exponents.forward[step], width_, checkpoint + width_);
+  checkpoint[2 * width_] = page.scales[step];
 }
 
 bool Trellis::SelectPage(int64_t page, Emit emit) {
@@ -142,23 +156,30 @@ void Trellis::AddTransitions(int copy, double* counts) {
 }
 
 ForwardPage Trellis::PageOf(int64_t page, int copy) const {
-  const Tile lines = {.data = &pages_[(((page % slots_) * copies()) + copy) * PageLength(width_)],
-                      .stride = width_};
-  double* rest = lines[(2 * kBlockRows) + 1];
-  return {{.emitted = lines.Lines(0, kBlockRows),
-           .forward = lines.Lines(kBlockRows + 1, kBlockRows),
-           .scales = rest + 1},
+  const auto lines_in = [this](int64_t place) {
+    const Tile lines = {.data = &pages_[place * PageLength(width_)], .stride = width_};
+    return kernels::Page{.emitted = lines.Lines(0, kBlockRows),
+                         .forward = lines.Lines(kBlockRows + 1, kBlockRows),
+                         .scales = lines[(2 * kBlockRows) + 1] + 1};
+  };
+  const int64_t place = (((page % slots_) * copies()) + copy) * places_of_slot();
+  const kernels::Page lines = lines_in(place);
+  double* rest = lines.scales - 1;
+  return {lines,
           rest + kLineStride,
-          {.data = rest + (2 * kLineStride), .lines = transition_lines_}};
+          {.data = rest + (2 * kLineStride), .lines = transition_lines_},
+          chains_[copy].states,
+          places_of_slot() > 1 ? lines_in(place + 1) : kernels::Page()};
 }
 
 BackwardState Trellis::BackwardOf(int copy) {
-  const Tile own = {.data = &carried_[copy * width_ * (1 + width_)], .stride = width_};
+  const Tile own = {.data = &carried_[copy * width_ * (2 + width_)], .stride = width_};
   const Tile shared = {.data = shared_.data(), .stride = width_};
   return {{.beta = own[0],
            .smoothed = shared.Lines(0, kBlockRows),
            .backward_terms = shared.Lines(kBlockRows, kBlockRows)},
-          own.Lines(1, static_cast<int>(width_))};
+          own.Lines(2, static_cast<int>(width_)),
+          own[1]};
 }
 
 }  // namespace emfold

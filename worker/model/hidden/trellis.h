@@ -37,7 +37,7 @@ class Trellis final : public Workspace {
   int64_t Bytes(int states, int copies, int64_t steps) const;
 
   // The forward pass: scores[c][i] += the log-density of sequence i. If scaled probabilities
-  // underflow, it starts again in logs.
+  // underflow, it starts again in another arithmetic.
   void Forward(const Steps& steps, std::vector<Chain> chains, Emit emit, Tile scores);
 
   // Makes a page the current one. Pages must be selected in order from the last to the first.
@@ -66,14 +66,20 @@ class Trellis final : public Workspace {
   void AddTransitions(int copy, double* counts);
 
  private:
-  bool TryForward(Emit emit);
+  bool TryForward(const Arithmetic& arithmetic, Emit emit);
   bool Compute(int64_t page, Emit emit);
   int copies() const { return static_cast<int>(chains_.size()); }
   int64_t PageLength(int64_t width) const;
-  int64_t CountSlots(int64_t width, int copies, int64_t pages) const;
+  // There is room for this many pages of each copy, or half as many with exponents.
+  int64_t CountPlaces(int64_t width, int copies, int64_t pages) const;
+  int64_t places_of_slot() const { return arithmetic_ == &Arithmetic::WithExponents() ? 2 : 1; }
+  void Restore(const double* checkpoint, const ForwardPage& page) const;
+  void Save(const ForwardPage& page, int step, double* checkpoint) const;
   ForwardPage PageOf(int64_t page, int copy) const;
+  // A line of `forward`, its exponents and its scale.
+  static int64_t CheckpointLength(int64_t width) { return (2 * width) + 1; }
   double* CheckpointOf(int64_t page, int copy) {
-    return &checkpoints_[((page * copies()) + copy) * (width_ + 1)];
+    return &checkpoints_[((page * copies()) + copy) * CheckpointLength(width_)];
   }
   BackwardState BackwardOf(int copy);
 
@@ -89,7 +95,7 @@ class Trellis final : public Workspace {
   mutable AlignedVector<double> pages_;
   std::vector<double> checkpoints_;
   std::vector<double> log_densities_;
-  // Each copy's beta and pairs, and then the lines that all the copies share.
+  // Each copy's beta, its exponents and pairs, and then the lines that all the copies share.
   AlignedVector<double> carried_;
   AlignedVector<double> shared_;
 };
