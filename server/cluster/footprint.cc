@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "server/cluster/resident_dataset.h"
-#include "worker/load/grouping.h"
 #include "worker/load/distinct_rows.h"
+#include "worker/load/grouping.h"
 #include "worker/load/subset.h"
 
 namespace emfold {
@@ -108,10 +108,10 @@ struct Copy {
 RankBytes BytesToFold(const ResidentDataset& source, const Command::Subset& which,
                       const Copy& copy) {
   const Schema& schema = *source.schema();
-  const int64_t of_row =
-      std::max(BytesOfDistinctRow(schema, ColumnsOfSubset(schema, which)),
-               static_cast<int64_t>((copy.bytes + copy.widest) / static_cast<double>(schema.rows())) +
-                   int64_t{sizeof(DistinctRow) + sizeof(Range) + (2 * sizeof(double))});
+  const int64_t of_row = std::max(
+      BytesOfDistinctRow(schema, ColumnsOfSubset(schema, which)),
+      static_cast<int64_t>((copy.bytes + copy.widest) / static_cast<double>(schema.rows())) +
+          int64_t{sizeof(DistinctRow) + sizeof(Range) + (2 * sizeof(double))});
   RankBytes bytes;
   for (const v1::ShardSize& shard : source.shards()) {
     bytes.push_back((of_row * std::min(shard.rows(), which.fold().max_rows())) +

@@ -110,7 +110,8 @@ absl::Status ModelSession::Bind(const ResidentDataset& dataset, const JobColumns
   command.set_dataset(dataset.handle());
   command.mutable_open_model()->set_same_as(same_as);
   command.set_is_long(steps_ * std::ssize(model_->inputs()) > kCellsToDeriveInSlice);
-  command.mutable_open_model()->set_weights(dataset.is_folded() ? dataset.counts() : columns.weights);
+  command.mutable_open_model()->set_weights(dataset.is_folded() ? dataset.counts()
+                                                                : columns.weights);
   command.mutable_open_model()->set_labels(columns.labels);
   EMFOLD_RETURN_IF_ERROR(Run(std::move(command)).status());
   EMFOLD_ASSIGN_OR_RETURN(SessionMemory::Workloads workloads,

@@ -66,8 +66,8 @@ absl::Status ResidentDataset::MakeRoomForViews(const Model& model) const {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Resident> MakeResident(Cluster& cluster, Command command,
-                                      MemoryBudget::Claim memory, std::string counts) {
+absl::StatusOr<Resident> MakeResident(Cluster& cluster, Command command, MemoryBudget::Claim memory,
+                                      std::string counts) {
   // A fold reads every row, and claims memory for only a few.
   command.set_is_long(std::ranges::max(memory.bytes()) > kBytesInSlice ||
                       command.subset().fold().max_rows() > kFoldedRowsInSlice);
@@ -86,7 +86,7 @@ absl::StatusOr<Resident> MakeResident(Cluster& cluster, Command command,
   memory.ShrinkTo(bytes);
   const absl::Status fits = memory.GrowTo(bytes, "the dataset");
   auto resident = std::make_shared<const ResidentDataset>(cluster, command.dataset(), made.reply,
-std::move(memory), std::move(counts));
+                                                          std::move(memory), std::move(counts));
   EMFOLD_RETURN_IF_ERROR(fits);
   return resident;
 }
@@ -106,7 +106,8 @@ absl::StatusOr<Resident> MakeSubset(Cluster& cluster, const ResidentDataset& sou
   Command command;
   which.set_source(source.handle());
   *command.mutable_subset() = std::move(which);
-  return MakeCopy(cluster, std::move(command), std::move(bytes), "a sample of the dataset", std::move(counts));
+  return MakeCopy(cluster, std::move(command), std::move(bytes), "a sample of the dataset",
+                  std::move(counts));
 }
 
 absl::StatusOr<Resident> ConcatenateDatasets(Cluster& cluster, const ResidentDataset& first,

@@ -21,7 +21,7 @@ class Model;
 class ResidentDataset {
  public:
   ResidentDataset(Cluster& cluster, uint64_t handle, const Reply& made, MemoryBudget::Claim memory,
- std::string counts);
+                  std::string counts);
   ResidentDataset(const ResidentDataset&) = delete;
   ResidentDataset& operator=(const ResidentDataset&) = delete;
   ~ResidentDataset();
@@ -56,8 +56,8 @@ class ResidentDataset {
 using Resident = std::shared_ptr<const ResidentDataset>;
 
 // Runs a command that leaves a new shard on every rank. `memory` must cover the command's peak.
-absl::StatusOr<Resident> MakeResident(Cluster& cluster, Command command,
-                                      MemoryBudget::Claim memory, std::string counts = "");
+absl::StatusOr<Resident> MakeResident(Cluster& cluster, Command command, MemoryBudget::Claim memory,
+                                      std::string counts = "");
 
 void DropDataset(Cluster& cluster, uint64_t handle);
 

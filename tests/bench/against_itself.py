@@ -26,6 +26,13 @@ def messy() -> Iterator[Row]:
             yield Row(what, versus(dirty, clean), ratios(dirty, clean), most=1.5)
 
 
+def left_to_right() -> Iterator[Row]:
+    with serve() as service:
+        dense = WORKLOADS["W5"]
+        sparse, plain = time_all(service, replace(dense, is_left_to_right=True), dense)
+    yield Row("W5 as a left-to-right chain", versus(sparse, plain), ratios(sparse, plain), most=2)
+
+
 def chain(states: int, sequences: int = 500, lengths: tuple[int, int] = (100, 100)) -> Workload:
     return Workload(states, (Level("x"),), sequences, lengths)
 

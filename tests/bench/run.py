@@ -26,6 +26,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "W11": factor_analysers.rows,
     "W13": repeated_rows.rows,
     "messy": against_itself.messy,
+    "left-to-right": against_itself.left_to_right,
     "sizes": against_itself.awkward_sizes,
     "nested": against_itself.nested,
     "documents": against_peers.documents,

@@ -21,6 +21,8 @@ class Workload:
     chains: int = 1
     # With weights, and a tenth of the cells missing.
     is_messy: bool = False
+    # The model starts in its first state, and can move only to the next.
+    is_left_to_right: bool = False
 
     def sequence_lengths(self) -> Indices:
         shortest, longest = self.lengths or (1, 1)
@@ -67,6 +69,10 @@ class Workload:
             }
             for _ in range(self.chains)
         ]
+        if self.is_left_to_right:
+            stay = np.eye(self.components)
+            moves = 0.9 * stay + 0.1 * np.vstack([stay[1:], stay[-1]])
+            chains[0] |= {"initial": stay[0].tolist(), "transitions": moves.tolist()}
         return chains[0] if self.chains == 1 else mixture_of(chains)
 
     def starting_components(self, random: Generator) -> list[Node]:

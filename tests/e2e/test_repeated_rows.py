@@ -41,7 +41,9 @@ def test_the_fit_has_the_bits_of_a_table_of_counts(service, items):
     cells[f"q{items - 1}"] = survey(6)["q5"]
     folded = service.fit(write_csv(**cells, id=np.arange(ROWS)), CLASSES)
     counts = Counter(zip(*cells.values(), strict=True))
-    table = write_csv(**dict(zip(cells, np.transpose(list(counts)), strict=True)), n=list(counts.values()))
+    table = write_csv(
+        **dict(zip(cells, np.transpose(list(counts)), strict=True)), n=list(counts.values())
+    )
     by_hand = service.fit(table, CLASSES, "--weights", "n", "--weight-kind", "frequency")
     assert folded["model"] == by_hand["model"]
     assert folded["rows"] == folded["effective_rows"] == ROWS
@@ -92,22 +94,30 @@ def test_every_copy_of_an_outlier_is_named(service):
     x[[4, 7000]] = 9999
     fit = service.fit(write_csv(x=x), "mixture(2, gaussian(x))")
     assert fit["warnings"][0].startswith("rows 5, 7001 lie far")
-    assert sorted(each["mean"] for each in fit["model"]["components"]) == pytest.approx([0, 10], abs=0.1)
+    assert sorted(each["mean"] for each in fit["model"]["components"]) == pytest.approx(
+        [0, 10], abs=0.1
+    )
 
 
-@pytest.mark.parametrize(("model", "rows"), [("bernoulli(a, b)", 9000), ("optional(bernoulli(a))", ROWS)])
+@pytest.mark.parametrize(
+    ("model", "rows"), [("bernoulli(a, b)", 9000), ("optional(bernoulli(a))", ROWS)]
+)
 def test_empty_rows_count_only_where_the_model_describes_gaps(service, model, rows):
     cells = np.where(np.arange(ROWS) % 4 == 1, None, np.arange(ROWS) % 3 // 2)
     fit = service.fit(write_csv(a=cells, b=cells), model)
     assert fit["rows"] == rows
     of_answers = 3000 * np.log(1 / 3) + 6000 * np.log(2 / 3)
     of_gaps = 3000 * np.log(1 / 4) + 9000 * np.log(3 / 4)
-    assert fit["log_likelihood"] == pytest.approx(of_answers + (of_gaps if rows == ROWS else of_answers))
+    assert fit["log_likelihood"] == pytest.approx(
+        of_answers + (of_gaps if rows == ROWS else of_answers)
+    )
 
 
 @pytest.mark.parametrize("items", [5, 11, 12])
 def test_ranks_change_no_bit(one_rank, three_ranks, items):
-    # With the most items, the limit on distinct rows is passed by all the ranks together, but by none alone.
+    # With 12 items, the ranks together have too many distinct rows, though none has alone.
     data = write_csv(**survey(items))
     flags = ["--restarts", 4, "--validation-fraction", 0.1]
-    assert outcome(one_rank.fit(data, CLASSES, *flags)) == outcome(three_ranks.fit(data, CLASSES, *flags))
+    assert outcome(one_rank.fit(data, CLASSES, *flags)) == outcome(
+        three_ranks.fit(data, CLASSES, *flags)
+    )

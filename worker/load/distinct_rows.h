@@ -1,8 +1,8 @@
 // Finds the distinct rows of a flat dataset, and how often each occurs, for a folded subset.
 //
 // Each rank counts its own rows by their codes. It sends each pattern to the rank that its hash
-// names, which adds up the counts and returns the total to the holder of the first occurrence. So no
-// rank holds all the patterns unless they are few, and the result is the same on any cluster.
+// names, which adds up the counts and returns the total to the holder of the first occurrence. So
+// no rank holds all the patterns unless they are few, and the result is the same on any cluster.
 #ifndef EMFOLD_WORKER_LOAD_DISTINCT_ROWS_H_
 #define EMFOLD_WORKER_LOAD_DISTINCT_ROWS_H_
 

@@ -284,8 +284,8 @@ absl::Status FitDriver::KeepResult() {
   const CheckedFit fit = search->fit();
   result_.set_left_out(fit.left_out);
   // The training rows are all the rows unless some were held out, and they may be folded.
-  const Resident whole =
-      plan_.options.validation_fraction == 0 ? selection_->data().training : selection_->data().whole;
+  const Resident whole = plan_.options.validation_fraction == 0 ? selection_->data().training
+                                                                : selection_->data().whole;
   selection_.reset();
   without_outliers_.reset();
   const Model& model = *fitted->model();

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "proto/cpp/api/status.h"
-#include "server/fit/plan/plan_subset.h"
 #include "server/fit/plan/folding.h"
+#include "server/fit/plan/plan_subset.h"
 #include "server/fit/plan/search_budget.h"
 #include "server/fit/summaries/report.h"
 
@@ -46,7 +46,7 @@ absl::StatusOr<std::unique_ptr<ModelSelection>> ModelSelection::Begin(
   const CheckedFit& largest = LargestFit(fits);
   if (tests) EMFOLD_RETURN_IF_ERROR(LikelihoodRatioTest::Check(plan, data, largest));
   Command::Subset which = ChooseSubsample(largest, *data.training->schema(), plan.options,
-                                                static_cast<int>(fits.size()));
+                                          static_cast<int>(fits.size()));
   if (which.stride() > 0) {
     // A sample of folded rows could miss the commonest of them.
     which.set_stride(which.stride() * unfolded->schema()->rows() / data.training->schema()->rows());

@@ -29,7 +29,8 @@ class ModelSelection {
     const SearchResult* search_result;
   };
 
-  // Folds the rows if that pays, checks the data, and draws any subsample. The plan must outlive the selection.
+  // Folds the rows if that pays, checks the data, and draws any subsample. The plan must outlive
+  // the selection.
   //
   // `setups` is empty, or has one for each of the plan's choices. With setups, the caller has
   // already compared the candidates, so they share one budget and make no sweeps. A checkpoint does

@@ -183,7 +183,9 @@ absl::StatusOr<CheckedFit> Build(CountChoice choice, const ResidentDataset& data
     if (columns.at(*plan.label_use).weight == 0) return NoLabels(plan.columns.labels);
     EMFOLD_RETURN_IF_ERROR(NameComponents(labels_of, plan.columns.labels, spec));
   }
-  const WeightKind weights = ClassifyWeights(dataset.is_folded() ? v1::FitOptions::WEIGHT_KIND_FREQUENCY : plan.options.weight_kind, profile);
+  const WeightKind weights = ClassifyWeights(
+      dataset.is_folded() ? v1::FitOptions::WEIGHT_KIND_FREQUENCY : plan.options.weight_kind,
+      profile);
   CheckedFit fit = {.counts = choice.counts,
                     .data = {.observations = profile.observations,
                              .weight = profile.weight,

@@ -6,8 +6,8 @@
 namespace emfold {
 
 // The datasets of one fit. `training` is `whole` without the rows that a validation fraction held
-// out, and so is often the same dataset. ModelSelection may replace it by its folded rows. The other
-// two may be null.
+// out, and so is often the same dataset. ModelSelection may replace it by its folded rows. The
+// other two may be null.
 struct FitData {
   Resident whole;
   Resident training;

@@ -13,7 +13,8 @@ namespace {
 
 // On fewer rows, a pass is too short to matter.
 constexpr int64_t kMinRows = 10'000;
-// Rows must repeat this often on average. The limit also keeps a failed attempt cheaper than a pass.
+// Rows must repeat this often on average. The limit also keeps a failed attempt cheaper than a
+// pass.
 constexpr int64_t kMinRepeats = 8;
 
 bool MayRepeat(const Schema& schema, const ColumnUse& use, int64_t max_rows) {

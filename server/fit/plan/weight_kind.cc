@@ -18,11 +18,15 @@ WeightKind ClassifyWeights(v1::FitOptions::WeightKind declared, const Profile& p
   if (is_declared ? declared == v1::FitOptions::WEIGHT_KIND_SAMPLING
                   : profile.has_fractional_weights) {
     const double unit_weight = profile.weight / profile.effective_observations;
-    return {.unit_weight = unit_weight, .scale = 1 / unit_weight, .is_sampling = true, .is_declared = is_declared};
+    return {.unit_weight = unit_weight,
+            .scale = 1 / unit_weight,
+            .is_sampling = true,
+            .is_declared = is_declared};
   }
   // Frequencies under 1 must not make every component look like a few rows.
   return {.is_in_doubt = !is_declared && profile.least_weight >= kRareFrequency,
-          .unit_weight = std::min(1.0, profile.weight / static_cast<double>(profile.observations)), .is_declared = is_declared};
+          .unit_weight = std::min(1.0, profile.weight / static_cast<double>(profile.observations)),
+          .is_declared = is_declared};
 }
 
 absl::Status AmbiguousWeightsError(const std::string& column, absl::string_view decision) {

@@ -340,8 +340,7 @@ void Search::AddEmPass(Round& round) {
 }
 
 absl::Status Search::AddScoringPass(Round& round) {
-  const auto found =
-      std::make_shared<SearchResult>(TakeWinner(fit_, estimator_, optima_));
+  const auto found = std::make_shared<SearchResult>(TakeWinner(fit_, estimator_, optima_));
   found->starts = starts();
   found->tally = tally_;
   if (batches_) {

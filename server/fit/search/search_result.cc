@@ -23,8 +23,7 @@ std::vector<double> SharesOf(const Model& model, const Point& point) {
 
 }  // namespace
 
-SearchResult TakeWinner(const CheckedFit& fit,
-                        const Estimator& estimator, BestOptima& optima) {
+SearchResult TakeWinner(const CheckedFit& fit, const Estimator& estimator, BestOptima& optima) {
   CandidateRun winner = std::move(optima.TakeLeaders()[0]);
   const Point& point = winner.em_run.best();
   SearchResult result = {.counts = fit.counts,

@@ -44,8 +44,7 @@ struct SearchResult {
 
 // Takes the best of the optima, and fills in all that follows from it and from the model. That
 // leaves `distribution`, `totals`, `starts` and `tally`.
-SearchResult TakeWinner(const CheckedFit& fit,
-                        const Estimator& estimator, BestOptima& optima);
+SearchResult TakeWinner(const CheckedFit& fit, const Estimator& estimator, BestOptima& optima);
 
 // The model at this point, with its components in order.
 absl::StatusOr<std::shared_ptr<const Distribution>> BuildDistribution(Cluster& cluster,

@@ -12,8 +12,8 @@ constexpr double kLeadOfCollapsedStart = 10;
 
 }  // namespace
 
-std::vector<std::string> WarnOfThinComponents(const CheckedFit& fit,
-                                              const Point& point, const BestOptima& optima) {
+std::vector<std::string> WarnOfThinComponents(const CheckedFit& fit, const Point& point,
+                                              const BestOptima& optima) {
   std::vector<std::string> warnings;
   for (const int floored : point.estimate.floored) {
     const Unit& unit = fit.model->units()[floored];

@@ -13,8 +13,8 @@ namespace emfold {
 
 // For a result that has not collapsed: warns of a variance at its floor, and of a collapsed start
 // that scored better. A component on only a row or two is left to the warning about outliers.
-std::vector<std::string> WarnOfThinComponents(const CheckedFit& fit,
-                                              const Point& point, const BestOptima& optima);
+std::vector<std::string> WarnOfThinComponents(const CheckedFit& fit, const Point& point,
+                                              const BestOptima& optima);
 
 }  // namespace emfold
 

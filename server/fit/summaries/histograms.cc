@@ -188,9 +188,9 @@ void ReadSums(std::span<const double> sums, const BinLayout& layout, v1::Histogr
 
 // Fills in the bins of both.
 // `dataset` may be folded, and `schema` is then that of all the rows.
-absl::Status PlanBins(Cluster& cluster, const Schema& schema, const ResidentDataset& dataset, const Model& model,
-                      const v1::BinDatasetRequest& request, Command::Bin& command,
-                      v1::Histograms& histograms) {
+absl::Status PlanBins(Cluster& cluster, const Schema& schema, const ResidentDataset& dataset,
+                      const Model& model, const v1::BinDatasetRequest& request,
+                      Command::Bin& command, v1::Histograms& histograms) {
   const std::vector<int> all = DescribingInputs(model);
   EMFOLD_ASSIGN_OR_RETURN(const std::vector<int> inputs, Choose(model, all, request));
   histograms.set_omitted_columns(
@@ -241,7 +241,8 @@ absl::StatusOr<v1::Histograms> BinDataset(Cluster& cluster, const ResidentDatase
   const ResidentDataset& rows = folded != nullptr ? *folded : dataset;
   v1::Histograms histograms;
   Command::Bin command;
-  EMFOLD_RETURN_IF_ERROR(PlanBins(cluster, *dataset.schema(), rows, model, request, command, histograms));
+  EMFOLD_RETURN_IF_ERROR(
+      PlanBins(cluster, *dataset.schema(), rows, model, request, command, histograms));
   if (command.columns().empty()) return histograms;
   const int components = model.root().components();
   command.set_parts(components == 0 || components > kMaxParts ? 1 : components);

@@ -1,6 +1,6 @@
-// Arithmetic::WithExponents, for chains with structural zeros. In those, a state can fall any distance
-// behind the others and still matter later, so each probability has a binary exponent of its own.
-// The recursions then need no exponential or logarithm, and visit only the possible moves.
+// Arithmetic::WithExponents, for chains with structural zeros. In those, a state can fall any
+// distance behind the others and still matter later, so each probability has a binary exponent of
+// its own. The recursions then need no exponential or logarithm, and visit only the possible moves.
 //
 // Nothing is normalised as it goes. `forward` is alpha over the product of the steps' tops, and
 // `scales` is 1 at a sequence's first step and otherwise 0.
@@ -63,8 +63,9 @@ struct Extended {
   Extended Normalised() const {
     const auto bits = std::bit_cast<uint64_t>(mantissa);
     const auto shift = static_cast<int64_t>((bits >> kFractionBits) - kExponentBias);
-    return {.mantissa = std::bit_cast<double>(bits - (static_cast<uint64_t>(shift) << kFractionBits)),
-            .exponent = exponent + static_cast<double>(shift)};
+    return {
+        .mantissa = std::bit_cast<double>(bits - (static_cast<uint64_t>(shift) << kFractionBits)),
+        .exponent = exponent + static_cast<double>(shift)};
   }
   double Probability() const { return mantissa * PowerOfTwo(exponent, kLeastExponentOfPosterior); }
   // The mantissa that it would have with a larger exponent.

@@ -29,9 +29,8 @@ int64_t Trellis::CountPlaces(int64_t width, int copies, int64_t pages) const {
 int64_t Trellis::Bytes(int states, int copies, int64_t steps) const {
   const int64_t width = kernels::PadStates(states);
   const int64_t pages = (steps + kBlockRows - 1) / kBlockRows;
-  const int64_t of_copy =
-      (CountPlaces(width, copies, pages) * PageLength(width)) +
-      ((pages + 1) * CheckpointLength(width)) + (width * (2 + width));
+  const int64_t of_copy = (CountPlaces(width, copies, pages) * PageLength(width)) +
+                          ((pages + 1) * CheckpointLength(width)) + (width * (2 + width));
   return int64_t{sizeof(double)} * ((copies * of_copy) + (2 * width * kBlockRows));
 }
 
@@ -56,7 +55,8 @@ bool Trellis::TryForward(const Arithmetic& arithmetic, Emit emit) {
   slots_ = std::min(CountPlaces(width_, copies(), steps_.pages()) / places_of_slot(),
                     std::max<int64_t>(steps_.pages(), 1));
   // The padding of every line has to stay 0.
-  const auto length = static_cast<size_t>(slots_ * places_of_slot() * copies() * PageLength(width_));
+  const auto length =
+      static_cast<size_t>(slots_ * places_of_slot() * copies() * PageLength(width_));
   if (pages_.size() < length) pages_ = AlignedVector<double>();
   pages_.resize(std::max(pages_.size(), length));
   log_densities_.assign(static_cast<size_t>(copies()) * steps_.sequences(), 0);
