@@ -42,8 +42,8 @@ class KeyLayout {
     keys.assign(rows.size() * words, 0);
     for (const Field field : fields_) {
       const uint32_t* codes = &cells.columns[field.column].codes[rows.begin];
-      for (int64_t i = 0; i < rows.size(); ++i)
-        keys[(i * words) + field.word] |= uint64_t{codes[i]} << field.shift;
+      for (int64_t i = 0, size = rows.size(), at = field.word; i < size; ++i, at += words)
+        keys[at] |= uint64_t{codes[i]} << field.shift;
     }
   }
 
@@ -65,11 +65,12 @@ struct Tally {
 };
 using Tallies = absl::flat_hash_map<std::string, Tally>;
 
-// It stops early once there are too many.
-Tallies CountOwnRows(int rank, const Shard& source, const KeyLayout& layout,
-                     const Command::Subset::Fold& fold) {
+// It stops early once there are too many. `key_at` makes the map's key from a row's words.
+template <typename Map>
+Map CountBy(int rank, const Shard& source, const KeyLayout& layout,
+            const Command::Subset::Fold& fold, auto key_at) {
   const uint8_t* is_left_out = fold.keeps_empty_rows() ? nullptr : source.empty_rows();
-  Tallies tallies;
+  Map tallies;
   std::vector<uint64_t> keys;
   for (int64_t first = 0; first < source.rows() && std::ssize(tallies) <= fold.max_rows();
        first += kRowsAtOnce) {
@@ -78,11 +79,26 @@ Tallies CountOwnRows(int rank, const Shard& source, const KeyLayout& layout,
     layout.Pack(source.encoded(), rows, keys);
     for (int64_t row = rows.begin; row < rows.end; ++row) {
       if (is_left_out != nullptr && is_left_out[row] != 0) continue;
-      const absl::string_view key = RawBytes(&keys[(row - first) * layout.words()], layout.words());
+      const auto key = key_at(&keys[(row - first) * layout.words()]);
       const Tally fresh = {.rank = rank, .first = {.row = row, .count = 0}};
       ++tallies.try_emplace(key, fresh).first->second.first.count;
     }
   }
+  return tallies;
+}
+
+Tallies CountOwnRows(int rank, const Shard& source, const KeyLayout& layout,
+                     const Command::Subset::Fold& fold) {
+  if (layout.words() > 1) {
+    const auto bytes_at = [&](const uint64_t* words) { return RawBytes(words, layout.words()); };
+    return CountBy<Tallies>(rank, source, layout, fold, bytes_at);
+  }
+  // A number is several times faster to look up than a string.
+  const auto by_word = CountBy<absl::flat_hash_map<uint64_t, Tally>>(
+      rank, source, layout, fold, [](const uint64_t* word) { return *word; });
+  Tallies tallies;
+  tallies.reserve(by_word.size());
+  for (const auto& [word, tally] : by_word) tallies.try_emplace(RawBytes(&word), tally);
   return tallies;
 }
 
