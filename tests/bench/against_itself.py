@@ -29,7 +29,8 @@ def messy() -> Iterator[Row]:
 def left_to_right() -> Iterator[Row]:
     with serve() as service:
         dense = WORKLOADS["W5"]
-        sparse, plain = time_all(service, replace(dense, is_left_to_right=True), dense)
+        banded = service.load(replace(dense, is_left_to_right=True), "sparse")
+        sparse, plain = in_turn(banded, service.load(dense, "dense"), span=2)
     yield Row("W5 as a left-to-right chain", versus(sparse, plain), ratios(sparse, plain), most=2)
 
 
