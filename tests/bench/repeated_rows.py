@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
-from fields import Array, Columns
+from fields import Columns
+from numpy.typing import NDArray
 from service import serve
 from table import Row, ratios, versus
 from timing import REPEATS
@@ -15,7 +16,7 @@ ROWS, ITEMS, CLASSES = 2_000_000, 12, 4
 MODEL = f"mixture({CLASSES}, bernoulli(q*))"
 
 
-def named(answers: Array) -> Columns:
+def named(answers: NDArray[np.int8]) -> Columns:
     return {f"q{j}": item for j, item in enumerate(answers.T)}
 
 

@@ -249,8 +249,9 @@ def start_one_long_round(service):
         "transitions": [
             [(j in (i, (i + 1) % states)) / 2 for j in range(states)] for i in range(states)
         ],
+        # The first step is so unlikely that the whole pass must run in logs.
         "states": [
-            {"family": "gaussian", "columns": ["x"], "mean": k, "variance": 1}
+            {"family": "gaussian", "columns": ["x"], "mean": k or 1e9, "variance": 1}
             for k in range(states)
         ],
     }
