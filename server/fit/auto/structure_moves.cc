@@ -163,9 +163,9 @@ std::vector<Structure> ChangeCount(const StructureSpace& space, const Structure&
   std::vector<Structure> changed;
   for (const int outline : space.OutlinesBeside(from.outline)) {
     changed.emplace_back(from).outline = outline;
-    // A rare group may have passed for noise.
-    if (from.has_noise && outline > from.outline)
-      changed.push_back({.outline = outline, .places = from.places});
+    // A rare group may have passed for noise, or noise for a wide group.
+    if (space.may_add_noise() && from.has_noise == (outline > from.outline))
+      changed.push_back({.outline = outline, .has_noise = !from.has_noise, .places = from.places});
   }
   return changed;
 }

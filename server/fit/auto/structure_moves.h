@@ -14,7 +14,7 @@ namespace emfold {
 // A few structures that differ widely, all with the first outline.
 std::vector<Structure> FirstStructures(const StructureSpace& space);
 
-// With one component more or fewer, or one in place of the noise.
+// With one component more or fewer, which may trade places with the noise.
 std::vector<Structure> ChangeCount(const StructureSpace& space, const Structure& from);
 
 // With one letter of the form changed, other factors, other tails, or the noise added or removed.
