@@ -1,8 +1,10 @@
 """A real file system that fills up, under the state directory."""
 
+import os
 import sqlite3
 import subprocess
 import tempfile
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -92,6 +94,10 @@ def test_jobs_are_cancelled_time_out_and_are_deleted_on_a_disk_that_stays_full()
 def test_the_service_starts_on_a_full_disk_and_its_jobs_wait_for_room(is_upgrade, monkeypatch):
     # Reloading a workbook takes room on the disk.
     book = write_workbook("rows.xlsx", {"rows": [["x"], *([k % 7 + 0.5] for k in range(50))]})
+    # It must not fit in the room that the ballast gives up while another job is cancelled.
+    with zipfile.ZipFile(book, "a") as archive:
+        archive.writestr("xl/media/image1.png", os.urandom(9_000_000))
+    subprocess.run(["mount", "-o", "remount,size=80m", STATE.resolve()], check=True)
     with durable() as service:
         service.run("load", write_rows(rows=300), "--name", "rows")
         expected = [outcome(service.json("fit", data, *SMALL)) for data in ("@rows", book)]
