@@ -150,7 +150,6 @@ AutoColumn AllowFamilies(const ColumnFacts& facts, bool is_list) {
   column.is_list = is_list;
   const bool has_numbers = facts.summary != nullptr;
   if (has_numbers) {
-    column.is_positive = facts.least() > 0;
     column.reaches_one = facts.greatest() == 1;
     column.range = facts.greatest() - facts.least();
     column.resolution = StepOf(facts);

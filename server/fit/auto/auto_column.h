@@ -53,7 +53,6 @@ struct AutoColumn {
   // Whether it may be a column of the block (see structure.h). If so, `gaussian` is among
   // `families`.
   bool may_join_block = false;
-  bool is_positive = false;
   // Whether its greatest number is 1, which `beta` needs help to describe.
   bool reaches_one = false;
   // Its greatest number less its least.
