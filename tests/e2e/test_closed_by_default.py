@@ -176,8 +176,10 @@ def test_a_caller_who_has_gone_is_taken_for_neither_root_nor_the_ports_next_user
         host, port = service.address.split(":")
         # The service meets the connection only after it has been closed.
         rank(service, 0).suspend()
+        # A port that connect() picks may serve other connections too, so bind() would refuse it.
+        unshared = (host, 0)
         try:
-            with acting_as(OTHER), socket.create_connection((host, port)) as gone:
+            with acting_as(OTHER), socket.create_connection((host, port), None, unshared) as gone:
                 gone.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", resets, 0))
                 gone.sendall(call)
                 source = gone.getsockname()
