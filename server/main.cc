@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
+#include <memory>
 
 #include "CLI/CLI.hpp"
 #include "absl/cleanup/cleanup.h"
@@ -17,13 +19,16 @@
 #include "proto/cpp/settings/service_flags.h"
 #include "proto/cpp/support/stop_signals.h"
 #include "proto/cpp/support/text.h"
+#include "server/fit/strata/stratum_work.h"
 #include "server/service/service.h"
 #include "worker/base/cores.h"
 #include "worker/base/fatal_error.h"
 #include "worker/base/memory.h"
+#include "worker/base/scratch_space.h"
 #include "worker/comm/collectives.h"
 #include "worker/comm/mpi_library.h"
 #include "worker/comm/watchdog.h"
+#include "worker/load/shuffle_plan.h"
 
 namespace emfold {
 namespace {
@@ -54,7 +59,7 @@ RankSettings ReadFlags(int argc, char** argv, Flags& flags) {
   app.add_flag("--stop-with-stdin", flags.stop_with_stdin, "Stop when standard input closes");
   // `emfold` passes these two when it starts the server. The help leaves them out.
   app.add_flag("--supervised", flags.supervised)->group("");
-  app.add_option("--scratch-dir", flags.scratch_dir)->group("");
+  app.add_option("--crash-dir", flags.crash_dir)->group("");
   app.set_version_flag("--version", "emfold-server " EMFOLD_VERSION);
   app.footer("Example:\n  mpirun --hostfile hosts --bind-to none emfold-server --state-dir state");
   RankSettings settings;
@@ -69,6 +74,8 @@ RankSettings ReadFlags(int argc, char** argv, Flags& flags) {
   }
   settings.set_threads(flags.threads);
   settings.set_memory_limit(flags.memory_limit);
+  if (!flags.scratch_dir.empty())
+    settings.set_scratch_dir(std::filesystem::absolute(flags.scratch_dir).string());
   settings.set_timeout_seconds(absl::ToDoubleSeconds(flags.rank_timeout));
   settings.set_logs_json(flags.log_format == "json");
   return settings;
@@ -92,6 +99,23 @@ void FitHeapTo(int64_t memory_limit) {
   mallopt(M_MMAP_THRESHOLD, large);
   mallopt(M_TRIM_THRESHOLD, 2 * large);
   // NOLINTEND(concurrency-mt-unsafe)
+}
+
+// Takes the rows' share out of `limits`. If any rank cannot use the folder, it fails on all.
+absl::StatusOr<std::unique_ptr<ScratchSpace>> OpenScratch(MpiTransport& transport,
+                                                          const RankSettings& settings,
+                                                          RankLimits& limits) {
+  if (settings.scratch_dir().empty()) return nullptr;
+  auto scratch = ScratchSpace::Open(settings.scratch_dir(), limits.memory_bytes, limits.threads);
+  if (scratch.ok()) {
+    limits.memory_bytes = (*scratch)->bytes_left();
+  } else {
+    LogError(
+        absl::StrCat("on ", transport.hosts()[transport.rank()], ", ", scratch.status().message()));
+  }
+  if (SumOverRanks(transport, scratch.ok() ? 0 : 1).total > 0)
+    return absl::FailedPreconditionError("a rank has no scratch space");
+  return scratch;
 }
 
 int Main(int argc, char** argv) {
@@ -139,10 +163,13 @@ int Main(int argc, char** argv) {
         if (flags.supervised) Announce(kLostLine);
         std::_Exit(1);
       });
-  const RankLimits limits = LimitsOf(settings, transport.ranks_on_this_host());
+  RankLimits limits = LimitsOf(settings, transport.ranks_on_this_host());
   FitHeapTo(limits.memory_bytes);
+  const absl::StatusOr<std::unique_ptr<ScratchSpace>> scratch =
+      OpenScratch(transport, settings, limits);
+  if (!scratch.ok()) return 2;
   if (transport.rank() != 0) {
-    ServeRankZero(transport, limits);
+    ServeRankZero(transport, limits, WorkOnStratum);
     return 0;
   }
   if (watchdog == nullptr && transport.ranks() > 1)

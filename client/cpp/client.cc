@@ -166,6 +166,20 @@ absl::StatusOr<std::string> Client::ExportModel(const std::string& model) {
                               Naming(&v1::ExportModelRequest::mutable_model, model));
 }
 
+absl::StatusOr<std::vector<v1::GroupFit>> Client::ListGroups(const std::string& model) {
+  std::vector<v1::GroupFit> groups;
+  const auto begin = [&] {
+    groups.clear();
+    return std::optional(Naming(&v1::ListGroupsRequest::mutable_model, model));
+  };
+  EMFOLD_RETURN_IF_ERROR(
+      transport_->Read(&Models::ListGroups, begin, [&](const v1::ListGroupsResponse& batch) {
+        groups.insert(groups.end(), batch.groups().begin(), batch.groups().end());
+        return absl::OkStatus();
+      }));
+  return groups;
+}
+
 absl::StatusOr<std::string> Client::ShowModel(const std::string& model) {
   return transport_->ReadText(&Models::ShowModel,
                               Naming(&v1::ShowModelRequest::mutable_model, model));

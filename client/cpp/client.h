@@ -99,6 +99,8 @@ class Client {
   absl::StatusOr<v1::Model> ImportModel(const std::string& name, Source json);
   // Returns the text of the model's model.json.
   absl::StatusOr<std::string> ExportModel(const std::string& model);
+  // For a model that was fitted by groups.
+  absl::StatusOr<std::vector<v1::GroupFit>> ListGroups(const std::string& model);
   // The text of `emfold show`.
   absl::StatusOr<std::string> ShowModel(const std::string& model);
   absl::StatusOr<v1::Summary> GetSummary(const v1::GetSummaryRequest& request);

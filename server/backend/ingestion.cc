@@ -9,6 +9,7 @@
 #include "proto/cpp/settings/log.h"
 #include "proto/cpp/support/text.h"
 #include "server/backend/dataset_info.h"
+#include "server/backend/row_file.h"
 #include "server/load/shared_load.h"
 #include "server/store/catalog/stamps.h"
 #include "worker/base/out_of_memory.h"
@@ -55,10 +56,7 @@ bool Ingestion::IsRepeat(const Backend& backend, const Destination& destination)
          std::ranges::count(record->parts(), destination.request_id, &DatasetPart::request_id) > 0;
 }
 
-Ingestion::~Ingestion() {
-  if (!part_.upload().empty() && !catalog_owns_file_) backend_.directory.Remove(part_.upload());
-  DropRows();
-}
+Ingestion::~Ingestion() { DropRows(); }
 
 void Ingestion::DropRows() {
   if (load_ == nullptr) return;
@@ -142,9 +140,10 @@ absl::StatusOr<v1::Dataset> Ingestion::FinishUpload() {
   return FeedAndFinish([] { return absl::OkStatus(); });
 }
 
-absl::StatusOr<v1::Dataset> Ingestion::ReplayUpload() {
-  return FeedAndFinish([this] {
-    absl::Status cut_status = FeedUpload(part_, backend_.residency.sources(), load());
+absl::StatusOr<v1::Dataset> Ingestion::ReplayUpload(RecordReader messages) {
+  return FeedAndFinish([&] {
+    absl::Status cut_status =
+        FeedUpload(std::move(messages), part_, backend_.residency.sources(), load());
     EMFOLD_RETURN_IF_ERROR(load().CatchUp());
     return cut_status;
   });
@@ -177,37 +176,47 @@ absl::StatusOr<v1::Dataset> Ingestion::Finish(Turn& turn) {
     backend_.residency.FillInShards(held);
     return held;
   }
-  if (destination_.append) EMFOLD_RETURN_IF_ERROR(Append(turn, rows, record, succession));
+  const Resident own = rows;
+  // While it is held, no reload of the earlier rows can replace the files that the record names.
+  Resident earlier;
+  if (destination_.append) {
+    EMFOLD_ASSIGN_OR_RETURN(earlier, FindEarlier(turn, *own, record, succession));
+    EMFOLD_ASSIGN_OR_RETURN(rows, AppendDataset(backend_.cluster, earlier, own));
+  }
+  if (!part_.rows().empty())
+    EMFOLD_RETURN_IF_ERROR(
+        WriteRowFile(backend_.cluster, *own, backend_.directory, part_.rows(), turn));
   *record.add_parts() = part_;
   *record.mutable_schema() = rows->schema()->info();
   v1::Dataset dataset = DescribeDataset(*rows, notes);
   dataset.set_id(id_);
   dataset.set_name(destination_.name);
-  catalog_owns_file_ = true;
   EMFOLD_RETURN_IF_ERROR(backend_.catalog.datasets().Add(dataset, record, succession));
   dataset.mutable_shards()->Assign(rows->shards().begin(), rows->shards().end());
   backend_.residency.Adopt(id_, std::move(rows));
   if (keeps_rows_ && destination_.name.empty()) backend_.residency.KeepForJob(id_);
+  earlier = nullptr;
   backend_.residency.Sweep();
   LogInfo(absl::StrCat(id_, " loaded: ", Counted(dataset.rows(), "row"), ", ",
                        FormatBytes(static_cast<double>(dataset.bytes()))));
   return dataset;
 }
 
-absl::Status Ingestion::Append(Turn& turn, Resident& rows, DatasetRecord& record,
-                               DatasetCatalog::Succession& succession) {
+absl::StatusOr<Resident> Ingestion::FindEarlier(Turn& turn, const ResidentDataset& rows,
+                                                DatasetRecord& record,
+                                                DatasetCatalog::Succession& succession) {
   EMFOLD_ASSIGN_OR_RETURN(const v1::Dataset old,
                           backend_.catalog.datasets().Find(destination_.name));
   // The name may have passed to another dataset since the rows were read.
   EMFOLD_ASSIGN_OR_RETURN(const v1::ReadOptions due,
-                          OptionsForAppending(rows->schema()->options(), old));
-  if (due.SerializeAsString() != rows->schema()->options().SerializeAsString())
+                          OptionsForAppending(rows.schema()->options(), old));
+  if (due.SerializeAsString() != rows.schema()->options().SerializeAsString())
     return absl::AbortedError("the dataset was replaced during the load; append the rows again");
   succession.extends = appended_to_ = old.id();
+  EMFOLD_ASSIGN_OR_RETURN(Resident earlier, backend_.residency.AcquireToAppend(old.id(), turn));
+  // A reload may have rewritten the record.
   EMFOLD_ASSIGN_OR_RETURN(record, backend_.catalog.datasets().RecordOf(old.id()));
-  EMFOLD_ASSIGN_OR_RETURN(const Resident earlier, backend_.residency.Acquire(old.id(), turn));
-  EMFOLD_ASSIGN_OR_RETURN(rows, ConcatenateDatasets(backend_.cluster, *earlier, *rows));
-  return absl::OkStatus();
+  return earlier;
 }
 
 }  // namespace emfold

@@ -53,16 +53,16 @@ class Ingestion {
   absl::Status ClaimToCut(int64_t bytes);
   absl::Status Parse(std::vector<LoadPiece> pieces);
   absl::StatusOr<v1::Dataset> FinishUpload();
-  // In place of the other three: loads the whole upload from its file.
-  absl::StatusOr<v1::Dataset> ReplayUpload();
+  // In place of the other three: loads the whole upload from the file of its messages.
+  absl::StatusOr<v1::Dataset> ReplayUpload(RecordReader messages);
 
   // Whether the last of those calls was crowded out. The rows so far have then been freed.
   bool is_crowded_out() const { return need_.has_value(); }
   // If the load was crowded out, waits until it is worth starting again.
   absl::Status AwaitMemory();
   void DropRows();
-  // Takes over the file that holds all the upload's messages, and removes it if the load fails.
-  void TakeUpload(const std::string& file) { part_.set_upload(file); }
+  // Makes the load end by writing its rows to the state directory.
+  void StoreRows() { part_.set_rows(id_ + ".rows"); }
   // For an upload without a file, which cannot start again and so must wait with its memory. Two
   // such uploads could deadlock, so the caller must allow only one at a time.
   void KeepRowsWhileWaiting() { keeps_rows_ = true; }
@@ -83,8 +83,9 @@ class Ingestion {
                           absl::string_view what);
   Load& load();
   absl::StatusOr<v1::Dataset> Finish(Turn& turn);
-  absl::Status Append(Turn& turn, Resident& rows, DatasetRecord& record,
-                      DatasetCatalog::Succession& succession);
+  absl::StatusOr<Resident> FindEarlier(Turn& turn, const ResidentDataset& rows,
+                                       DatasetRecord& record,
+                                       DatasetCatalog::Succession& succession);
 
   const Backend& backend_;
   Destination destination_;
@@ -99,9 +100,8 @@ class Ingestion {
   std::optional<MemoryBudget::Need> need_;
   // It lasts through the attempt that follows the wait.
   std::optional<MemoryBudget::Reservation> reservation_;
-  // The id of the dataset that it appends to, once Append has looked that up.
+  // The id of the dataset that it appends to, once FindEarlier has looked that up.
   std::string appended_to_;
-  bool catalog_owns_file_ = false;
 };
 
 }  // namespace emfold

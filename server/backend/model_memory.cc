@@ -9,9 +9,9 @@ absl::StatusOr<StoredModel> ModelMemory::Find(const std::string& model) {
       [&](MakeRoom make_room) { return backend_.catalog.models().Find(model, make_room); });
 }
 
-absl::StatusOr<StoredModel> ModelMemory::FindUsed(const std::string& id) {
+absl::StatusOr<StoredModel> ModelMemory::FindUsed(const std::string& id, ModelKinds kinds) {
   return Fetch(
-      [&](MakeRoom make_room) { return backend_.catalog.models().FindUsed(id, make_room); });
+      [&](MakeRoom make_room) { return backend_.catalog.models().FindUsed(id, make_room, kinds); });
 }
 
 absl::StatusOr<StoredModel> ModelMemory::Fetch(

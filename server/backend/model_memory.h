@@ -16,7 +16,8 @@ class ModelMemory {
 
   // These work like the methods of ModelCatalog with the same names.
   absl::StatusOr<StoredModel> Find(const std::string& model);
-  absl::StatusOr<StoredModel> FindUsed(const std::string& id);
+  absl::StatusOr<StoredModel> FindUsed(const std::string& id,
+                                       ModelKinds kinds = ModelKinds::kSingle);
 
  private:
   absl::StatusOr<StoredModel> Fetch(absl::FunctionRef<absl::StatusOr<StoredModel>(MakeRoom)> find);

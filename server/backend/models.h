@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "server/backend/call_memory.h"
 
@@ -14,6 +15,14 @@ namespace emfold {
 StoredModel NewModel(std::shared_ptr<const Distribution> distribution, RunningStatistics running,
                      const v1::FittedData& fitted_data, const std::string& name,
                      const std::string& job);
+
+// The same for a fit by groups, from its serialised StratumRecords.
+StoredModel NewModelOfStrata(const std::string& column, std::vector<std::string> strata,
+                             const v1::FittedData& fitted_data, const std::string& name,
+                             const std::string& job);
+
+// Hands the model's model.json to `write`, as WriteModelFile does.
+void ExportModel(const StoredModel& model, absl::FunctionRef<bool(absl::string_view)> write);
 
 // Receives a model.json, checks it, and stores the model. `next` returns each part of the text, and
 // then nullopt. The parts are spooled to the disk, so a slow caller holds no memory.

@@ -5,10 +5,13 @@
 #include "absl/time/clock.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
+#include "server/backend/row_file.h"
 #include "server/load/piece_cutter.h"
 #include "server/load/shared_load.h"
+#include "server/store/catalog/dataset_catalog.h"
 #include "server/store/files/record_file.h"
 #include "worker/input/bytes/spool.h"
+#include "worker/load/concatenate.h"
 
 namespace emfold {
 namespace {
@@ -72,21 +75,35 @@ absl::Status FeedRemote(const DatasetPart& part, const Sources& sources, Load& l
   return fingerprint.status();
 }
 
+absl::Status FeedStoredUpload(const DatasetPart& part, const Sources& sources, Load& load) {
+  EMFOLD_ASSIGN_OR_RETURN(RecordReader reader,
+                          RecordReader::Open(sources.directory, part.upload()));
+  return FeedUpload(std::move(reader), part, sources, load);
+}
+
 absl::StatusOr<Resident> ReloadPart(Cluster& cluster, const DatasetPart& part,
                                     const Sources& sources) {
+  if (!part.rows().empty()) return ReadRowFile(cluster, sources.directory, part.rows());
   Load load(cluster, part.options(), part.rules());
-  const absl::Status status =
-      part.files().empty() ? FeedUpload(part, sources, load) : FeedRemote(part, sources, load);
+  const absl::Status status = part.files().empty() ? FeedStoredUpload(part, sources, load)
+                                                   : FeedRemote(part, sources, load);
   if (Spool::IsFault(status)) return MarkTransient("room to reload its dataset", status);
   EMFOLD_RETURN_IF_ERROR(status);
   return load.Finish();
 }
 
+absl::StatusOr<Resident> Join(Cluster& cluster, std::span<const Resident> parts) {
+  SchemaInfo whole = parts[0]->schema()->info();
+  for (const Resident& part : parts.subspan(1)) {
+    EMFOLD_ASSIGN_OR_RETURN(whole, ConcatenateSchemas(Schema(std::move(whole)), *part->schema()));
+  }
+  return JoinParts(cluster, parts, std::move(whole));
+}
+
 }  // namespace
 
-absl::Status FeedUpload(const DatasetPart& part, const Sources& sources, Load& load) {
-  EMFOLD_ASSIGN_OR_RETURN(RecordReader reader,
-                          RecordReader::Open(sources.directory, part.upload()));
+absl::Status FeedUpload(RecordReader reader, const DatasetPart& part, const Sources& sources,
+                        Load& load) {
   PieceCutter cutter(part.options(), part.rules(), sources.directory.PathOf(""),
                      Splitter::kPieceBytes, load.CuttingBudget());
   const auto add = [&load](LoadPiece piece) {
@@ -121,28 +138,30 @@ bool CanReload(const DatasetRecord& record, const Sources& sources) {
     return found.ok() && found->file.modified_nanoseconds() == file.modified_nanoseconds();
   };
   return std::ranges::all_of(record.parts(), [&](const DatasetPart& part) {
-    return part.files().empty() ? !part.upload().empty()
+    return part.files().empty() ? !FileOf(part).empty()
                                 : std::ranges::all_of(part.files(), is_untouched);
   });
 }
 
 absl::StatusOr<Resident> Reload(Cluster& cluster, const DatasetRecord& record,
-                                const Sources& sources) {
+                                const Sources& sources,
+                                absl::FunctionRef<void(int part, const ResidentDataset&)> visit) {
   // Find all the files first. A job that waits for one retries often, and should not read the
   // earlier parts each time.
   for (const DatasetPart& part : record.parts()) {
     for (const DatasetPart::RemoteFile& file : part.files())
       EMFOLD_RETURN_IF_ERROR(FindAgain(file, sources).status());
   }
-  Resident whole;
-  for (const DatasetPart& part : record.parts()) {
-    EMFOLD_ASSIGN_OR_RETURN(Resident rows, ReloadPart(cluster, part, sources));
-    if (whole != nullptr) {
-      EMFOLD_ASSIGN_OR_RETURN(rows, ConcatenateDatasets(cluster, *whole, *rows));
+  std::vector<Resident> parts;
+  for (int i = 0; i < record.parts_size(); ++i) {
+    EMFOLD_ASSIGN_OR_RETURN(parts.emplace_back(), ReloadPart(cluster, record.parts(i), sources));
+    visit(i, *parts.back());
+    if (parts.size() > 1 && (i + 1 == record.parts_size() || AreDueToJoin(cluster, parts))) {
+      EMFOLD_ASSIGN_OR_RETURN(Resident joined, Join(cluster, parts));
+      parts = {std::move(joined)};
     }
-    whole = std::move(rows);
   }
-  return whole;
+  return parts[0];
 }
 
 std::optional<std::string> WhatReloadLacks(const absl::Status& status) {

@@ -1,5 +1,5 @@
-// Loads a dataset again after an eviction or a restart. It replays the stored upload, or reads the
-// remote files, by the same steps as the first load. Residency calls it.
+// Loads a dataset again after an eviction or a restart. An upload comes back from its encoded
+// rows. Remote files are read by the same steps as in the first load. Residency calls it.
 #ifndef EMFOLD_SERVER_BACKEND_RELOAD_H_
 #define EMFOLD_SERVER_BACKEND_RELOAD_H_
 
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/cluster/resident_dataset.h"
+#include "server/store/files/record_file.h"
 #include "server/store/files/records.pb.h"
 #include "server/store/files/state_directory.h"
 #include "worker/input/pieces/data_root.h"
@@ -31,13 +32,16 @@ void NoteRemoteFiles(const std::vector<NamedFile>& files, const Sources& sources
 // Whether every part's source is still there and unchanged, as far as shows without reading it.
 bool CanReload(const DatasetRecord& record, const Sources& sources);
 
-// Replays a stored upload into a load. After an error, the caller should still let the load catch
-// up, since that may find an error earlier in the file.
-absl::Status FeedUpload(const DatasetPart& part, const Sources& sources, Load& load);
+// Replays the file of an upload's messages into a load. After an error, the caller should still let
+// the load catch up, since that may find an error earlier in the file.
+absl::Status FeedUpload(RecordReader reader, const DatasetPart& part, const Sources& sources,
+                        Load& load);
 
+// Calls `visit` with the number and the rows of each part, before those are joined. It fails with
 // FAILED_PRECONDITION if a remote file has changed, or cannot be read.
 absl::StatusOr<Resident> Reload(Cluster& cluster, const DatasetRecord& record,
-                                const Sources& sources);
+                                const Sources& sources,
+                                absl::FunctionRef<void(int part, const ResidentDataset&)> visit);
 
 // If a reload failed for a reason that may pass, such as a missing file: what the job is waiting
 // for, in words for people.

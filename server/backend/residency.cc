@@ -8,6 +8,7 @@
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/settings/log.h"
 #include "proto/cpp/support/text.h"
+#include "server/backend/upload_conversion.h"
 
 namespace emfold {
 namespace {
@@ -60,7 +61,7 @@ bool Residency::MayUse(const std::vector<std::string>& ids,
       if (found == entries_.end() || found->second.is_pinned) continue;
       const Entry& entry = found->second;
       const int64_t bytes = entry.dataset->shards()[rank].bytes();
-      if (entry.dataset.use_count() == 1) evictable -= entry.dataset->claimed_bytes()[rank];
+      if (entry.dataset.use_count() == 1) evictable -= entry.dataset->ClaimedBytesOn(rank);
       if (cluster_.memory().WantedSince(claimant, {.rank = rank, .bytes = bytes}, evictable) <
           entry.InUseSince())
         return false;
@@ -72,9 +73,30 @@ bool Residency::MayUse(const std::vector<std::string>& ids,
 absl::StatusOr<Resident> Residency::Acquire(const std::string& id, Turn& turn) {
   Lock loading(*this);
   EMFOLD_RETURN_IF_ERROR(loading.Take(id, turn));
+  EMFOLD_ASSIGN_OR_RETURN(const Resident found, FindOrReload(id, turn));
+  if (found->parts().empty()) return found;
+  EMFOLD_ASSIGN_OR_RETURN(Resident joined,
+                          JoinParts(cluster_, found->parts(), found->schema()->info()));
+  Adopt(id, std::move(joined));
+  return Find(id);
+}
+
+absl::StatusOr<Resident> Residency::AcquireToAppend(const std::string& id, Turn& turn) {
+  Lock loading(*this);
+  EMFOLD_RETURN_IF_ERROR(loading.Take(id, turn));
+  return FindOrReload(id, turn);
+}
+
+absl::StatusOr<Resident> Residency::FindOrReload(const std::string& id, Turn& turn) {
   if (Resident found = Find(id)) return found;
   EMFOLD_ASSIGN_OR_RETURN(const DatasetRecord record, catalog_.RecordOf(id));
-  EMFOLD_ASSIGN_OR_RETURN(Resident dataset, Reload(cluster_, record, sources_));
+  UploadConversion conversion(sources_.directory, record);
+  EMFOLD_ASSIGN_OR_RETURN(Resident dataset, Reload(cluster_, record, sources_,
+                                                   [&](int part, const ResidentDataset& rows) {
+                                                     conversion.Convert(cluster_, part, rows, turn);
+                                                   }));
+  if (const absl::Status status = conversion.Commit(catalog_, id, *dataset->schema()); !status.ok())
+    LogWarning(absl::StrCat(id, " will be parsed again at its next reload: ", status.message()));
   metrics_.CountReload();
   LogInfo(absl::StrCat(id, " reloaded: ", Counted(dataset->schema()->rows(), "row")));
   Adopt(id, std::move(dataset));
@@ -93,8 +115,11 @@ absl::Status Residency::Warm(const v1::Dataset& dataset, Turn& turn) {
 }
 
 void Residency::Adopt(const std::string& id, Resident dataset) {
+  // As in Drop, any dataset that this replaces is destroyed after the lock is released.
   const absl::MutexLock lock(&mutex_);
-  entries_[id] = {.dataset = std::move(dataset), .last_use = ++uses_};
+  Entry& entry = entries_[id];
+  entry.dataset.swap(dataset);
+  entry.last_use = ++uses_;
 }
 
 void Residency::KeepForJob(const std::string& id) {
@@ -134,7 +159,7 @@ int64_t Residency::UnusedBytes(int rank, bool is_pinned) const {
   int64_t bytes = 0;
   for (const auto& [id, entry] : entries_) {
     if (entry.dataset.use_count() == 1 && entry.is_pinned == is_pinned)
-      bytes += entry.dataset->claimed_bytes()[rank];
+      bytes += entry.dataset->ClaimedBytesOn(rank);
   }
   return bytes;
 }
@@ -153,7 +178,7 @@ int64_t Residency::BusyBytes(const std::vector<std::string>& ids, int rank) cons
   int64_t bytes = 0;
   for (const auto& [id, entry] : entries_) {
     if (entry.dataset.use_count() > 1 && std::ranges::count(ids, id) > 0)
-      bytes += entry.dataset->claimed_bytes()[rank];
+      bytes += entry.dataset->ClaimedBytesOn(rank);
   }
   return bytes;
 }

@@ -49,6 +49,8 @@ class Residency final : private MemoryBudget::Cache {
 
   // The methods down to Sweep need the turn, and so does dropping the last pointer to a dataset.
   absl::StatusOr<Resident> Acquire(const std::string& id, Turn& turn);
+  // The same, but the rows of earlier appends may still be in their parts.
+  absl::StatusOr<Resident> AcquireToAppend(const std::string& id, Turn& turn);
   // Loads a dataset ahead of its use, unless that might evict another.
   absl::Status Warm(const v1::Dataset& dataset, Turn& turn);
   // Takes a dataset that has just been loaded.
@@ -96,7 +98,7 @@ class Residency final : private MemoryBudget::Cache {
     absl::Time InUseSince() const;
 
     Resident dataset;
-    int64_t last_use;
+    int64_t last_use = 0;
     // Set by a failed eviction or by KeepForJob.
     bool is_pinned = false;
     // A second pointer, by which KeepForJob makes the dataset count as in use, and the time by
@@ -114,6 +116,7 @@ class Residency final : private MemoryBudget::Cache {
   void ReviewPin(const std::string& id);
   bool EvictOne() override;
   bool Evict(const std::string& id);
+  absl::StatusOr<Resident> FindOrReload(const std::string& id, Turn& turn);
   Resident Find(const std::string& id);
   void Drop(const std::string& id);
   std::vector<std::string> RemovedIds() const;

@@ -1,10 +1,12 @@
 #include "server/backend/summaries.h"
 
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "proto/cpp/api/status.h"
+#include "server/fit/summaries/groups_summary.h"
 #include "server/fit/summaries/summary.h"
 
 namespace emfold {
@@ -54,7 +56,12 @@ absl::StatusOr<v1::Summary> GetSummary(Catalog& catalog, const v1::GetSummaryReq
   if (!request.job().empty()) EMFOLD_RETURN_IF_ERROR(ReadJob(catalog.jobs(), request, sources));
   StoredModel model;
   const auto find_model = [&]() -> absl::Status {
-    EMFOLD_ASSIGN_OR_RETURN(model, catalog.models().Find(request.model(), memory.AsMakeRoom()));
+    EMFOLD_ASSIGN_OR_RETURN(
+        model, catalog.models().Find(request.model(), memory.AsMakeRoom(),
+                                     request.view() == v1::GetSummaryRequest::VIEW_UNSPECIFIED
+                                         ? ModelKinds::kAny
+                                         : ModelKinds::kSingle));
+    if (model.strata != nullptr) return absl::OkStatus();
     sources.model = model.info;
     sources.spec = &model.distribution->spec();
     sources.uncertainty = model.uncertainty.get();
@@ -63,7 +70,11 @@ absl::StatusOr<v1::Summary> GetSummary(Catalog& catalog, const v1::GetSummaryReq
   absl::Status found = request.model().empty() ? absl::OkStatus() : memory.Run(find_model);
   const bool outlives_model = request.view() == v1::GetSummaryRequest::VIEW_REPORT;
   if (!found.ok() && !(outlives_model && absl::IsNotFound(found))) return found;
-  return MakeSummary(request, sources);
+  if (model.strata == nullptr) return MakeSummary(request, sources);
+  std::vector<v1::GroupFit> first;
+  for (const std::string& record : *model.strata | std::views::take(kGroupsInSummary))
+    first.push_back(ParseStratum(record).fit());
+  return SummariseGroups(model.info, sources.job, first, std::ssize(*model.strata));
 }
 
 }  // namespace emfold

@@ -107,8 +107,8 @@ absl::StatusOr<v1::Dataset> Upload::Finish() {
   std::string().swap(record_);
   buffers_.Release();
   if (file_) {
-    EMFOLD_RETURN_IF_ERROR(file_->Publish());
-    ingestion_->TakeUpload(file_->name());
+    EMFOLD_RETURN_IF_ERROR(file_->End());
+    ingestion_->StoreRows();
   }
   if (is_parsed) {
     absl::StatusOr<v1::Dataset> dataset = ingestion_->FinishUpload();
@@ -121,7 +121,9 @@ absl::StatusOr<v1::Dataset> Upload::ReplayUntilLoaded() {
   while (true) {
     EMFOLD_RETURN_IF_ERROR(ingestion_->AwaitMemory());
     EMFOLD_RETURN_IF_ERROR(buffers_.Acquire());
-    absl::StatusOr<v1::Dataset> dataset = ingestion_->ReplayUpload();
+    EMFOLD_ASSIGN_OR_RETURN(RecordReader messages,
+                            RecordReader::OpenDraft(backend_.directory, file_->name()));
+    absl::StatusOr<v1::Dataset> dataset = ingestion_->ReplayUpload(std::move(messages));
     buffers_.Release();
     if (!ingestion_->is_crowded_out()) return dataset;
   }

@@ -41,8 +41,14 @@ std::shared_ptr<Command> StageCommand(uint64_t handle, Command::Stage::Step step
 
 Cluster::Cluster(Transport& transport, RankLimits limits, Hooks hooks)
     : transport_(transport),
-      worker_(std::make_unique<Worker>(transport, limits)),
-      hooks_(std::move(hooks)) {
+      worker_(std::make_unique<Worker>(transport, limits, hooks.work_on_stratum)),
+      hooks_(std::move(hooks)),
+      is_nested_(limits.is_nested) {
+  if (is_nested_) {
+    threads_of_ranks_ = {limits.threads};
+    memory_ = std::make_unique<MemoryBudget>(RankBytes{limits.memory_bytes});
+    return;
+  }
   Command command;
   command.mutable_handshake();
   auto common = ~uint64_t{0};
@@ -69,6 +75,7 @@ absl::StatusOr<Cluster::Result> Cluster::Run(Command command, std::vector<std::s
   const bool frees_resources =
       command.has_drop_dataset() || command.has_close_model() || command.has_shut_down();
   if (!frees_resources) EMFOLD_RETURN_IF_ERROR(hooks_.give_way());
+  if (is_nested_) command.set_is_long(false);
   CommandReport report;
   const Shared shared = std::make_shared<const Command>(std::move(command));
   absl::StatusOr<Result> outcome =
@@ -81,12 +88,19 @@ absl::StatusOr<Cluster::Result> Cluster::Run(Command command, std::vector<std::s
   return result;
 }
 
+Reply Cluster::Adopt(uint64_t handle, Shard shard) {
+  Reply reply;
+  worker_->Adopt(handle, std::make_shared<Shard>(std::move(shard)), reply);
+  return reply;
+}
+
 void Cluster::LendModel(uint64_t handle, std::shared_ptr<const Model> model) {
   worker_->Borrow(handle, std::move(model));
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): others run commands when it gives way.
 absl::Status Cluster::ComputeInSlices(Work work, double* seconds) {
+  if (is_nested_) return work();
   absl::Status status;
   PausableTask pausable_task([&] { status = CatchOutOfMemory(work); });
   while (true) {

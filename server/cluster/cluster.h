@@ -30,6 +30,12 @@ struct CommandSeconds {
   double reduce = 0;
 
   double total() const { return broadcast + accumulate + reduce; }
+  CommandSeconds& operator+=(const CommandSeconds& other) {
+    broadcast += other.broadcast;
+    accumulate += other.accumulate;
+    reduce += other.reduce;
+    return *this;
+  }
 };
 
 // The timings of one command, over all its slices, for the metrics.
@@ -52,6 +58,7 @@ class Cluster {
     // Called before each command and each slice, except commands that only free resources. It may
     // let other threads run commands meanwhile. If it fails, the command fails with its error.
     std::function<absl::Status()> give_way = [] { return absl::OkStatus(); };
+    StratumWorker work_on_stratum = nullptr;
   };
 
   struct Result {
@@ -88,6 +95,9 @@ class Cluster {
   // `handle`.
   void LendModel(uint64_t handle, std::shared_ptr<const Model> model);
 
+  // For a cluster of one rank: gives it a shard, and returns what a command that made it would.
+  Reply Adopt(uint64_t handle, Shard shard);
+
   // Runs work that only rank 0 does as a PausableTask, and lets other threads have turns between
   // its slices. It may overlap their commands, so it must not run a command, claim memory or close
   // a session. The time that it takes is added to `*seconds`.
@@ -117,6 +127,7 @@ class Cluster {
   Transport& transport_;
   std::unique_ptr<Worker> worker_;
   Hooks hooks_;
+  bool is_nested_;
   std::string instruction_set_;
   std::vector<int> threads_of_ranks_;
   std::unique_ptr<MemoryBudget> memory_;

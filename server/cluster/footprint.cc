@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "server/cluster/resident_dataset.h"
+#include "worker/base/scratch_space.h"
 #include "worker/load/distinct_rows.h"
 #include "worker/load/grouping.h"
 #include "worker/load/subset.h"
@@ -100,7 +101,8 @@ struct Copy {
     const int64_t to_arrange = BytesToArrange(options, has_lists, part(rows), part(groups), ranks);
     // On one rank, rows that need no arranging stay where they are copied to.
     const bool moves = ranks > 1 || to_arrange > 0;
-    return part(bytes + (moves ? widest : 0)) + to_arrange + WithCopies(of_schema);
+    return BytesToClaimForRows(part(bytes + (moves ? widest : 0))) + to_arrange +
+           WithCopies(of_schema);
   }
 };
 
@@ -115,6 +117,37 @@ RankBytes BytesToFold(const ResidentDataset& source, const Command::Subset& whic
   RankBytes bytes;
   for (const v1::ShardSize& shard : source.shards()) {
     bytes.push_back((of_row * std::min(shard.rows(), which.fold().max_rows())) +
+                    WithCopies(copy.of_schema));
+  }
+  return bytes;
+}
+
+// The rows go straight to their new ranks, which get about even shares.
+RankBytes BytesToCut(const ResidentDataset& source, const Command::Subset::Cut& cut,
+                     const Copy& copy) {
+  constexpr double kBytesOfPart = 160;
+  const auto rows = static_cast<double>(source.schema()->rows());
+  const double segments = rows / static_cast<double>(cut.steps());
+  const double bytes =
+      ((copy.bytes + (kBytesOfRowNumber * rows)) * (1 + (segments * cut.lags() / rows))) +
+      (kBytesOfPart * (segments + static_cast<double>(source.schema()->observations())));
+  const size_t ranks = source.shards().size();
+  return RankBytes(ranks,
+                   BytesToClaimForRows(static_cast<int64_t>(bytes / static_cast<double>(ranks))) +
+                       WithCopies(copy.of_schema));
+}
+
+RankBytes BytesToGatherStrata(const ResidentDataset& source, const Command::Subset::Strata& strata,
+                              const Copy& copy) {
+  // Its stratum, its rank, its two positions and its run, on the way out and on the way in.
+  constexpr double kBytesOfRow = 48;
+  const auto rows = static_cast<double>(source.schema()->rows());
+  RankBytes bytes;
+  for (const v1::ShardSize& shard : source.shards()) {
+    const double share = strata.shares(shard.rank());
+    const double of_rows = (share * (copy.bytes + (kBytesOfRow * rows))) +
+                           (kBytesOfRow * static_cast<double>(shard.rows()));
+    bytes.push_back(BytesToClaimForRows(static_cast<int64_t>(of_rows)) +
                     WithCopies(copy.of_schema));
   }
   return bytes;
@@ -138,6 +171,8 @@ RankBytes BytesToTakeSubset(const ResidentDataset& source, const Command::Subset
     copy.Add(schema[j], guess > 0 ? guess * texts.actual / texts.guessed : 0);
   }
   if (which.has_fold()) return BytesToFold(source, which, copy);
+  if (which.has_strata()) return BytesToGatherStrata(source, which.strata(), copy);
+  if (which.has_cut()) return BytesToCut(source, which.cut(), copy);
   const bool repeats = !which.frequencies().empty();
   const double chosen =
       which.stride() > 0 ? 1 / static_cast<double>(which.stride()) : which.to() - which.from();
@@ -156,27 +191,45 @@ RankBytes BytesToTakeSubset(const ResidentDataset& source, const Command::Subset
   return bytes;
 }
 
-RankBytes BytesToConcatenate(const ResidentDataset& first, const ResidentDataset& second,
-                             const SchemaInfo& whole) {
-  const int ranks = static_cast<int>(first.shards().size());
-  const TextBytes of_first(first);
-  const TextBytes of_second(second);
-  const double guessed = of_first.guessed + of_second.guessed;
+RankBytes BytesToConcatenate(std::span<const Resident> parts, const SchemaInfo& whole) {
+  const int ranks = static_cast<int>(parts[0]->shards().size());
+  double actual = 0;
+  double guessed = 0;
+  double total = 0;
+  int64_t observations = 0;
+  std::vector<double> held(ranks);
+  for (const Resident& part : parts) {
+    const TextBytes texts(*part);
+    actual += texts.actual;
+    guessed += texts.guessed;
+    total += TotalBytes(*part);
+    observations += part->schema()->observations();
+    for (const v1::ShardSize& shard : part->shards())
+      held[shard.rank()] += static_cast<double>(shard.bytes());
+  }
   // A column may pass the limit on labels, and so need texts, only once the parts are joined.
-  const double correction = guessed > 0 ? (of_first.actual + of_second.actual) / guessed : 1;
+  const double correction = guessed > 0 ? actual / guessed : 1;
   Copy copy;
   for (const ColumnInfo& info : whole.columns())
     copy.Add(info, correction * GuessBytesOfTexts(info));
-  const double total = std::max(TotalBytes(first) + TotalBytes(second), 1.0);
   const double even_share = whole.options().one_sequence() ? 0 : 1.0 / ranks;
   RankBytes bytes;
-  for (int rank = 0; rank < ranks; ++rank) {
-    const auto held =
-        static_cast<double>(first.shards()[rank].bytes() + second.shards()[rank].bytes());
-    bytes.push_back(
-        copy.BytesOnRank(std::max(held / total, even_share), whole.options(), whole.rows(),
-                         first.schema()->observations() + second.schema()->observations(), ranks));
+  for (const double own : held) {
+    bytes.push_back(copy.BytesOnRank(std::max(own / std::max(total, 1.0), even_share),
+                                     whole.options(), whole.rows(), observations, ranks));
   }
+  return bytes;
+}
+
+RankBytes BytesToRestore(const SchemaInfo& schema, int64_t bytes_of_shards, int ranks) {
+  Copy copy;
+  for (const ColumnInfo& info : schema.columns()) copy.Add(info, GuessBytesOfTexts(info));
+  copy.bytes = static_cast<double>(bytes_of_shards);
+  const auto with_share = [&](double share) {
+    return copy.BytesOnRank(share, schema.options(), schema.rows(), schema.observations(), ranks);
+  };
+  RankBytes bytes(ranks, with_share(1.0 / ranks));
+  if (schema.options().one_sequence()) bytes[0] = with_share(1);
   return bytes;
 }
 

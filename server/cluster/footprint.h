@@ -4,6 +4,8 @@
 #define EMFOLD_SERVER_CLUSTER_FOOTPRINT_H_
 
 #include <cstdint>
+#include <memory>
+#include <span>
 
 #include "server/cluster/memory_budget.h"
 #include "worker/protocol/commands.pb.h"
@@ -20,8 +22,10 @@ int64_t BytesToRepartitionSchema(const SchemaInfo& schema);
 
 // The peak memory on each rank while it makes the new dataset.
 RankBytes BytesToTakeSubset(const ResidentDataset& source, const Command::Subset& which);
-RankBytes BytesToConcatenate(const ResidentDataset& first, const ResidentDataset& second,
+RankBytes BytesToConcatenate(std::span<const std::shared_ptr<const ResidentDataset>> parts,
                              const SchemaInfo& whole);
+// For stored rows, whose shards took this many bytes in all.
+RankBytes BytesToRestore(const SchemaInfo& schema, int64_t bytes_of_shards, int ranks);
 
 }  // namespace emfold
 

@@ -6,6 +6,7 @@
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
+#include "worker/base/scratch_space.h"
 
 namespace emfold {
 namespace {
@@ -154,7 +155,9 @@ absl::Status MemoryBudget::Refuse(const Need& need, int64_t held, absl::string_v
   absl::Status refusal = absl::ResourceExhaustedError(absl::StrCat(
       what, " needs ", Size(need.bytes), " on rank ", need.rank, ", whose limit is ",
       Size(limits_[need.rank]), rest > 0 ? ", with another " + Size(rest) + " in use" : "",
-      "; use less, add ranks on more machines, or raise --memory-limit"));
+      "; use less, add ranks on more machines, or raise --memory-limit",
+      ScratchSpace::Current() == nullptr ? ". With --scratch-dir, rows that do not fit go to disk"
+                                         : ", of which --scratch-dir takes half for rows"));
   refusal.SetPayload(
       kRefusalPayload,
       absl::Cord(absl::StrCat(need.rank, " ", BytesOfTurns(need.rank) - held + need.bytes)));

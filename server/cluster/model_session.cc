@@ -1,5 +1,6 @@
 #include "server/cluster/model_session.h"
 
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
@@ -7,9 +8,11 @@
 #include "worker/model/compiled/footprint.h"
 #include "worker/model/starts/component_survey.h"
 #include "worker/passes/binning_pass.h"
+#include "worker/passes/long_sequences.h"
 #include "worker/passes/model_passes.h"
 #include "worker/passes/neighbour_passes.h"
 #include "worker/passes/scored_sample_pass.h"
+#include "worker/passes/sent_lines.h"
 #include "worker/protocol/model_outline.h"
 
 namespace emfold {
@@ -39,7 +42,8 @@ ModelSession::ScoreTotals ReadTotals(std::span<const double> sums) {
           .impossible_rows = static_cast<int64_t>(sums[kImpossibleRows]),
           .unseen_rows = static_cast<int64_t>(sums[kUnseenRows]),
           .log_likelihood_of_unseen = sums[kLogLikelihoodOfUnseen],
-          .left_out = sums[kLeftOutWeight]};
+          .left_out = sums[kLeftOutWeight],
+          .meets_impossible = sums[kImpossibleOfAnyWeight] > 0};
 }
 
 std::span<const double> ReadAsItIs(std::span<const double> sums) { return sums; }
@@ -67,7 +71,8 @@ ModelSession::ModelSession(Cluster& cluster, const Schema& schema,
       seconds_assigning_(GuessSeconds(schema, model_->sizes())),
       seconds_expecting_(seconds_assigning_),
       seconds_scoring_(seconds_assigning_),
-      memory_(std::move(memory)) {}
+      memory_(std::move(memory)),
+      seconds_crossing_(seconds_assigning_) {}
 
 absl::StatusOr<std::unique_ptr<ModelSession>> ModelSession::Open(Cluster& cluster,
                                                                  const ResidentDataset& dataset,
@@ -79,10 +84,18 @@ absl::StatusOr<std::unique_ptr<ModelSession>> ModelSession::Open(Cluster& cluste
   EMFOLD_RETURN_IF_ERROR(session->memory_.ClaimStructure());
   EMFOLD_RETURN_IF_ERROR(session->SendStructure());
   EMFOLD_RETURN_IF_ERROR(session->Bind(dataset, columns, /*same_as=*/0));
+  EMFOLD_RETURN_IF_ERROR(session->CutLongSequences(dataset, columns));
   return session;
 }
 
 absl::StatusOr<std::unique_ptr<ModelSession>> ModelSession::OpenOn(
+    const ResidentDataset& dataset, const JobColumns& columns) const {
+  EMFOLD_ASSIGN_OR_RETURN(std::unique_ptr<ModelSession> session, OpenUncut(dataset, columns));
+  EMFOLD_RETURN_IF_ERROR(session->CutLongSequences(dataset, columns));
+  return session;
+}
+
+absl::StatusOr<std::unique_ptr<ModelSession>> ModelSession::OpenUncut(
     const ResidentDataset& dataset, const JobColumns& columns) const {
   std::unique_ptr<ModelSession> session(
       new ModelSession(cluster_, *dataset.schema(), model_, memory_.ForAnotherDataset()));
@@ -116,8 +129,45 @@ absl::Status ModelSession::Bind(const ResidentDataset& dataset, const JobColumns
   EMFOLD_RETURN_IF_ERROR(Run(std::move(command)).status());
   EMFOLD_ASSIGN_OR_RETURN(SessionMemory::Workloads workloads,
                           Measure(/*options=*/nullptr, /*future_csv=*/""));
+  for (const Reply::Workload& workload : workloads)
+    longest_to_cut_ = std::max(longest_to_cut_, workload.longest_to_cut());
   memory_.set_workloads(std::move(workloads));
   return absl::OkStatus();
+}
+
+absl::Status ModelSession::CutLongSequences(const ResidentDataset& dataset,
+                                            const JobColumns& columns) {
+  const auto which = PlanCut(*model_, columns, *dataset.schema(), longest_to_cut_);
+  if (!which) return absl::OkStatus();
+  EMFOLD_ASSIGN_OR_RETURN(Resident cut, dataset.ShareSubset(*which));
+  EMFOLD_ASSIGN_OR_RETURN(of_segments_, OpenUncut(*cut, columns));
+  of_segments_->cut_ = std::move(cut);
+  of_segments_->segments_ = dataset.schema()->rows() / which->cut().steps();
+  return absl::OkStatus();
+}
+
+// Each segment has a seam, and a transfer matrix that is held as a message and then unpacked.
+int64_t ModelSession::ValuesToJoin() const {
+  constexpr int64_t kValuesOfMessage = 16;
+  const int64_t states = model_->root().components();
+  return segments_ * 2 * (kValuesOfMessage + states + (states * states));
+}
+
+absl::StatusOr<CommandSeconds> ModelSession::Join(
+    Command::Cross request, google::protobuf::RepeatedPtrField<Command::Seams>& seams) {
+  const int evaluations = request.evaluations_size();
+  if (evaluations == 0) return CommandSeconds();
+  Command command;
+  command.set_is_long(request.is_viterbi() || evaluations * seconds_crossing_ > kSliceSeconds);
+  *command.mutable_cross() = request;
+  EMFOLD_ASSIGN_OR_RETURN(Cluster::Result result, Run(std::move(command)));
+  seconds_crossing_ = result.seconds.total() / evaluations;
+  const auto join = [&] {
+    JoinSegments(request, result.reply, model_->root().components(), seams);
+    return absl::OkStatus();
+  };
+  EMFOLD_RETURN_IF_ERROR(cluster_.Compute(evaluations * segments_, join, &result.seconds.reduce));
+  return result.seconds;
 }
 
 absl::StatusOr<SessionMemory::Workloads> ModelSession::Measure(const v1::ScoreOptions* options,
@@ -144,7 +194,9 @@ absl::Status ModelSession::Compute(size_t sets, Cluster::Work work) const {
 template <typename Result>
 void ModelSession::Add(Round& round, const Request& request, Writer write,
                        Result (*read)(std::span<const double>), Receiver<Result> receive) {
-  const SessionMemory::Pass& needs = pending_.emplace_back(request.needs);
+  SessionMemory::Pass& needs = pending_.emplace_back(request.needs);
+  const bool joins = cut_ != nullptr && request.is_exact;
+  if (joins) needs.request_values += needs.parameter_sets * ValuesToJoin();
   Command::Round::Part part;
   part.set_model(handle_);
   absl::Status status = round.status().ok() ? memory_.ClaimRound(pending_) : round.status();
@@ -153,6 +205,13 @@ void ModelSession::Add(Round& round, const Request& request, Writer write,
       write(part);
       return absl::OkStatus();
     });
+  }
+  for (const Command::Cross& crossing :
+       joins ? CrossingsFor(part) : std::vector<Command::Cross>()) {
+    if (!status.ok()) break;
+    const absl::StatusOr<CommandSeconds> seconds = Join(crossing, *part.mutable_seams());
+    status = seconds.status();
+    round.AddSeconds(seconds.value_or(CommandSeconds()));
   }
   round.Require(status);
   const size_t evaluations = request.evaluations;
@@ -177,6 +236,8 @@ void ModelSession::Add(Round& round, const Request& request, Writer write,
 
 absl::Status ModelSession::Simulate(const ModelSession& generator,
                                     std::span<const double> parameters, uint64_t random_key) {
+  // The cells are drawn for whole sequences.
+  of_segments_.reset();
   Command command;
   command.set_is_long(steps_ * std::ssize(model_->inputs()) > kCellsToDrawInSlice);
   Command::Simulate& request = *command.mutable_simulate();
@@ -187,7 +248,7 @@ absl::Status ModelSession::Simulate(const ModelSession& generator,
 }
 
 absl::Status ModelSession::ClaimToExpect(int64_t evaluations) {
-  return memory_.ClaimRound({NeedsOfEStep(model_->sizes(), evaluations)});
+  return InSegments().memory_.ClaimRound({NeedsOfEStep(model_->sizes(), evaluations)});
 }
 
 void ModelSession::Expect(Round& round, const std::vector<Evaluation>& evaluations,
@@ -203,11 +264,13 @@ void ModelSession::Expect(Round& round, const std::vector<Evaluation>& evaluatio
         sent.add_split(number);
     }
   };
-  Add(round,
-      {.evaluations = evaluations.size(),
-       .needs = NeedsOfEStep(model_->sizes(), std::ssize(evaluations)),
-       .seconds_for_evaluation = &seconds_expecting_},
-      write, ReadExpectation, std::move(receive));
+  // A replicate weighs whole sequences.
+  (resampling ? *this : InSegments())
+      .Add(round,
+           {.evaluations = evaluations.size(),
+            .needs = NeedsOfEStep(model_->sizes(), std::ssize(evaluations)),
+            .seconds_for_evaluation = &seconds_expecting_},
+           write, ReadExpectation, std::move(receive));
 }
 
 void ModelSession::Assign(Round& round, Command::Assign request, std::span<const double> guess,
@@ -237,11 +300,12 @@ void ModelSession::AddAssignment(Round& round, Command::Assign request,
     *part.mutable_assign() = std::move(request);
     Copy(guess, *part.mutable_assign()->mutable_guess());
   };
-  Add(round,
-      {.evaluations = static_cast<size_t>(request.starts_size()),
-       .needs = needs,
-       .seconds_for_evaluation = &seconds_assigning_},
-      write, ReadAsItIs, std::move(receive));
+  InSegments().Add(round,
+                   {.evaluations = static_cast<size_t>(request.starts_size()),
+                    .needs = needs,
+                    .seconds_for_evaluation = &seconds_assigning_,
+                    .is_exact = false},
+                   write, ReadAsItIs, std::move(receive));
 }
 
 void ModelSession::AssignByNeighbour(Round& round, Command::AssignByNeighbour request,
@@ -256,17 +320,21 @@ void ModelSession::AssignByNeighbour(Round& round, Command::AssignByNeighbour re
       .statistics_sets = starts};
   // Between them, a rank's threads decode no more steps at once than there are.
   if (model_->HasStates()) needs.request_values += steps_ * kBytesOfDecodedStep / BytesOfDoubles(1);
+  const bool share_segments = cuts_sequences() && neighbour.cuts_sequences() &&
+                              of_segments_->cut_ == neighbour.of_segments_->cut_;
   const auto write = [&](Command::Round::Part& part) {
-    request.set_neighbour(neighbour.handle_);
+    request.set_neighbour(share_segments ? neighbour.of_segments_->handle_ : neighbour.handle_);
     Copy(parameters, *request.mutable_parameters());
     Copy(guess, *request.mutable_guess());
     *part.mutable_assign_by_neighbour() = std::move(request);
   };
-  Add(round,
-      {.evaluations = static_cast<size_t>(starts),
-       .needs = needs,
-       .seconds_for_evaluation = &seconds_assigning_},
-      write, ReadAsItIs, std::move(receive));
+  (share_segments ? *of_segments_ : *this)
+      .Add(round,
+           {.evaluations = static_cast<size_t>(starts),
+            .needs = needs,
+            .seconds_for_evaluation = &seconds_assigning_,
+            .is_exact = false},
+           write, ReadAsItIs, std::move(receive));
 }
 
 void ModelSession::SurveyComponents(Round& round, std::span<const double> parameters, int64_t rows,
@@ -275,9 +343,11 @@ void ModelSession::SurveyComponents(Round& round, std::span<const double> parame
     part.mutable_survey_components()->set_rows(rows);
     Copy(parameters, *part.mutable_survey_components()->mutable_parameters());
   };
-  Add(round,
+  InSegments().Add(
+      round,
       {.needs = {.parameter_sets = 1, .result_values = ComponentSurvey(*model_, rows).size()},
-       .seconds_for_evaluation = &seconds_scoring_},
+       .seconds_for_evaluation = &seconds_scoring_,
+       .is_exact = false},
       write, ReadAsItIs, std::move(receive));
 }
 
@@ -305,13 +375,13 @@ void ModelSession::ScoreEach(
 void ModelSession::AddScoring(Round& round, size_t evaluations, Writer write,
                               Receiver<ScoreTotals> receive) {
   const auto sets = static_cast<int64_t>(evaluations);
-  Add(round,
-      {.evaluations = evaluations,
-       .needs = {.parameter_sets = sets,
-                 .result_values = sets * kScoreTotals,
-                 .weighs_unseen_labels = true},
-       .seconds_for_evaluation = &seconds_scoring_},
-      write, ReadTotals, std::move(receive));
+  InSegments().Add(round,
+                   {.evaluations = evaluations,
+                    .needs = {.parameter_sets = sets,
+                              .result_values = sets * kScoreTotals,
+                              .weighs_unseen_labels = true},
+                    .seconds_for_evaluation = &seconds_scoring_},
+                   write, ReadTotals, std::move(receive));
 }
 
 void ModelSession::SumScoreProducts(Round& round, Command::ScoreProducts request,
@@ -341,8 +411,10 @@ void ModelSession::Bin(Round& round, Command::Bin request, std::span<const doubl
     *part.mutable_bin() = std::move(request);
     if (needs.parameter_sets > 0) Copy(parameters, *part.mutable_bin()->mutable_parameters());
   };
-  Add(round, {.needs = needs, .seconds_for_evaluation = &seconds_scoring_}, write, ReadAsItIs,
-      std::move(receive));
+  // A histogram that is not split also counts the lags, which the segments repeat.
+  (needs.parameter_sets > 0 ? InSegments() : *this)
+      .Add(round, {.needs = needs, .seconds_for_evaluation = &seconds_scoring_}, write, ReadAsItIs,
+           std::move(receive));
 }
 
 void ModelSession::CountPatterns(Round& round, const PatternCounts& layout,
@@ -369,8 +441,9 @@ void ModelSession::FindLeastLikely(Round& round, Command::LeastLikely request,
   const auto write = [&](Command::Round::Part& part) {
     *part.mutable_least_likely() = std::move(request);
   };
-  Add(round, {.needs = needs, .seconds_for_evaluation = &seconds_scoring_}, write, ReadAsItIs,
-      std::move(receive));
+  (needs.parameter_sets > 0 ? InSegments() : *this)
+      .Add(round, {.needs = needs, .seconds_for_evaluation = &seconds_scoring_}, write, ReadAsItIs,
+           std::move(receive));
 }
 
 void ModelSession::SampleScoredRows(Round& round, Command::ScoredSample request,
@@ -384,36 +457,58 @@ void ModelSession::SampleScoredRows(Round& round, Command::ScoredSample request,
     *part.mutable_scored_sample() = std::move(request);
     Copy(parameters, *part.mutable_scored_sample()->mutable_parameters());
   };
-  Add(round, {.needs = needs, .seconds_for_evaluation = &seconds_scoring_}, write, ReadAsItIs,
-      std::move(receive));
+  (CanSampleSegments(request) ? InSegments() : *this)
+      .Add(round, {.needs = needs, .seconds_for_evaluation = &seconds_scoring_}, write, ReadAsItIs,
+           std::move(receive));
+}
+
+absl::StatusOr<ModelSession::ScoreTotals> ModelSession::ScoreNow(
+    std::span<const double> parameters) {
+  ScoreTotals totals = {};
+  Round round;
+  Score(round, parameters, /*with_entropy=*/false, [&totals](const auto& scores) {
+    totals = scores[0];
+    return absl::OkStatus();
+  });
+  EMFOLD_RETURN_IF_ERROR(round.Run(cluster_));
+  if (!totals.meets_impossible || !cuts_sequences()) return totals;
+  of_segments_.reset();
+  return ScoreNow(parameters);
 }
 
 absl::StatusOr<std::vector<ResultLines>> ModelSession::ScoreRows(std::span<const double> parameters,
                                                                  const v1::ScoreOptions& options,
                                                                  absl::string_view future_csv) {
+  ModelSession& session = CanScoreSegments(options) ? InSegments() : *this;
   Command command;
-  command.set_is_long(seconds_scoring_ > kSliceSeconds);
+  command.set_is_long(seconds_scoring_ > kSliceSeconds || &session != &InSegments());
   Command::ScoreRows& request = *command.mutable_score_rows();
   if (!std::exchange(is_scoring_rows_, true)) {
-    EMFOLD_ASSIGN_OR_RETURN(const SessionMemory::Workloads workloads,
-                            Measure(&options, future_csv));
-    EMFOLD_RETURN_IF_ERROR(memory_.ClaimResults(workloads));
-    EMFOLD_RETURN_IF_ERROR(Compute(/*sets=*/1, [&] {
-      Copy(parameters, *request.mutable_parameters());
-      return absl::OkStatus();
-    }));
     *request.mutable_options() = options;
     request.set_future_csv(std::string(future_csv));
+    EMFOLD_RETURN_IF_ERROR(session.PrepareToScoreRows(parameters, request));
   }
-  EMFOLD_ASSIGN_OR_RETURN(Cluster::Result result, Run(std::move(command)));
+  EMFOLD_ASSIGN_OR_RETURN(Cluster::Result result, session.Run(std::move(command)));
   std::vector<ResultLines> parts;
-  for (Reply::Lines& sent : *result.reply.mutable_lines()) {
-    parts.push_back({.positions = {sent.positions().begin(), sent.positions().end()},
-                     .lines = {.starts = {sent.starts().begin(), sent.starts().end()},
-                               .bytes = std::move(*sent.mutable_text())},
-                     .cells_left_missing = sent.cells_left_missing()});
-  }
+  for (Reply::Lines& sent : *result.reply.mutable_lines()) parts.push_back(TakeLines(sent));
   return parts;
+}
+
+absl::Status ModelSession::PrepareToScoreRows(std::span<const double> parameters,
+                                              Command::ScoreRows& request) {
+  EMFOLD_ASSIGN_OR_RETURN(const SessionMemory::Workloads workloads,
+                          Measure(&request.options(), request.future_csv()));
+  EMFOLD_RETURN_IF_ERROR(memory_.ClaimResults(workloads));
+  EMFOLD_RETURN_IF_ERROR(Compute(/*sets=*/1, [&] {
+    Copy(parameters, *request.mutable_parameters());
+    return absl::OkStatus();
+  }));
+  if (cut_ == nullptr) return absl::OkStatus();
+  google::protobuf::RepeatedPtrField<Command::Seams> seams;
+  for (const Command::Cross& crossing : CrossingsToScoreRows(request))
+    EMFOLD_RETURN_IF_ERROR(Join(crossing, seams).status());
+  *request.mutable_seams() = std::move(seams[0]);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Cluster::Result> ModelSession::Run(Command command) {

@@ -25,6 +25,9 @@ namespace emfold {
 // Rank 0's handle on a model that is open on every rank against one dataset. Fits and score jobs
 // use it to add passes to a Round. The model's structure is sent once, so that rounds carry only
 // flat arrays of parameters. Destroying the session closes the model on the ranks.
+//
+// If an hmm has long sequences, the session opens a second one on a copy in which they are cut, and
+// hands it the passes that can take segments. See worker/passes/long_sequences.h.
 class ModelSession {
  public:
   // One set of parameters in an E-step.
@@ -50,6 +53,8 @@ class ModelSession {
     double log_likelihood_of_unseen;
     // The weight of the observations that lack a mixture's predictor.
     double left_out;
+    // Whether any observation is impossible, even one of weight 0.
+    bool meets_impossible;
   };
   // Gets a result for each set of parameters or each start. Spans are valid only during the call.
   template <typename Result>
@@ -122,6 +127,9 @@ class ModelSession {
                         std::span<const double> parameters,
                         Receiver<std::span<const double>> receive);
 
+  // Scores in a round of its own. Only this counts a long sequence that is impossible as one, and
+  // it must come before ScoreRows.
+  absl::StatusOr<ScoreTotals> ScoreNow(std::span<const double> parameters);
   // Returns the next batch of per-row results from every shard, or an empty vector at the end.
   absl::StatusOr<std::vector<ResultLines>> ScoreRows(std::span<const double> parameters,
                                                      const v1::ScoreOptions& options,
@@ -132,13 +140,22 @@ class ModelSession {
     size_t evaluations = 1;
     SessionMemory::Pass needs;
     double* seconds_for_evaluation = nullptr;
+    // Whether its segments need seams. For a start it is enough to take each as a sequence.
+    bool is_exact = true;
   };
   using Writer = absl::FunctionRef<void(Command::Round::Part&)>;
 
   ModelSession(Cluster& cluster, const Schema& schema, std::shared_ptr<const Model> model,
                SessionMemory memory);
 
+  absl::StatusOr<std::unique_ptr<ModelSession>> OpenUncut(const ResidentDataset& dataset,
+                                                          const JobColumns& columns) const;
   absl::Status SendStructure();
+  absl::Status CutLongSequences(const ResidentDataset& dataset, const JobColumns& columns);
+  // The number of values that it takes to join the segments for one set of parameters.
+  int64_t ValuesToJoin() const;
+  absl::StatusOr<CommandSeconds> Join(Command::Cross request,
+                                      google::protobuf::RepeatedPtrField<Command::Seams>& seams);
   absl::Status Bind(const ResidentDataset& dataset, const JobColumns& columns, uint64_t same_as);
   absl::StatusOr<SessionMemory::Workloads> Measure(const v1::ScoreOptions* options,
                                                    absl::string_view future_csv);
@@ -149,6 +166,10 @@ class ModelSession {
   void AddAssignment(Round& round, Command::Assign request, std::span<const double> guess,
                      SessionMemory::Pass needs, Receiver<std::span<const double>> receive);
   void AddScoring(Round& round, size_t evaluations, Writer write, Receiver<ScoreTotals> receive);
+  absl::Status PrepareToScoreRows(std::span<const double> parameters, Command::ScoreRows& request);
+  bool cuts_sequences() const { return of_segments_ != nullptr; }
+  // The session for a pass that can take segments.
+  ModelSession& InSegments() { return cuts_sequences() ? *of_segments_ : *this; }
   absl::StatusOr<Cluster::Result> Run(Command command);
 
   Cluster& cluster_;
@@ -164,6 +185,13 @@ class ModelSession {
   // This session's passes in the round that has yet to run.
   std::vector<SessionMemory::Pass> pending_;
   bool is_scoring_rows_ = false;
+  int64_t longest_to_cut_ = 0;
+  // In a session on a cut dataset: that dataset, and a bound on the number of its segments.
+  Resident cut_;
+  int64_t segments_ = 0;
+  double seconds_crossing_;
+  // The session on the cut dataset, or null.
+  std::unique_ptr<ModelSession> of_segments_;
 };
 
 }  // namespace emfold

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "proto/cpp/api/status.h"
+#include "worker/comm/piecewise_sum.h"
 
 namespace emfold {
 
@@ -29,11 +30,12 @@ absl::Status Round::Run(Cluster& cluster) {
     seconds += static_cast<double>(cost.evaluations) * *cost.seconds_for_evaluation;
     values += cost.values;
   }
+  command_.set_has_long_sums(values > kLongSumValues && cluster.ranks() > 1);
   command_.set_is_long(seconds > kSliceSeconds);
   EMFOLD_ASSIGN_OR_RETURN(Cluster::Result result, cluster.Run(std::move(command_)));
-  seconds_ = result.seconds;
+  seconds_ += result.seconds;
   for (const Cost cost : costs_)
-    *cost.seconds_for_evaluation = seconds_.total() / static_cast<double>(cost.evaluations);
+    *cost.seconds_for_evaluation = result.seconds.total() / static_cast<double>(cost.evaluations);
   const auto receive = [&]() -> absl::Status {
     for (size_t part = 0; part < receivers_.size(); ++part)
       EMFOLD_RETURN_IF_ERROR(receivers_[part](result.totals[part]));

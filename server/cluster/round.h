@@ -35,6 +35,8 @@ class Round {
   void HandleOutcomes(size_t first, const std::function<absl::Status(absl::Status)>& handle);
   // For receivers that work on more values than their passes' costs say.
   void CountValuesOfReceivers(int64_t values) { other_values_ += values; }
+  // Counts the time of a command that prepared one of the passes as the round's own.
+  void AddSeconds(const CommandSeconds& seconds) { seconds_ += seconds; }
   // Makes Run fail, unless the status is OK.
   void Require(const absl::Status& status) { status_.Update(status); }
   // Once this is an error, the caller must not give up its turn: see MemoryBudget::NeedOf.

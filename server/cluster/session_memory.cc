@@ -92,9 +92,10 @@ int64_t SessionMemory::BytesOfRound(const std::vector<Pass>& passes, int rank) c
     if (pass.statistics_sets > 0) nonzeros = pass.statistics_sets * workload.nonzero_statistics();
     of_results += plan.Bytes(nonzeros);
     if (cluster_.ranks() > 1) {
-      of_results += kCopiesOfReply *
-                    BytesOfDoubles(nonzeros ? std::min(pass.result_values, PiecewiseSum::kPiece)
-                                            : pass.result_values);
+      of_results +=
+          kCopiesOfReply *
+          BytesOfDoubles(nonzeros ? std::min(pass.result_values, ValuesOfPiece(cluster_.ranks()))
+                                  : pass.result_values);
     }
     const int64_t of_thread = ((pass.evaluators - 1) * workload.thread_bytes()) +
                               BytesOfDoubles(pass.thread_values) +

@@ -1,3 +1,3 @@
 # The jobs' lifecycle, their scheduler and their tasks.
 emfold_library(emfold_jobs
-  USES emfold_fit_driver emfold_backend)
+  USES emfold_fit_strata emfold_backend)

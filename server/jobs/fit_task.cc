@@ -6,12 +6,13 @@
 #include "absl/time/clock.h"
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/settings/log.h"
-#include "server/backend/fitted_data.h"
 #include "server/backend/models.h"
 #include "server/fit/driver/driver.h"
+#include "server/fit/plan/fitted_data.h"
 #include "server/fit/summaries/histograms.h"
 #include "server/fit/summaries/scored_samples.h"
 #include "server/jobs/checkpoint_file.h"
+#include "server/jobs/strata_tasks.h"
 #include "server/store/catalog/stamps.h"
 #include "worker/base/stopwatch.h"
 
@@ -39,7 +40,7 @@ class FitTask final : public Task {
         tolerance_(plan.options.tolerance),
         start_(assignment.job.has_start_time() ? TimeOf(assignment.job.start_time()) : absl::Now()),
         memory_of_plan_(std::move(memory_of_plan)),
-        driver_(backend_.cluster, backend_.metrics, std::move(data), plan) {}
+        driver_(backend_.cluster, &backend_.metrics, std::move(data), plan) {}
 
   absl::Status Resume() { return ReadCheckpoint(backend_, job_, driver_); }
   int64_t steps() const override { return driver_.steps(); }
@@ -97,6 +98,7 @@ class FitTask final : public Task {
 
 absl::StatusOr<std::unique_ptr<Task>> MakeFitTask(const Assignment& assignment) {
   const auto& [backend, job, definition, turn, dataset, models] = assignment;
+  if (!definition.fit().by_column().empty()) return MakeStrataFitTask(assignment);
   FitData data = {.whole = dataset};
   if (!job.validation_dataset().empty()) {
     EMFOLD_ASSIGN_OR_RETURN(data.held_out,
@@ -132,7 +134,8 @@ absl::StatusOr<std::unique_ptr<Task>> MakeFitTask(const Assignment& assignment) 
 
 absl::Status AddHistograms(const Backend& backend, const v1::Job& job,
                            const v1::SubmitFitRequest& request, Turn& turn, JobEnd& end) {
-  if (request.no_histograms() || !end.model) return absl::OkStatus();
+  if (request.no_histograms() || !end.model || !request.by_column().empty())
+    return absl::OkStatus();
   EMFOLD_ASSIGN_OR_RETURN(const Resident dataset, backend.residency.Acquire(job.dataset(), turn));
   v1::BinDatasetRequest binning;
   binning.set_weight_column(request.weight_column());

@@ -7,6 +7,8 @@
 #include "server/backend/call_memory.h"
 #include "server/fit/online/update.h"
 #include "server/fit/plan/plan.h"
+#include "server/fit/strata/strata_fit.h"
+#include "server/fit/strata/strata_score.h"
 #include "server/store/catalog/stamps.h"
 #include "worker/scoring/score_plan.h"
 
@@ -94,17 +96,23 @@ absl::StatusOr<ValidatedJob> ValidateJob(const Backend& backend,
   if (!request.validation_dataset().empty()) {
     EMFOLD_ASSIGN_OR_RETURN(validation, FindData(backend, request.validation_dataset()));
   }
+  v1::SubmitFitRequest of_strata;
+  if (!request.by_column().empty()) {
+    EMFOLD_ASSIGN_OR_RETURN(of_strata, RequestOfStrata(request, *data.schema));
+  }
   // This summary is kept only if there is no memory to plan the fit now.
   std::string summary = request.has_spec() ? request.spec().family() : request.spec_text();
   if (summary.empty()) summary = init_from.summary();
   summary = Printable(summary.substr(0, kLongestSummary));
   const auto plan = [&](const StoredModel& start, MakeRoom make_room) -> absl::Status {
-    EMFOLD_ASSIGN_OR_RETURN(
-        const FitPlan planned,
-        PlanFit(request, *data.schema, start.distribution ? &start.distribution->spec() : nullptr,
-                validation.schema.get(), [&](int64_t bytes) {
-                  return make_room(start.bytes + (2 * start.spec_bytes) + bytes);
-                }));
+    const RoomForPlan room = [&](int64_t bytes) {
+      return make_room(start.bytes + (2 * start.spec_bytes) + bytes);
+    };
+    const v1::ModelSpec* spec = start.distribution ? &start.distribution->spec() : nullptr;
+    EMFOLD_ASSIGN_OR_RETURN(const FitPlan planned, request.by_column().empty()
+                                                       ? PlanFit(request, *data.schema, spec,
+                                                                 validation.schema.get(), room)
+                                                       : PlanStrata(of_strata, *data.schema, room));
     summary = planned.summary;
     return absl::OkStatus();
   };
@@ -114,6 +122,7 @@ absl::StatusOr<ValidatedJob> ValidateJob(const Backend& backend,
           : CheckModel(backend, init_from, plan));
   EMFOLD_ASSIGN_OR_RETURN(ValidatedJob validated,
                           NewJob(backend, request, v1::Job::KIND_FIT, data));
+  if (!request.by_column().empty()) summary += " by " + Quoted(request.by_column());
   validated.job.set_summary(summary);
   validated.job.set_validation_dataset(validation.id);
   validated.definition.set_model(init_from.id());
@@ -148,7 +157,9 @@ absl::StatusOr<ValidatedJob> ValidateJob(const Backend& backend,
   EMFOLD_ASSIGN_OR_RETURN(const Data data, FindData(backend, request.dataset()));
   EMFOLD_ASSIGN_OR_RETURN(const v1::Model model, backend.catalog.models().InfoOf(request.model()));
   Data future;
-  if (!request.future_dataset().empty()) {
+  if (!model.by_column().empty()) {
+    EMFOLD_RETURN_IF_ERROR(CheckStrataScore(request, *data.schema, model.by_column()));
+  } else if (!request.future_dataset().empty()) {
     if (!request.options().has_forecast())
       return BadInput("future_dataset is for a forecast; set options.forecast, or leave it out");
     // The checks need its rows, and so wait until the job runs.

@@ -9,6 +9,7 @@
 #include "server/fit/plan/data_checks.h"
 #include "server/fit/summaries/scored_samples.h"
 #include "server/jobs/future_dataset.h"
+#include "server/jobs/strata_tasks.h"
 #include "server/store/files/score_file.h"
 #include "worker/model/estep/row_weights.h"
 #include "worker/model/results/score_warnings.h"
@@ -57,19 +58,18 @@ class ScoreTask final : public Task {
   absl::Status ScoreTotals() {
     EMFOLD_RETURN_IF_ERROR(
         CheckWeightedAngles(cluster_, *dataset_, model(), request_.weight_column()));
-    EMFOLD_ASSIGN_OR_RETURN(session_,
-                            ModelSession::Open(cluster_, *dataset_, distribution_->model(),
-                                               {.weights = request_.weight_column()}));
-    ModelSession::ScoreTotals totals = {};
-    Round round;
-    session_->Score(round, distribution_->parameters(), /*with_entropy=*/false,
-                    [&totals](const auto& scores) {
-                      totals = scores[0];
-                      return absl::OkStatus();
-                    });
-    if (request_.keep_history())
+    const auto& kept = request_.options().keep_columns();
+    const JobColumns columns = {.weights = request_.weight_column(),
+                                .kept = {kept.begin(), kept.end()}};
+    EMFOLD_ASSIGN_OR_RETURN(
+        session_, ModelSession::Open(cluster_, *dataset_, distribution_->model(), columns));
+    EMFOLD_ASSIGN_OR_RETURN(const ModelSession::ScoreTotals totals,
+                            session_->ScoreNow(distribution_->parameters()));
+    if (request_.keep_history()) {
+      Round round;
       SampleHistory(*session_, round, *distribution_, *result_.mutable_history());
-    EMFOLD_RETURN_IF_ERROR(round.Run(cluster_));
+      EMFOLD_RETURN_IF_ERROR(round.Run(cluster_));
+    }
     EMFOLD_RETURN_IF_ERROR(
         CheckTotalWeight(totals.weight + totals.left_out, request_.weight_column()));
     result_.set_observations(totals.weight);
@@ -112,7 +112,9 @@ class ScoreTask final : public Task {
 
 absl::StatusOr<std::unique_ptr<Task>> MakeScoreTask(const Assignment& assignment) {
   const auto& [backend, job, definition, turn, dataset, models] = assignment;
-  EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, models.FindUsed(definition.model()));
+  EMFOLD_ASSIGN_OR_RETURN(const StoredModel model,
+                          models.FindUsed(definition.model(), ModelKinds::kAny));
+  if (model.strata != nullptr) return MakeStrataScoreTask(assignment, model);
   const Model& structure = *model.distribution->model();
   const v1::SubmitScoreRequest& request = definition.score();
   std::string future_csv;

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "proto/cpp/api/status.h"
-#include "server/backend/fitted_data.h"
 #include "server/backend/models.h"
 #include "server/fit/online/update.h"
+#include "server/fit/plan/fitted_data.h"
 
 namespace emfold {
 namespace {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "server/cluster/footprint.h"
+#include "worker/base/scratch_space.h"
 #include "worker/load/parser_pool.h"
 
 namespace emfold {
@@ -30,7 +31,9 @@ LoadMemory::LoadMemory(MemoryBudget& budget, bool is_one_sequence)
       grower_(&MemoryBudget::Claim::GrowTo),
       to_repartition_(limits_.size()) {}
 
-bool LoadMemory::is_large() const { return std::ranges::max(to_repartition_) > kBytesInSlice; }
+bool LoadMemory::is_large() const {
+  return std::ranges::max(to_repartition_) > kBytesInSlice || ScratchSpace::Current() != nullptr;
+}
 
 // Each slot has a builder for each column, and those of a wide table must not outweigh its cells.
 int64_t LoadMemory::SlotsFor(int rank, int64_t columns) const {
@@ -67,7 +70,7 @@ absl::Status LoadMemory::ClaimParsed(const Reply& reply, int64_t least_cells) {
   constexpr int64_t kBytesOfCell = sizeof(double) + sizeof(uint32_t);
   to_repartition_.assign(reply.load_bytes().begin(), reply.load_bytes().end());
   parsed_bytes_ = std::reduce(to_repartition_.begin(), to_repartition_.end());
-  const int64_t total = std::max(parsed_bytes_, kBytesOfCell * least_cells);
+  const int64_t total = std::max(parsed_bytes_, BytesToClaimForRows(kBytesOfCell * least_cells));
   // The rows will be shared out evenly, or if they are one sequence go to rank 0.
   for (int64_t& own : to_repartition_)
     own = std::max(own, is_one_sequence_ ? 0 : total / std::ssize(limits_));

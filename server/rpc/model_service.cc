@@ -5,9 +5,10 @@
 #include <optional>
 
 #include "emfold/v1/service.grpc.pb.h"
-#include "server/backend/fitted_data.h"
+#include "proto/cpp/support/text.h"
 #include "server/backend/models.h"
 #include "server/backend/summaries.h"
+#include "server/fit/plan/fitted_data.h"
 #include "server/fit/summaries/parameter_tree.h"
 #include "server/load/score_table.h"
 #include "server/rpc/handlers.h"
@@ -59,18 +60,51 @@ absl::Status StreamText(const StoredModel& model, CallMemory& memory,
 
 absl::Status StreamModelFile(const StoredModel& model, CallMemory& memory,
                              grpc::ServerWriter<v1::ExportModelResponse>& writer) {
-  return StreamText(model, memory, writer, [&model](auto send) {
-    WriteModelFile(model.distribution->spec(), *model.running, model.info.fitted_data(), send,
-                   model.uncertainty.get());
-  });
+  return StreamText(model, memory, writer,
+                    [&model](auto send) { emfold::ExportModel(model, send); });
+}
+
+void WriteParametersOfGroups(const StoredModel& model,
+                             absl::FunctionRef<bool(absl::string_view)> send) {
+  for (const char* gap = ""; const std::string& bytes : *model.strata) {
+    const StratumRecord record = ParseStratum(bytes);
+    if (!record.has_model()) continue;
+    if (!send(absl::StrCat(std::exchange(gap, "\n"), Printable(model.info.by_column()), " = ",
+                           Quoted(record.fit().by()), "\n")))
+      return;
+    const ModelRecord& own = record.model();
+    WriteParameterTree(own.spec(),
+                       Estimates(own.spec(), own.has_uncertainty() ? &own.uncertainty() : nullptr),
+                       RunningStatisticsOf(own).nodes, send);
+  }
 }
 
 absl::Status StreamParameterTree(const StoredModel& model, CallMemory& memory,
                                  grpc::ServerWriter<v1::ShowModelResponse>& writer) {
   return StreamText(model, memory, writer, [&model](auto send) {
+    if (model.strata != nullptr) {
+      WriteParametersOfGroups(model, send);
+      return;
+    }
     const v1::ModelSpec& spec = model.distribution->spec();
     WriteParameterTree(spec, Estimates(spec, model.uncertainty.get()), model.running->nodes, send);
   });
+}
+
+absl::Status StreamGroups(const StoredModel& model,
+                          grpc::ServerWriter<v1::ListGroupsResponse>& writer) {
+  if (model.strata == nullptr) return BadInput("the model was not fitted by groups; see by_column");
+  v1::ListGroupsResponse response;
+  int64_t bytes = 0;
+  for (const std::string& record : *model.strata) {
+    const v1::GroupFit& group = *response.add_groups() = ParseStratum(record).fit();
+    bytes += static_cast<int64_t>(group.ByteSizeLong());
+    if (bytes < kMessageBytes / 4 && &record != &model.strata->back()) continue;
+    if (!writer.Write(response)) return CallerLeft();
+    response.Clear();
+    bytes = 0;
+  }
+  return absl::OkStatus();
 }
 
 // gRPC would send a unary response after its handler has returned, and so after its memory has been
@@ -102,6 +136,7 @@ class ModelService final : public ModelServiceBase {
       v1::GetModelRequest request;
       if (!call->Read(&request)) return UnreadableRequest();
       return WithModel(context, request.model(), [&](const StoredModel& model, CallMemory& memory) {
+        if (model.strata != nullptr) return Send(model.info, *call);
         const v1::ModelSpec& spec = model.distribution->spec();
         const int64_t of_errors =
             model.uncertainty == nullptr
@@ -121,6 +156,16 @@ class ModelService final : public ModelServiceBase {
                           v1::ListModelsResponse* response) override {
     return admission_.Handle(context, CallAdmission::Kind::kBrief, [&] {
       return FillPage(models_, *request, *response, *response->mutable_models());
+    });
+  }
+
+  grpc::Status ListGroups(grpc::ServerContext* context, const v1::ListGroupsRequest* request,
+                          grpc::ServerWriter<v1::ListGroupsResponse>* writer) override {
+    return admission_.Handle(context, CallAdmission::Kind::kStream, [&] {
+      return WithModel(context, request->model(),
+                       [&](const StoredModel& model, CallMemory& /*memory*/) {
+                         return StreamGroups(model, *writer);
+                       });
     });
   }
 
@@ -186,10 +231,12 @@ class ModelService final : public ModelServiceBase {
   grpc::Status Sample(grpc::ServerContext* context, const v1::SampleRequest* request,
                       grpc::ServerWriter<v1::SampleResponse>* writer) override {
     return admission_.Handle(context, CallAdmission::Kind::kStream, [&] {
-      return WithModel(context, request->model(),
-                       [&](const StoredModel& model, CallMemory& memory) {
-                         return StreamSample(model, *request, memory, *writer);
-                       });
+      return WithModel(
+          context, request->model(),
+          [&](const StoredModel& model, CallMemory& memory) {
+            return StreamSample(model, *request, memory, *writer);
+          },
+          ModelKinds::kSingle);
     });
   }
 
@@ -218,12 +265,13 @@ class ModelService final : public ModelServiceBase {
   }
 
   // Runs `work` on the named model. If memory is short, waits for it and runs `work` again.
-  absl::Status WithModel(
-      const grpc::ServerContext* context, const std::string& name,
-      absl::FunctionRef<absl::Status(const StoredModel&, CallMemory&)> work) const {
+  absl::Status WithModel(const grpc::ServerContext* context, const std::string& name,
+                         absl::FunctionRef<absl::Status(const StoredModel&, CallMemory&)> work,
+                         ModelKinds kinds = ModelKinds::kAny) const {
     CallMemory memory(backend_, kCall, WhileCallerWaits(context));
     return memory.Run([&]() -> absl::Status {
-      EMFOLD_ASSIGN_OR_RETURN(const StoredModel model, models_.Find(name, memory.AsMakeRoom()));
+      EMFOLD_ASSIGN_OR_RETURN(const StoredModel model,
+                              models_.Find(name, memory.AsMakeRoom(), kinds));
       return work(model, memory);
     });
   }

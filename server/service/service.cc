@@ -8,6 +8,7 @@
 #include "proto/cpp/settings/log.h"
 #include "proto/cpp/support/temporary_directory.h"
 #include "proto/cpp/support/text.h"
+#include "server/fit/strata/stratum_work.h"
 #include "server/jobs/maintenance.h"
 #include "server/rpc/front_end.h"
 #include "server/store/catalog/stamps.h"
@@ -36,7 +37,8 @@ class Service {
         cluster_(
             transport, limits,
             {.observe = [this](const CommandReport& report) { metrics_.ObserveCommand(report); },
-             .give_way = [this] { return turns_.GiveWay(); }}) {
+             .give_way = [this] { return turns_.GiveWay(); },
+             .work_on_stratum = WorkOnStratum}) {
     cluster_.memory().set_claimant([this] { return turns_.claimant(); });
   }
 
@@ -89,12 +91,12 @@ class Service {
  private:
   Durability durability() const {
     if (!options_.state_dir.empty()) return Durability::kEverything;
-    return options_.scratch_dir.empty() ? Durability::kNothing : Durability::kCrashes;
+    return options_.crash_dir.empty() ? Durability::kNothing : Durability::kCrashes;
   }
 
   absl::Status OpenState() {
     std::filesystem::path path =
-        options_.state_dir.empty() ? options_.scratch_dir : options_.state_dir;
+        options_.state_dir.empty() ? options_.crash_dir : options_.state_dir;
     if (path.empty()) {
       EMFOLD_ASSIGN_OR_RETURN(temporary_, TemporaryDirectory::Create());
       path = temporary_->path();

@@ -17,7 +17,7 @@ namespace emfold {
 struct ServerOptions : ServiceOptions {
   // With --ephemeral: where to keep the state, so that it survives when the supervisor restarts
   // crashed ranks.
-  std::string scratch_dir;
+  std::string crash_dir;
 };
 
 // Opens the state directory, resumes unfinished jobs, and serves calls until it is asked to stop.

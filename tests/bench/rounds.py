@@ -1,9 +1,9 @@
 """A round's cost against the number of ranks and the size of the statistics, and a prediction."""
 
-import math
 from dataclasses import dataclass, replace
 
 from fields import Label, Node
+from round_model import Network, Round
 from service import PLAIN, Service, serve
 from table import duration
 from workloads import Workload, diagonal
@@ -87,16 +87,15 @@ def time_overheads() -> dict[int, Cost]:
 
 
 def predict(costs: dict[int, Cost]) -> None:
-    """A round on P ranks is work / P + prepare + M-step + log2(P) (broadcast + reduce + wire)."""
-    latency, bytes_a_second = 20e-6, 25e9 / 8
+    """A round on P single-core ranks is work / P + prepare + M-step + what Round predicts."""
+    network = Network(latency=20e-6, bytes_a_second=25e9 / 8)
     counts = (16, 64, 256, 1024)
     print_header("Statistics", "Core-seconds a pass", *(f"Predicted on {p}" for p in counts))
     for size, two in costs.items():
         fixed = two.seconds["accumulate"] + two.seconds["m_step"]
-        wire = 2 * latency + two.bytes_of_all_ranks / bytes_a_second
-        level = two.seconds["broadcast"] + two.seconds["reduce"] + wire
+        passing = Round(size, two.seconds["broadcast"], two.seconds["reduce"])
         for work in (1, 100):
-            shares = [work / (work + p * (fixed + math.log2(p) * level)) for p in counts]
+            shares = [work / (work + p * (fixed + passing.seconds(p, network))) for p in counts]
             print_row(f"{size:,}", work, *(f"{share:.0%}" for share in shares))
 
 

@@ -11,10 +11,13 @@ import bootstraps
 import estimator
 import factor_analysers
 import loading
+import long_sequences
+import many_fits
 import over_grpc
 import repeated_rows
 import rounds
 import sharing
+import stored_rows
 import with_predictors
 from service import BUILD
 from table import HEADER, Row
@@ -24,7 +27,11 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     **{name: partial(with_predictors.rows, name) for name in with_predictors.CONTESTS},
     "W10": bootstraps.rows,
     "W11": factor_analysers.rows,
+    "W12": long_sequences.rows,
     "W13": repeated_rows.rows,
+    "W14": many_fits.rows,
+    "W15": stored_rows.beyond_memory,
+    "appends": stored_rows.appends,
     "messy": against_itself.messy,
     "left-to-right": against_itself.left_to_right,
     "sizes": against_itself.awkward_sizes,

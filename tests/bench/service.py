@@ -56,6 +56,9 @@ class Service:
             raise RuntimeError(done.stderr)
         return json.loads(done.stdout)
 
+    def wait(self, job: str) -> None:
+        subprocess.run(self.command("watch", job), capture_output=True, check=True)
+
     def load(self, workload: Workload, name: str) -> Program:
         """Makes it resident, and returns plain EM from its starting model."""
         data, model = self.folder / "data.csv", self.folder / f"{name}.json"
@@ -117,8 +120,13 @@ class Service:
 
 
 @contextmanager
-def serve(ranks: int = 2, threads: int = 1, is_durable: bool = False) -> Iterator[Service]:
+def serve(
+    ranks: int = 2, threads: int = 1, is_durable: bool = False, memory_limit: int | None = None
+) -> Iterator[Service]:
+    """With a `memory_limit`, the rows that do not fit go to a scratch folder."""
     sizes = ["--ranks", str(ranks), "--threads", str(threads)]
+    if memory_limit is not None:
+        sizes += [f"--memory-limit={memory_limit}B", f"--scratch-dir={BUILD / 'scratch'}"]
     ports = ["--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"]
     command = [str(EMFOLD), "serve", *sizes, *ports, "--data-root"]
     with (

@@ -106,6 +106,13 @@ def read_model(path="model.json"):
     return model
 
 
+def numbers_in(tree):
+    if isinstance(tree, dict | list):
+        children = tree.values() if isinstance(tree, dict) else tree
+        return [number for child in children for number in numbers_in(child)]
+    return [tree] if isinstance(tree, float) else []
+
+
 def column(rows, name):
     return np.array([float(row[name] or "nan") for row in rows])
 

@@ -52,7 +52,7 @@ def test_a_full_disk_fails_one_request_and_loses_no_job():
                 "score", "@large", "--model-file", "model.json", "--output", "out.csv", status=1
             ).stderr
         )
-        assert {file.suffix for file in (STATE / "files").iterdir()} == {".upload", ".model"}
+        assert {file.suffix for file in (STATE / "files").iterdir()} == {".rows", ".model"}
 
         hog = start_hog(service)
         job = submit(service, "@rows", *FIT, "--priority", -2)

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from faults import outcome
-from harness import write_csv
+from harness import numbers_in, write_csv
 
 ROWS = 12_000
 CLASSES = "mixture(2, bernoulli(q*))"
@@ -25,13 +25,6 @@ def survey(items=5):
         "id": np.arange(ROWS),
         "one": np.ones(ROWS, dtype=int),
     }
-
-
-def numbers_in(tree):
-    if isinstance(tree, dict | list):
-        children = tree.values() if isinstance(tree, dict) else tree
-        return [number for child in children for number in numbers_in(child)]
-    return [tree] if isinstance(tree, float) else []
 
 
 @pytest.mark.parametrize("items", [5, 70])

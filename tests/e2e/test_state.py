@@ -6,6 +6,7 @@ import sqlite3
 import tarfile
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 from faults import FIT, await_checkpoint, outcome, start_hog, submit, write_rows
@@ -53,7 +54,7 @@ def test_all_is_there_after_a_restart_and_only_for_its_owner():
         assert everything(service) == before
         assert outcome(service.fit("@rows", MODEL)) == fit
         service.run("delete", "@rows")
-        assert not list((STATE / "files").glob("*.upload"))
+        assert not list((STATE / "files").glob("*.rows"))
 
 
 def refusal_to_start():
@@ -65,19 +66,19 @@ def test_a_newer_or_damaged_catalog_is_refused_and_left_alone():
         service.run("load", write_rows(rows=100), "--name", "rows")
     catalog = STATE / "catalog.sqlite"
     with closing(sqlite3.connect(catalog)) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
     before = catalog.read_bytes()
-    assert "has format 3, but this emfold reads only up to 2" in refusal_to_start()
+    assert "has format 4, but this emfold reads only up to 3" in refusal_to_start()
     assert catalog.read_bytes() == before
     catalog.write_bytes(b"not a database" * 100)
     assert "catalog.sqlite is damaged" in refusal_to_start()
-    assert stored("*.upload")
+    assert stored("*.rows")
 
 
 def test_damage_is_reported_and_a_bad_checkpoint_costs_only_time():
     with durable() as service:
         service.run("load", write_rows("other.csv", 500), "--name", "other")
-        upload = stored("*.upload")
+        upload = stored("*.rows")
         service.run("load", write_rows(), "--name", "rows")
         expected = service.json("fit", "@rows", *FIT, "--name", "kept")
         hog = start_hog(service)
@@ -210,6 +211,10 @@ def test_the_state_of_every_release_opens_whole(archive, stubs):
         totals = service.json("score", "@rows", "--model-name", "kept")
         assert totals["log_likelihood"] == pytest.approx(sum(kept["log_densities"]), rel=1e-9)
         assert service.json("update", "@rows", "--model-name", "kept")["version"] == 3
+    # That reload has turned any upload into encoded rows.
+    with durable(3) as service:
+        assert service.json("score", "@rows", "--model-name", kept["model"]["model_id"]) == totals | {"job": ANY}
+        assert not any(service.metric("emfold_rank_parsed_bytes_total").values())
 
 
 def test_stored_files_are_read_by_the_rules_of_their_day():

@@ -21,7 +21,7 @@ absl::StatusOr<Fitted> FitOn(Cluster& cluster, const std::string& csv,
   EMFOLD_ASSIGN_OR_RETURN(const Resident dataset, LoadText(cluster, csv));
   EMFOLD_ASSIGN_OR_RETURN(FitPlan plan, PlanFit(request, *dataset->schema(), nullptr, nullptr));
   Metrics metrics(cluster.ranks());
-  FitDriver driver(cluster, metrics, {.whole = dataset}, std::move(plan));
+  FitDriver driver(cluster, &metrics, {.whole = dataset}, std::move(plan));
   while (driver.fitted() == nullptr) EMFOLD_RETURN_IF_ERROR(driver.Advance());
   return Fitted{
       .result = driver.result(), .distribution = driver.fitted(), .running = driver.TakeRunning()};

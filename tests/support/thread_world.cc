@@ -1,9 +1,8 @@
 #include "tests/support/thread_world.h"
 
-#include <optional>
+#include <deque>
 #include <string>
 #include <thread>
-#include <utility>
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
@@ -11,28 +10,32 @@
 namespace emfold {
 namespace {
 
+// As strict as MPI may be: a message is read from the sender's memory, and only when it is
+// received.
 class Channel {
  public:
-  void Send(absl::string_view message) {
+  void Post(absl::string_view message) {
     const absl::MutexLock lock(&mutex_);
-    message_ = std::string(message);
-    taken_ = false;
-    offered_ = true;
-    mutex_.Await(absl::Condition(&taken_));
+    posted_.push_back(message);
+  }
+
+  void AwaitReceipt() {
+    const absl::MutexLock lock(&mutex_, absl::Condition(this, &Channel::IsEmpty));
   }
 
   std::string Receive() {
-    const absl::MutexLock lock(&mutex_, absl::Condition(&offered_));
-    offered_ = false;
-    taken_ = true;
-    return std::move(message_);
+    const absl::MutexLock lock(&mutex_, absl::Condition(this, &Channel::HasMessage));
+    std::string message(posted_.front());
+    posted_.pop_front();
+    return message;
   }
 
  private:
+  bool IsEmpty() const { return posted_.empty(); }
+  bool HasMessage() const { return !posted_.empty(); }
+
   absl::Mutex mutex_;
-  std::string message_;
-  bool offered_ = false;
-  bool taken_ = false;
+  std::deque<absl::string_view> posted_;
 };
 
 class ThreadTransport final : public Transport {
@@ -45,8 +48,15 @@ class ThreadTransport final : public Transport {
   int64_t bytes_sent() const override { return bytes_sent_; }
 
   void Send(int to, absl::string_view message) override {
+    Post(to, message);
+    Flush();
+  }
+  void Post(int to, absl::string_view message) override {
     bytes_sent_ += std::ssize(message);
-    channels_[(rank_ * ranks_) + to].Send(message);
+    channels_[(rank_ * ranks_) + to].Post(message);
+  }
+  void Flush() override {
+    for (int to = 0; to < ranks_; ++to) channels_[(rank_ * ranks_) + to].AwaitReceipt();
   }
   std::string Receive(int from) override { return channels_[(from * ranks_) + rank_].Receive(); }
 

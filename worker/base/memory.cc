@@ -28,6 +28,12 @@ int64_t ProcessMemory() {
   return resident_pages * sysconf(_SC_PAGESIZE);
 }
 
+int64_t MappedFileMemory() {
+  int64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages >> pages;
+  return pages * sysconf(_SC_PAGESIZE);
+}
+
 void ReturnFreedMemory() { malloc_trim(0); }
 
 }  // namespace emfold

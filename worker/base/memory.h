@@ -12,6 +12,8 @@ int64_t UsableMemory(const std::filesystem::path& process = "/proc/self");
 
 // Returns this process's resident set size in bytes.
 int64_t ProcessMemory();
+// The part of that which is pages of files, or shared with other processes.
+int64_t MappedFileMemory();
 
 // Gives the heap's free pages back to the system. Call it after freeing a lot: glibc would keep the
 // pages, and they would count against the memory limit although nothing has claimed them.

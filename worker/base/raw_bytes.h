@@ -29,7 +29,7 @@ std::vector<T> FromRawBytes(absl::string_view bytes) {
 }
 
 template <typename T>
-void AppendRaw(T value, std::string& bytes) {
+void AppendRaw(T value, auto& bytes) {
   bytes.append(reinterpret_cast<const char*>(&value), sizeof(T));
 }
 

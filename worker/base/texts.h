@@ -6,19 +6,21 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "worker/base/row_vector.h"
 
 namespace emfold {
 
 // A list of strings packed into one buffer, to avoid an allocation for each. It holds the spellings
 // of a column's cells, and the lines of a job's results.
-struct Texts {
+template <typename Starts, typename Bytes>
+struct BasicTexts {
   // Text i is the bytes from starts[i] up to starts[i + 1].
-  std::vector<int64_t> starts = {0};
-  std::string bytes;
+  Starts starts = {0};
+  Bytes bytes;
 
   int64_t size() const { return std::ssize(starts) - 1; }
   absl::string_view operator[](int64_t i) const {
-    return absl::string_view(bytes).substr(starts[i], starts[i + 1] - starts[i]);
+    return {bytes.data() + starts[i], static_cast<size_t>(starts[i + 1] - starts[i])};
   }
   void Add(absl::string_view text) {
     bytes.append(text.data(), text.size());
@@ -27,6 +29,10 @@ struct Texts {
   // Adds empty strings until there are `count`.
   void PadTo(int64_t count) { starts.resize(count + 1, std::ssize(bytes)); }
 };
+
+using Texts = BasicTexts<std::vector<int64_t>, std::string>;
+// For a text in each row of a dataset.
+using RowTexts = BasicTexts<RowVector<int64_t>, RowString>;
 
 }  // namespace emfold
 

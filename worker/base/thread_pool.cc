@@ -1,10 +1,31 @@
 #include "worker/base/thread_pool.h"
 
+#include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "worker/base/pausable_task.h"
 
 namespace emfold {
+
+namespace {
+
+// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): see FreePool.
+thread_local ThreadPool* free_pool = nullptr;
+
+// Sets the calling thread's pool for inner loops, for as long as it lives.
+class FreePool {
+ public:
+  explicit FreePool(ThreadPool* pool) : before_(std::exchange(free_pool, pool)) {}
+  FreePool(const FreePool&) = delete;
+  FreePool& operator=(const FreePool&) = delete;
+  ~FreePool() { free_pool = before_; }
+
+ private:
+  ThreadPool* before_;
+};
+
+}  // namespace
 
 ThreadPool::ThreadPool(int threads) {
   try {
@@ -86,6 +107,37 @@ void ForEachPart(ThreadPool* pool, int64_t count, int64_t values,
     pool = &own.emplace(static_cast<int>(std::min<int64_t>(parts, pool->threads())));
   pool->ParallelFor(static_cast<int>(parts),
                     [&](int part, int /*thread*/) { body(all.Part(part, parts)); });
+}
+
+void ForEachItem(ThreadPool* pool, int64_t count,
+                 absl::FunctionRef<int64_t(int64_t item)> values_of,
+                 absl::FunctionRef<void(int64_t item)> body) {
+  int64_t total = 0;
+  int64_t largest = 0;
+  int64_t of_largest = 0;
+  for (int64_t item = 0; item < count && pool != nullptr && pool->threads() > 1; ++item) {
+    const int64_t values = values_of(item);
+    total += values;
+    if (values > of_largest) largest = item;
+    of_largest = std::max(of_largest, values);
+  }
+  const bool dominates = 4 * of_largest > 3 * total;
+  if (dominates) {
+    const FreePool lent(pool);
+    body(largest);
+  }
+  ForEachPart(pool, count, total - (dominates ? of_largest : 0), [&](Range part) {
+    for (int64_t item = part.begin; item < part.end; ++item) {
+      if (!dominates || item != largest) body(item);
+    }
+  });
+}
+
+void ForEachInnerPart(int64_t count, int64_t values, absl::FunctionRef<void(Range)> body) {
+  ThreadPool* const pool = free_pool;
+  // A loop of one part leaves the pool to the loops inside it.
+  const FreePool in_use(count == 1 ? pool : nullptr);
+  ForEachPart(pool, count, values, body);
 }
 
 }  // namespace emfold

@@ -53,6 +53,14 @@ class ThreadPool {
 void ForEachPart(ThreadPool* pool, int64_t count, int64_t values,
                  absl::FunctionRef<void(Range)> body);
 
+// Like ForEachPart, for items of which one may be most of the work. That one then runs by itself,
+// and may share its own work out through ForEachInnerPart.
+void ForEachItem(ThreadPool* pool, int64_t count,
+                 absl::FunctionRef<int64_t(int64_t item)> values_of,
+                 absl::FunctionRef<void(int64_t item)> body);
+// ForEachPart on the pool that an enclosing ForEachItem has left free, if there is one.
+void ForEachInnerPart(int64_t count, int64_t values, absl::FunctionRef<void(Range)> body);
+
 }  // namespace emfold
 
 #endif  // EMFOLD_WORKER_BASE_THREAD_POOL_H_

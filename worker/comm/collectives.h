@@ -11,7 +11,8 @@
 
 namespace emfold {
 
-// Copies rank 0's message to every rank, down a binomial tree.
+// Copies rank 0's message to every rank, down a binomial tree. A long message flows down a binary
+// tree in pieces instead, so that its time hardly grows with the number of ranks.
 void Broadcast(Transport& transport, std::string& message);
 
 // Combines the ranks' results up the same tree, ending on rank 0. Each rank calls `fold` on its
@@ -20,13 +21,14 @@ void Broadcast(Transport& transport, std::string& message);
 void Reduce(Transport& transport, absl::FunctionRef<void(int child, const std::string&)> fold,
             absl::FunctionRef<std::string()> result);
 
-// Returns this rank's parent in the binomial tree. Do not call it on rank 0.
-int ParentOf(const Transport& transport);
-
 // All-to-all: sends one message to every rank, this one included, and receives one from each. It
-// holds the messages of only one partner at a time.
-void Exchange(Transport& transport, absl::FunctionRef<std::string(int to)> outgoing,
-              absl::FunctionRef<void(int from, const std::string&)> incoming);
+// holds the messages of up to kPartnersAtOnce. It skips the ranks that are no `is_partner`, on
+// which the two of each pair must agree.
+inline constexpr int kPartnersAtOnce = 8;
+void Exchange(
+    Transport& transport, absl::FunctionRef<std::string(int to)> outgoing,
+    absl::FunctionRef<void(int from, const std::string&)> incoming,
+    absl::FunctionRef<bool(int rank)> is_partner = [](int /*rank*/) { return true; });
 
 }  // namespace emfold
 

@@ -74,6 +74,11 @@ std::vector<std::string> GatherHosts(int ranks) {
 
 }  // namespace
 
+struct MpiTransport::Posted {
+  int to;
+  MPI_Request request;
+};
+
 MpiTransport::MpiTransport() {
   // The watchdog talks to the other ranks from a thread of its own.
   const int wanted = PrepareToRunAlone() ? MPI_THREAD_SERIALIZED : MPI_THREAD_MULTIPLE;
@@ -91,17 +96,27 @@ MpiTransport::MpiTransport() {
 MpiTransport::~MpiTransport() { MPI_Finalize(); }
 
 void MpiTransport::Send(int to, absl::string_view message) {
-  peer_ = to;
+  Post(to, message);
+  Flush();
+}
+
+void MpiTransport::Post(int to, absl::string_view message) {
   bytes_sent_ += std::ssize(message);
   for (bool more = true; more;) {
     const size_t size = std::min(message.size(), kPieceBytes);
     more = size < message.size();
-    MPI_Request request = MPI_REQUEST_NULL;
     MPI_Isend(message.data(), static_cast<int>(size), MPI_BYTE, to, more ? kMorePieces : kLastPiece,
-              MPI_COMM_WORLD, &request);
-    Complete(request);
+              MPI_COMM_WORLD, &posted_.emplace_back(to, MPI_REQUEST_NULL).request);
     message.remove_prefix(size);
   }
+}
+
+void MpiTransport::Flush() {
+  for (Posted& posted : posted_) {
+    peer_ = posted.to;
+    Complete(posted.request);
+  }
+  posted_.clear();
 }
 
 std::string MpiTransport::Receive(int from) {

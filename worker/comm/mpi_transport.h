@@ -29,9 +29,15 @@ class MpiTransport final : public Transport {
 
   void Send(int to, absl::string_view message) override;
   std::string Receive(int from) override;
+  void Post(int to, absl::string_view message) override;
+  void Flush() override;
   int64_t bytes_sent() const override { return bytes_sent_; }
 
  private:
+  struct Posted;
+
+  // Oldest first.
+  std::vector<Posted> posted_;
   int rank_ = 0;
   int ranks_ = 1;
   int ranks_on_this_host_ = 1;

@@ -23,6 +23,10 @@ class Transport {
   // May wait until the other rank receives.
   virtual void Send(int to, absl::string_view message) = 0;
   virtual std::string Receive(int from) = 0;
+  // Starts a send, and does not wait for the other rank. The message must stay as it is until Flush
+  // has returned. A transport whose Send can wait must override both.
+  virtual void Post(int to, absl::string_view message) { Send(to, message); }
+  virtual void Flush() {}
 
   // Called on every rank at the start of an Exchange, when no message is in flight. A long command
   // overrides it to pause there.

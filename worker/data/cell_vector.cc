@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <new>
 
+#include "worker/base/scratch_space.h"
+
 namespace emfold {
 namespace {
 
@@ -46,6 +48,9 @@ void FreeSmall(uint8_t* start, size_t bytes) {
 }  // namespace
 
 void* AllocateCells(size_t bytes) {
+  if (ScratchSpace* const scratch = ScratchSpace::Current()) {
+    if (void* const on_disk = scratch->Allocate(bytes)) return on_disk;
+  }
   if (bytes < kHugePage) return AllocateSmall(bytes);
   const size_t offset = NextOffset();
   const size_t length = RoundUp(offset + bytes);
@@ -65,6 +70,9 @@ void* AllocateCells(size_t bytes) {
 }
 
 void FreeCells(void* start, size_t bytes) {
+  if (ScratchSpace* const scratch = ScratchSpace::Current();
+      scratch != nullptr && scratch->Free(start, bytes))
+    return;
   if (bytes < kHugePage) {
     FreeSmall(static_cast<uint8_t*>(start), bytes);
   } else {
@@ -73,7 +81,8 @@ void FreeCells(void* start, size_t bytes) {
 }
 
 void PreferHugePages(void* start, size_t bytes) {
-  if (bytes < kHugePage) return;
+  const ScratchSpace* const scratch = ScratchSpace::Current();
+  if (bytes < kHugePage || (scratch != nullptr && scratch->Holds(start))) return;
   // A huge page is resident as a whole, so the last one must not waste much.
   const size_t end = OffsetOf(start) + bytes;
   const size_t length = RoundUp(end) - (RoundUp(end) - end > bytes / 16 ? kHugePage : 0);

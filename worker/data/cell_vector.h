@@ -12,7 +12,7 @@
 namespace emfold {
 
 // Allocates on a cache line. A large block is mapped separately, so freeing returns it to the
-// system.
+// system. Like a RowVector, it goes to the ScratchSpace if memory is short.
 void* AllocateCells(size_t bytes);
 void FreeCells(void* start, size_t bytes);
 // Asks for huge pages for the first `bytes` of such a block. The caller must be about to fill them.

@@ -41,6 +41,7 @@ class Chunking {
     return chunks_.PartOf(blocks_.PartOf(step / kBlockRows, static_cast<int>(chunks_.end)), ranks);
   }
 
+  int64_t chunks() const { return chunks_.end; }
   int64_t FirstStepOf(int64_t chunk) const {
     return chunk == 0 ? 0 : std::min(steps_, blocks_.Part(chunk, chunks_.end).begin * kBlockRows);
   }
@@ -49,6 +50,16 @@ class Chunking {
   int64_t steps_;
   Range blocks_;
   Range chunks_;
+};
+
+// Where an observation lies in its sequence, in a dataset whose long sequences have been cut.
+struct Segment {
+  // Its place among all the dataset's segments, or -1 if it is a whole sequence.
+  int32_t number = -1;
+  bool opens = true;
+  bool closes = true;
+
+  bool is_whole() const { return number < 0; }
 };
 
 // The chunks that one rank owns.

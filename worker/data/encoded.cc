@@ -10,7 +10,7 @@ void EncodedColumn::Append(const ColumnInfo& info, const EncodedColumn& from, Ra
   };
   if (HasNumbers(info)) append(from.numbers, numbers);
   if (HasCodes(info)) append(from.codes, codes);
-  const auto append_texts = [cells](const Texts& source, Texts& target) {
+  const auto append_texts = [cells](const RowTexts& source, RowTexts& target) {
     for (int64_t cell = cells.begin; cell < cells.end; ++cell) target.Add(source[cell]);
   };
   if (HasSpellings(info)) append_texts(from.spellings, spellings);

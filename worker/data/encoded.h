@@ -29,9 +29,9 @@ struct EncodedColumn {
   CellVector<uint32_t> codes;
   // For a column with too many labels for codes: the text of each cell that formatting its number
   // would not reproduce. The other entries are empty.
-  Texts spellings;
+  RowTexts spellings;
   // The text of some cells as the file has it, where that differs from Spelling. Results copy it.
-  Texts originals;
+  RowTexts originals;
 
   // Which views a column has.
   static bool HasCodes(const ColumnInfo& info) { return info.column().has_category_count(); }
@@ -57,7 +57,7 @@ struct Nesting {
   // How many inner items each outer item has. NaN is a missing list.
   EncodedColumn lengths;
   // Outer item i has the inner items [starts[i], starts[i + 1]).
-  std::vector<int64_t> starts = {0};
+  RowVector<int64_t> starts = {0};
   // How many inner items the lower ranks hold. Set only for lists.
   int64_t on_lower_ranks = 0;
 
@@ -86,8 +86,8 @@ struct Bags {
     uint32_t code;
     uint32_t count;
   };
-  std::vector<int64_t> starts = {0};
-  std::vector<Entry> entries;
+  RowVector<int64_t> starts = {0};
+  RowVector<Entry> entries;
 
   std::span<const Entry> operator[](int64_t list) const {
     return std::span(entries).subspan(starts[list], starts[list + 1] - starts[list]);

@@ -17,7 +17,7 @@ int64_t BytesOf(const Values& values) {
   return static_cast<int64_t>(std::span(values).size_bytes());
 }
 
-int64_t BytesOf(const Texts& texts) {
+int64_t BytesOf(const RowTexts& texts) {
   return std::ssize(texts.bytes) + (texts.size() * int64_t{sizeof(int64_t)});
 }
 
@@ -69,8 +69,8 @@ std::shared_ptr<const Schema> AddOptionalColumns(const std::shared_ptr<const Sch
 
 }  // namespace
 
-std::vector<uint8_t> FindEmptyRows(const Schema& schema, const EncodedRows& rows) {
-  std::vector<uint8_t> is_empty;
+RowVector<uint8_t> FindEmptyRows(const Schema& schema, const EncodedRows& rows) {
+  RowVector<uint8_t> is_empty;
   const auto keep_missing = [&is_empty](const auto& cells, auto is_missing) {
     is_empty.resize(cells.size(), 1);
     for (size_t row = 0; row < cells.size(); ++row) is_empty[row] &= is_missing(cells[row]) ? 1 : 0;
@@ -119,7 +119,8 @@ int64_t Shard::steps() const {
 }
 
 int64_t Shard::Bytes() const {
-  int64_t bytes = BytesOf(groups_.rows) + BytesOf(groups_.file_rows) + std::ssize(is_empty_);
+  int64_t bytes = BytesOf(groups_.rows) + BytesOf(groups_.file_rows) + BytesOf(groups_.segments) +
+                  std::ssize(is_empty_);
   for (const EncodedColumn& column : rows_.columns) bytes += BytesOf(column);
   for (const Nesting& list : rows_.lists) bytes += BytesOf(list);
   for (const auto& [index, column] : first_cells_of_groups_) bytes += BytesOf(column);

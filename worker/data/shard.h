@@ -50,7 +50,7 @@ void FillBags(const ColumnView& view, Bags& bags);
 
 // Returns 1 for each row in which every cell and every list is missing, and 0 for the others. The
 // columns must not be padded yet.
-std::vector<uint8_t> FindEmptyRows(const Schema& schema, const EncodedRows& rows);
+RowVector<uint8_t> FindEmptyRows(const Schema& schema, const EncodedRows& rows);
 
 // The consecutive observations of a dataset that one rank keeps in memory, with each group's rows
 // together and in order. Worker owns the shards, and passes read them. The cells never change, but
@@ -63,7 +63,9 @@ class Shard {
     // Empty if the rows are not grouped.
     Nesting rows;
     // Each row's position in the file, from 0. Empty if that equals its position in the dataset.
-    std::vector<int64_t> file_rows;
+    RowVector<int64_t> file_rows;
+    // One for each observation. Empty unless long sequences have been cut.
+    RowVector<Segment> segments;
   };
 
   Shard(std::shared_ptr<const Schema> schema, OwnChunks chunks, EncodedRows rows, Groups groups);
@@ -85,10 +87,16 @@ class Shard {
   }
   // Returns the row's position in the file, from 0.
   int64_t FileRow(int64_t row) const;
+  const RowVector<int64_t>& file_rows() const { return groups_.file_rows; }
   // Returns the first row of an item of the given level, such as a group or a cell of a list.
   int64_t RowOf(const ColumnView& view, int level, int64_t item) const;
   // Null if the rows are not grouped.
   const Nesting* groups() const { return schema_->is_grouped() ? &groups_.rows : nullptr; }
+  // False on a rank that has no rows of a cut dataset.
+  bool is_cut() const { return !groups_.segments.empty(); }
+  Segment SegmentOf(int64_t observation) const {
+    return groups_.segments.empty() ? Segment() : groups_.segments[observation];
+  }
   // Null if the column has one cell in each row.
   const Nesting* ListOf(int column) const;
   std::string Spelling(int column, int64_t cell) const {
@@ -118,7 +126,7 @@ class Shard {
   OwnChunks chunks_;
   EncodedRows rows_;
   Groups groups_;
-  std::vector<uint8_t> is_empty_;
+  RowVector<uint8_t> is_empty_;
   Nesting missing_lists_;
   std::map<int, EncodedColumn> first_cells_of_groups_;
   std::map<std::pair<int, const Nesting*>, EncodedColumn> repeated_cells_;

@@ -195,6 +195,66 @@ void ForwardExtended(const Chain& chain, const ExtendedPage& page, std::span<con
   }
 }
 
+// A possible transition into some state.
+struct Move {
+  int from;
+  double mantissa;
+  double exponent;
+};
+
+std::vector<std::vector<Move>> ListMoves(const Chain& chain) {
+  std::vector<std::vector<Move>> moves(chain.states);
+  for (int to = 0; to < chain.states; ++to) {
+    for (int from = 0; from < chain.states; ++from) {
+      int exponent = 0;
+      const double mantissa = std::frexp(chain.transitions[from][to], &exponent);
+      if (mantissa > 0)
+        moves[to].push_back(
+            {.from = from, .mantissa = mantissa, .exponent = static_cast<double>(exponent)});
+    }
+  }
+  return moves;
+}
+
+// The lanes are starts, so no value crosses lanes, and the states of a step need not wait in turn.
+HWY_INLINE Extended SumOverMoves(const std::vector<Move>& moves, Line before) {
+  const auto term = [before](const Move& move) HWY_ATTR {
+    return Times(before.At(move.from * kLanes),
+                 {.mantissa = Splat(move.mantissa), .exponent = Splat(move.exponent)});
+  };
+  Extended sum = {.mantissa = Zero(), .exponent = Splat(kExponentOfZero)};
+  for (const Move& move : moves) sum.exponent = hn::Max(sum.exponent, term(move).exponent);
+  for (const Move& move : moves) sum.mantissa = sum.mantissa + Aligned(term(move), sum.exponent);
+  return sum;
+}
+
+void ForwardExtendedStarts(const Chain& chain, const ExtendedPage& page, int begin, int end,
+                           Tile mantissas, Tile exponents) {
+  const int states = chain.states;
+  const std::vector<std::vector<Move>> moves = ListMoves(chain);
+  std::vector<double> room(size_t{4} * states * kLanes);
+  const Tile lines = {.data = room.data(), .stride = int64_t{states} * kLanes};
+  for (int start = 0; start < states; start += kLanes) {
+    Line before = {.mantissas = lines[0], .exponents = lines[1]};
+    Line after = {.mantissas = lines[2], .exponents = lines[3]};
+    const auto of_state = [&](int j) {
+      return Line{.mantissas = mantissas[j], .exponents = exponents[j]};
+    };
+    for (int j = 0; j < states; ++j) before.Set(j * kLanes, of_state(j).At(start));
+    for (int t = begin; t < end; ++t) {
+      const Line emitted = EmittedAt(page, t);
+      for (int j = 0; j < states; ++j) {
+        const Extended sum = Times(
+            SumOverMoves(moves[j], before),
+            {.mantissa = Splat(emitted.mantissas[j]), .exponent = Splat(emitted.exponents[j])});
+        after.Set(j * kLanes, t % kStepsToNormalise == 0 ? Normalised(sum) : sum);
+      }
+      std::swap(before, after);
+    }
+    for (int j = 0; j < states; ++j) of_state(j).Set(start, before.At(j * kLanes));
+  }
+}
+
 // Takes beta from step t to the one before, and counts the moves between them.
 HWY_INLINE void StepBack(std::vector<std::vector<Piece>>& moves, Line forward_before, Line terms,
                          int t, Line beta) {
@@ -254,6 +314,7 @@ namespace emfold::kernels {
 
 HWY_EXPORT(SplitEmissions);
 HWY_EXPORT(ForwardExtended);
+HWY_EXPORT(ForwardExtendedStarts);
 HWY_EXPORT(BackwardExtended);
 
 void SplitEmissions(int states, int steps, const double* tops, const ExtendedPage& page) {
@@ -262,6 +323,11 @@ void SplitEmissions(int states, int steps, const double* tops, const ExtendedPag
 
 void ForwardExtended(const Chain& chain, const ExtendedPage& page, std::span<const Run> runs) {
   HWY_DYNAMIC_DISPATCH(ForwardExtended)(chain, page, runs);
+}
+
+void ForwardExtendedStarts(const Chain& chain, const ExtendedPage& page, int begin, int end,
+                           Tile mantissas, Tile exponents) {
+  HWY_DYNAMIC_DISPATCH(ForwardExtendedStarts)(chain, page, begin, end, mantissas, exponents);
 }
 
 void BackwardExtended(const Chain& chain, const ExtendedPage& page, std::span<const Run> runs,

@@ -31,6 +31,11 @@ void SplitEmissions(int states, int steps, const double* tops, const ExtendedPag
 // forward[t] = (forward[t - 1] A) * emitted[t]. A run's first line must be there if it opens.
 void ForwardExtended(const Chain& chain, const ExtendedPage& page, std::span<const Run> runs);
 
+// The same recursion from many starts at once, over the steps [begin, end). Line j of the tiles has
+// state j's value under each start, and is PadStates long. Only `page.emitted` is read.
+void ForwardExtendedStarts(const Chain& chain, const ExtendedPage& page, int begin, int end,
+                           Tile mantissas, Tile exponents);
+
 struct ExtendedBackwardLines {
   // A line of beta for each run's last step, times its sequence's weight over its density. Each is
   // left as it is for the step before its run.

@@ -1,8 +1,8 @@
 #include "worker/load/concatenate.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -86,11 +86,16 @@ void AppendCells(const ColumnInfo& part, const EncodedColumn& from, int64_t cell
     number_of.push_back(ParseNumber(label));
     code_of.push_back(std::ranges::lower_bound(whole.labels(), label) - whole.labels().begin() + 1);
   }
+  const bool copies_numbers = EncodedColumn::HasNumbers(whole) && EncodedColumn::HasNumbers(part);
+  if (copies_numbers) Extend(to.numbers, std::span(from.numbers).first(cells));
+  MayPause();
+  if (copies_numbers && !EncodedColumn::HasCodes(whole) && !whole.has_spellings() &&
+      !whole.has_originals())
+    return;
   for (int64_t cell = 0; cell < cells; ++cell) {
     MayPauseAt(cell);
-    if (EncodedColumn::HasNumbers(whole))
-      to.numbers.push_back(EncodedColumn::HasNumbers(part) ? from.numbers[cell]
-                                                           : number_of[from.codes[cell]]);
+    if (EncodedColumn::HasNumbers(whole) && !copies_numbers)
+      to.numbers.push_back(number_of[from.codes[cell]]);
     if (EncodedColumn::HasCodes(whole)) to.codes.push_back(code_of[from.codes[cell]]);
     if (EncodedColumn::HasSpellings(whole))
       to.spellings.Add(part.has_spellings() ? from.Spelling(part, cell) : "");
@@ -99,10 +104,10 @@ void AppendCells(const ColumnInfo& part, const EncodedColumn& from, int64_t cell
 }
 
 // Arrays that grew by doubling would take up to twice the room.
-void ReserveCells(const Shard& first, const Shard& second, const Schema& whole, EncodedRows& rows) {
+void ReserveCells(std::span<const Shard* const> parts, const Schema& whole, EncodedRows& rows) {
   for (int j = 0; j < whole.size(); ++j) {
     int64_t cells = 0;
-    for (const Shard* part : {&first, &second}) {
+    for (const Shard* part : parts) {
       const int source = SourceOf(whole[j].column(), part->schema());
       const Nesting* list = source < 0 ? nullptr : part->ListOf(source);
       cells += list == nullptr ? part->rows() : list->starts.back();
@@ -160,28 +165,38 @@ absl::StatusOr<SchemaInfo> ConcatenateSchemas(const Schema& first, const Schema&
   return whole;
 }
 
-Shard Concatenate(Transport& transport, const Shard& first, const Shard& second,
+bool CountWithoutJoining(const Schema& first, const Schema& second, SchemaInfo& whole) {
+  // A dataset in which every row is empty counts none as empty.
+  const auto has_cells = [](const Schema& part) {
+    return std::ranges::any_of(std::views::iota(0, part.size()),
+                               [&part](int j) { return !part.IsAllMissing(j); });
+  };
+  if (first.is_grouped() || !has_cells(first) || !has_cells(second)) return false;
+  whole.set_observations(whole.rows());
+  whole.set_empty_rows(CountEmptyRows(
+      Schema(whole), [&] { return first.info().empty_rows() + second.info().empty_rows(); }));
+  return true;
+}
+
+Shard Concatenate(Transport& transport, std::span<const Shard* const> parts,
                   const SchemaInfo& whole) {
   const Schema schema(whole);
   EncodedRows rows = {.columns = std::vector<EncodedColumn>(schema.size()),
                       .lists = std::vector<Nesting>(schema.lists().size())};
-  ReserveCells(first, second, schema, rows);
-  AppendRows(first, schema, rows);
-  AppendRows(second, schema, rows);
-  if (IsFlat(schema)) {
-    const std::array places = {first.observations(),
-                               second.observations().Shifted(first.schema().rows())};
-    return RepartitionFlat(transport, whole, std::move(rows), places, std::nullopt);
-  }
+  ReserveCells(parts, schema, rows);
+  std::vector<Range> places;
   RowOrigins origins = {.file_size = whole.rows()};
-  origins.file_rows.reserve(first.rows() + second.rows());
-  for (int64_t rows_before = 0; const Shard* part : {&first, &second}) {
-    for (int64_t row = 0; row < part->rows(); ++row) {
+  for (int64_t rows_before = 0; const Shard* part : parts) {
+    AppendRows(*part, schema, rows);
+    places.push_back(part->observations().Shifted(rows_before));
+    for (int64_t row = 0; row < part->rows() && !IsFlat(schema); ++row) {
       MayPauseAt(row);
       origins.file_rows.push_back(rows_before + part->FileRow(row));
     }
     rows_before += part->schema().rows();
   }
+  if (IsFlat(schema))
+    return RepartitionFlat(transport, whole, std::move(rows), places, std::nullopt);
   return RepartitionEncoded(transport, whole, std::move(rows), std::move(origins));
 }
 

@@ -1,7 +1,9 @@
-// Appending: makes a dataset with the rows of one and then those of another, as if their files had
+// Appending: makes a dataset with the rows of several, one after another, as if their files had
 // been joined. Rank 0 merges the schemas, and then every rank builds its shard.
 #ifndef EMFOLD_WORKER_LOAD_CONCATENATE_H_
 #define EMFOLD_WORKER_LOAD_CONCATENATE_H_
+
+#include <span>
 
 #include "absl/status/statusor.h"
 #include "worker/comm/transport.h"
@@ -13,8 +15,11 @@ namespace emfold {
 // are grouped.
 absl::StatusOr<SchemaInfo> ConcatenateSchemas(const Schema& first, const Schema& second);
 
+// Fills in what that schema lacks, if the two parts' schemas tell it. Returns whether they do.
+bool CountWithoutJoining(const Schema& first, const Schema& second, SchemaInfo& whole);
+
 // Returns this rank's shard of the joined dataset. Every rank must call it together.
-Shard Concatenate(Transport& transport, const Shard& first, const Shard& second,
+Shard Concatenate(Transport& transport, std::span<const Shard* const> parts,
                   const SchemaInfo& whole);
 
 }  // namespace emfold

@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "worker/base/checksum.h"
 #include "worker/base/pause.h"
+#include "worker/base/scratch_space.h"
 #include "worker/data/time_order.h"
 
 namespace emfold {
@@ -30,15 +31,15 @@ struct Position {
 
 // The rows that a rank has received.
 struct Arrivals {
-  std::vector<Position> positions;
-  std::vector<int64_t> file_rows;
+  RowVector<Position> positions;
+  RowVector<int64_t> file_rows;
   // Their indices, in the order in which the shard will keep them.
-  std::vector<int64_t> order;
+  RowVector<int64_t> order;
 };
 
 template <typename T>
-std::vector<T> Gather(const std::vector<T>& values, std::span<const int64_t> indices) {
-  std::vector<T> gathered;
+RowVector<T> Gather(const RowVector<T>& values, std::span<const int64_t> indices) {
+  RowVector<T> gathered;
   gathered.reserve(indices.size());
   for (const int64_t index : indices) {
     MayPauseAt(std::ssize(gathered));
@@ -48,8 +49,8 @@ std::vector<T> Gather(const std::vector<T>& values, std::span<const int64_t> ind
 }
 
 template <typename Less>
-std::vector<int64_t> SortedIndices(size_t size, Less less) {
-  std::vector<int64_t> indices(size);
+RowVector<int64_t> SortedIndices(size_t size, Less less) {
+  RowVector<int64_t> indices(size);
   std::iota(indices.begin(), indices.end(), 0);
   int64_t comparisons = 0;
   const auto pausing = [&](int64_t a, int64_t b) {
@@ -79,18 +80,18 @@ class GroupCounter {
     total.steps += tally.steps;
   }
 
-  const Texts& ids() const { return ids_; }
-  const std::vector<Tally>& totals() const { return totals_; }
+  const RowTexts& ids() const { return ids_; }
+  const RowVector<Tally>& totals() const { return totals_; }
   // Given a position for each total, returns the position for each tally that was added.
-  std::vector<Position> PositionsOfEntries(const std::vector<Position>& of_totals) const {
+  RowVector<Position> PositionsOfEntries(const RowVector<Position>& of_totals) const {
     return Gather(of_totals, group_of_entry_);
   }
 
  private:
   absl::flat_hash_map<std::string, int64_t> index_of_;
-  Texts ids_;
-  std::vector<Tally> totals_;
-  std::vector<int64_t> group_of_entry_;
+  RowTexts ids_;
+  RowVector<Tally> totals_;
+  RowVector<int64_t> group_of_entry_;
 };
 
 class Arranger {
@@ -112,15 +113,15 @@ class Arranger {
     rows.order = Sort(arrival, rows);
     OwnChunks chunks = FindChunks(rows);
     Shard::Groups groups = {.rows = FindGroups(rows)};
-    rows.positions = std::vector<Position>();
+    rows.positions = RowVector<Position>();
     if (schema_.is_grouped() || schema_.rows() != origins_.file_size)
       groups.file_rows = Gather(rows.file_rows, rows.order);
-    std::vector<int64_t> destinations = std::move(rows.file_rows);
+    RowVector<int64_t> destinations = std::move(rows.file_rows);
     for (int64_t i = 0; i < std::ssize(rows.order); ++i) {
       MayPauseAt(i);
       destinations[rows.order[i]] = i;
     }
-    rows.order = std::vector<int64_t>();
+    rows.order = RowVector<int64_t>();
     return {.shuffle = arrival.Reordered(destinations),
             .chunks = std::move(chunks),
             .groups = std::move(groups),
@@ -128,8 +129,8 @@ class Arranger {
   }
 
  private:
-  std::vector<int> OwnersOf(const std::vector<Position>& positions) const {
-    std::vector<int> owners;
+  RowVector<int> OwnersOf(const RowVector<Position>& positions) const {
+    RowVector<int> owners;
     owners.reserve(positions.size());
     for (const Position position : positions) {
       MayPauseAt(std::ssize(owners));
@@ -151,8 +152,8 @@ class Arranger {
     return most;
   }
 
-  std::vector<Position> LocateRows(std::span<const int64_t> file_rows) {
-    std::vector<Tally> tallies;
+  RowVector<Position> LocateRows(std::span<const int64_t> file_rows) {
+    RowVector<Tally> tallies;
     GroupCounter counter(schema_.is_grouped() ? file_rows.size() : 0);
     if (!schema_.is_grouped()) tallies.reserve(file_rows.size());
     const std::string& group_by = schema_.options().group_by();
@@ -175,15 +176,15 @@ class Arranger {
 
   // Sends each id to the one rank that owns it, which adds up the tallies of that id from all the
   // ranks.
-  std::vector<Position> LocateGroups(const GroupCounter& own) {
-    std::vector<int> id_owners(own.ids().size());
+  RowVector<Position> LocateGroups(const GroupCounter& own) {
+    RowVector<int> id_owners(own.ids().size());
     for (int64_t i = 0; i < own.ids().size(); ++i) {
       MayPauseAt(i);
       // Abseil's hash differs between processes.
       id_owners[i] = static_cast<int>(Checksum(own.ids()[i]) % transport_.ranks());
     }
     const ShufflePlan to_id_owners = ShufflePlan::To(transport_, id_owners);
-    const Texts ids = to_id_owners.Move(own.ids());
+    const RowTexts ids = to_id_owners.Move(own.ids());
     GroupCounter kept(ids.size());
     for (int64_t i = 0; const Tally tally : to_id_owners.Move(own.totals()))
       kept.Add(ids[i++], tally);
@@ -192,21 +193,21 @@ class Arranger {
 
   // Numbers observations, given their complete tallies. Each rank numbers those that first appear
   // in its share of the file.
-  std::vector<Position> NumberObservations(const std::vector<Tally>& observations) {
-    std::vector<int> numbering_ranks;
+  RowVector<Position> NumberObservations(const RowVector<Tally>& observations) {
+    RowVector<int> numbering_ranks;
     numbering_ranks.reserve(observations.size());
     const Range file = {.begin = 0, .end = origins_.file_size};
     for (const Tally tally : observations)
       numbering_ranks.push_back(file.PartOf(tally.first_row, transport_.ranks()));
     const ShufflePlan to_numbering_ranks = ShufflePlan::To(transport_, numbering_ranks);
-    const std::vector<Tally> own = to_numbering_ranks.Move(observations);
+    const RowVector<Tally> own = to_numbering_ranks.Move(observations);
     int64_t steps = 0;
     for (const Tally tally : own) steps += tally.steps;
     const PrefixSum count = SumOverRanks(transport_, std::ssize(own));
     observations_ = count.total;
     Position next = {.observation = count.on_lower_ranks,
                      .steps_before = SumOverRanks(transport_, steps).on_lower_ranks};
-    std::vector<Position> positions(own.size());
+    RowVector<Position> positions(own.size());
     const auto is_earlier = [&own](int64_t a, int64_t b) {
       return own[a].first_row < own[b].first_row;
     };
@@ -220,7 +221,7 @@ class Arranger {
   }
 
   // Returns the order of the received rows: by observation, then by time, then as in the file.
-  std::vector<int64_t> Sort(const ShufflePlan& arrival, const Arrivals& rows) const {
+  RowVector<int64_t> Sort(const ShufflePlan& arrival, const Arrivals& rows) const {
     const auto sort_by = [&rows](auto time_of) {
       const auto key = [&](int64_t i) {
         return std::tuple(rows.positions[i].observation, time_of(i), rows.file_rows[i]);
@@ -231,7 +232,7 @@ class Arranger {
     if (schema_.options().order_by().empty()) return sort_by([](int64_t /*row*/) { return 0; });
     const TimeOrder order(schema_);
     const EncodedColumn& column = parsed_.columns[schema_.IndexOf(schema_.options().order_by())];
-    std::vector<SortKey> sort_keys(std::max(column.numbers.size(), column.codes.size()));
+    RowVector<SortKey> sort_keys(std::max(column.numbers.size(), column.codes.size()));
     for (int64_t row = 0; row < std::ssize(sort_keys); ++row) {
       MayPauseAt(row);
       sort_keys[row] = order.SortKeyOf(column, row);
@@ -292,9 +293,10 @@ int64_t BytesToArrange(const v1::ReadOptions& options, bool has_lists, int64_t r
   // An entry in two GroupCounters, or for a row of lists a tally and a position on two ranks.
   constexpr int64_t kBytesForGroup = 256;
   constexpr int64_t kBytesToNumberRow = 40;
-  if (!IsGrouped(options)) return has_lists ? rows * (kBytesForRow + kBytesToNumberRow) : 0;
-  return (rows * (kBytesForRow + (ranks > 1 ? kBytesToSendRow : 0) +
-                  (options.order_by().empty() ? 0 : kBytesForTime))) +
+  if (!IsGrouped(options))
+    return has_lists ? BytesToClaimForRows(rows * (kBytesForRow + kBytesToNumberRow)) : 0;
+  return BytesToClaimForRows(rows * (kBytesForRow + (ranks > 1 ? kBytesToSendRow : 0) +
+                                     (options.order_by().empty() ? 0 : kBytesForTime))) +
          (groups * kBytesForGroup);
 }
 

@@ -27,16 +27,19 @@ struct Arrangement {
 
 // Where the rows that a rank holds came from.
 struct RowOrigins {
-  std::vector<int64_t> file_rows;
+  RowVector<int64_t> file_rows;
   // The number of rows in the whole file, of which a subset has only some.
   int64_t file_size = 0;
   // If not empty, a key for each row's group, which replaces the column of ids.
-  Texts groups;
+  RowTexts groups;
 };
 
 // Every rank must call it together. BytesToArrange estimates its memory.
 Arrangement ArrangeObservations(Transport& transport, const Schema& schema,
                                 const EncodedRows& parsed, const RowOrigins& origins);
+
+// The arrays that ArrangeObservations has for each row never take more than this.
+inline constexpr int64_t kMaxBytesToArrangeRow = 128;
 
 // The memory that ArrangeObservations takes on a rank with these rows, or 0 if it is not needed.
 int64_t BytesToArrange(const v1::ReadOptions& options, bool has_lists, int64_t rows, int64_t groups,

@@ -10,10 +10,12 @@
 #include "worker/base/out_of_memory.h"
 #include "worker/base/pausable_task.h"
 #include "worker/base/pause.h"
+#include "worker/base/scratch_space.h"
 #include "worker/base/time_slice.h"
 #include "worker/input/csv/record_scanner.h"
 #include "worker/input/csv/summary_rows.h"
 #include "worker/kernels/tile.h"
+#include "worker/load/column_claim.h"
 #include "worker/load/fraction_count.h"
 #include "worker/load/grouping.h"
 #include "worker/load/piece_places.h"
@@ -134,6 +136,7 @@ int64_t ParserPool::Parse(const Command::PieceAssignments& assignments,
 // it twice.
 int64_t ParserPool::PeakBytes(int ranks) {
   int64_t of_cells = 0;
+  int64_t columns = 0;
   int64_t of_labels = 0;
   int64_t of_rest = 0;
   int64_t widest = 0;
@@ -147,10 +150,12 @@ int64_t ParserPool::PeakBytes(int ranks) {
       of_cells += column.Bytes();
       of_labels += column.BytesOfLabels();
       of_rest += kBytesForColumn;
+      ++columns;
       own_widest = std::max(own_widest, column.Bytes());
       ids.insert(column.sampled_ids().begin(), column.sampled_ids().end());
     }
-    of_rest += table.BytesOfRows() + (slot.reader != nullptr ? slot.reader->bytes_held() : 0);
+    of_rest += BytesToClaimForRows(table.BytesOfRows()) +
+               (slot.reader != nullptr ? slot.reader->bytes_held() : 0);
     widest += own_widest;
     rows += table.rows();
     has_lists = has_lists || table.has_lists();
@@ -159,7 +164,26 @@ int64_t ParserPool::PeakBytes(int ranks) {
   const int64_t groups = std::min(rows, ColumnBuilder::kIdsForSample * std::ssize(ids));
   const int64_t to_arrange = BytesToArrange(command_.options(), has_lists, rows, groups, ranks);
   // These do not overlap: the dictionaries are freed before the join, which ends before the move.
-  return of_cells + of_rest + std::max({of_labels, to_join, widest + to_arrange});
+  return BytesToClaimForColumns(of_cells, columns) + of_rest +
+         std::max(
+             {of_labels, BytesToClaimForRows(to_join), BytesToClaimForRows(widest) + to_arrange});
+}
+
+int64_t ParserPool::BytesToMove() {
+  int64_t widest = 0;
+  int64_t rows = 0;
+  bool has_lists = false;
+  for (ParserSlot& slot : slots_) {
+    TableBuilder& table = slot.parser.table();
+    int64_t own_widest = 0;
+    for (const ColumnBuilder& column : table.columns())
+      own_widest = std::max(own_widest, column.Bytes());
+    widest += own_widest;
+    rows += table.rows();
+    has_lists = has_lists || table.has_lists();
+  }
+  return ((1 + pool_.threads()) * widest) +
+         (has_lists || IsGrouped(command_.options()) ? rows * kMaxBytesToArrangeRow : 0);
 }
 
 absl::StatusOr<bool> ParserPool::ParserSlot::Parse(const Command::PieceAssignments::Piece& piece,

@@ -31,6 +31,8 @@ class ParserPool {
                 Reply& reply);
   // Estimates the peak memory of repartitioning the rows so far.
   int64_t PeakBytes(int ranks);
+  // A bound on the arrays that ending the load adds, for the ScratchSpace to have room for.
+  int64_t BytesToMove();
 
   // Adds to `reply` a description of each column in this rank's pieces, with rows numbered as in
   // the whole dataset. Every rank must call it together.

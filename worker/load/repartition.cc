@@ -9,6 +9,7 @@
 #include "worker/kernels/tile.h"
 #include "worker/load/grouping.h"
 #include "worker/load/piece_places.h"
+#include "worker/load/row_copies.h"
 #include "worker/load/shuffle_plan.h"
 
 namespace emfold {
@@ -89,15 +90,9 @@ EncodedRows MoveRows(Transport& transport, const Schema& schema, const ShufflePl
                      EncodedRows parsed) {
   EncodedRows moved;
   std::vector<ShufflePlan> of_cells;
-  for (const Nesting& before : parsed.lists) {
-    Nesting& after = moved.lists.emplace_back();
-    for (const double length : of_rows.Move(before.lengths.numbers)) {
-      MayPauseAt(after.size());
-      after.Add(length);
-    }
-    after.on_lower_ranks = SumOverRanks(transport, after.starts.back()).on_lower_ranks;
-    of_cells.push_back(of_rows.OfParts(before.starts, after.starts));
-  }
+  of_cells.reserve(parsed.lists.size());
+  for (const Nesting& before : parsed.lists)
+    of_cells.push_back(MoveList(transport, of_rows, before, moved.lists.emplace_back()));
   EncodedColumn spare;
   for (int j = 0; j < schema.size(); ++j) {
     const ShufflePlan& shuffle = schema.ListOf(j) < 0 ? of_rows : of_cells[schema.ListOf(j)];
@@ -196,14 +191,13 @@ Shard Repartition(Transport& transport, const Schema& draft, EncodedRows rows,
 }
 
 Shard RepartitionFlat(Transport& transport, SchemaInfo schema, EncodedRows rows,
-                      std::span<const Range> places,
-                      std::optional<std::vector<int64_t>> file_rows) {
+                      std::span<const Range> places, std::optional<RowVector<int64_t>> file_rows) {
   std::vector<int64_t> edges;
   for (const Range run : places) edges.insert(edges.end(), {run.begin, run.end});
   ShufflePlan::Runs of_ranks;
   int64_t total = 0;
   for (const std::vector<int64_t>& other : GatherOnAll(transport, edges)) {
-    std::vector<Range>& runs = of_ranks.emplace_back();
+    RowVector<Range>& runs = of_ranks.emplace_back();
     for (size_t i = 0; i < other.size(); i += 2) {
       AddRun({.begin = other[i], .end = other[i + 1]}, runs);
       total += other[i + 1] - other[i];
@@ -223,16 +217,7 @@ Shard RepartitionFlat(Transport& transport, SchemaInfo schema, EncodedRows rows,
 
 Shard RepartitionEncoded(Transport& transport, SchemaInfo schema, EncodedRows rows,
                          RowOrigins origins) {
-  schema.set_rows(SumOverRanks(transport, std::ssize(origins.file_rows)).total);
-  std::vector<int64_t> cells;
-  cells.reserve(rows.lists.size());
-  for (const Nesting& list : rows.lists)
-    cells.push_back(SumOverRanks(transport, list.starts.back()).total);
-  const Schema lists(schema);
-  for (int j = 0; j < lists.size(); ++j) {
-    schema.mutable_columns(j)->mutable_column()->set_cells(
-        lists.ListOf(j) < 0 ? schema.rows() : cells[lists.ListOf(j)]);
-  }
+  CountCells(transport, rows, std::ssize(origins.file_rows), schema);
   const Schema draft(std::move(schema));
   Arrangement arrangement = ArrangeObservations(transport, draft, rows, origins);
   origins = RowOrigins();

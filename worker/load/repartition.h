@@ -40,7 +40,7 @@ int64_t CountEmptyRows(const Schema& schema, absl::FunctionRef<int64_t()> count_
 // positions of this rank's rows in the new dataset. `file_rows` are their positions in the file,
 // which every rank may leave out if they are the same.
 Shard RepartitionFlat(Transport& transport, SchemaInfo schema, EncodedRows rows,
-                      std::span<const Range> places, std::optional<std::vector<int64_t>> file_rows);
+                      std::span<const Range> places, std::optional<RowVector<int64_t>> file_rows);
 
 }  // namespace emfold
 

@@ -19,7 +19,7 @@ ShufflePlan::Runs PartsOf(const ShufflePlan::Runs& items, std::span<const int64_
 
 }  // namespace
 
-int64_t ShufflePlan::CountItems(const std::vector<Range>& runs) {
+int64_t ShufflePlan::CountItems(const RowVector<Range>& runs) {
   int64_t count = 0;
   for (const Range run : runs) count += run.size();
   return count;
@@ -27,14 +27,14 @@ int64_t ShufflePlan::CountItems(const std::vector<Range>& runs) {
 
 ShufflePlan::ShufflePlan(Transport& transport, Runs sent, Runs received)
     : transport_(&transport), sent_(std::move(sent)), received_(std::move(received)) {
-  for (const std::vector<Range>& runs : received_) size_ += CountItems(runs);
+  for (const RowVector<Range>& runs : received_) size_ += CountItems(runs);
   int64_t total_sent = 0;
-  for (const std::vector<Range>& runs : sent_) {
+  for (const RowVector<Range>& runs : sent_) {
     const int64_t count = CountItems(runs);
     total_sent += count;
     max_items_of_pair_ = std::max(max_items_of_pair_, count);
   }
-  const std::vector<Range>& kept = sent_[transport.rank()];
+  const RowVector<Range>& kept = sent_[transport.rank()];
   const bool stays =
       CountItems(kept) == total_sent && total_sent == size_ && kept == received_[transport.rank()];
   for (const std::vector<int64_t>& other :
@@ -48,7 +48,7 @@ ShufflePlan ShufflePlan::To(Transport& transport, std::span<const int> destinati
   Runs sent(transport.ranks());
   for (int64_t i = 0; i < std::ssize(destinations); ++i) {
     MayPauseAt(i);
-    AddRun({.begin = i, .end = i + 1}, sent[destinations[i]]);
+    if (destinations[i] != kNowhere) AddRun({.begin = i, .end = i + 1}, sent[destinations[i]]);
   }
   std::vector<int64_t> counts(transport.ranks());
   Exchange(
@@ -83,10 +83,10 @@ ShufflePlan ShufflePlan::OfParts(std::span<const int64_t> starts_before,
   return {*transport_, PartsOf(sent_, starts_before), PartsOf(received_, starts_after)};
 }
 
-Texts ShufflePlan::Move(const Texts& texts) const {
-  std::vector<int64_t> sizes(texts.size());
+RowTexts ShufflePlan::Move(const RowTexts& texts) const {
+  RowVector<int64_t> sizes(texts.size());
   for (int64_t i = 0; i < texts.size(); ++i) sizes[i] = std::ssize(texts[i]);
-  Texts moved;
+  RowTexts moved;
   sizes = Move(sizes);
   moved.starts.reserve(sizes.size() + 1);
   for (const int64_t size : std::exchange(sizes, {}))
@@ -95,7 +95,7 @@ Texts ShufflePlan::Move(const Texts& texts) const {
   return moved;
 }
 
-void AddRun(Range run, std::vector<Range>& runs) {
+void AddRun(Range run, RowVector<Range>& runs) {
   if (run.empty()) return;
   if (!runs.empty() && runs.back().end == run.begin) {
     runs.back().end = run.end;
@@ -105,10 +105,20 @@ void AddRun(Range run, std::vector<Range>& runs) {
 }
 
 std::vector<std::vector<int64_t>> GatherOnAll(Transport& transport, std::span<const int64_t> own) {
+  transport.BeforeExchange();
+  std::string message;
+  AppendRaw(std::ssize(own), message);
+  for (const int64_t number : own) AppendRaw(number, message);
+  Reduce(
+      transport, [&message](int /*child*/, const std::string& more) { message += more; },
+      [&message] { return message; });
+  Broadcast(transport, message);
   std::vector<std::vector<int64_t>> all(transport.ranks());
-  Exchange(
-      transport, [&](int /*to*/) { return std::string(RawBytes(own.data(), own.size())); },
-      [&](int from, const std::string& bytes) { all[from] = FromRawBytes<int64_t>(bytes); });
+  absl::string_view rest = message;
+  for (std::vector<int64_t>& numbers : all) {
+    numbers.resize(ConsumeRaw<int64_t>(rest));
+    for (int64_t& number : numbers) number = ConsumeRaw<int64_t>(rest);
+  }
   return all;
 }
 

@@ -22,11 +22,12 @@ namespace emfold {
 class ShufflePlan {
  public:
   // For each rank, the runs of local positions that are sent to it or that receive its items.
-  using Runs = std::vector<std::vector<Range>>;
+  using Runs = std::vector<RowVector<Range>>;
 
   ShufflePlan(Transport& transport, Runs sent, Runs received);
-  // Plans to send item i to rank destinations[i]. Items arrive ordered by rank, and then by
-  // position.
+  // Plans to send item i to rank destinations[i], or to drop it. Items arrive ordered by rank, and
+  // then by position.
+  static constexpr int kNowhere = -1;
   static ShufflePlan To(Transport& transport, std::span<const int> destinations);
 
   // Returns the plan that takes every item back.
@@ -44,18 +45,20 @@ class ShufflePlan {
   bool is_idle() const { return is_idle_; }
 
   // Returns this rank's values after the move, reusing the memory of `moved`. They travel in
-  // several exchanges, so that no message is large and a long command can pause in between.
+  // several exchanges, so that no message is large and a long command can pause in between. Only
+  // the ranks that have items for each other take part.
   template <typename Values>
   Values Move(const Values& values, Values moved = {}) const {
     constexpr auto kBytes = int64_t{sizeof(typename Values::value_type)};
-    constexpr int64_t kItemsInRound = kMessageBytes / kBytes;
+    const int64_t items_in_round =
+        kBytesInFlight / std::clamp(transport_->ranks() - 1, 1, kPartnersAtOnce) / kBytes;
     moved.resize(size_);
     std::vector<Cursor> sources(sent_.begin(), sent_.end());
     std::vector<Cursor> targets(received_.begin(), received_.end());
     const auto outgoing = [&](int to) {
       std::string bytes;
       if (to == transport_->rank()) return bytes;
-      sources[to].Take(kItemsInRound, [&](Range run) {
+      sources[to].Take(items_in_round, [&](Range run) {
         bytes.append(reinterpret_cast<const char*>(&values[run.begin]), run.size() * kBytes);
       });
       return bytes;
@@ -69,27 +72,31 @@ class ShufflePlan {
     const auto incoming = [&](int from, const std::string& bytes) {
       if (from != transport_->rank()) return place(from, bytes.data(), std::ssize(bytes) / kBytes);
       // The items that stay on this rank need no message.
-      sources[from].Take(kItemsInRound, [&](Range run) {
+      sources[from].Take(items_in_round, [&](Range run) {
         place(from, reinterpret_cast<const char*>(&values[run.begin]), run.size());
       });
     };
-    for (int64_t done = 0; done < max_items_of_pair_; done += kItemsInRound)
-      Exchange(*transport_, outgoing, incoming);
+    const auto has_items = [&](int rank) {
+      return !sources[rank].is_done() || !targets[rank].is_done();
+    };
+    for (int64_t done = 0; done < max_items_of_pair_; done += items_in_round)
+      Exchange(*transport_, outgoing, incoming, has_items);
     return moved;
   }
-  Texts Move(const Texts& texts) const;
+  RowTexts Move(const RowTexts& texts) const;
 
  private:
-  static constexpr int64_t kMessageBytes = int64_t{1} << 20U;
+  static constexpr int64_t kBytesInFlight = int64_t{1} << 20U;
 
   // Walks through a list of runs.
   class Cursor {
    public:
     explicit Cursor(std::span<const Range> runs) : rest_(runs) {}
 
+    bool is_done() const { return run_.empty() && rest_.empty(); }
     // Visits the next `count` positions, or as many as are left.
     void Take(int64_t count, auto visit) {
-      while (count > 0 && !(run_.empty() && rest_.empty())) {
+      while (count > 0 && !is_done()) {
         if (run_.empty()) {
           run_ = rest_.front();
           rest_ = rest_.subspan(1);
@@ -106,7 +113,7 @@ class ShufflePlan {
     std::span<const Range> rest_;
   };
 
-  static int64_t CountItems(const std::vector<Range>& runs);
+  static int64_t CountItems(const RowVector<Range>& runs);
 
   Transport* transport_;
   Runs sent_;
@@ -118,7 +125,7 @@ class ShufflePlan {
 };
 
 // Appends a run unless it is empty, and merges it with the last one if they touch.
-void AddRun(Range run, std::vector<Range>& runs);
+void AddRun(Range run, RowVector<Range>& runs);
 
 // All-gather: returns every rank's numbers, in rank order, on every rank.
 std::vector<std::vector<int64_t>> GatherOnAll(Transport& transport, std::span<const int64_t> own);

@@ -13,8 +13,10 @@
 #include "worker/base/pause.h"
 #include "worker/base/random.h"
 #include "worker/kernels/tile.h"
+#include "worker/load/cut_sequences.h"
 #include "worker/load/distinct_rows.h"
 #include "worker/load/repartition.h"
+#include "worker/load/strata.h"
 
 namespace emfold {
 namespace {
@@ -59,7 +61,7 @@ void Choose(const Shard& source, const Command::Subset& which,
 }
 
 // Returns the chosen rows' origins, and fills `runs` with their positions in the shard.
-RowOrigins FindRows(const Shard& source, const Command::Subset& which, std::vector<Range>& runs) {
+RowOrigins FindRows(const Shard& source, const Command::Subset& which, RowVector<Range>& runs) {
   RowOrigins origins;
   // Reserving avoids growth by copying, and pages that stay unused cost nothing.
   const int64_t room = source.rows() / std::max<int64_t>(which.stride() / 2, 1);
@@ -81,7 +83,7 @@ RowOrigins FindRows(const Shard& source, const Command::Subset& which, std::vect
 // Like FindRows, for Subset::frequencies. The copies are numbered as the rows of a new file. A
 // fraction of a copy is the chance of one more.
 RowOrigins RepeatRows(Transport& transport, const Shard& source, const Command::Subset& which,
-                      std::vector<Range>& runs) {
+                      RowVector<Range>& runs) {
   const auto& weights =
       source.encoded().columns[source.schema().IndexOf(which.frequencies())].numbers;
   const KeyedRandom random(which.random_key());
@@ -119,7 +121,7 @@ RowOrigins RepeatRows(Transport& transport, const Shard& source, const Command::
 
 // Like FindRows, for Subset::fold. It also fills `counts`.
 RowOrigins FoldRows(Transport& transport, const Shard& source, const Command::Subset& which,
-                    std::vector<Range>& runs, EncodedColumn& counts) {
+                    RowVector<Range>& runs, EncodedColumn& counts) {
   RowOrigins origins;
   for (const auto [row, count] :
        FindDistinctRows(transport, source, ColumnsOfSubset(source.schema(), which), which.fold())) {
@@ -130,7 +132,7 @@ RowOrigins FoldRows(Transport& transport, const Shard& source, const Command::Su
   return origins;
 }
 
-Nesting CopyList(const Nesting& from, const std::vector<Range>& runs) {
+Nesting CopyList(const Nesting& from, const RowVector<Range>& runs) {
   Nesting to;
   for (const Range rows : runs) {
     for (int64_t row = rows.begin; row < rows.end; ++row) {
@@ -141,7 +143,7 @@ Nesting CopyList(const Nesting& from, const std::vector<Range>& runs) {
   return to;
 }
 
-EncodedColumn CopyColumn(const Shard& source, int index, const std::vector<Range>& runs) {
+EncodedColumn CopyColumn(const Shard& source, int index, const RowVector<Range>& runs) {
   const ColumnInfo& info = source.schema()[index];
   const Nesting* list = source.ListOf(index);
   const auto cells_of = [list](Range rows) {
@@ -163,7 +165,7 @@ EncodedColumn CopyColumn(const Shard& source, int index, const std::vector<Range
 
 // Whether a row is empty also depends on the columns that are left out, so this adds one column
 // that stands for them.
-void MarkEmptyRows(const Shard& source, const std::vector<Range>& runs, SchemaInfo& schema,
+void MarkEmptyRows(const Shard& source, const RowVector<Range>& runs, SchemaInfo& schema,
                    EncodedRows& rows) {
   if (source.schema().info().empty_rows() == 0) {
     schema.mutable_rules()->set_counts_empty_rows(true);
@@ -181,7 +183,7 @@ void MarkEmptyRows(const Shard& source, const std::vector<Range>& runs, SchemaIn
 
 // Also adds the copied columns to `schema`.
 EncodedRows CopyRows(const Shard& source, const std::vector<int>& columns,
-                     const std::vector<Range>& runs, SchemaInfo& schema) {
+                     const RowVector<Range>& runs, SchemaInfo& schema) {
   EncodedRows rows;
   std::set<const Nesting*> lists;
   for (const int j : columns) {
@@ -210,12 +212,29 @@ std::vector<int> ColumnsOfSubset(const Schema& source, const Command::Subset& wh
   return {columns.begin(), columns.end()};
 }
 
+int64_t BytesOfSubset(const Shard& source, const Command::Subset& which) {
+  if (which.has_fold()) return 0;
+  double fraction = which.to() > 0 ? which.to() - which.from() : 1;
+  if (which.stride() > 0) fraction = 1 / static_cast<double>(which.stride());
+  if (!which.frequencies().empty()) fraction = which.mean_frequency();
+  const int64_t of_rows =
+      source.rows() * (IsFlat(source.schema()) && !which.has_strata() ? int64_t{sizeof(Range)}
+                                                                      : kMaxBytesToArrangeRow);
+  // One column is held twice while it moves.
+  const int64_t of_cells = source.Bytes() + (source.Bytes() / source.schema().size());
+  return static_cast<int64_t>(fraction * static_cast<double>(of_cells + of_rows));
+}
+
 Shard TakeSubset(Transport& transport, const Shard& source, const Command::Subset& which) {
+  if (which.has_strata())
+    return GatherStrata(transport, source, ColumnsOfSubset(source.schema(), which), which.strata());
+  if (which.has_cut())
+    return CutSequences(transport, source, ColumnsOfSubset(source.schema(), which), which.cut());
   const SchemaInfo& whole = source.schema().info();
   SchemaInfo schema;
   *schema.mutable_options() = whole.options();
   *schema.mutable_rules() = whole.rules();
-  std::vector<Range> runs;
+  RowVector<Range> runs;
   const bool repeats = !which.frequencies().empty();
   EncodedColumn counts;
   RowOrigins origins;
@@ -233,7 +252,7 @@ Shard TakeSubset(Transport& transport, const Shard& source, const Command::Subse
   } else if (schema.columns_size() < source.schema().size()) {
     MarkEmptyRows(source, runs, schema, rows);
   }
-  runs = std::vector<Range>();
+  runs = RowVector<Range>();
   if (source.schema().is_grouped() || !rows.lists.empty())
     return RepartitionEncoded(transport, std::move(schema), std::move(rows), std::move(origins));
 

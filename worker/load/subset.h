@@ -19,6 +19,9 @@ std::vector<int> ColumnsOfSubset(const Schema& source, const Command::Subset& wh
 // so it is the same on any cluster. Every rank must call it together.
 Shard TakeSubset(Transport& transport, const Shard& source, const Command::Subset& which);
 
+// About the most that the arrays of TakeSubset take on a rank. An empty request means a whole copy.
+int64_t BytesOfSubset(const Shard& source, const Command::Subset& which);
+
 }  // namespace emfold
 
 #endif  // EMFOLD_WORKER_LOAD_SUBSET_H_

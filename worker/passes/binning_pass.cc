@@ -26,8 +26,8 @@ void ReadMemberships(ConstTile posteriors, int row, double weight, Memberships& 
 
 class BinningPass final : public Pass {
  public:
-  BinningPass(OpenModel& open, const Command::Bin& command)
-      : open_(open), command_(command), layouts_(LayOutBins(command)) {
+  BinningPass(OpenModel& open, const Command::Bin& command, SeamTable seams)
+      : open_(open), command_(command), seams_(seams), layouts_(LayOutBins(command)) {
     if (command.parts() > 1) coefficients_ = open.Prepare(AsSpan(command.parameters()));
   }
 
@@ -64,7 +64,9 @@ class BinningPass final : public Pass {
   }
 
   void AddSteps(Evaluator& evaluator, std::span<double> result) const {
-    const std::unique_ptr<Decoder> decoder = evaluator.Decode(coefficients_.data(), {});
+    evaluator.Join(seams_);
+    const std::unique_ptr<Decoder> decoder =
+        evaluator.Decode(coefficients_.data(), {.finds_path = false});
     Memberships memberships;
     while (const Decoder::Page* page = decoder->Previous()) {
       for (int t = 0; t < page->steps.real_rows; ++t) {
@@ -103,6 +105,7 @@ class BinningPass final : public Pass {
 
   OpenModel& open_;
   const Command::Bin& command_;
+  SeamTable seams_;
   std::vector<BinLayout> layouts_;
   AlignedVector<double> coefficients_;
 };
@@ -119,8 +122,9 @@ std::vector<BinLayout> LayOutBins(const Command::Bin& command) {
   return layouts;
 }
 
-std::unique_ptr<Pass> MakeBinningPass(OpenModel& open, const Command::Bin& command) {
-  return std::make_unique<BinningPass>(open, command);
+std::unique_ptr<Pass> MakeBinningPass(OpenModel& open, const Command::Bin& command,
+                                      SeamTable seams) {
+  return std::make_unique<BinningPass>(open, command, seams);
 }
 
 }  // namespace emfold

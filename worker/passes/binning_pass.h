@@ -33,7 +33,8 @@ struct BinLayout {
 std::vector<BinLayout> LayOutBins(const Command::Bin& command);
 
 // `command` must outlive the pass.
-std::unique_ptr<Pass> MakeBinningPass(OpenModel& open, const Command::Bin& command);
+std::unique_ptr<Pass> MakeBinningPass(OpenModel& open, const Command::Bin& command,
+                                      SeamTable seams);
 
 }  // namespace emfold
 

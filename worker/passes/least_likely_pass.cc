@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "worker/passes/long_sequences.h"
 #include "worker/passes/model_passes.h"
 
 namespace emfold {
@@ -24,10 +25,10 @@ void Store(std::vector<UnlikelyRow> rows, std::span<double> result) {
 
 class LeastLikelyPass final : public Pass {
  public:
-  LeastLikelyPass(OpenModel& open, const Command::LeastLikely& command)
-      : open_(open), command_(command) {
-    if (command.bulks().empty()) coefficients_ = open.Prepare(AsSpan(command.parameters()));
-    if (!command.baseline().empty()) baseline_ = open.Prepare(AsSpan(command.baseline()));
+  LeastLikelyPass(OpenModel& open, const Command::Round::Part& part)
+      : open_(open), part_(part), command_(part.least_likely()) {
+    if (command_.bulks().empty()) coefficients_ = open.Prepare(AsSpan(command_.parameters()));
+    if (!command_.baseline().empty()) baseline_ = open.Prepare(AsSpan(command_.baseline()));
   }
 
   int64_t size() const override { return 1 + (2 * command_.rows()); }
@@ -92,6 +93,8 @@ class LeastLikelyPass final : public Pass {
   }
 
   void OfferSteps(Evaluator& evaluator, Evaluator* other, std::vector<UnlikelyRow>& rows) const {
+    evaluator.Join(TableOf(part_, 0));
+    if (other != nullptr) other->Join(TableOf(part_, 1));
     const std::unique_ptr<Decoder> own = evaluator.Decode(coefficients_.data(), {.filtered = true});
     const std::unique_ptr<Decoder> of_baseline =
         other != nullptr ? other->Decode(baseline_.data(), {.filtered = true}) : nullptr;
@@ -127,6 +130,7 @@ class LeastLikelyPass final : public Pass {
   }
 
   OpenModel& open_;
+  const Command::Round::Part& part_;
   const Command::LeastLikely& command_;
   AlignedVector<double> coefficients_;
   AlignedVector<double> baseline_;
@@ -134,8 +138,8 @@ class LeastLikelyPass final : public Pass {
 
 }  // namespace
 
-std::unique_ptr<Pass> MakeLeastLikelyPass(OpenModel& open, const Command::LeastLikely& command) {
-  return std::make_unique<LeastLikelyPass>(open, command);
+std::unique_ptr<Pass> MakeLeastLikelyPass(OpenModel& open, const Command::Round::Part& part) {
+  return std::make_unique<LeastLikelyPass>(open, part);
 }
 
 std::vector<UnlikelyRow> ReadUnlikelyRows(std::span<const double> result) {

@@ -24,7 +24,7 @@ struct UnlikelyRow {
 };
 
 // `command` must outlive the pass.
-std::unique_ptr<Pass> MakeLeastLikelyPass(OpenModel& open, const Command::LeastLikely& command);
+std::unique_ptr<Pass> MakeLeastLikelyPass(OpenModel& open, const Command::Round::Part& part);
 
 // Decodes the pass's result, with the least likely row first.
 std::vector<UnlikelyRow> ReadUnlikelyRows(std::span<const double> result);

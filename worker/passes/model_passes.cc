@@ -10,6 +10,7 @@
 #include "worker/model/starts/assigners.h"
 #include "worker/passes/binning_pass.h"
 #include "worker/passes/least_likely_pass.h"
+#include "worker/passes/long_sequences.h"
 #include "worker/passes/neighbour_passes.h"
 #include "worker/passes/pattern_pass.h"
 #include "worker/passes/score_products_pass.h"
@@ -28,8 +29,11 @@ std::vector<AlignedVector<double>> PrepareAll(const OpenModel& open,
 
 class ExpectationPass final : public Pass {
  public:
-  ExpectationPass(OpenModel& open, const Command::Evaluations& command)
-      : open_(open), command_(command), coefficients_(PrepareAll(open, command)) {}
+  ExpectationPass(OpenModel& open, const Command::Round::Part& part)
+      : open_(open),
+        part_(part),
+        command_(part.expect()),
+        coefficients_(PrepareAll(open, command_)) {}
 
   bool adds() const override { return true; }
 
@@ -44,6 +48,7 @@ class ExpectationPass final : public Pass {
           evaluator.Resample(KeyedRandom(command_.resampling().random_keys(r)),
                              command_.resampling().are_copies());
         }
+        evaluator.Join(TableOf(part_, r));
         const std::span<double> sums = result.subspan(r * stride(), stride());
         const std::span<const double> log_densities = evaluator.Score(coefficients_[r++].data());
         const double log_likelihood = evaluator.LogLikelihood();
@@ -75,6 +80,7 @@ class ExpectationPass final : public Pass {
   int64_t stride() const { return 1 + open_.model().sizes().statistics; }
 
   OpenModel& open_;
+  const Command::Round::Part& part_;
   const Command::Evaluations& command_;
   std::vector<AlignedVector<double>> coefficients_;
 };
@@ -174,7 +180,7 @@ double WeightedEntropy(Evaluator& evaluator, const double* coefficients) {
       sum += weight * EntropyOf(posteriors, i++);
     return sum;
   }
-  const std::unique_ptr<Decoder> decoder = evaluator.Decode(coefficients, {});
+  const std::unique_ptr<Decoder> decoder = evaluator.Decode(coefficients, {.finds_path = false});
   while (const Decoder::Page* page = decoder->Previous()) {
     for (int t = 0; t < page->steps.real_rows; ++t)
       sum += evaluator.WeightOfStep(page->steps, t) * EntropyOf(page->posteriors, t);
@@ -184,8 +190,11 @@ double WeightedEntropy(Evaluator& evaluator, const double* coefficients) {
 
 class ScoringPass final : public Pass {
  public:
-  ScoringPass(OpenModel& open, const Command::Evaluations& command)
-      : open_(open), command_(command), coefficients_(PrepareAll(open, command)) {}
+  ScoringPass(OpenModel& open, const Command::Round::Part& part)
+      : open_(open),
+        part_(part),
+        command_(part.score()),
+        coefficients_(PrepareAll(open, command_)) {}
 
   int64_t size() const override { return std::ssize(coefficients_) * kScoreTotals; }
 
@@ -197,8 +206,11 @@ class ScoringPass final : public Pass {
       unseen.emplace_back(open_.bound(), evaluation.parameters().data(), coefficients_[r++].data());
     for (const Range block : open_.bound().BlocksOf(observations)) {
       evaluator.Seek(block);
-      for (size_t r = 0; r < coefficients_.size(); ++r)
-        Add(evaluator, block, coefficients_[r].data(), unseen[r], result.subspan(r * kScoreTotals));
+      for (int r = 0; r < std::ssize(coefficients_); ++r) {
+        evaluator.Join(TableOf(part_, r));
+        Add(evaluator, block, coefficients_[r].data(), unseen[r],
+            result.subspan(size_t{kScoreTotals} * r));
+      }
     }
     return absl::OkStatus();
   }
@@ -209,12 +221,14 @@ class ScoringPass final : public Pass {
     const int unseen_rows = unseen.Weigh(evaluator);
     const std::span<const double> log_densities = evaluator.Score(coefficients);
     totals[kLogLikelihood] += evaluator.LogLikelihood();
-    totals[kScoredWeight] += evaluator.total_weight();
+    if (evaluator.segment().opens) totals[kScoredWeight] += evaluator.total_weight();
     double rows = 0;
     int impossible = 0;
     for (int i = 0; const double weight : evaluator.weights()) {
       rows += weight * static_cast<double>(open_.bound().weights().RowsOf(block.begin + i));
-      impossible += !std::isfinite(log_densities[i++]) && weight > 0 ? 1 : 0;
+      if (std::isfinite(log_densities[i++])) continue;
+      ++totals[kImpossibleOfAnyWeight];
+      impossible += weight > 0 ? 1 : 0;
     }
     totals[kScoredRows] += rows;
     totals[kImpossibleRows] += impossible;
@@ -229,6 +243,7 @@ class ScoringPass final : public Pass {
   }
 
   OpenModel& open_;
+  const Command::Round::Part& part_;
   const Command::Evaluations& command_;
   std::vector<AlignedVector<double>> coefficients_;
 };
@@ -240,13 +255,14 @@ std::unique_ptr<Pass> MakePass(OpenModel& open, const Command::Round::Part& part
   if (neighbour != nullptr) return MakeNeighbourPass(open, *neighbour, part.assign_by_neighbour());
   if (part.has_survey_components()) return MakeSurveyPass(open, part.survey_components());
   if (part.has_assign()) return std::make_unique<AssignmentPass>(open, part.assign());
-  if (part.has_expect()) return std::make_unique<ExpectationPass>(open, part.expect());
+  if (part.has_expect()) return std::make_unique<ExpectationPass>(open, part);
   if (part.has_score_products()) return MakeScoreProductsPass(open, part.score_products());
-  if (part.has_bin()) return MakeBinningPass(open, part.bin());
+  if (part.has_bin()) return MakeBinningPass(open, part.bin(), TableOf(part, 0));
   if (part.has_count_patterns()) return MakePatternPass(open, part.count_patterns());
-  if (part.has_least_likely()) return MakeLeastLikelyPass(open, part.least_likely());
-  if (part.has_scored_sample()) return MakeScoredSamplePass(open, part.scored_sample());
-  return std::make_unique<ScoringPass>(open, part.score());
+  if (part.has_least_likely()) return MakeLeastLikelyPass(open, part);
+  if (part.has_scored_sample())
+    return MakeScoredSamplePass(open, part.scored_sample(), TableOf(part, 0));
+  return std::make_unique<ScoringPass>(open, part);
 }
 
 }  // namespace emfold

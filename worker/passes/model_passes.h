@@ -37,6 +37,7 @@ enum ScoreTotal : uint8_t {
   kScoredRows,
   kEntropy,
   kImpossibleRows,
+  kImpossibleOfAnyWeight,
   kUnseenRows,
   kLeftOutWeight,
   kScoreTotals

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "worker/model/estep/working_memory.h"
+#include "worker/passes/long_sequences.h"
 
 namespace emfold {
 namespace {
@@ -13,6 +14,9 @@ namespace {
 constexpr int64_t kShareOfPages = 64;
 constexpr int64_t kShareOfLines = 32;
 constexpr int64_t kMinBatchBytes = 16'384;
+// More threads score rows only while their memory is within this share, and each has enough to do.
+constexpr int64_t kShareOfScorers = 16;
+constexpr int64_t kStepsForScorer = 4096;
 
 }  // namespace
 
@@ -21,6 +25,7 @@ OpenModel::OpenModel(std::shared_ptr<Shard> shard, BoundModel bound, ThreadPool&
     : shard_(std::move(shard)),
       bound_(std::move(bound)),
       pool_(pool),
+      memory_limit_(memory_limit),
       batch_bytes_(
           std::clamp(memory_limit / kShareOfLines / ranks, kMinBatchBytes, RowScorer::kBatchBytes)),
       evaluators_(pool.threads()) {
@@ -30,9 +35,11 @@ OpenModel::OpenModel(std::shared_ptr<Shard> shard, BoundModel bound, ThreadPool&
 Reply::Workload OpenModel::Measure(const Command::Measure& command) const {
   Reply::Workload workload;
   if (command.has_score_options()) {
-    workload.set_scorer_bytes(
-        BytesToScoreRows(bound_, command.score_options(), command.future_csv()));
-    workload.set_line_bytes(BytesOfLines(bound_, command.score_options(), batch_bytes_));
+    const int64_t bytes = BytesToScoreRows(bound_, command.score_options(), command.future_csv());
+    const int scorers = CountScorers(bytes);
+    workload.set_scorer_bytes(scorers * bytes);
+    workload.set_line_bytes(scorers *
+                            BytesOfLines(bound_, command.score_options(), batch_bytes_ / scorers));
     return workload;
   }
   const OwnChunks& chunks = shard_->chunks();
@@ -46,6 +53,7 @@ Reply::Workload OpenModel::Measure(const Command::Measure& command) const {
   workload.set_nonzero_statistics(CountNonzeroStatistics(bound_));
   workload.set_thread_bytes(BytesToEvaluate(bound_));
   workload.set_scoring_bytes(BytesToWeighUnseenLabels(bound_));
+  workload.set_longest_to_cut(LongestToCut(bound_));
   return workload;
 }
 
@@ -61,8 +69,31 @@ void OpenModel::BeginScoring(const Command::ScoreRows& command) {
   for (std::unique_ptr<Evaluator>& evaluator : evaluators_) evaluator.reset();
   parameters_.assign(command.parameters().begin(), command.parameters().end());
   coefficients_ = Prepare(parameters_);
-  scorer_ = std::make_unique<RowScorer>(bound_, parameters_, coefficients_, command.options(),
-                                        command.future_csv());
+  seams_ = command.seams();
+  const int scorers =
+      CountScorers(BytesToScoreRows(bound_, command.options(), command.future_csv()));
+  for (int i = 0; i < scorers; ++i) {
+    RowScorer& scorer = *scorers_.emplace_back(std::make_unique<RowScorer>(
+        bound_, parameters_, coefficients_, command.options(), command.future_csv()));
+    if (scorers > 1) scorer.LimitTo(shard_->chunks().all().Part(i, scorers));
+    scorer.Join(TableOf(seams_));
+  }
+}
+
+std::vector<ResultLines> OpenModel::NextResults(ThreadPool& pool) {
+  std::vector<ResultLines> results(scorers_.size());
+  pool.ParallelFor(static_cast<int>(results.size()), [&](int i, int /*thread*/) {
+    results[i] = scorers_[i]->Next(batch_bytes_ / std::ssize(results));
+  });
+  return results;
+}
+
+int OpenModel::CountScorers(int64_t bytes_of_scorer) const {
+  const int64_t affordable =
+      memory_limit_ / kShareOfScorers / std::max<int64_t>(bytes_of_scorer, 1);
+  return static_cast<int>(std::clamp<int64_t>(
+      std::min({affordable, shard_->chunks().all().size(), shard_->steps() / kStepsForScorer}), 1,
+      pool_.threads()));
 }
 
 }  // namespace emfold

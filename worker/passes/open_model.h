@@ -43,19 +43,26 @@ class OpenModel {
   // From now on the passes read cells that are drawn from `generator`, in place of the real ones.
   void Simulate(const OpenModel& generator, const Command::Simulate& command);
 
-  // Starts computing a result for each row. NextResults then returns them in batches.
+  // Starts computing a result for each row. NextResults then returns a batch from each thread, and
+  // only empty ones at the end.
   void BeginScoring(const Command::ScoreRows& command);
-  ResultLines NextResults() { return scorer_->Next(batch_bytes_); }
+  std::vector<ResultLines> NextResults(ThreadPool& pool);
 
  private:
+  // How many threads score rows, if each takes this much memory.
+  int CountScorers(int64_t bytes_of_scorer) const;
+
   std::shared_ptr<Shard> shard_;
   BoundModel bound_;
   ThreadPool& pool_;
+  int64_t memory_limit_;
+  // For all the threads together.
   int64_t batch_bytes_;
   std::vector<std::unique_ptr<Evaluator>> evaluators_;
   std::vector<double> parameters_;
   AlignedVector<double> coefficients_;
-  std::unique_ptr<RowScorer> scorer_;
+  Command::Seams seams_;
+  std::vector<std::unique_ptr<RowScorer>> scorers_;
   std::unique_ptr<SimulatedCells> simulated_;
 };
 

@@ -29,9 +29,10 @@ double CellOf(const BoundInput& input, int64_t cell) {
 
 class ScoredSamplePass final : public Pass {
  public:
-  ScoredSamplePass(OpenModel& open, const Command::ScoredSample& command)
+  ScoredSamplePass(OpenModel& open, const Command::ScoredSample& command, SeamTable seams)
       : open_(open),
         command_(command),
+        seams_(seams),
         coefficients_(open.Prepare(AsSpan(command.parameters()))),
         first_input_(open.bound().inputs()[command.columns(0).input()]) {}
 
@@ -45,6 +46,8 @@ class ScoredSamplePass final : public Pass {
       if (command_.takes_first() && std::ssize(rows) == command_.rows()) break;
       if (command_.sequences() > 0 && block.begin >= command_.sequences()) break;
       evaluator.Seek(block);
+      if (!evaluator.segment().opens) continue;
+      evaluator.Join(seams_);
       if (open_.model().HasStates()) {
         OfferSteps(evaluator, rows);
       } else {
@@ -154,6 +157,7 @@ class ScoredSamplePass final : public Pass {
 
   OpenModel& open_;
   const Command::ScoredSample& command_;
+  SeamTable seams_;
   AlignedVector<double> coefficients_;
   // It says how many steps each observation has.
   const BoundInput& first_input_;
@@ -169,8 +173,9 @@ int64_t SizeOfScoredSample(const Command::ScoredSample& command) {
   return 1 + (int64_t{command.rows()} * (kValuesBeforeCells + CellsOfSampledRow(command)));
 }
 
-std::unique_ptr<Pass> MakeScoredSamplePass(OpenModel& open, const Command::ScoredSample& command) {
-  return std::make_unique<ScoredSamplePass>(open, command);
+std::unique_ptr<Pass> MakeScoredSamplePass(OpenModel& open, const Command::ScoredSample& command,
+                                           SeamTable seams) {
+  return std::make_unique<ScoredSamplePass>(open, command, seams);
 }
 
 std::vector<SampledRow> ReadSampledRows(std::span<const double> result, int columns) {

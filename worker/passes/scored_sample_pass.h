@@ -39,7 +39,8 @@ int CellsOfSampledRow(const Command::ScoredSample& command);
 int64_t SizeOfScoredSample(const Command::ScoredSample& command);
 
 // `command` must outlive the pass.
-std::unique_ptr<Pass> MakeScoredSamplePass(OpenModel& open, const Command::ScoredSample& command);
+std::unique_ptr<Pass> MakeScoredSamplePass(OpenModel& open, const Command::ScoredSample& command,
+                                           SeamTable seams);
 
 // Decodes the result of a pass whose rows have this many cells, with the lowest key first.
 std::vector<SampledRow> ReadSampledRows(std::span<const double> result, int columns);

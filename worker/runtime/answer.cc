@@ -11,7 +11,7 @@
 namespace emfold {
 namespace {
 
-constexpr int64_t kValuesInSlice = 64 * PiecewiseSum::kPiece;
+constexpr int64_t kValuesInSlice = 64 * kLongSumValues;
 
 Reply::Subtree& AddSubtree(int sum, Range chunks, Reply& reply) {
   Reply::Subtree& sent = *reply.add_subtrees();
@@ -34,7 +34,7 @@ void Answer::Note(const absl::Status& status) {
 }
 
 void Answer::AddPass(std::unique_ptr<Pass> pass, const Shard& shard) {
-  if (pass->adds() && pass->size() > PiecewiseSum::kPiece)
+  if (has_long_sums_ && pass->adds() && pass->size() > kLongSumValues)
     long_sums_.try_emplace(static_cast<int>(sums_.size()), pass->size());
   shards_.push_back(&shard);
   sums_.push_back(passes_.emplace_back(std::move(pass))->NewSum());
@@ -55,75 +55,47 @@ std::vector<AlignedVector<double>> Answer::Totals() {
 
 bool Answer::needs_slices() const {
   int64_t values = 0;
-  for (const auto& [position, sum] : long_sums_) values += sum.size();
+  for (const auto& [position, size] : long_sums_) values += size;
   return values > kValuesInSlice;
 }
 
 bool Answer::AddUpSlice(Transport& transport) {
   if (!added_up_) {
-    const auto fold = [this](int child, const std::string& message) {
-      Reply other;
-      if (!other.ParseFromString(message))
-        Note(absl::DataLossError("a rank's reply is unreadable"));
-      Note(ToStatus(other.error()));
-      AwaitLongSums(child, other);
-    };
-    emfold::Reduce(transport, fold, [this] {
-      Reply own;
-      if (reply_.has_error()) *own.mutable_error() = reply_.error();
-      AnnounceLongSums(own);
-      return own.SerializeAsString();
-    });
     added_up_ = 0;
     return false;
   }
-  const auto& [position, sum] = *long_sums_.begin();
-  const Range values = {.begin = *added_up_,
-                        .end = std::min(*added_up_ + kValuesInSlice, sum.size())};
-  sum.Run(transport, sums_[position], values);
-  added_up_ = values.end % sum.size();
+  const auto [position, size] = *long_sums_.begin();
+  const Range values = {.begin = *added_up_, .end = std::min(*added_up_ + kValuesInSlice, size)};
+  SumPiecewise(transport, sums_[position], size, values);
+  added_up_ = values.end % size;
   if (added_up_ == 0) long_sums_.erase(long_sums_.begin());
   return long_sums_.empty();
 }
 
-void Answer::AwaitLongSums(int child, const Reply& other) {
-  for (const Reply::Subtree& subtree : other.subtrees()) {
-    if (subtree.following() == 0) continue;
-    long_sums_.try_emplace(subtree.sum(), subtree.following())
-        .first->second.Await(child, ChunksOf(subtree));
-  }
-}
-
-void Answer::AnnounceLongSums(Reply& reply) const {
-  if (reply_.has_error()) return;
-  for (const auto& [position, sum] : long_sums_) {
-    for (const Range chunks : sum.Announce(sums_[position]))
-      AddSubtree(position, chunks, reply).set_following(sum.size());
-  }
-}
-
 void Answer::Reduce(Transport& transport) {
   emfold::Reduce(
-      transport, [this](int child, const std::string& message) { Fold(child, message); },
+      transport, [this](int /*child*/, const std::string& message) { Fold(message); },
       [this] { return Serialise(); });
-  for (const auto& [position, sum] : long_sums_) {
-    if (reply_.has_error()) {
-      sum.Discard(transport);
-    } else {
-      sum.Run(transport, sums_[position]);
-    }
-  }
+  if (has_long_sums_) AddUpLongSums(transport);
 }
 
-void Answer::Fold(int child, const std::string& message) {
+// A rank that has failed may lack the sums, so all first learn whether any has.
+void Answer::AddUpLongSums(Transport& transport) {
+  std::string verdict = reply_.has_error() ? "failed" : "";
+  Broadcast(transport, verdict);
+  if (!verdict.empty()) return;
+  for (const auto& [position, size] : long_sums_)
+    SumPiecewise(transport, sums_[position], size, {.end = size});
+}
+
+void Answer::Fold(const std::string& message) {
   RankReport& own = *reply_.mutable_ranks(0);
   own.set_messages_folded(own.messages_folded() + 1);
   Reply other;
   if (!other.ParseFromString(message)) Note(absl::DataLossError("a rank's reply is unreadable"));
   Note(ToStatus(other.error()));
-  AwaitLongSums(child, other);
   for (const Reply::Subtree& subtree : other.subtrees()) {
-    if (subtree.following() > 0 || reply_.has_error()) continue;
+    if (reply_.has_error()) continue;
     sums_[subtree.sum()].Add({.chunks = ChunksOf(subtree),
                               .values = {subtree.values().begin(), subtree.values().end()}});
   }
@@ -138,7 +110,6 @@ void Answer::Fold(int child, const std::string& message) {
 }
 
 std::string Answer::Serialise() {
-  AnnounceLongSums(reply_);
   for (int sum = 0; sum < std::ssize(sums_) && !reply_.has_error(); ++sum) {
     if (long_sums_.contains(sum)) continue;
     for (const TreeSum::Subtree& subtree : sums_[sum].Release()) {

@@ -19,6 +19,9 @@ namespace emfold {
 // result to its parent, so that rank 0 ends up with the answer of all the ranks.
 class Answer {
  public:
+  // See Command.has_long_sums.
+  explicit Answer(bool has_long_sums = false) : has_long_sums_(has_long_sums) {}
+
   Reply& reply() { return reply_; }
   absl::Status status() const;
 
@@ -33,8 +36,8 @@ class Answer {
   // Whether the sums are too long to go up the tree within one time slice.
   bool needs_slices() const;
   // Sends the next part of the long sums up the tree, and returns whether all have gone. Every rank
-  // must call it together, before Reduce. The first call only carries any rank's error to rank 0,
-  // and if there is one, no further call may follow.
+  // must call it together, before Reduce. The first call sends nothing, so that any rank's error
+  // can reach rank 0, and if there is one, no further call may follow.
   bool AddUpSlice(Transport& transport);
 
   // Merges in the answers of this rank's children, and sends the result to its parent. The reply
@@ -46,18 +49,17 @@ class Answer {
 
  private:
   // Merges in the answer of one child.
-  void Fold(int child, const std::string& message);
+  void Fold(const std::string& message);
   std::string Serialise();
-  void AwaitLongSums(int child, const Reply& other);
-  void AnnounceLongSums(Reply& reply) const;
+  void AddUpLongSums(Transport& transport);
 
+  bool has_long_sums_;
   Reply reply_;
   std::vector<std::unique_ptr<Pass>> passes_;
   std::vector<const Shard*> shards_;
   std::vector<TreeSum> sums_;
-  // The sums that travel in pieces, by their position in `sums_`. After an error, a child may have
-  // one that this rank lacks.
-  std::map<int, PiecewiseSum> long_sums_;
+  // The sizes of the long sums that have yet to be added up, by their positions in `sums_`.
+  std::map<int, int64_t> long_sums_;
   // How many values of the first long sum AddUpSlice has sent. Absent before its first call.
   std::optional<int64_t> added_up_;
 };

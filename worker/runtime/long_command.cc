@@ -55,6 +55,11 @@ class PausingTransport final : public Transport {
     bytes_sent_ += std::ssize(message);
     inner_.Send(to, message);
   }
+  void Post(int to, absl::string_view message) override {
+    bytes_sent_ += std::ssize(message);
+    inner_.Post(to, message);
+  }
+  void Flush() override { inner_.Flush(); }
   std::string Receive(int from) override { return inner_.Receive(from); }
 
   void BeforeExchange() override { pauser_.PauseWhileAnyIsDue(); }

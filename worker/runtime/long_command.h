@@ -18,7 +18,8 @@ namespace emfold {
 // commands in between.
 class LongCommand {
  public:
-  explicit LongCommand(std::shared_ptr<const Command> command) : command_(std::move(command)) {}
+  explicit LongCommand(std::shared_ptr<const Command> command)
+      : command_(std::move(command)), answer_(command_->has_long_sums()) {}
 
   const Command& command() const { return *command_; }
   Answer& answer() { return answer_; }

@@ -4,6 +4,8 @@
 
 namespace emfold {
 
-void ServeRankZero(Transport& transport, RankLimits limits) { Worker(transport, limits).Serve(); }
+void ServeRankZero(Transport& transport, RankLimits limits, StratumWorker work_on_stratum) {
+  Worker(transport, limits, work_on_stratum).Serve();
+}
 
 }  // namespace emfold

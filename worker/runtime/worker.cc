@@ -7,16 +7,21 @@
 #include "worker/base/fatal_error.h"
 #include "worker/base/memory.h"
 #include "worker/base/out_of_memory.h"
+#include "worker/base/scratch_space.h"
 #include "worker/comm/collectives.h"
 #include "worker/kernels/instruction_set.h"
 #include "worker/load/concatenate.h"
 #include "worker/load/repartition.h"
+#include "worker/load/scratch_check.h"
 #include "worker/load/subset.h"
 #include "worker/load/subtotal_check.h"
+#include "worker/passes/long_sequences.h"
 #include "worker/passes/model_passes.h"
 #include "worker/passes/profile_pass.h"
 #include "worker/passes/rows_as_csv.h"
+#include "worker/passes/sent_lines.h"
 #include "worker/protocol/model_outline.h"
+#include "worker/runtime/for_strata.h"
 
 namespace emfold {
 namespace {
@@ -26,7 +31,8 @@ constexpr double kSecondsBetweenCounts = 0.5;
 // The ranks wait for each other in these commands' exchanges, so a failure on one has to end them
 // all.
 bool MakesShard(const Command& command) {
-  return command.has_repartition() || command.has_subset() || command.has_concatenate();
+  return command.has_repartition() || command.has_subset() || command.has_concatenate() ||
+         command.has_end_restoring();
 }
 
 // Whether all the ranks must pause at once. A model's derived columns are shared with other jobs.
@@ -43,15 +49,6 @@ Shard RepartitionLoad(Transport& transport, ParserPool&& slots, const Command::R
       !status.ok())
     *reply.mutable_error() = ToError(status);
   return Repartition(transport, draft, std::move(rows), command.pieces());
-}
-
-void AddLines(ResultLines results, Reply& reply) {
-  if (results.positions.empty()) return;
-  Reply::Lines& sent = *reply.add_lines();
-  sent.mutable_positions()->Add(results.positions.begin(), results.positions.end());
-  sent.mutable_starts()->Add(results.lines.starts.begin(), results.lines.starts.end());
-  sent.set_text(std::move(results.lines.bytes));
-  sent.set_cells_left_missing(results.cells_left_missing);
 }
 
 std::shared_ptr<const Command> ReceiveCommand(Transport& transport) {
@@ -101,8 +98,10 @@ Answer Worker::Execute(const std::shared_ptr<const Command>& shared,
                        std::vector<std::string> texts) {
   const Command& command = *shared;
   const Stopwatch stopwatch;
-  Answer answer;
+  // A long command's sums are in an answer of its own, until that is collected.
+  Answer answer(command.has_long_sums() && !command.is_long());
   collected_.reset();
+  if (ScratchSpace* const scratch = ScratchSpace::Current()) scratch->Watch();
   if (command.is_long()) {
     BeginLong(shared, answer.reply());
   } else if (command.has_add_up()) {
@@ -117,7 +116,8 @@ Answer Worker::Execute(const std::shared_ptr<const Command>& shared,
   } else {
     answer.Note(CatchOutOfMemory([&] { return Dispatch(command, std::move(texts), answer); }));
   }
-  if (!answer.is_sum() || since_counted_.Seconds() > kSecondsBetweenCounts) CountMemory();
+  if (!is_nested_ && (!answer.is_sum() || since_counted_.Seconds() > kSecondsBetweenCounts))
+    CountMemory();
   report_.set_seconds(collected_ != nullptr ? collected_->seconds() : stopwatch.Seconds());
   report_.set_sent_bytes(transport_.bytes_sent());
   *answer.reply().add_ranks() = report_;
@@ -177,18 +177,27 @@ absl::Status Worker::Dispatch(const Command& command, std::vector<std::string> t
       ScanPieces(command.scan_pieces(), transport_.rank(), pool_, answer.reply());
       break;
     case Command::kParsePieces:
-      Parse(command, std::move(texts), answer.reply());
+      return Parse(command, std::move(texts), answer.reply());
+    case Command::kFetchBlock:
+      if (command.fetch_block().rank() == transport_.rank())
+        answer.reply().set_block(
+            WriteBlock(*shards_.at(command.dataset()), command.fetch_block().first_row()));
+      break;
+    case Command::kOpenRestoring:
+      restorings_.try_emplace(command.dataset(), command.open_restoring(),
+                              command.open_restoring().rows() / transport_.ranks());
       break;
     case Command::kDropDataset:
       loads_.erase(command.dataset());
+      restorings_.erase(command.dataset());
       shards_.erase(command.dataset());
-      ReturnFreedMemory();
+      if (!is_nested_) ReturnFreedMemory();
       break;
     case Command::kCloseModel: {
       models_.erase(command.model());
       const bool was_large = IsLarge(structures_[command.model()].get());
       structures_.erase(command.model());
-      if (was_large) ReturnFreedMemory();
+      if (was_large && !is_nested_) ReturnFreedMemory();
       break;
     }
     case Command::kStage:
@@ -198,6 +207,8 @@ absl::Status Worker::Dispatch(const Command& command, std::vector<std::string> t
     case Command::kRound:
     case Command::kGatherColumns:
     case Command::kSimulate:
+    case Command::kCross:
+    case Command::kForStrata:
     case Command::kScoreRows: {
       EMFOLD_ASSIGN_OR_RETURN(const Work work, Prepare(command, answer));
       return work(pool_);
@@ -215,6 +226,7 @@ absl::Status Worker::Dispatch(const Command& command, std::vector<std::string> t
     case Command::kRepartition:
     case Command::kSubset:
     case Command::kConcatenate:
+    case Command::kEndRestoring:
     case Command::kShutDown:
     case Command::ACTION_NOT_SET:
       break;
@@ -234,7 +246,15 @@ absl::StatusOr<Worker::Work> Worker::Prepare(const Command& command, Answer& ans
   }
   if (command.has_gather_columns()) {
     return [shard = shards_.at(command.dataset()), &command, &answer](ThreadPool& /*pool*/) {
-      AddLines(RowsAsCsv(*shard, command.gather_columns().columns()), answer.reply());
+      AddLines(RowsAsCsv(*shard, command.gather_columns().columns()),
+               *answer.reply().mutable_lines());
+      return absl::OkStatus();
+    };
+  }
+  if (command.has_for_strata()) {
+    return [this, strata = shards_.at(command.dataset()), &command, &answer](ThreadPool& pool) {
+      WorkOnStrata(command.for_strata(), transport_.rank(), *strata, work_on_stratum_, pool,
+                   answer.reply());
       return absl::OkStatus();
     };
   }
@@ -246,14 +266,17 @@ absl::StatusOr<Worker::Work> Worker::Prepare(const Command& command, Answer& ans
           return absl::OkStatus();
         };
   }
-  return [&open = models_.at(command.model()), &command, &answer](ThreadPool& /*pool*/) {
+  return [&open = models_.at(command.model()), &command, &answer](ThreadPool& pool) {
     if (command.has_measure()) {
       *answer.reply().add_workloads() = open.Measure(command.measure());
+    } else if (command.has_cross()) {
+      CrossSegments(open, command.cross(), pool, answer.reply());
     } else {
       if (command.score_rows().has_options()) open.BeginScoring(command.score_rows());
-      ResultLines results = open.NextResults();
-      EMFOLD_RETURN_IF_ERROR(results.status);
-      AddLines(std::move(results), answer.reply());
+      for (ResultLines& results : open.NextResults(pool)) {
+        EMFOLD_RETURN_IF_ERROR(results.status);
+        AddLines(std::move(results), *answer.reply().mutable_lines());
+      }
     }
     return absl::OkStatus();
   };
@@ -309,39 +332,66 @@ absl::Status Worker::PrepareProfile(const Command& command, Answer& answer) {
   return absl::OkStatus();
 }
 
-void Worker::Parse(const Command& command, std::vector<std::string> texts, Reply& reply) {
+absl::Status Worker::Parse(const Command& command, std::vector<std::string> texts, Reply& reply) {
+  if (const auto stored = restorings_.find(command.dataset()); stored != restorings_.end()) {
+    for (const std::string& block : texts) EMFOLD_RETURN_IF_ERROR(stored->second.Add(block));
+    return absl::OkStatus();
+  }
   ParserPool& slots = loads_.at(command.dataset());
   report_.set_parsed_bytes(report_.parsed_bytes() +
                            slots.Parse(command.parse_pieces(), std::move(texts), reply));
   reply.add_load_bytes(slots.PeakBytes(transport_.ranks()));
+  return absl::OkStatus();
 }
 
-Shard Worker::CopyShard(const Command& command, Transport& transport) {
+int64_t Worker::BytesToMakeShard(const Command& command) {
+  if (command.has_repartition()) return loads_.at(command.dataset()).BytesToMove();
+  if (command.has_end_restoring()) return restorings_.at(command.dataset()).BytesToMove();
+  if (command.has_subset())
+    return BytesOfSubset(*shards_.at(command.subset().source()), command.subset());
+  int64_t bytes = 0;
+  for (const uint64_t part : command.concatenate().parts())
+    bytes += BytesOfSubset(*shards_.at(part), Command::Subset());
+  return bytes;
+}
+
+Shard Worker::BuildShard(const Command& command, Transport& transport, Reply& reply) {
+  if (command.has_repartition()) {
+    return RepartitionLoad(transport, std::move(loads_.extract(command.dataset()).mapped()),
+                           command.repartition(), reply);
+  }
+  if (command.has_end_restoring())
+    return std::move(restorings_.extract(command.dataset()).mapped()).Finish(transport);
   if (command.has_subset())
     return TakeSubset(transport, *shards_.at(command.subset().source()), command.subset());
-  const Command::Concatenate& parts = command.concatenate();
-  return Concatenate(transport, *shards_.at(parts.first()), *shards_.at(parts.second()),
-                     parts.schema());
+  std::vector<const Shard*> parts;
+  for (const uint64_t part : command.concatenate().parts()) parts.push_back(shards_.at(part).get());
+  return Concatenate(transport, parts, command.concatenate().schema());
 }
 
 void Worker::MakeShard(const Command& command, Transport& transport, Reply& reply) {
+  // A disk that filled up in the middle would end all the ranks.
+  if (ScratchSpace::Current() != nullptr &&
+      !AllHaveScratchFor(transport, BytesToMakeShard(command))) {
+    *reply.mutable_error() = ToError(ScratchFullError());
+    return;
+  }
   const int64_t sent_before = transport.bytes_sent();
-  const auto shard = std::make_shared<Shard>(
-      command.has_repartition()
-          ? RepartitionLoad(transport, std::move(loads_.extract(command.dataset()).mapped()),
-                            command.repartition(), reply)
-          : CopyShard(command, transport));
-  shards_[command.dataset()] = shard;
+  Adopt(command.dataset(), std::make_shared<Shard>(BuildShard(command, transport, reply)), reply);
   if (!command.has_subset()) {
     // glibc would keep the load's freed buffers.
     ReturnFreedMemory();
     report_.set_moved_bytes(report_.moved_bytes() + transport.bytes_sent() - sent_before);
   }
+}
+
+void Worker::Adopt(uint64_t handle, std::shared_ptr<Shard> shard, Reply& reply) {
   v1::ShardSize& size = *reply.add_shards();
-  size.set_rank(transport.rank());
-  if (transport.rank() == 0) *reply.mutable_schema() = shard->schema().info();
+  size.set_rank(transport_.rank());
+  if (transport_.rank() == 0) *reply.mutable_schema() = shard->schema().info();
   size.set_rows(shard->rows());
   size.set_bytes(shard->Bytes());
+  shards_[handle] = std::move(shard);
 }
 
 absl::Status Worker::Open(const Command& command) {

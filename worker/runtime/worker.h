@@ -12,6 +12,7 @@
 #include "worker/base/thread_pool.h"
 #include "worker/comm/transport.h"
 #include "worker/load/parser_pool.h"
+#include "worker/load/stored_rows.h"
 #include "worker/passes/open_model.h"
 #include "worker/runtime/answer.h"
 #include "worker/runtime/long_command.h"
@@ -24,8 +25,12 @@ namespace emfold {
 // The ranks after 0 run Serve. On rank 0, Cluster calls Execute directly.
 class Worker {
  public:
-  Worker(Transport& transport, RankLimits limits)
-      : transport_(transport), memory_limit_(limits.memory_bytes), pool_(limits.threads) {}
+  Worker(Transport& transport, RankLimits limits, StratumWorker work_on_stratum)
+      : transport_(transport),
+        memory_limit_(limits.memory_bytes),
+        is_nested_(limits.is_nested),
+        work_on_stratum_(work_on_stratum),
+        pool_(limits.threads) {}
 
   // Receives, executes and answers commands until one says to shut down.
   void Serve();
@@ -39,6 +44,9 @@ class Worker {
   void Borrow(uint64_t handle, std::shared_ptr<const Model> model) {
     structures_[handle] = std::move(model);
   }
+
+  // Takes a shard as if a command had made it, and describes it as that would.
+  void Adopt(uint64_t handle, std::shared_ptr<Shard> shard, Reply& reply);
 
   ThreadPool& pool() { return pool_; }
   // Returns the answer of a long command that has finished.
@@ -57,16 +65,21 @@ class Worker {
   Work PrepareBuilding(const Command& command);
   Work PrepareRound(const Command& command, Answer& answer);
   absl::Status PrepareProfile(const Command& command, Answer& answer);
-  void Parse(const Command& command, std::vector<std::string> texts, Reply& reply);
-  Shard CopyShard(const Command& command, Transport& transport);
+  absl::Status Parse(const Command& command, std::vector<std::string> texts, Reply& reply);
+  // A bound on the arrays that a command which makes a shard adds on this rank.
+  int64_t BytesToMakeShard(const Command& command);
+  Shard BuildShard(const Command& command, Transport& transport, Reply& reply);
   void MakeShard(const Command& command, Transport& transport, Reply& reply);
   absl::Status Open(const Command& command);
   void CountMemory();
 
   Transport& transport_;
   int64_t memory_limit_;
+  bool is_nested_;
+  StratumWorker work_on_stratum_;
   ThreadPool pool_;
   std::map<uint64_t, ParserPool> loads_;
+  std::map<uint64_t, RestoredRows> restorings_;
   std::map<uint64_t, std::shared_ptr<Shard>> shards_;
   // Both are keyed by the model's handle.
   std::map<uint64_t, std::shared_ptr<const Model>> structures_;

@@ -5,13 +5,17 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "proto/cpp/api/status.h"
 #include "worker/base/cores.h"
+#include "worker/comm/single_rank_transport.h"
 #include "worker/data/cell_text.h"
+#include "worker/load/subset.h"
 #include "worker/model/estep/suitability.h"
 #include "worker/model/math/angles.h"
+#include "worker/passes/long_sequences.h"
 #include "worker/passes/model_passes.h"
 #include "worker/scoring/score_plan.h"
 
@@ -60,6 +64,42 @@ bool HasWeightBeyondRadians(const BoundModel& bound) {
   return false;
 }
 
+Command::Round::Part ScoringPassOf(const Distribution& distribution) {
+  Command::Round::Part part;
+  const std::vector<double>& parameters = distribution.parameters();
+  part.mutable_score()->add_evaluations()->mutable_parameters()->Add(parameters.begin(),
+                                                                     parameters.end());
+  return part;
+}
+
+// For a shard that has all the segments.
+google::protobuf::RepeatedPtrField<Command::Seams> JoinAlone(
+    OpenModel& open, const std::vector<Command::Cross>& crossings, ThreadPool& pool) {
+  google::protobuf::RepeatedPtrField<Command::Seams> seams;
+  for (const Command::Cross& crossing : crossings) {
+    Reply reply;
+    CrossSegments(open, crossing, pool, reply);
+    JoinSegments(crossing, reply, open.model().root().components(), seams);
+  }
+  return seams;
+}
+
+// Returns nothing if a sequence is impossible, since that must show in all its steps.
+std::optional<Command::Seams> JoinToScoreRows(OpenModel& open, const Distribution& distribution,
+                                              const v1::ScoreOptions& options, ThreadPool& pool) {
+  Command::Round::Part part = ScoringPassOf(distribution);
+  Command::ScoreRows request;
+  *request.mutable_parameters() = part.score().evaluations(0).parameters();
+  *request.mutable_options() = options;
+  *part.mutable_seams() = JoinAlone(open, CrossingsToScoreRows(request), pool);
+  const std::unique_ptr<Pass> pass = MakePass(open, part);
+  TreeSum sum = pass->NewSum();
+  if (!RunPass(*pass, open.shard(), pool, kNoMemoryLimit, sum).ok() ||
+      sum.Total()[kImpossibleOfAnyWeight] > 0)
+    return std::nullopt;
+  return part.seams(0);
+}
+
 }  // namespace
 
 ScoringModel::ScoringModel(std::shared_ptr<const Distribution> built)
@@ -104,16 +144,29 @@ absl::StatusOr<LocalScorer> LocalScorer::Open(const ScoringModel& model, const G
                      std::move(format));
 }
 
+absl::Status LocalScorer::OpenAndVisit(const std::shared_ptr<Shard>& shard, int window,
+                                       ThreadPool& pool, WindowVisitor visit) {
+  const auto& kept = request_.options().keep_columns();
+  const JobColumns columns = {.weights = request_.weight_column(),
+                              .kept = {kept.begin(), kept.end()}};
+  const std::shared_ptr<const Model>& model = distribution_->model();
+  EMFOLD_ASSIGN_OR_RETURN(BoundModel bound, BoundModel::Bind(model, *shard, columns));
+  std::shared_ptr<Shard> used = shard;
+  if (const auto which =
+          PlanCut(*model, columns, shard->schema(), may_cut_ ? LongestToCut(bound) : 0)) {
+    SingleRankTransport alone;
+    used = std::make_shared<Shard>(TakeSubset(alone, *shard, *which));
+    EMFOLD_ASSIGN_OR_RETURN(bound, BoundModel::Bind(model, *used, columns));
+  }
+  OpenModel open(used, std::move(bound), pool, kNoMemoryLimit, /*ranks=*/1);
+  return visit(window, open, pool);
+}
+
 absl::Status LocalScorer::ForEachWindow(WindowVisitor visit) {
   const auto run = [&](int window, EncodedRows& room, ThreadPool& pool) {
-    return table_.WithWindow(
-        window, room, [&](const std::shared_ptr<Shard>& shard) -> absl::Status {
-          EMFOLD_ASSIGN_OR_RETURN(BoundModel bound,
-                                  BoundModel::Bind(distribution_->model(), *shard,
-                                                   {.weights = request_.weight_column()}));
-          OpenModel open(shard, std::move(bound), pool, kNoMemoryLimit, /*ranks=*/1);
-          return visit(window, open, pool);
-        });
+    return table_.WithWindow(window, room, [&](const std::shared_ptr<Shard>& shard) {
+      return OpenAndVisit(shard, window, pool, visit);
+    });
   };
   std::vector<EncodedRows> rooms(pool_->threads());
   if (table_.windows() == 1) return run(0, rooms[0], *pool_);
@@ -135,14 +188,11 @@ absl::Status LocalScorer::CheckWeightedAngles() {
   });
 }
 
-absl::StatusOr<v1::ScoreResult> LocalScorer::ScoreTotal() {
-  EMFOLD_RETURN_IF_ERROR(CheckWeightedAngles());
-  Command::Round::Part part;
-  const std::vector<double>& parameters = distribution_->parameters();
-  part.mutable_score()->add_evaluations()->mutable_parameters()->Add(parameters.begin(),
-                                                                     parameters.end());
+absl::StatusOr<AlignedVector<double>> LocalScorer::SumTotals() {
+  Command::Round::Part part = ScoringPassOf(*distribution_);
   std::vector<std::vector<TreeSum::Subtree>> of_windows(table_.windows());
   const auto score = [&](int window, OpenModel& open, ThreadPool& pool) {
+    if (open.shard().is_cut()) *part.mutable_seams() = JoinAlone(open, CrossingsFor(part), pool);
     const std::unique_ptr<Pass> pass = MakePass(open, part);
     TreeSum own = pass->NewSum();
     absl::Status status = RunPass(*pass, open.shard(), pool, kNoMemoryLimit, own);
@@ -154,7 +204,16 @@ absl::StatusOr<v1::ScoreResult> LocalScorer::ScoreTotal() {
   for (std::vector<TreeSum::Subtree>& subtrees : of_windows) {
     for (TreeSum::Subtree& subtree : subtrees) sum.Add(std::move(subtree));
   }
-  const AlignedVector<double> totals = sum.Total();
+  return sum.Total();
+}
+
+absl::StatusOr<v1::ScoreResult> LocalScorer::ScoreTotal() {
+  EMFOLD_RETURN_IF_ERROR(CheckWeightedAngles());
+  EMFOLD_ASSIGN_OR_RETURN(AlignedVector<double> totals, SumTotals());
+  if (totals[kImpossibleOfAnyWeight] > 0 && distribution_->model()->HasStates()) {
+    may_cut_ = false;
+    EMFOLD_ASSIGN_OR_RETURN(totals, SumTotals());
+  }
   EMFOLD_RETURN_IF_ERROR(
       CheckTotalWeight(totals[kScoredWeight] + totals[kLeftOutWeight], request_.weight_column()));
   const ScoreCounts counts = {.impossible = static_cast<int64_t>(totals[kImpossibleRows]),
@@ -168,9 +227,17 @@ absl::StatusOr<v1::ScoreResult> LocalScorer::ScoreTotal() {
 
 absl::StatusOr<std::vector<std::string>> LocalScorer::ScoreRows(
     bool with_posteriors, absl::FunctionRef<void(const ResultLines&)> take) {
+  may_cut_ = may_cut_ && CanScoreSegments(request_.options());
   absl::Mutex mutex;
   ScoreCounts counts;
-  const auto score = [&](int /*window*/, const OpenModel& open, ThreadPool& pool) {
+  const auto score = [&](int /*window*/, OpenModel& open, ThreadPool& pool) {
+    const std::optional<Command::Seams> seams =
+        open.shard().is_cut() ? JoinToScoreRows(open, *distribution_, request_.options(), pool)
+                              : Command::Seams();
+    if (!seams) {
+      may_cut_ = false;
+      return absl::OkStatus();
+    }
     const OwnChunks& chunks = open.shard().chunks();
     const int parts = static_cast<int>(std::min<int64_t>(
         chunks.all().size(), pool.threads() == 1 ? 1 : kPartsPerThread * pool.threads()));
@@ -178,6 +245,7 @@ absl::StatusOr<std::vector<std::string>> LocalScorer::ScoreRows(
       RowScorer scorer(open.bound(), distribution_->parameters(), distribution_->coefficients(),
                        request_.options());
       scorer.LimitTo(chunks.all().Part(part, parts));
+      scorer.Join(TableOf(*seams));
       if (!with_posteriors) scorer.OmitPosteriors();
       for (ResultLines lines = scorer.Next(kBatchBytes); !lines.positions.empty();
            lines = scorer.Next(kBatchBytes))
@@ -187,7 +255,9 @@ absl::StatusOr<std::vector<std::string>> LocalScorer::ScoreRows(
     });
     return absl::OkStatus();
   };
+  const bool tried_to_cut = may_cut_;
   EMFOLD_RETURN_IF_ERROR(ForEachWindow(score));
+  if (tried_to_cut && !may_cut_) EMFOLD_RETURN_IF_ERROR(ForEachWindow(score));
   return Warnings(counts);
 }
 

@@ -56,6 +56,9 @@ class LocalScorer {
 
   // Returns the error of the earliest window that fails.
   absl::Status ForEachWindow(WindowVisitor visit);
+  absl::Status OpenAndVisit(const std::shared_ptr<Shard>& shard, int window, ThreadPool& pool,
+                            WindowVisitor visit);
+  absl::StatusOr<AlignedVector<double>> SumTotals();
   absl::Status CheckWeightedAngles();
   std::vector<std::string> Warnings(const ScoreCounts& counts) const;
 
@@ -64,6 +67,8 @@ class LocalScorer {
   std::unique_ptr<ThreadPool> pool_;
   LocalTable table_;
   ResultFormat format_;
+  // Whether long sequences may be cut, as a ModelSession would cut them.
+  bool may_cut_ = true;
 };
 
 }  // namespace emfold

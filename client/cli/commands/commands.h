@@ -59,6 +59,7 @@ struct Arguments {
   std::string labels;
   std::string spec;
   google::protobuf::RepeatedPtrField<std::string> exclude;
+  std::string by;
   std::string init_from;
   std::string validation;
   v1::FitOptions fit_options;

@@ -116,9 +116,10 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const Arguments& ar
   } else {
     EMFOLD_ASSIGN_OR_RETURN(options, OptionsFor(arguments.access, address));
     if (arguments.service.ranks > 0 || !arguments.server_flags.empty())
-      Warn(absl::StrCat(
-          "--ranks, --threads and --memory-limit do not apply to the running service at ",
-          address));
+      Warn(
+          absl::StrCat("--ranks, --threads, --memory-limit and --scratch-dir do not apply to the "
+                       "running service at ",
+                       address));
   }
   connection->client_ = std::make_unique<Client>(address, std::move(options));
   connection->watcher_ = std::make_unique<InterruptWatcher>(

@@ -59,6 +59,7 @@ absl::StatusOr<v1::Job> SubmitFit(Connection& connection, const Arguments& argum
   request.set_weight_column(arguments.weights);
   request.set_label_column(arguments.labels);
   *request.mutable_exclude_columns() = arguments.exclude;
+  request.set_by_column(arguments.by);
   request.set_model_name(arguments.name);
   // A private service ends with the command, so its histograms are needed only for --report.
   request.set_no_histograms(connection.is_private() && arguments.report.empty());
@@ -80,6 +81,9 @@ absl::Status WarnIfNameIsInUse(Client& client, const std::string& name) {
 }
 
 absl::Status CheckIsFit(const v1::Job& job) {
+  if (!job.fit().by_column().empty())
+    return BadInput("a report draws one model, and ", job.id(),
+                    " fitted many; use `emfold watch --json`");
   if (job.kind() == v1::Job::KIND_FIT) return absl::OkStatus();
   return BadInput("only a fit has a report, and ", job.id(), " is of the kind ",
                   NameOf(job.kind()));

@@ -131,6 +131,61 @@ void MoveErrorsToTop(Json& fit) {
     fit[key] = std::move(errors[key]);
 }
 
+Json ModelAsJson(Json file) {
+  if (!file.is_object()) return file;
+  for (const char* key : {"fitted_data", "running"}) file.erase(key);
+  return file;
+}
+
+template <typename Result>
+void AddResult(const Result& result, Json model_file, Json& json) {
+  json.update(AsJson(result));
+  json["warnings"] = WarningsOf(result);
+  if (!result.model().empty()) json["model_id"] = result.model();
+  json["model"] = ModelAsJson(std::move(model_file));
+  if constexpr (std::is_same_v<Result, v1::FitResult>) MoveErrorsToTop(json);
+}
+
+// The file lists the groups that were fitted, in the same order.
+absl::Status AddGroups(Client& client, const v1::FitResult& sums, Json model_file, Json& json) {
+  EMFOLD_ASSIGN_OR_RETURN(const std::vector<v1::GroupFit> groups, client.ListGroups(sums.model()));
+  json["by"] = sums.by_column();
+  const Json all = AsJson(sums);
+  for (const char* key : {"log_likelihood", "objective", "observations", "rows", "effective_rows",
+                          "left_out", "free_parameters", "bic", "converged"})
+    json[key] = all[key];
+  json["failed_groups"] = sums.failed_groups();
+  json["warnings"] = WarningsOf(sums);
+  json["model_id"] = sums.model();
+  Json& listed = json["groups"] = Json::array();
+  for (size_t fitted = 0; const v1::GroupFit& group : groups) {
+    Json& own = listed.emplace_back(Json{{"by", group.by()}});
+    if (group.has_error()) {
+      own["error"] = group.error().message();
+    } else {
+      AddResult(group.fit(), std::move(model_file["groups"][fitted++]["model"]), own);
+    }
+  }
+  return absl::OkStatus();
+}
+
+template <typename Result>
+absl::Status PrintAsJson(Client& client, const std::string& job, const Result& result,
+                         const std::string& model_file) {
+  Json json = {{"job", job}};
+  Json parsed = Json::parse(model_file, nullptr, /*allow_exceptions=*/false);
+  if constexpr (std::is_same_v<Result, v1::FitResult>) {
+    if (!result.by_column().empty()) {
+      EMFOLD_RETURN_IF_ERROR(AddGroups(client, result, std::move(parsed), json));
+      PrintJson(json);
+      return absl::OkStatus();
+    }
+  }
+  AddResult(result, std::move(parsed), json);
+  PrintJson(json);
+  return absl::OkStatus();
+}
+
 // The job has succeeded, so a summary that cannot be had is only a warning.
 template <typename Result>
 absl::Status PrintSummary(Connection& connection, const std::string& job, const Result& result,
@@ -171,16 +226,7 @@ absl::Status ReportModel(Connection& connection, const std::string& job, const R
                            ? absl::OkStatus()
                            : OutputFile::WriteWhole(arguments.output, model_file);
   if (arguments.json) {
-    Json json = {{"job", job}};
-    json.update(AsJson(result));
-    json["warnings"] = WarningsOf(result);
-    json["model_id"] = result.model();
-    json["model"] = Json::parse(model_file, nullptr, /*allow_exceptions=*/false);
-    if (json["model"].is_object()) {
-      for (const char* key : {"fitted_data", "running"}) json["model"].erase(key);
-    }
-    if constexpr (std::is_same_v<Result, v1::FitResult>) MoveErrorsToTop(json);
-    PrintJson(json);
+    saved.Update(PrintAsJson(connection.client(), job, result, model_file));
   } else {
     saved.Update(PrintSummary(connection, job, result, arguments));
   }

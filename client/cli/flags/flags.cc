@@ -263,6 +263,7 @@ class CommandLine {
     AddTexts(command, "--exclude", arguments_.exclude, "A,B",
              "Columns that patterns and auto pass over")
         ->delimiter(',');
+    AddText(command, "--by", arguments_.by, "COL", "Fit a model for each value of this column");
     AddLabelsAndDestination(command);
     AddReport(command);
     command.add_flag("--detach", arguments_.detach, "Print the job and return")

@@ -48,7 +48,7 @@ class Supervisor {
                             {"--listen=unix:" + (folder_ / "socket").string(),
                              "--metrics-listen=off", "--ephemeral", "--quiet"});
     } else if (service_.options.ephemeral) {
-      service_.flags.push_back("--scratch-dir=" + (folder_ / "state").string());
+      service_.flags.push_back("--crash-dir=" + (folder_ / "state").string());
     }
   }
 

@@ -7,6 +7,7 @@ from emfold._columns import Array
 from emfold._dataset import Input, Shape
 from emfold._errors import warn
 from emfold._following import Follower, cancel
+from emfold._groups import groups_of
 from emfold._model import model_of
 from emfold.v1 import job_pb2
 
@@ -14,7 +15,7 @@ Result = TypeVar("Result")
 
 
 class Job(Generic[Result]):
-    """A fit or an update, whose result is a Model; or a score, whose result is its totals."""
+    """A fit or an update, whose result is a Model or Groups; or a score, whose result is its totals."""
 
     def __init__(self, follower: Follower, rows: Input | None = None) -> None:
         self._follower = follower
@@ -56,8 +57,9 @@ class Job(Generic[Result]):
         """
         if self._result is None:
             job = self._follower.wait(timeout, progress)
+            fetch = groups_of if job.fit.by_column else model_of
             self._result = (
-                job.score if job.HasField("score") else model_of(self._follower, self._shape)
+                job.score if job.HasField("score") else fetch(self._follower, self._shape)
             )
             for warning in job.score.warnings:
                 warn(warning)

@@ -1,10 +1,7 @@
 """`Model`, a fitted model with the methods that use it, and the ways to get one."""
 
-import errno
 import json
 import math
-import os
-import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -167,7 +164,10 @@ class Model:
 
     def to_dict(self) -> dict[str, Any]:
         """The contents of its model.json."""
-        return dict(json.loads(self._stored.text))
+        document = dict(json.loads(self._stored.text))
+        if "groups" in document:
+            raise InputError("this file has a model for each group; open it with load_groups")
+        return document
 
     def estimates(self) -> Any:
         """A table with a row for each value, with its standard error and interval, or NaN."""
@@ -175,13 +175,7 @@ class Model:
 
     def save(self, path: FilePath) -> None:
         """Writes a model.json, whole or not at all."""
-        target = Path(os.path.realpath(Path(path).expanduser()))
-        if not target.parent.is_dir():
-            raise FileNotFoundError(errno.ENOENT, "No such folder", str(target.parent))
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".emfold-") as folder:
-            draft = Path(folder, target.name)
-            draft.write_bytes(self._stored.text)
-            draft.replace(target)
+        self._stored.save(path)
 
     def predict(self, data: Any, **options: Unpack[_options.ScoreOptions]) -> Any:
         """Each observation's likeliest component, or an HMM's Viterbi path. -1 is impossible."""
@@ -435,6 +429,17 @@ class Model:
             connection, lambda key: _get_summary(connection, model=key, **fields)
         )
 
+    def _remember(self, shape: Shape) -> None:
+        """Notes the form of the data that it was fitted to."""
+        self._grouping, self._library = shape.grouping, shape.origin.library
+        self._label_types = {
+            column: shape.origin.types[column]
+            for leaf in leaves(self.root)
+            if leaf.categories or leaf.family == "bernoulli"
+            for column in leaf.columns
+            if column in shape.origin.types
+        }
+
     def _input(
         self,
         data: Any,
@@ -531,8 +536,11 @@ def _is_elsewhere(data: object) -> bool:
 def load_model(path: FilePath) -> Model:
     """Opens a model.json, which the service checks."""
     connection = default_connection()
-    key = connection.import_model(Path(path).expanduser().read_bytes()).id
-    model = fetch_model(connection, key)
+    info = connection.import_model(Path(path).expanduser().read_bytes())
+    if info.by_column:
+        connection.discard("model", info.id)
+        raise InputError("this file has a model for each group; open it with load_groups")
+    model = fetch_model(connection, info.id)
     model._stored.discard_with_self(connection)
     return model
 
@@ -571,14 +579,7 @@ def model_of(
             # Not the report's rows, or a pickled model would hold some of the data.
             model._histograms = histogram_pb2.Histograms(columns=kept.columns)
     if shape is not None:
-        model._grouping, model._library = shape.grouping, shape.origin.library
-        model._label_types = {
-            column: shape.origin.types[column]
-            for leaf in leaves(model.root)
-            if leaf.categories or leaf.family == "bernoulli"
-            for column in leaf.columns
-            if column in shape.origin.types
-        }
+        model._remember(shape)
     if not is_kept:
         connection.discard("job", job.id)
         model._stored.discard_with_self(connection)

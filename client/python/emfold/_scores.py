@@ -15,7 +15,9 @@ from emfold._sources import Origin
 from emfold.v1 import job_pb2, model_pb2
 
 Rows = model_pb2.ScoredRows
-_STATUSES = objects(["", "ok", "unseen_category", "impossible", "missing_predictor", "lag"])
+_STATUSES = objects(
+    ["", "ok", "unseen_category", "impossible", "missing_predictor", "lag", "unknown_group"]
+)
 
 
 def fetch(connection: Connection, job: str) -> list[Rows]:

@@ -21,6 +21,7 @@ from emfold._dataset import GIVEN_WEIGHTS, Dataset, Input, loaded, prepare, uplo
 from emfold._errors import InputError, warn
 from emfold._following import Follower, submit
 from emfold._grouping import Grouping
+from emfold._groups import Groups, groups_of
 from emfold._job import Job
 from emfold._model import Model, fetch_model, model_of
 from emfold._sources import paths_in, read
@@ -179,7 +180,13 @@ class Service:
         info = self._connection.channel.call(
             "GetModel", model_pb2.GetModelRequest(model=key), model_pb2.Model
         )
+        if info.by_column:
+            raise InputError(f"{key!r} has a model for each group; fetch it with groups()")
         return fetch_model(self._connection, info.id)
+
+    def groups(self, key: str) -> Groups:
+        """The models of a fit by groups, by its name or id."""
+        return Groups(self._connection.export_model(key))
 
     def models(self) -> list[model_pb2.Model]:
         """Their ids, names and summaries."""
@@ -281,6 +288,29 @@ def fit(
     return model_of(follower, rows.shape(), is_kept=bool(name) or connection.private is None)
 
 
+def fit_by(
+    data: Any,
+    by: str,
+    spec: str | Spec | None = None,
+    *,
+    weights: Any = None,
+    labels: Any = None,
+    name: str = "",
+    progress: bool | None = None,
+    **options: Unpack[_options.FitOptions],
+) -> Groups:
+    """Fits a model for each value of the column `by`, in one job. The rest is as in `fit`."""
+    _options.check(options, _options.FitOptions)
+    if not isinstance(by, str) or not by:
+        raise InputError(f"by is the name of one column, not {by!r}")
+    rows = prepare(data, options, weights, labels)
+    connection = data._connection if isinstance(data, Dataset) else default_connection()
+    request = job_pb2.SubmitFitRequest(model_name=name, by_column=by)
+    follower = submit_fit(connection, request, rows, spec, options)
+    follower.wait(shows_bar=progress)
+    return groups_of(follower, rows.shape(), is_kept=bool(name) or connection.private is None)
+
+
 def connect(
     address: str | None = None,
     *,
@@ -295,18 +325,25 @@ def connect(
     ranks: int | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
+    scratch_dir: FilePath | None = None,
 ) -> Service:
     """Connects to HOST:PORT, or to EMFOLD_SERVER, or else starts a private service of its own.
 
     A token for another machine turns TLS on, unless `plaintext_token` is set. Calls wait five
     minutes for a service that restarts, or `wait` seconds, which also applies to one that has not
-    answered yet. `ranks`, `threads` and `memory_limit` ask for a private service of that size.
+    answered yet. `ranks`, `threads` and `memory_limit` ask for a private service of that size,
+    and `scratch_dir` gives it a folder for the rows that do not fit.
     """
-    sizes = {"--ranks": ranks, "--threads": threads, "--memory-limit": memory_limit}
+    sizes = {
+        "--ranks": ranks,
+        "--threads": threads,
+        "--memory-limit": memory_limit,
+        "--scratch-dir": scratch_dir,
+    }
     flags = [f"{flag}={size}" for flag, size in sizes.items() if size is not None]
     if flags and address:
         raise InputError(
-            "ranks, threads and memory_limit are for a private service; give no address"
+            "ranks, threads, memory_limit and scratch_dir are for a private service; give no address"
         )
     if flags or not (address := address or os.environ.get("EMFOLD_SERVER")):
         if any((token, token_file, tls, ca_file, client_cert, client_key)):

@@ -5,14 +5,18 @@ and can outlive the service that fitted it. It scores data in memory with no ser
 the package was installed without the programs.
 """
 
+import errno
+import os
+import tempfile
 import weakref
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import TypeVar
 
 from emfold import _local, _native, _options, _scores
 from emfold._columns import Columns, batches
-from emfold._connection import MAX_MESSAGE_BYTES, Connection, default_connection
+from emfold._connection import MAX_MESSAGE_BYTES, Connection, FilePath, default_connection
 from emfold._dataset import Dataset, Input, Shape
 from emfold._errors import NotFoundError, warn
 from emfold._following import Follower, submit
@@ -36,6 +40,15 @@ class StoredModel:
 
     def __reduce__(self) -> tuple[type["StoredModel"], tuple[bytes]]:
         return StoredModel, (self.text,)
+
+    def save(self, path: FilePath) -> None:
+        target = Path(os.path.realpath(Path(path).expanduser()))
+        if not target.parent.is_dir():
+            raise FileNotFoundError(errno.ENOENT, "No such folder", str(target.parent))
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".emfold-") as folder:
+            draft = Path(folder, target.name)
+            draft.write_bytes(self.text)
+            draft.replace(target)
 
     def discard_with_self(self, connection: Connection) -> None:
         weakref.finalize(self, connection.discard, "model", self._ids[connection])

@@ -65,7 +65,10 @@ std::vector<CLI::Option*> AddRankLimits(CLI::App& app, ServiceOptions& options) 
                    "Threads for each rank [the cores, shared out]"),
           AddQuantity(app, "--memory-limit", options.memory_limit, ParseBytes, "1MB",
                       "For each rank's data and jobs [75% of the memory, shared out]")
-              ->type_name("SIZE")};
+              ->type_name("SIZE"),
+          app.add_option("--scratch-dir", options.scratch_dir,
+                         "A folder on each host's disk, for rows that do not fit in memory [none]")
+              ->type_name("DIR")};
 }
 
 std::vector<CLI::Option*> AddPlaces(CLI::App& app, ServiceOptions& options) {

@@ -17,7 +17,7 @@ namespace emfold {
 // A CLI11 validator: returns "" if the address is HOST:PORT or unix:PATH, and otherwise the error.
 std::string CheckServiceAddress(const std::string& address);
 
-// --ranks, --threads and --memory-limit, for a command that may start a service of its own.
+// The ranks and their limits, for a command that may start a service of its own.
 void AddPrivateServiceFlags(CLI::App& app, ServiceOptions& options);
 
 // Adds all the settings of a service. `launches` adds --ranks and --hostfile, for `emfold serve`.

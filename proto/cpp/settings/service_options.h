@@ -22,6 +22,7 @@ struct ServiceOptions {
   // The limits of each rank. 0 divides what the host has among its ranks.
   int threads = 0;
   int64_t memory_limit = 0;
+  std::string scratch_dir;
   absl::Duration rank_timeout = absl::Seconds(30);
 
   int max_running = 32;

@@ -38,7 +38,7 @@ void AddGoodnessOfFitPass(Round& round, ModelSession& session, const Distributio
 
 }  // namespace
 
-FitDriver::FitDriver(Cluster& cluster, Metrics& metrics, FitData data, FitPlan plan)
+FitDriver::FitDriver(Cluster& cluster, Metrics* metrics, FitData data, FitPlan plan)
     : cluster_(cluster),
       metrics_(metrics),
       data_(std::move(data)),
@@ -136,7 +136,7 @@ absl::Status FitDriver::RunRound(ModelSelection& selection) {
   selection.CloseFinished();
   NoteTimes(round);
   if (!is_improving) return absl::OkStatus();
-  metrics_.ObserveMStep(round.seconds_receiving());
+  if (metrics_ != nullptr) metrics_->ObserveMStep(round.seconds_receiving());
   progress_ = selection.DescribeProgress();
   if (progress_) progress_->set_passes(CountPasses());
   return absl::OkStatus();

@@ -33,8 +33,9 @@ namespace emfold {
 //   6. Collect the statistics that online updates will build on.
 class FitDriver {
  public:
-  // Set only `data.whole`, and `data.held_out` if there is a validation dataset.
-  FitDriver(Cluster& cluster, Metrics& metrics, FitData data, FitPlan plan);
+  // Set only `data.whole`, and `data.held_out` if there is a validation dataset. `metrics` may be
+  // null.
+  FitDriver(Cluster& cluster, Metrics* metrics, FitData data, FitPlan plan);
 
   // Takes one step, which is usually one round.
   absl::Status Advance();
@@ -83,7 +84,7 @@ class FitDriver {
   absl::Status KeepResult();
 
   Cluster& cluster_;
-  Metrics& metrics_;
+  Metrics* metrics_;
   FitData data_;
   FitPlan plan_;
   int64_t steps_ = 0;

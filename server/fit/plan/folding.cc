@@ -11,8 +11,6 @@
 namespace emfold {
 namespace {
 
-// On fewer rows, a pass is too short to matter.
-constexpr int64_t kMinRows = 10'000;
 // Rows must repeat this often on average. The limit also keeps a failed attempt cheaper than a
 // pass.
 constexpr int64_t kMinRepeats = 8;
@@ -36,7 +34,7 @@ absl::StatusOr<Resident> FoldRows(Cluster& cluster, const ResidentDataset& datas
   const Schema& schema = *dataset.schema();
   const int64_t max_rows = schema.rows() / kMinRepeats;
   const auto may_repeat = [&](const ColumnUse& use) { return MayRepeat(schema, use, max_rows); };
-  if (schema.rows() < kMinRows || schema.is_grouped() || !plan.columns.weights.empty() ||
+  if (schema.rows() < kMinRowsToFold || schema.is_grouped() || !plan.columns.weights.empty() ||
       plan.uses.empty() || !std::ranges::all_of(plan.uses, may_repeat) ||
       (plan.label_use && !may_repeat(*plan.label_use)))
     return nullptr;

@@ -10,6 +10,9 @@
 
 namespace emfold {
 
+// On fewer rows, a pass is too short to matter.
+inline constexpr int64_t kMinRowsToFold = 10'000;
+
 // Folds the dataset on the columns that the plan reads. Returns null if that would not pay, or the
 // rows have weights or are sequences. The decision depends only on the data and the plan.
 absl::StatusOr<Resident> FoldRows(Cluster& cluster, const ResidentDataset& dataset,

@@ -48,11 +48,15 @@ void CatalogTable::DeleteIfUnused(Transaction& sql, const std::string& id) const
   sql.Run("DELETE FROM details WHERE id = ?", {id});
   sql.Run("DELETE FROM events WHERE job = ?", {id});
   // A file can have several owners: appending makes a new dataset that shares the earlier uploads.
-  for (const std::string& file :
-       sql.Column("DELETE FROM files WHERE owner = ? RETURNING name", {id})) {
-    if (sql.Number("SELECT 1 FROM files WHERE name = ?", {file}) == 0)
-      sql.OnCommit([this, file] { directory_.Remove(file); });
-  }
+  for (const std::string& file : sql.Column("SELECT name FROM files WHERE owner = ?", {id}))
+    DropFile(sql, id, file);
+}
+
+void CatalogTable::DropFile(Transaction& sql, const std::string& id,
+                            const std::string& file) const {
+  sql.Run("DELETE FROM files WHERE owner = ? AND name = ?", {id, file});
+  if (sql.Number("SELECT 1 FROM files WHERE name = ?", {file}) == 0)
+    sql.OnCommit([this, file] { directory_.Remove(file); });
 }
 
 std::vector<std::string> CatalogTable::IdleSince(Transaction& sql, absl::Time before) const {

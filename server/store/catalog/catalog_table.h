@@ -51,6 +51,7 @@ class CatalogTable {
                          const google::protobuf::MessageLite& details);
   // Makes the item an owner of a published file. A file is removed with its last owner.
   static void AddFile(Transaction& sql, const std::string& id, const std::string& file);
+  void DropFile(Transaction& sql, const std::string& id, const std::string& file) const;
   // Whether an unfinished job needs the item.
   static bool IsUsed(Transaction& sql, const std::string& id);
 

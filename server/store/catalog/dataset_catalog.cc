@@ -15,8 +15,8 @@ DatasetCatalog::DatasetCatalog(const StateDirectory& directory, Database& databa
 absl::Status DatasetCatalog::Add(const v1::Dataset& dataset, const DatasetRecord& record,
                                  const Succession& succession) {
   return database_.Write([&](Transaction& sql) {
-    if (!record.parts().empty() && !record.parts().rbegin()->upload().empty())
-      sql.OnRollback([this, file = record.parts().rbegin()->upload()] { directory_.Remove(file); });
+    if (!record.parts().empty() && !FileOf(*record.parts().rbegin()).empty())
+      sql.OnRollback([this, file = FileOf(*record.parts().rbegin())] { directory_.Remove(file); });
     const std::string old = table_.IdOfAlias(sql, dataset.name());
     if (!succession.extends.empty() && old != succession.extends) {
       return absl::AbortedError(absl::StrCat("dataset ", Quoted(dataset.name()),
@@ -25,12 +25,29 @@ absl::Status DatasetCatalog::Add(const v1::Dataset& dataset, const DatasetRecord
     if (!old.empty() && !succession.replaces && succession.extends.empty())
       return NameTaken(dataset.name());
     for (const DatasetPart& part : record.parts()) {
-      if (!part.upload().empty()) CatalogTable::AddFile(sql, dataset.id(), part.upload());
+      if (!FileOf(part).empty()) CatalogTable::AddFile(sql, dataset.id(), FileOf(part));
     }
     if (!old.empty()) table_.Unlist(sql, old);
     table_.Add(sql, dataset.id(), dataset.name(), dataset);
     CatalogTable::SetDetails(sql, dataset.id(), record);
     if (dataset.name().empty()) CatalogTable::MarkIdle(sql, dataset.id());
+    return absl::OkStatus();
+  });
+}
+
+absl::Status DatasetCatalog::Rewrite(const std::string& id, const DatasetRecord& record) {
+  return database_.Write([&](Transaction& sql) -> absl::Status {
+    const absl::StatusOr<DatasetRecord> old = table_.DetailsOf<DatasetRecord>(sql, id);
+    for (int i = 0; i < record.parts_size(); ++i) {
+      const std::string& file = FileOf(record.parts(i));
+      if (file.empty() || sql.Number("SELECT 1 FROM files WHERE name = ?", {file}) != 0) continue;
+      sql.OnRollback([this, file] { directory_.Remove(file); });
+      if (!old.ok()) continue;
+      CatalogTable::AddFile(sql, id, file);
+      table_.DropFile(sql, id, FileOf(old->parts(i)));
+    }
+    EMFOLD_RETURN_IF_ERROR(old.status());
+    CatalogTable::SetDetails(sql, id, record);
     return absl::OkStatus();
   });
 }

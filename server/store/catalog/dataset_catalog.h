@@ -26,6 +26,9 @@ class DatasetCatalog {
   // if this call fails.
   absl::Status Add(const v1::Dataset& dataset, const DatasetRecord& record,
                    const Succession& succession);
+  // Replaces a dataset's record by one that gives the same rows from other files. Those must have
+  // been published, and are removed if this call fails.
+  absl::Status Rewrite(const std::string& id, const DatasetRecord& record);
   // `dataset` is an id or a name.
   absl::StatusOr<v1::Dataset> Find(const std::string& dataset);
   absl::StatusOr<Page<v1::Dataset>> List(const PageRequest& page);
@@ -46,6 +49,11 @@ class DatasetCatalog {
   Database& database_;
   CatalogTable table_;
 };
+
+// The file of the state directory that holds the part, or an empty name.
+inline const std::string& FileOf(const DatasetPart& part) {
+  return part.rows().empty() ? part.upload() : part.rows();
+}
 
 // The error for a dataset's name that is in use.
 absl::Status NameTaken(const std::string& name);

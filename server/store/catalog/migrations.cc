@@ -74,8 +74,12 @@ void ToFormat2(Transaction& sql) {
   KeepReplacedModels(sql);
 }
 
+// From format 3 on, a dataset's part may be a file of encoded rows, and a model may be one for each
+// group. The tables are the same. An older upload is converted when it is next reloaded.
+void ToFormat3(Transaction& /*sql*/) {}
+
 }  // namespace
 
-std::vector<Database::Migration> CatalogMigrations() { return {ToFormat1, ToFormat2}; }
+std::vector<Database::Migration> CatalogMigrations() { return {ToFormat1, ToFormat2, ToFormat3}; }
 
 }  // namespace emfold

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "proto/cpp/api/status.h"
+#include "proto/cpp/support/text.h"
 
 namespace emfold {
 namespace {
@@ -67,21 +68,30 @@ absl::StatusOr<v1::Model> ModelCatalog::InfoOf(const std::string& model) {
       [&](Transaction& sql) { return table_.Find<v1::Model>(sql, model); });
 }
 
-absl::StatusOr<StoredModel> ModelCatalog::Find(const std::string& model, MakeRoom make_room) {
-  absl::StatusOr<StoredModel> found = Load(InfoOf(model), make_room);
+absl::StatusOr<StoredModel> ModelCatalog::Find(const std::string& model, MakeRoom make_room,
+                                               ModelKinds kinds) {
+  absl::StatusOr<StoredModel> found = Load(InfoOf(model), make_room, kinds);
   // Its file is missing if it has been deleted meanwhile.
-  if (absl::IsDataLoss(found.status())) found = Load(InfoOf(model), make_room);
+  if (absl::IsDataLoss(found.status())) found = Load(InfoOf(model), make_room, kinds);
   return found;
 }
 
-absl::StatusOr<StoredModel> ModelCatalog::FindUsed(const std::string& id, MakeRoom make_room) {
+absl::StatusOr<StoredModel> ModelCatalog::FindUsed(const std::string& id, MakeRoom make_room,
+                                                   ModelKinds kinds) {
   return Load(
       database_.Get<v1::Model>([&](Transaction& sql) { return table_.InfoOf<v1::Model>(sql, id); }),
-      make_room);
+      make_room, kinds);
 }
 
-absl::StatusOr<StoredModel> ModelCatalog::Load(absl::StatusOr<v1::Model> info, MakeRoom make_room) {
+absl::StatusOr<StoredModel> ModelCatalog::Load(absl::StatusOr<v1::Model> info, MakeRoom make_room,
+                                               ModelKinds kinds) {
   EMFOLD_RETURN_IF_ERROR(info.status());
+  if (kinds == ModelKinds::kSingle && !info->by_column().empty()) {
+    return BadInput("this needs one model, but there is one for each value of ",
+                    Quoted(info->by_column()),
+                    "; each entry of \"groups\" in the model's file has a \"model\", which can be "
+                    "saved as a file of its own");
+  }
   if (std::optional<StoredModel> cached = FindInCache(info->id())) {
     cached->info = *std::move(info);
     cached->bytes = 0;
@@ -110,7 +120,7 @@ void ModelCatalog::AddToCache(const StoredModel& model) {
   const auto is_full = [&] { return bytes > cache_bytes_ || cache_.size() >= kMaxCached; };
   for (auto each = cache_.end(); is_full() && each != cache_.begin();) {
     // Evicting a model that is in use would free no memory.
-    if ((--each)->distribution.use_count() > 1) continue;
+    if ((--each)->distribution.use_count() > 1 || each->strata.use_count() > 1) continue;
     bytes -= each->bytes;
     each = cache_.erase(each);
   }

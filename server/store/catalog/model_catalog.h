@@ -23,9 +23,11 @@ class ModelCatalog {
   absl::StatusOr<v1::Model> Add(const StoredModel& model);
   // `model` is an id or a name. InfoOf does not read the file.
   absl::StatusOr<v1::Model> InfoOf(const std::string& model);
-  absl::StatusOr<StoredModel> Find(const std::string& model, MakeRoom make_room);
+  absl::StatusOr<StoredModel> Find(const std::string& model, MakeRoom make_room,
+                                   ModelKinds kinds = ModelKinds::kSingle);
   // Also finds a model that has been deleted, for a job that still uses it.
-  absl::StatusOr<StoredModel> FindUsed(const std::string& id, MakeRoom make_room);
+  absl::StatusOr<StoredModel> FindUsed(const std::string& id, MakeRoom make_room,
+                                       ModelKinds kinds = ModelKinds::kSingle);
   absl::StatusOr<Page<v1::Model>> List(const PageRequest& page);
   absl::Status Remove(const std::string& model);
   // Removes a batch of the models that have been unnamed since before `before`. A model that lost
@@ -39,7 +41,8 @@ class ModelCatalog {
   void RemoveFile(const v1::Model& model);
 
  private:
-  absl::StatusOr<StoredModel> Load(absl::StatusOr<v1::Model> info, MakeRoom make_room);
+  absl::StatusOr<StoredModel> Load(absl::StatusOr<v1::Model> info, MakeRoom make_room,
+                                   ModelKinds kinds);
   std::optional<StoredModel> FindInCache(const std::string& id);
   void AddToCache(const StoredModel& model);
 

@@ -1,4 +1,4 @@
-// The file format of uploads, models and checkpoints: a sequence of checksummed byte strings.
+// The file format of rows, models and checkpoints: a sequence of checksummed byte strings.
 //
 //   file   = "emfold\r\n", version, record..., empty record
 //   record = size, checksum, bytes
@@ -24,6 +24,8 @@ class RecordWriter {
   // Skips an empty record, which would mark the end.
   absl::Status Add(absl::string_view record);
   absl::Status Publish();
+  // In place of Publish, for a file that is only to be read back, and that goes with this object.
+  absl::Status End() { return Write(""); }
 
  private:
   explicit RecordWriter(DraftFile file) : file_(std::move(file)) {}
@@ -39,6 +41,12 @@ class RecordReader {
  public:
   static absl::StatusOr<RecordReader> Open(const StateDirectory& directory,
                                            const std::string& name);
+
+  // After RecordWriter::End.
+  static absl::StatusOr<RecordReader> OpenDraft(const StateDirectory& directory,
+                                                const std::string& name) {
+    return Open(directory, name + ".draft");
+  }
 
   const File& file() const { return file_; }
   // Returns the next record, or an empty one at the end.

@@ -1,5 +1,6 @@
 #include "server/store/files/stored_model.h"
 
+#include <iterator>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -26,36 +27,6 @@ int64_t BytesOf(const RunningStatistics& running) {
 
 int64_t BytesOf(const v1::Uncertainty& errors) {
   return static_cast<int64_t>(errors.SpaceUsedLong());
-}
-
-ModelRecord RecordOf(const RunningStatistics& running) {
-  ModelRecord record;
-  record.set_rows(running.rows);
-  record.set_effective_rows(running.effective_rows);
-  record.set_updates(running.updates);
-  for (const auto& [name, column] : running.columns) {
-    ModelRecord::Column& stored = (*record.mutable_columns())[name];
-    stored.set_mean(column.mean);
-    stored.set_variance(column.variance);
-    stored.set_resolution(column.resolution);
-  }
-  for (const std::vector<double>& sums : running.nodes)
-    record.add_nodes()->mutable_values()->Add(sums.begin(), sums.end());
-  record.mutable_checksums()->Add(running.checksums.begin(), running.checksums.end());
-  return record;
-}
-
-RunningStatistics RunningStatisticsOf(const ModelRecord& record) {
-  RunningStatistics running = {.rows = record.rows(),
-                               .effective_rows = record.effective_rows(),
-                               .updates = record.updates()};
-  for (const auto& [name, column] : record.columns())
-    running.columns[name] = {
-        .mean = column.mean(), .variance = column.variance(), .resolution = column.resolution()};
-  for (const ModelRecord::Sums& sums : record.nodes())
-    running.nodes.emplace_back(sums.values().begin(), sums.values().end());
-  running.checksums.assign(record.checksums().begin(), record.checksums().end());
-  return running;
 }
 
 // The whole ModelRecord, without first copying the spec into it.
@@ -98,6 +69,50 @@ absl::StatusOr<ModelRecord> ReadModelRecord(const StateDirectory& directory,
 
 }  // namespace
 
+ModelRecord RecordOf(const RunningStatistics& running) {
+  ModelRecord record;
+  record.set_rows(running.rows);
+  record.set_effective_rows(running.effective_rows);
+  record.set_updates(running.updates);
+  for (const auto& [name, column] : running.columns) {
+    ModelRecord::Column& stored = (*record.mutable_columns())[name];
+    stored.set_mean(column.mean);
+    stored.set_variance(column.variance);
+    stored.set_resolution(column.resolution);
+  }
+  for (const std::vector<double>& sums : running.nodes)
+    record.add_nodes()->mutable_values()->Add(sums.begin(), sums.end());
+  record.mutable_checksums()->Add(running.checksums.begin(), running.checksums.end());
+  return record;
+}
+
+RunningStatistics RunningStatisticsOf(const ModelRecord& record) {
+  RunningStatistics running = {.rows = record.rows(),
+                               .effective_rows = record.effective_rows(),
+                               .updates = record.updates()};
+  for (const auto& [name, column] : record.columns())
+    running.columns[name] = {
+        .mean = column.mean(), .variance = column.variance(), .resolution = column.resolution()};
+  for (const ModelRecord::Sums& sums : record.nodes())
+    running.nodes.emplace_back(sums.values().begin(), sums.values().end());
+  running.checksums.assign(record.checksums().begin(), record.checksums().end());
+  return running;
+}
+
+StratumRecord ParseStratum(const std::string& bytes) {
+  StratumRecord record;
+  record.ParseFromString(bytes);
+  return record;
+}
+
+StoredModel StoredModel::OfStrata(v1::Model info, std::vector<std::string> strata) {
+  StoredModel model = {.info = std::move(info)};
+  for (const std::string& record : strata)
+    model.bytes += int64_t{sizeof(std::string)} + std::ssize(record);
+  model.strata = std::make_shared<const std::vector<std::string>>(std::move(strata));
+  return model;
+}
+
 StoredModel StoredModel::Of(v1::Model info, std::shared_ptr<const Distribution> distribution,
                             RunningStatistics running) {
   const int64_t spec_bytes = BytesOfSpec(distribution->spec());
@@ -134,6 +149,10 @@ absl::StatusOr<StoredModel> StoredModel::Read(const StateDirectory& directory, v
   {
     EMFOLD_ASSIGN_OR_RETURN(ModelRecord record,
                             ReadModelRecord(directory, FileOf(info), make_room));
+    if (auto& strata = *record.mutable_strata(); !strata.empty()) {
+      return OfStrata(std::move(info), {std::make_move_iterator(strata.begin()),
+                                        std::make_move_iterator(strata.end())});
+    }
     spec = std::move(*record.mutable_spec());
     running = RunningStatisticsOf(record);
     if (record.has_uncertainty()) errors = std::move(*record.mutable_uncertainty());
@@ -147,13 +166,18 @@ absl::StatusOr<StoredModel> StoredModel::Read(const StateDirectory& directory, v
 }
 
 absl::Status StoredModel::Write(const StateDirectory& directory, DraftFile::Size size) const {
-  ModelRecord without_spec = RecordOf(*running);
+  ModelRecord without_spec = running == nullptr ? ModelRecord() : RecordOf(*running);
   if (uncertainty != nullptr) *without_spec.mutable_uncertainty() = *uncertainty;
-  EMFOLD_ASSIGN_OR_RETURN(const std::string record, Serialise(without_spec, distribution->spec()));
+  if (strata != nullptr) without_spec.mutable_strata()->Add(strata->begin(), strata->end());
+  EMFOLD_ASSIGN_OR_RETURN(
+      const std::string record,
+      Serialise(without_spec,
+                strata == nullptr ? distribution->spec() : v1::ModelSpec::default_instance()));
   return WriteRecord(directory, FileOf(info), size, record);
 }
 
 int64_t StoredModel::BytesToWrite() const {
+  if (strata != nullptr) return 2 * bytes;
   const int64_t copied = BytesOf(*running) + (uncertainty == nullptr ? 0 : BytesOf(*uncertainty));
   return static_cast<int64_t>(distribution->spec().ByteSizeLong()) + (2 * copied);
 }

@@ -7,9 +7,11 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "server/store/files/draft_file.h"
+#include "server/store/files/records.pb.h"
 #include "worker/model/compiled/distribution.h"
 #include "worker/model/mstep/running_statistics.h"
 
@@ -30,6 +32,11 @@ struct StoredModel {
   // Null unless its fit found standard errors.
   std::shared_ptr<const v1::Uncertainty> uncertainty;
 
+  // For a model that was fitted by groups, in place of the three pointers above: a serialised
+  // StratumRecord for each group, which is the most compact form.
+  std::shared_ptr<const std::vector<std::string>> strata;
+
+  static StoredModel OfStrata(v1::Model info, std::vector<std::string> strata);
   // Keeps the errors, and counts their memory.
   void SetUncertainty(v1::Uncertainty errors);
 
@@ -45,6 +52,15 @@ struct StoredModel {
   // The memory that Write needs, beyond that of the model itself.
   int64_t BytesToWrite() const;
 };
+
+// Whether the caller can use a model that was fitted by groups.
+enum class ModelKinds : uint8_t { kSingle, kAny };
+
+// The record lacks the spec and any errors.
+ModelRecord RecordOf(const RunningStatistics& running);
+RunningStatistics RunningStatisticsOf(const ModelRecord& record);
+// The checksum of its file has vouched for the bytes.
+StratumRecord ParseStratum(const std::string& bytes);
 
 inline std::string FileOf(const v1::Model& model) { return model.id() + ".model"; }
 

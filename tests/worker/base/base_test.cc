@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <new>
@@ -71,6 +72,22 @@ TEST(ThreadPool, PassesOnWhatAHelperThrowsAndCarriesOn) {
     for (int64_t i = part.begin; i < part.end; ++i) ++visits[i];
   });
   EXPECT_EQ(std::ranges::count(visits, 1), 1000);
+}
+
+TEST(ThreadPool, OnlyAnItemThatIsMostOfTheWorkSharesItsOwn) {
+  ThreadPool pool(3);
+  for (const int64_t of_second : {1'000'000, 10}) {
+    const std::array<int64_t, 3> values = {10, of_second, 1'000'000};
+    std::array<std::atomic<int>, 3> parts = {};
+    ForEachItem(
+        &pool, 3, [&](int64_t item) { return values.at(item); },
+        [&](int64_t item) {
+          ForEachInnerPart(100, values.at(item), [&](Range /*part*/) { ++parts.at(item); });
+        });
+    EXPECT_EQ(parts[0], 1);
+    EXPECT_EQ(parts[1], 1);
+    EXPECT_EQ(parts[2] > 1, of_second == 10);
+  }
 }
 
 }  // namespace

@@ -116,24 +116,50 @@ TreeSum SumOfChunks(Range chunks, int64_t size) {
 }
 
 TEST_P(Collectives, APiecewiseSumHasTheBitsOfTheWholeOne) {
-  constexpr int64_t kSize = (2 * PiecewiseSum::kPiece) + 3;
-  const Range chunks = {.begin = 0, .end = 11};
-  RunWorld(GetParam(), [&](Transport& transport) {
-    TreeSum own = SumOfChunks(chunks.Part(transport.rank(), transport.ranks()), kSize);
-    PiecewiseSum sum(kSize);
-    const auto await = [&](int child, const std::string& edges) {
-      for (size_t i = 0; i < edges.size(); i += 2)
-        sum.Await(child, {.begin = edges[i], .end = edges[i + 1]});
-    };
-    Reduce(transport, await, [&] {
-      std::string edges;
-      for (const Range each : sum.Announce(own))
-        edges += {static_cast<char>(each.begin), static_cast<char>(each.end)};
-      return edges;
+  const int64_t size = (2 * ValuesOfPiece(GetParam())) + 3;
+  // With 3 chunks, some ranks have none.
+  for (const Range chunks : {Range{.end = 3}, Range{.end = 11}, Range{.end = 16}}) {
+    RunWorld(GetParam(), [&](Transport& transport) {
+      TreeSum own = SumOfChunks(chunks.Part(transport.rank(), transport.ranks()), size);
+      SumPiecewise(transport, own, size, {.end = 1000});
+      SumPiecewise(transport, own, size, {.begin = 1000, .end = size});
+      if (transport.rank() != 0) return;
+      EXPECT_EQ(own.Total(), SumOfChunks(chunks, size).Total());
     });
-    sum.Run(transport, own);
-    if (transport.rank() != 0) return;
-    EXPECT_EQ(own.Total(), SumOfChunks(chunks, kSize).Total());
+  }
+}
+
+TEST_P(Collectives, NoRankSendsALongSumMoreThanTwice) {
+  const int64_t size = 4 * ValuesOfPiece(GetParam());
+  RunWorld(GetParam(), [&](Transport& transport) {
+    if (!std::has_single_bit(static_cast<unsigned>(transport.ranks()))) return;
+    TreeSum own = SumOfChunks(Range{.end = 1}.Shifted(transport.rank()), size);
+    SumPiecewise(transport, own, size, {.end = size});
+    EXPECT_LE(transport.bytes_sent(), 2 * size * int64_t{sizeof(double)});
+  });
+}
+
+TEST_P(Collectives, NoRankSendsALongBroadcastMoreThanTwice) {
+  std::string whole(3'000'001, ' ');
+  for (size_t i = 0; i < whole.size(); ++i) whole[i] = static_cast<char>(i % 251);
+  RunWorld(GetParam(), [&](Transport& transport) {
+    std::string message = transport.rank() == 0 ? whole : "stale";
+    Broadcast(transport, message);
+    EXPECT_TRUE(message == whole);
+    EXPECT_LE(transport.bytes_sent(), (2 * std::ssize(whole)) + 100);
+  });
+}
+
+TEST_P(Collectives, ExchangeSkipsRanksThatAreNoPartners) {
+  RunWorld(GetParam(), [](Transport& transport) {
+    const auto is_near = [&](int rank) { return std::abs(rank - transport.rank()) <= 1; };
+    int received = 0;
+    Exchange(
+        transport, [](int /*to*/) { return std::string("x"); },
+        [&](int from, const std::string& /*message*/) { received += is_near(from) ? 1 : 100; },
+        is_near);
+    EXPECT_EQ(received, 1 + transport.bytes_sent());
+    EXPECT_LE(received, 3);
   });
 }
 

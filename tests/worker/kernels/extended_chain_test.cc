@@ -84,6 +84,26 @@ class Lines {
   Matrix blocks_;
 };
 
+// Started in state i, the recursion's last values add up to beta_0(i).
+void CheckEveryStart(const Problem& problem, const Chain& chain, const ExtendedPage& page) {
+  Lines lines(problem.size);
+  const Tile mantissas = lines.Take(problem.size);
+  const Tile exponents = lines.Take(problem.size);
+  for (int i = 0; i < problem.size; ++i) {
+    std::fill_n(exponents[i], problem.size, kExponentOfZero);
+    mantissas[i][i] = 1;
+    exponents[i][i] = 0;
+  }
+  ForwardExtendedStarts(chain, page, 0, 7, mantissas, exponents);
+  ForwardExtendedStarts(chain, page, 7, kSteps, mantissas, exponents);
+  for (int i = 0; i < problem.size; ++i) {
+    double total = kNever;
+    for (int j = 0; j < problem.size; ++j)
+      total = LogAdd(total, std::log(mantissas[j][i]) + (exponents[j][i] * std::numbers::ln2));
+    EXPECT_NEAR(total, problem.beta[0][i], 1e-10);
+  }
+}
+
 void Check(const Problem& problem) {
   const int size = problem.size;
   Lines lines(size);
@@ -110,6 +130,7 @@ void Check(const Problem& problem) {
   SplitEmissions(size, kSteps, std::vector<double>(kSteps).data(), page);
   ForwardExtended(chain, page, runs);
   BackwardExtended(chain, page, runs, back);
+  CheckEveryStart(problem, chain, page);
 
   for (int i = 0; i < size; ++i) {
     for (int j = 0; j < size; ++j) EXPECT_NEAR(back.counts[i][j], problem.Count(i, j), 1e-9);

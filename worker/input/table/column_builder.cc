@@ -103,7 +103,7 @@ int64_t ColumnBuilder::Bytes() const {
   const size_t of_cell = sizeof(double) + (keeps_labels_ || log_ ? sizeof(uint32_t) : 0);
   size_t bytes = of_cell * cells();
   // Once a column has any such text, every cell needs an offset.
-  for (const Texts* texts : {&encoded_.spellings, &encoded_.originals}) {
+  for (const RowTexts* texts : {&encoded_.spellings, &encoded_.originals}) {
     if (texts->size() > 0) bytes += (sizeof(int64_t) * cells()) + texts->bytes.size();
   }
   return static_cast<int64_t>(bytes) + (log_ ? log_->Bytes() : 0);

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "worker/base/row_vector.h"
 
 namespace emfold {
 
@@ -29,7 +30,7 @@ class SpellingLog {
   // Returns the entries in the order in which they were added.
   class Reader {
    public:
-    explicit Reader(const SpellingLog& log) : rest_(log.bytes_) {}
+    explicit Reader(const SpellingLog& log) : rest_(log.bytes_.data(), log.bytes_.size()) {}
     Entry Next();
 
    private:
@@ -46,7 +47,7 @@ class SpellingLog {
   void AddImplied(int64_t count = 1);
 
  private:
-  std::string bytes_;
+  RowString bytes_;
 };
 
 }  // namespace emfold

@@ -67,7 +67,7 @@ class TableBuilder {
   ColumnChoice choice_;
   std::vector<ColumnBuilder> columns_;
   absl::flat_hash_map<std::string, Nesting> lists_;
-  std::vector<LineMark> line_marks_;
+  RowVector<LineMark> line_marks_;
   int64_t rows_ = 0;
   int64_t rows_at_review_ = 0;
 };

@@ -9,6 +9,7 @@
 
 #include "worker/model/combinators/components.h"
 #include "worker/model/combinators/hmm_chain.h"
+#include "worker/model/hidden/crossing.h"
 #include "worker/model/hidden/hmm_decoder.h"
 #include "worker/model/hidden/trellis.h"
 #include "worker/model/node/decoder.h"
@@ -110,8 +111,14 @@ class Hmm final : public HmmChain,
 
   std::unique_ptr<Decoder> Decode(const Frame& frame, Decoder::Options options) const override {
     const auto emit = [this, frame](const Block& page) { return ScoreStates(frame.With(page)); };
-    return MakeHmmDecoder(Steps(frame.block, place()), Chain::In(size(), Coefficients(frame)[0]),
-                          emit, options, TrellisIn(frame));
+    return MakeHmmDecoder(StepsIn(frame), Chain::In(size(), Coefficients(frame)[0]), emit, options,
+                          TrellisIn(frame));
+  }
+
+  Transfer Cross(const Frame& frame, Transfer::Kind kind, Segment segment) const override {
+    const auto emit = [&](const Block& page) { return ScoreStates(frame.With(page)); };
+    return CrossSegment(Steps(frame.block, place()), segment,
+                        Chain::In(size(), Coefficients(frame)[0]), transition_lines(), emit, kind);
   }
 
   void Sample(int copy, Draw& draw) const override {
@@ -131,6 +138,10 @@ class Hmm final : public HmmChain,
   int64_t WorkspaceBytes(int64_t steps, int64_t cache_bytes) const override {
     return Trellis(cache_bytes, transition_lines()).Bytes(size(), place().copies, steps);
   }
+
+  // The frame's seam is for the root alone.
+  static Seam SeamIn(const Frame& frame) { return frame.block.level == 0 ? frame.seam : Seam(); }
+  Steps StepsIn(const Frame& frame) const { return {frame.block, place(), SeamIn(frame)}; }
 
   Tile Lines(const Frame& frame) const {
     return {.data = frame.scratch + place().scratch.offset, .lines = states_.lines()};
@@ -161,7 +172,7 @@ class Hmm final : public HmmChain,
     chains.reserve(scores.lines);
     for (int c = 0; c < scores.lines; ++c)
       chains.push_back(Chain::In(size(), Coefficients(frame)[c]));
-    TrellisIn(frame).Forward(Steps(frame.block, place()), std::move(chains), emit, scores);
+    TrellisIn(frame).Forward(StepsIn(frame), std::move(chains), emit, scores);
   }
 
   // After Forward with the same `emit`: selects each page of the trellis, from the last to the
@@ -169,7 +180,7 @@ class Hmm final : public HmmChain,
   // match it.
   template <typename Visit>
   void ForEachPageBackwards(const Frame& frame, Emit emit, Visit visit) const {
-    const Steps steps(frame.block, place());
+    const Steps steps = StepsIn(frame);
     for (int64_t page = steps.pages() - 1; page >= 0; --page) {
       if (!TrellisIn(frame).SelectPage(page, emit) && states_.remember()) emit(steps.Page(page));
       visit(frame.With(steps.Page(page)), steps.RunsIn(page));
@@ -204,6 +215,7 @@ class Hmm final : public HmmChain,
   }
 
   void CountSequences(const Frame& frame, const double* totals) const {
+    if (!SeamIn(frame).before.empty()) return;
     for (int c = 0; c < place().copies; ++c) Statistics(frame)[c][kTotalWeight] += totals[c];
   }
 

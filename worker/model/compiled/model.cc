@@ -295,12 +295,12 @@ void Model::ApplyStartingValues(std::span<double> parameters) const {
 
 AlignedVector<double> Model::Prepare(std::span<const double> parameters, ThreadPool* pool) const {
   AlignedVector<double> coefficients(sizes_.coefficients);
-  ForEachPart(pool, std::ssize(units_), sizes_.coefficients, [&](Range part) {
-    for (const Unit& unit : std::span(units_).subspan(part.begin, part.size())) {
-      PausableTask::PausePoint();
-      unit.node->Prepare(unit.Parameters(parameters.data()),
-                         unit.node->place().coefficients.In(coefficients.data())[unit.copy]);
-    }
+  const auto values_of = [this](int64_t i) { return units_[i].node->place().coefficients.size; };
+  ForEachItem(pool, std::ssize(units_), values_of, [&](int64_t i) {
+    PausableTask::PausePoint();
+    const Unit& unit = units_[i];
+    unit.node->Prepare(unit.Parameters(parameters.data()),
+                       unit.node->place().coefficients.In(coefficients.data())[unit.copy]);
   });
   for (const auto& node : nodes_) {
     if (node->place().is_interleaved)

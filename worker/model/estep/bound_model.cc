@@ -12,8 +12,6 @@
 namespace emfold {
 namespace {
 
-constexpr int64_t kMaxBlockSteps = 1024;
-
 BoundInput BindLabels(const ColumnUse& use, const Labels& known, Shard& shard) {
   BoundInput bound = {shard.View(use)};
   bound.category_of_code.push_back(0);

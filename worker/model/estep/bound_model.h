@@ -26,6 +26,8 @@ struct JobColumns {
   std::string labels;
   // The columns that patterns and `auto` pass over (--exclude), by their names in the schema.
   std::vector<std::string> excluded;
+  // The columns that a score copies into its results (--keep).
+  std::vector<std::string> kept;
 };
 
 class BoundModel {
@@ -53,6 +55,8 @@ class BoundModel {
   int64_t page_bytes() const { return page_bytes_; }
   // Lowers page_bytes, so that one thread's workspaces cache at most `bytes` between them.
   void LimitPages(int64_t bytes);
+
+  static constexpr int64_t kMaxBlockSteps = 1024;
 
   // The first block of a range that is not empty. It has at most kBlockRows observations, and few
   // enough steps to stay in the cache, unless one sequence alone has more.

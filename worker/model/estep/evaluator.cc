@@ -26,6 +26,7 @@ Evaluator::Evaluator(const BoundModel& bound)
       weights_(kBlockRows),
       log_densities_(kBlockRows),
       exceeds_cache_(bound.shard().steps() * std::ssize(bound.inputs()) > kCellsInCache),
+      read_ahead_(bound),
       frame_{
           .scratch = scratch_.data(),
           .workspaces = workspaces_,
@@ -43,6 +44,8 @@ void Evaluator::Seek(Range observations) {
                   .real_rows = static_cast<int>(observations.size()),
                   .rows = static_cast<int>(PadRows(observations.size())),
                   .reads_ahead = exceeds_cache_};
+  frame_.seam = {};
+  read_ahead_.Reach(block().offset);
   // The weights of the last block still serve if they were as many ones.
   if (bound_.weights().are_ones() && total_weight_ == block().real_rows && !is_thinned_) return;
   is_thinned_ = false;
@@ -131,6 +134,11 @@ void Evaluator::AccumulateAssigned(const double* coefficients, Assigner& assigne
 std::unique_ptr<Decoder> Evaluator::Decode(const double* coefficients, Decoder::Options options) {
   frame_.coefficients = coefficients;
   return root().decodable()->Decode(frame_, options);
+}
+
+Transfer Evaluator::Cross(const double* coefficients, Transfer::Kind kind) {
+  frame_.coefficients = coefficients;
+  return root().decodable()->Cross(frame_, kind, segment());
 }
 
 }  // namespace emfold

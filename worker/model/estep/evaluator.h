@@ -15,6 +15,8 @@
 #include "worker/base/aligned_vector.h"
 #include "worker/base/range.h"
 #include "worker/model/estep/bound_model.h"
+#include "worker/model/estep/read_ahead.h"
+#include "worker/model/hidden/join.h"
 #include "worker/model/node/decoder.h"
 #include "worker/model/node/generative.h"
 #include "worker/model/node/latent.h"
@@ -27,6 +29,11 @@ class Evaluator {
 
   // Moves to a block, which must be one of BoundModel::BlocksOf.
   void Seek(Range observations);
+  // After Seek, if the block may be a segment of a longer sequence. The seams must be those of the
+  // coefficients that follow.
+  void Join(const SeamTable& seams) { frame_.seam = seams.Of(segment(), root().components()); }
+  // The block's first observation. A segment has a block to itself.
+  Segment segment() const { return bound_.shard().SegmentOf(block().offset); }
   // Keeps each observation of the block with this probability, and gives the rest weight 0.
   void Thin(KeyedRandom random, double fraction);
   // Gives the block its weights in one replicate of the bootstrap. See ResampleWeights.
@@ -61,6 +68,8 @@ class Evaluator {
   void AccumulateAssigned(const double* coefficients, Assigner& assigner, double* statistics);
   // In place of Score, if Model::HasStates. The decoder is valid until the evaluator is used again.
   std::unique_ptr<Decoder> Decode(const double* coefficients, Decoder::Options options);
+  // In place of Score, if the block is a segment.
+  Transfer Cross(const double* coefficients, Transfer::Kind kind);
 
  private:
   Tile ClearLogDensities();
@@ -78,6 +87,7 @@ class Evaluator {
   double total_weight_ = 0;
   bool is_thinned_ = false;
   bool exceeds_cache_;
+  ReadAhead read_ahead_;
   Frame frame_;
 };
 

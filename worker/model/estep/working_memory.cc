@@ -40,7 +40,7 @@ int64_t MaxOverBlocks(const BoundModel& bound, absl::FunctionRef<int64_t(Range)>
 int64_t MaxSteps(const BoundModel& bound, const Node& node) {
   const BoundInput& input = bound.inputs()[node.place().first_input];
   const auto down = [&input](int level, Range items) {
-    const std::vector<int64_t>& starts = input.levels[level]->starts;
+    const RowVector<int64_t>& starts = input.levels[level]->starts;
     return Range{.begin = starts[items.begin], .end = starts[items.end]};
   };
   return MaxOverBlocks(bound, [&](Range block) {
@@ -55,7 +55,7 @@ int64_t MaxSteps(const BoundModel& bound, const Node& node) {
   });
 }
 
-int64_t LongestOf(const std::vector<int64_t>& starts) {
+int64_t LongestOf(const RowVector<int64_t>& starts) {
   int64_t longest = 0;
   for (size_t i = 1; i < starts.size(); ++i) longest = std::max(longest, starts[i] - starts[i - 1]);
   return longest;

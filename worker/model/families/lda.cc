@@ -7,6 +7,7 @@
 
 #include "proto/cpp/api/status.h"
 #include "worker/base/aligned_vector.h"
+#include "worker/base/thread_pool.h"
 #include "worker/kernels/elementwise.h"
 #include "worker/kernels/products.h"
 #include "worker/kernels/topics.h"
@@ -157,7 +158,13 @@ class Lda final : public LabelNode, public Latent, public Clustering {
     std::copy_n(parameters, topics_, coefficients);
     coefficients[topics_] = LogGamma(std::reduce(parameters, parameters + topics_));
     for (int k = 0; k < topics_; ++k) coefficients[topics_] -= LogGamma(parameters[k]);
-    kernels::Transpose(Topics(parameters), ByWord(coefficients + topics_ + 1));
+    ForEachInnerPart(size(), int64_t{topics_} * size(), [&](Range words) {
+      ConstTile topics = Topics(parameters);
+      topics.data += words.begin;
+      kernels::Transpose(topics,
+                         ByWord(coefficients + topics_ + 1)
+                             .Lines(static_cast<int>(words.begin), static_cast<int>(words.size())));
+    });
   }
 
   void Score(const Frame& frame, Tile scores) const override {
@@ -224,13 +231,15 @@ class Lda final : public LabelNode, public Latent, public Clustering {
       FitConcentrations(mean_logs, fitted);
       for (const Member& member : sharing) std::ranges::copy(fitted, member.parameters);
     });
-    for (int64_t k = 0; k < topics_; ++k) {
-      UpdateSimplex(group, {.parameter = kTopics,
-                            .position = topics_ + (k * size()),
-                            .size = size(),
-                            .first_count = first_count() + k,
-                            .count_stride = topics_});
-    }
+    ForEachInnerPart(topics_, int64_t{topics_} * size(), [&](Range topics) {
+      for (int64_t k = topics.begin; k < topics.end; ++k) {
+        UpdateSimplex(group, {.parameter = kTopics,
+                              .position = topics_ + (k * size()),
+                              .size = size(),
+                              .first_count = first_count() + k,
+                              .count_stride = topics_});
+      }
+    });
     return false;
   }
 

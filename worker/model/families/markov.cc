@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "worker/base/pausable_task.h"
+#include "worker/base/thread_pool.h"
 #include "worker/model/family_parts/label_node.h"
 
 namespace emfold {
@@ -109,10 +110,11 @@ class Markov final : public LabelNode {
   }
 
   void Prepare(const double* probabilities, double* coefficients) const override {
-    std::copy_n(probabilities, entries(), coefficients);
-    if (!keeps_logs()) return;
-    for (int64_t j = 0; j < entries(); ++j)
-      coefficients[entries() + j] = std::log(probabilities[j]);
+    ForEachInnerPart(entries(), entries(), [&](Range part) {
+      std::copy_n(probabilities + part.begin, part.size(), coefficients + part.begin);
+      for (int64_t j = part.begin; j < part.end && keeps_logs(); ++j)
+        coefficients[entries() + j] = std::log(probabilities[j]);
+    });
   }
 
   void Score(const Frame& frame, Tile scores) const override {

@@ -228,26 +228,7 @@ absl::StatusOr<Json> Parse(const std::string& text) {
   }
 }
 
-}  // namespace
-
-const char* ChildrenKey(const Family& family) {
-  if (family.kind == Family::Kind::kWrapper) return "of";
-  if (family.kind != Family::Kind::kChoice) return "fields";
-  return family.has_steps() ? "states" : "components";
-}
-
-int64_t BytesToReadModelFile(absl::string_view part) {
-  // A comma stands for a value, a quote for half a string, and the brackets for a list and a node.
-  // Each is held twice: as parsed JSON, and in the spec.
-  constexpr std::array<std::pair<char, int64_t>, 4> kBytesPerSign = {
-      {{',', 32}, {'"', 48}, {'[', 100}, {'{', 400}}};
-  int64_t bytes = std::ssize(part);
-  for (const auto& [sign, each] : kBytesPerSign) bytes += each * std::ranges::count(part, sign);
-  return bytes;
-}
-
-absl::StatusOr<ModelFile> ReadModelFile(std::string text) {
-  EMFOLD_ASSIGN_OR_RETURN(Json json, Parse(std::exchange(text, {})));
+absl::Status CheckHead(Json& json) {
   if (!json.is_object() || json["format"] != kModelFileFormat) {
     return BadInput("it lacks \"format\": ", Json(kModelFileFormat).dump(),
                     "; use a file that `emfold fit --output` wrote");
@@ -260,6 +241,10 @@ absl::StatusOr<ModelFile> ReadModelFile(std::string text) {
     return BadInput("it has version ", version.dump(), ", but this emfold reads up to ",
                     kModelFileVersion, "; upgrade emfold");
   }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ModelFile> ReadModel(Json& json) {
   ModelFile file;
   if (json.contains("running")) {
     std::optional<RunningStatistics> running = ReadRunning(json["running"]);
@@ -282,6 +267,63 @@ absl::StatusOr<ModelFile> ReadModelFile(std::string text) {
     EMFOLD_ASSIGN_OR_RETURN(file.uncertainty, ReadUncertainty(uncertainty, model, file.spec));
   }
   return file;
+}
+
+absl::StatusOr<ModelFile> ReadGroup(Json& json) {
+  if (!json.is_object() || json.size() != 2 || !json.contains("by") || !json.contains("model"))
+    return BadInput("expected an object with the keys \"by\" and \"model\"");
+  EMFOLD_RETURN_IF_ERROR(InContext("model", CheckHead(json["model"])));
+  EMFOLD_ASSIGN_OR_RETURN(ModelFile group, ReadModel(json["model"]));
+  EMFOLD_RETURN_IF_ERROR(InContext("by", ReadText(json["by"], group.by)));
+  return group;
+}
+
+absl::StatusOr<ModelFile> ReadGroups(Json& json) {
+  ModelFile file;
+  EMFOLD_RETURN_IF_ERROR(InContext("by", ReadText(json["by"], file.by)));
+  if (json.contains("fitted_data")) {
+    EMFOLD_RETURN_IF_ERROR(
+        InContext("fitted_data", ReadFittedData(json["fitted_data"], file.fitted_data)));
+  }
+  Json groups = std::move(json["groups"]);
+  for (const char* key : {"format", "version", "by", "fitted_data", "groups"}) json.erase(key);
+  if (!json.empty()) return BadInput("a file of groups has no key ", Quoted(json.begin().key()));
+  if (file.by.empty() || !groups.is_array() || groups.empty())
+    return BadInput("\"by\" must name a column, and \"groups\" must list at least one group");
+  std::set<std::string> values;
+  for (Json& each : groups) {
+    absl::StatusOr<ModelFile> group = ReadGroup(each);
+    EMFOLD_RETURN_IF_ERROR(
+        InContext(absl::StrCat("groups[", file.groups.size(), "]"), group.status()));
+    if (!values.insert(group->by).second)
+      return BadInput("two groups are for ", Quoted(group->by), "; delete one");
+    file.groups.push_back(*std::move(group));
+  }
+  return file;
+}
+
+}  // namespace
+
+const char* ChildrenKey(const Family& family) {
+  if (family.kind == Family::Kind::kWrapper) return "of";
+  if (family.kind != Family::Kind::kChoice) return "fields";
+  return family.has_steps() ? "states" : "components";
+}
+
+int64_t BytesToReadModelFile(absl::string_view part) {
+  // A comma stands for a value, a quote for half a string, and the brackets for a list and a node.
+  // Each is held twice: as parsed JSON, and in the spec.
+  constexpr std::array<std::pair<char, int64_t>, 4> kBytesPerSign = {
+      {{',', 32}, {'"', 48}, {'[', 100}, {'{', 400}}};
+  int64_t bytes = std::ssize(part);
+  for (const auto& [sign, each] : kBytesPerSign) bytes += each * std::ranges::count(part, sign);
+  return bytes;
+}
+
+absl::StatusOr<ModelFile> ReadModelFile(std::string text) {
+  EMFOLD_ASSIGN_OR_RETURN(Json json, Parse(std::exchange(text, {})));
+  EMFOLD_RETURN_IF_ERROR(CheckHead(json));
+  return json.contains("groups") ? ReadGroups(json) : ReadModel(json);
 }
 
 }  // namespace emfold

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -28,6 +29,11 @@ struct ModelFile {
   v1::FittedData fitted_data;
   // Absent if the file has none, or if its values were edited after the errors were found.
   std::optional<v1::Uncertainty> uncertainty;
+
+  // The file of a fit by groups has `fitted_data`, the column, and a whole file for each group, in
+  // which `by` is the group's value.
+  std::string by;
+  std::vector<ModelFile> groups;
 };
 
 // The key under which a node lists its children.
@@ -39,6 +45,11 @@ void WriteModelFile(const v1::ModelSpec& spec, const RunningStatistics& running,
                     const v1::FittedData& fitted_data,
                     absl::FunctionRef<bool(absl::string_view)> write,
                     const v1::Uncertainty* uncertainty = nullptr);
+
+// The same for a fit by groups. `next_group` gives each group's file, and then nothing.
+void WriteModelFileOfGroups(const std::string& column, const v1::FittedData& fitted_data,
+                            absl::FunctionRef<std::optional<ModelFile>()> next_group,
+                            absl::FunctionRef<bool(absl::string_view)> write);
 
 // Checks the JSON, the version and the keys. Distribution::Build checks the values.
 absl::StatusOr<ModelFile> ReadModelFile(std::string text);

@@ -31,6 +31,8 @@ class JsonWriter {
  public:
   explicit JsonWriter(absl::FunctionRef<bool(absl::string_view)> write) : write_(write) {}
 
+  const std::string& line_start() const { return line_start_; }
+
   void Put(absl::string_view text) {
     while (piece_.size() + text.size() >= kPieceBytes) {
       const size_t room = kPieceBytes - piece_.size();
@@ -223,6 +225,39 @@ void WriteRunning(const RunningStatistics& running, JsonWriter& out) {
   if (!running.checksums.empty()) out.Key("checksums").OnOneLine(running.checksums, FormatNumber);
 }
 
+void WriteHead(JsonWriter& out) {
+  out.Key("format").Put(JsonString(kModelFileFormat));
+  out.Key("version").Put(absl::StrCat(kModelFileVersion));
+}
+
+void WriteFittedData(const v1::FittedData& fitted_data, JsonWriter& out) {
+  if (fitted_data.ByteSizeLong() == 0) return;
+  out.Key("fitted_data")
+      .Put(absl::StrReplaceAll(FittedDataAsJson(fitted_data).dump(2), {{"\n", out.line_start()}}));
+}
+
+void WriteModel(const v1::ModelSpec& spec, const RunningStatistics& running,
+                const v1::FittedData& fitted_data, const v1::Uncertainty* uncertainty,
+                JsonWriter& out) {
+  out.OnLines("{}", [&] {
+    WriteHead(out);
+    WriteMembers(spec, out);
+    WriteFittedData(fitted_data, out);
+    if (uncertainty != nullptr)
+      out.Key("uncertainty").OnLines("{}", [&] { WriteUncertainty(spec, *uncertainty, out); });
+    if (!running.nodes.empty())
+      out.Key("running").OnLines("{}", [&] { WriteRunning(running, out); });
+  });
+}
+
+void WriteGroup(const ModelFile& group, JsonWriter& out) {
+  out.OnLines("{}", [&] {
+    out.Key("by").Put(JsonString(group.by));
+    WriteModel(group.spec, group.running, group.fitted_data,
+               group.uncertainty ? &*group.uncertainty : nullptr, out.Key("model"));
+  });
+}
+
 }  // namespace
 
 void WriteModelFile(const v1::ModelSpec& spec, const RunningStatistics& running,
@@ -230,18 +265,23 @@ void WriteModelFile(const v1::ModelSpec& spec, const RunningStatistics& running,
                     absl::FunctionRef<bool(absl::string_view)> write,
                     const v1::Uncertainty* uncertainty) {
   JsonWriter out(write);
+  WriteModel(spec, running, fitted_data, uncertainty, out);
+  out.Put("\n");
+  out.Flush();
+}
+
+void WriteModelFileOfGroups(const std::string& column, const v1::FittedData& fitted_data,
+                            absl::FunctionRef<std::optional<ModelFile>()> next_group,
+                            absl::FunctionRef<bool(absl::string_view)> write) {
+  JsonWriter out(write);
   out.OnLines("{}", [&] {
-    out.Key("format").Put(JsonString(kModelFileFormat));
-    out.Key("version").Put(absl::StrCat(kModelFileVersion));
-    WriteMembers(spec, out);
-    if (fitted_data.ByteSizeLong() > 0) {
-      out.Key("fitted_data")
-          .Put(absl::StrReplaceAll(FittedDataAsJson(fitted_data).dump(2), {{"\n", "\n  "}}));
-    }
-    if (uncertainty != nullptr)
-      out.Key("uncertainty").OnLines("{}", [&] { WriteUncertainty(spec, *uncertainty, out); });
-    if (!running.nodes.empty())
-      out.Key("running").OnLines("{}", [&] { WriteRunning(running, out); });
+    WriteHead(out);
+    out.Key("by").Put(JsonString(column));
+    WriteFittedData(fitted_data, out);
+    out.Key("groups").OnLines("[]", [&] {
+      while (const std::optional<ModelFile> group = next_group())
+        WriteGroup(*group, out.NextItem());
+    });
   });
   out.Put("\n");
   out.Flush();

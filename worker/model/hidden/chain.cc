@@ -22,6 +22,8 @@ namespace {
 // limit, so only structural zeros can force another arithmetic.
 constexpr double kMinSafeProbability = kSmallestEstimate / 10;
 
+double ExpOrZero(double log) { return log < kSmallestExponent ? 0 : std::exp(log); }
+
 class ScaledArithmetic final : public Arithmetic {
  public:
   void Emit(const Emission& emission, const Block& steps, const ForwardPage& page) const override {
@@ -53,6 +55,30 @@ class ScaledArithmetic final : public Arithmetic {
     return page.forward[step][state] * page.scales[step];
   }
 
+  void ReadFiltered(const ForwardPage& page, int step, std::span<double> logs) const override {
+    for (int j = 0; j < page.states; ++j) {
+      logs[j] = std::log(Filtered(page, step, j));
+      if (logs[j] < kSmallestExponent) logs[j] = kImpossible;
+    }
+  }
+
+  void WriteFiltered(std::span<const double> logs, const ForwardPage& page,
+                     int step) const override {
+    for (int j = 0; j < page.states; ++j) page.forward[step][j] = ExpOrZero(logs[j]);
+    page.scales[step] = 1;
+  }
+
+  bool Reaches(std::span<const double> after, const ForwardPage& page, int step) const override {
+    return DensityOfRest(after, page, step) >= kMinSafeProbability;
+  }
+
+  void WriteBeta(std::span<const double> after, double weight, const ForwardPage& page, int step,
+                 const BackwardState& state) const override {
+    const double factor =
+        weight < kernels::kNegligibleWeight ? 0 : weight / DensityOfRest(after, page, step);
+    for (int j = 0; j < page.states; ++j) state.beta[j] = factor * ExpOrZero(after[j]);
+  }
+
   void Backward(const Chain& chain, const ForwardPage& page, std::span<const Steps::Run> runs,
                 const double* weights, const BackwardState& state) const override {
     if (page.varies()) {
@@ -78,21 +104,14 @@ class ScaledArithmetic final : public Arithmetic {
         moves[j][t] = page.forward[t - 1][from] * (transition[t] * state.backward_terms[t][j]);
     }
   }
-};
 
-// log(sum(exp(term(i)))). Structural zeros cost no exponential.
-template <typename Term>
-double LogSum(int size, Term term) {
-  double top = kImpossible;
-  for (int i = 0; i < size; ++i) top = std::max(top, term(i));
-  if (top == kImpossible) return top;
-  double sum = 0;
-  for (int i = 0; i < size; ++i) {
-    const double gap = term(i) - top;
-    if (gap > -40) sum += std::exp(gap);
+ private:
+  double DensityOfRest(std::span<const double> after, const ForwardPage& page, int step) const {
+    double sum = 0;
+    for (int j = 0; j < page.states; ++j) sum += Filtered(page, step, j) * ExpOrZero(after[j]);
+    return sum;
   }
-  return top + std::log(sum);
-}
+};
 
 // `forward` holds the logs of the filtered probabilities, and `scales` the logs of their sums
 // before they were normalised. `transitions` holds logs too.
@@ -125,6 +144,26 @@ class LogArithmetic final : public Arithmetic {
 
   double Filtered(const ForwardPage& page, int step, int state) const override {
     return std::exp(page.forward[step][state]);
+  }
+
+  void ReadFiltered(const ForwardPage& page, int step, std::span<double> logs) const override {
+    std::copy_n(page.forward[step], page.states, logs.begin());
+  }
+
+  void WriteFiltered(std::span<const double> logs, const ForwardPage& page,
+                     int step) const override {
+    std::ranges::copy(logs, page.forward[step]);
+  }
+
+  bool Reaches(std::span<const double> /*after*/, const ForwardPage& /*page*/,
+               int /*step*/) const override {
+    return true;
+  }
+
+  // Each step back normalises beta, and applies the weight.
+  void WriteBeta(std::span<const double> after, double /*weight*/, const ForwardPage& /*page*/,
+                 int /*step*/, const BackwardState& state) const override {
+    std::ranges::copy(after, state.beta);
   }
 
   void Backward(const Chain& chain, const ForwardPage& page, std::span<const Steps::Run> runs,
@@ -238,6 +277,32 @@ Chain Chain::In(int states, const double* coefficients) {
            .reversed = lines.Lines(1 + width, width)},
           logs,
           {.data = logs + states, .lines = states, .stride = states}};
+}
+
+bool Chain::HasZeros() const {
+  return std::any_of(log_transitions[0], log_transitions[states],
+                     [](double log) { return log < std::log(kMinSafeProbability); });
+}
+
+int64_t ForwardPage::Length(int states, int transition_lines) {
+  return (((2 * kBlockRows) + 1) * kernels::PadStates(states)) +
+         ((2 + transition_lines) * kLineStride);
+}
+
+ForwardPage ForwardPage::In(double* memory, int states, int transition_lines, bool has_exponents) {
+  const auto lines_at = [states](double* first) {
+    const Tile lines = {.data = first, .stride = kernels::PadStates(states)};
+    return kernels::Page{.emitted = lines.Lines(0, kBlockRows),
+                         .forward = lines.Lines(kBlockRows + 1, kBlockRows),
+                         .scales = lines[(2 * kBlockRows) + 1] + 1};
+  };
+  const kernels::Page lines = lines_at(memory);
+  double* rest = lines.scales - 1;
+  return {lines,
+          rest + kLineStride,
+          {.data = rest + (2 * kLineStride), .lines = transition_lines},
+          states,
+          has_exponents ? lines_at(memory + Length(states, transition_lines)) : kernels::Page()};
 }
 
 const Arithmetic& Arithmetic::Scaled() {

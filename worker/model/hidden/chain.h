@@ -8,10 +8,13 @@
 #ifndef EMFOLD_WORKER_MODEL_HIDDEN_CHAIN_H_
 #define EMFOLD_WORKER_MODEL_HIDDEN_CHAIN_H_
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <span>
 
 #include "worker/kernels/chain.h"
+#include "worker/model/node/node.h"
 #include "worker/model/node/steps.h"
 
 namespace emfold {
@@ -24,6 +27,9 @@ struct Chain : kernels::Chain {
   static void Prepare(std::span<const double> first_states, const double* matrix,
                       double* coefficients);
   static Chain In(int states, const double* coefficients);
+
+  // Whether some move is impossible. A state can then fall any distance behind and still matter.
+  bool HasZeros() const;
 
   const double* log_initial;
   ConstTile log_transitions;
@@ -49,6 +55,11 @@ struct ForwardPage : kernels::Page {
   // For `emitted` and `forward`, under Arithmetic::WithExponents.
   kernels::Page exponents;
 
+  // A page takes this many doubles, and twice as many with exponents.
+  static int64_t Length(int states, int transition_lines);
+  // The memory must have started as zeros, which the padding of every line has to stay.
+  static ForwardPage In(double* memory, int states, int transition_lines, bool has_exponents);
+
   bool varies() const { return transitions.lines > 0; }
 };
 
@@ -68,6 +79,8 @@ class Arithmetic {
 
   virtual ~Arithmetic() = default;
 
+  bool has_exponents() const { return this == &WithExponents(); }
+
   // Fills `page.emitted`, `page.tops` and `page.transitions` from one copy's lines. It may
   // overwrite the log-densities.
   virtual void Emit(const Emission& emission, const Block& steps,
@@ -80,6 +93,18 @@ class Arithmetic {
   virtual double LogDensity(const ForwardPage& page, int begin, int end) const = 0;
   // The probability of a state at a step, given the steps up to it.
   virtual double Filtered(const ForwardPage& page, int step, int state) const = 0;
+  // The logs of those probabilities, for all the states.
+  virtual void ReadFiltered(const ForwardPage& page, int step, std::span<double> logs) const = 0;
+  // The reverse, for the step before a run.
+  virtual void WriteFiltered(std::span<const double> logs, const ForwardPage& page,
+                             int step) const = 0;
+
+  // Like Forward's result, for a segment's last step: whether the later steps are still explained
+  // well enough by the states that it has kept.
+  virtual bool Reaches(std::span<const double> after, const ForwardPage& page, int step) const = 0;
+  // Starts the backward recursion at a segment's last step, from Seam::after.
+  virtual void WriteBeta(std::span<const double> after, double weight, const ForwardPage& page,
+                         int step, const BackwardState& state) const = 0;
 
   // Sets `state.smoothed` to each step's posteriors times the weight of its sequence, and adds to
   // `state.pairs` unless the transitions vary. A sequence of probability 0 must have weight 0.
@@ -95,6 +120,20 @@ class Arithmetic {
   virtual void Moves(const ForwardPage& page, const BackwardState& state, int from, int begin,
                      int end, double weight, Tile moves) const = 0;
 };
+
+// log(sum(exp(term(i)))). Structural zeros cost no exponential.
+template <typename Term>
+double LogSum(int size, Term term) {
+  double top = kImpossible;
+  for (int i = 0; i < size; ++i) top = std::max(top, term(i));
+  if (top == kImpossible) return top;
+  double sum = 0;
+  for (int i = 0; i < size; ++i) {
+    const double gap = term(i) - top;
+    if (gap > -40) sum += std::exp(gap);
+  }
+  return top + std::log(sum);
+}
 
 }  // namespace emfold
 

@@ -4,52 +4,28 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 #include <vector>
 
 #include "worker/kernels/extended_chain.h"
 #include "worker/kernels/tables.h"
 #include "worker/model/hidden/chain.h"
+#include "worker/model/hidden/extended.h"
 
 namespace emfold {
 namespace {
-
-// mantissa * 2^exponent.
-struct Extended {
-  double mantissa = 1;
-  double exponent = 0;
-
-  static Extended Of(double value) {
-    int exponent = 0;
-    const double mantissa = std::frexp(value, &exponent);
-    return {.mantissa = mantissa, .exponent = value > 0 ? exponent : kernels::kExponentOfZero};
-  }
-
-  Extended operator/(Extended other) const {
-    return {.mantissa = mantissa / other.mantissa, .exponent = exponent - other.exponent};
-  }
-  double Value() const {
-    return exponent < kSmallestExponent * std::numbers::log2e
-               ? 0
-               : std::ldexp(mantissa, static_cast<int>(exponent));
-  }
-};
-
-kernels::ExtendedPage ForKernels(const ForwardPage& page) {
-  return {.mantissas = static_cast<const kernels::Page&>(page), .exponents = page.exponents};
-}
 
 Extended ForwardAt(const ForwardPage& page, int t, int state) {
   return {.mantissa = page.forward[t][state], .exponent = page.exponents.forward[t][state]};
 }
 
 Extended TotalAt(const ForwardPage& page, int t) {
-  const double* exponents = page.exponents.forward[t];
-  const Extended top = {.exponent = *std::max_element(exponents, exponents + page.states)};
-  double sum = 0;
-  for (int j = 0; j < page.states; ++j) sum += (ForwardAt(page, t, j) / top).Value();
-  return {.mantissa = sum, .exponent = top.exponent};
+  return SumOf(page.states, [&](int j) { return ForwardAt(page, t, j); });
+}
+
+// The sum of alpha times beta.
+Extended TotalWithRest(std::span<const double> after, const ForwardPage& page, int t) {
+  return SumOf(page.states, [&](int j) { return ForwardAt(page, t, j) * Extended::Exp(after[j]); });
 }
 
 void Open(const Chain& chain, const ForwardPage& page, int t) {
@@ -90,12 +66,39 @@ class ExtendedArithmetic final : public Arithmetic {
   double LogDensity(const ForwardPage& page, int begin, int end) const override {
     const Extended before = page.scales[begin] == 1 ? Extended() : TotalAt(page, begin - 1);
     const Extended ratio = TotalAt(page, end - 1) / before;
-    return std::reduce(page.tops + begin, page.tops + end) + std::log(ratio.mantissa) +
-           (ratio.exponent * std::numbers::ln2);
+    return std::reduce(page.tops + begin, page.tops + end) + ratio.Log();
   }
 
   double Filtered(const ForwardPage& page, int step, int state) const override {
     return (ForwardAt(page, step, state) / TotalAt(page, step)).Value();
+  }
+
+  void ReadFiltered(const ForwardPage& page, int step, std::span<double> logs) const override {
+    const Extended total = TotalAt(page, step);
+    for (int j = 0; j < page.states; ++j) logs[j] = (ForwardAt(page, step, j) / total).Log();
+  }
+
+  void WriteFiltered(std::span<const double> logs, const ForwardPage& page,
+                     int step) const override {
+    for (int j = 0; j < page.states; ++j) {
+      const Extended filtered = Extended::Exp(logs[j]);
+      page.forward[step][j] = filtered.mantissa;
+      page.exponents.forward[step][j] = filtered.exponent;
+    }
+  }
+
+  bool Reaches(std::span<const double> after, const ForwardPage& page, int step) const override {
+    return TotalWithRest(after, page, step).exponent >= kernels::kLeastExactExponent;
+  }
+
+  void WriteBeta(std::span<const double> after, double weight, const ForwardPage& page, int step,
+                 const BackwardState& state) const override {
+    const Extended factor = Extended::Of(weight) / TotalWithRest(after, page, step);
+    for (int j = 0; j < page.states; ++j) {
+      const Extended beta = Extended::Exp(after[j]) * factor;
+      state.beta[j] = beta.mantissa;
+      state.exponents_of_beta[j] = beta.exponent;
+    }
   }
 
   // Only the last run can go on from the next page, and only the first into the one before.

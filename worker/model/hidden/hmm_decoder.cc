@@ -49,12 +49,13 @@ class HmmDecoder final : public Decoder {
       : steps_(steps),
         emit_(std::move(emit)),
         trellis_(trellis),
+        filters_(options.filtered),
         values_(chain.states * kLineStride),
         posteriors_{.data = values_.data(), .lines = chain.states},
         next_page_(steps.pages() - 1) {
     trellis_.Forward(steps, {chain}, emit_, {.data = is_possible_.data(), .lines = 1});
     for (double& value : is_possible_) value = std::isfinite(value) ? 1 : 0;
-    if (!options.filtered) viterbi_.emplace(steps, chain, emit_);
+    if (!options.filtered && options.finds_path) viterbi_.emplace(steps, chain, emit_);
     if (options.steps_ahead > 0) ahead_ = TransitionsOver(options.steps_ahead, chain);
     page_.posteriors = posteriors_;
   }
@@ -67,14 +68,13 @@ class HmmDecoder final : public Decoder {
     const std::vector<Steps::Run> runs = steps_.RunsIn(page);
     MarkLags(runs);
     for (const Steps::Run& run : runs) {
-      for (int t = run.begin; t < run.end; ++t) {
-        page_.log_densities[t] = trellis_.LogDensity(0, t);
-        if (!viterbi_) Filter(t);
-      }
+      if (filters_ || viterbi_) trellis_.ReadLogDensities(run, page_.log_densities);
+      for (int t = run.begin; t < run.end && filters_; ++t) Filter(t);
     }
-    if (!viterbi_) return &page_;
+    if (filters_) return &page_;
     trellis_.Smooth(0, is_possible_.data(), posteriors_);
     for (int t = 0; t < page_.steps.real_rows; ++t) Normalise(t);
+    if (!viterbi_) return &page_;
     viterbi_->Trace(page, emit_, page_.states);
     for (const Steps::Run& run : runs) {
       if (is_possible_[run.sequence] == 0)
@@ -115,6 +115,7 @@ class HmmDecoder final : public Decoder {
   Steps steps_;
   std::function<Emission(const Block&)> emit_;
   Trellis& trellis_;
+  bool filters_;
   std::optional<Viterbi> viterbi_;
   std::optional<SquareMatrix> ahead_;
   // 1 or 0 for each sequence.

@@ -17,19 +17,15 @@ void ClearSkippedSteps(std::span<const Steps::Run> runs, int rows, Tile steps) {
 
 }  // namespace
 
-int64_t Trellis::PageLength(int64_t width) const {
-  return (((2 * kBlockRows) + 1) * width) + ((2 + transition_lines_) * kLineStride);
-}
-
-int64_t Trellis::CountPlaces(int64_t width, int copies, int64_t pages) const {
-  return std::clamp<int64_t>(page_bytes_ / (copies * PageLength(width) * int64_t{sizeof(double)}),
+int64_t Trellis::CountPlaces(int states, int copies, int64_t pages) const {
+  return std::clamp<int64_t>(page_bytes_ / (copies * PageLength(states) * int64_t{sizeof(double)}),
                              2, 2 * std::max<int64_t>(pages, 1));
 }
 
 int64_t Trellis::Bytes(int states, int copies, int64_t steps) const {
   const int64_t width = kernels::PadStates(states);
   const int64_t pages = (steps + kBlockRows - 1) / kBlockRows;
-  const int64_t of_copy = (CountPlaces(width, copies, pages) * PageLength(width)) +
+  const int64_t of_copy = (CountPlaces(states, copies, pages) * PageLength(states)) +
                           ((pages + 1) * CheckpointLength(width)) + (width * (2 + width));
   return int64_t{sizeof(double)} * ((copies * of_copy) + (2 * width * kBlockRows));
 }
@@ -52,11 +48,11 @@ void Trellis::Forward(const Steps& steps, std::vector<Chain> chains, Emit emit, 
 
 bool Trellis::TryForward(const Arithmetic& arithmetic, Emit emit) {
   arithmetic_ = &arithmetic;
-  slots_ = std::min(CountPlaces(width_, copies(), steps_.pages()) / places_of_slot(),
+  slots_ = std::min(CountPlaces(states(), copies(), steps_.pages()) / places_of_slot(),
                     std::max<int64_t>(steps_.pages(), 1));
   // The padding of every line has to stay 0.
   const auto length =
-      static_cast<size_t>(slots_ * places_of_slot() * copies() * PageLength(width_));
+      static_cast<size_t>(slots_ * places_of_slot() * copies() * PageLength(states()));
   if (pages_.size() < length) pages_ = AlignedVector<double>();
   pages_.resize(std::max(pages_.size(), length));
   log_densities_.assign(static_cast<size_t>(copies()) * steps_.sequences(), 0);
@@ -69,7 +65,9 @@ bool Trellis::TryForward(const Arithmetic& arithmetic, Emit emit) {
       }
     }
   }
-  return true;
+  const int64_t last = steps_.pages() - 1;
+  return !steps_.PrecedesSeam(last) ||
+         arithmetic.Reaches(steps_.seam().after, PageOf(last, 0), steps_.RealRowsIn(last) - 1);
 }
 
 bool Trellis::Compute(int64_t page, Emit emit) {
@@ -84,6 +82,8 @@ bool Trellis::Compute(int64_t page, Emit emit) {
          .transitions = emission.transitions.Lines(c * transition_lines_, transition_lines_)},
         block, lines);
     ClearSkippedSteps(runs, block.real_rows, lines.forward);
+    if (!runs.empty() && steps_.FollowsSeam(page, runs[0]))
+      arithmetic_->WriteFiltered(steps_.seam().before, lines, runs[0].begin - 1);
     if (!arithmetic_->Forward(chains_[c], lines, runs)) return false;
     Save(lines, block.real_rows - 1, CheckpointOf(page + 1, c));
   }
@@ -102,6 +102,11 @@ void Trellis::Save(const ForwardPage& page, int step, double* checkpoint) const 
   checkpoint[2 * width_] = page.scales[step];
 }
 
+void Trellis::ReadLogDensities(const Steps::Run& run, std::span<double> of_steps) const {
+  const ForwardPage page = PageOf(current_, 0);
+  for (int t = run.begin; t < run.end; ++t) of_steps[t] = arithmetic_->LogDensity(page, t, t + 1);
+}
+
 bool Trellis::SelectPage(int64_t page, Emit emit) {
   current_ = page;
   if (page >= steps_.pages() - slots_) return false;
@@ -115,6 +120,9 @@ void Trellis::Smooth(int copy, const double* weights, Tile smoothed) {
   const int steps = steps_.RealRowsIn(current_);
   ClearSkippedSteps(runs, steps, state.smoothed);
   ClearSkippedSteps(runs, steps, state.backward_terms);
+  if (steps_.PrecedesSeam(current_))
+    arithmetic_->WriteBeta(steps_.seam().after, weights[0], PageOf(current_, copy), steps - 1,
+                           state);
   if (!runs.empty())
     arithmetic_->Backward(chains_[copy], PageOf(current_, copy), runs, weights, state);
   kernels::Transpose(state.smoothed.Lines(0, steps), smoothed);
@@ -156,20 +164,9 @@ void Trellis::AddTransitions(int copy, double* counts) {
 }
 
 ForwardPage Trellis::PageOf(int64_t page, int copy) const {
-  const auto lines_in = [this](int64_t place) {
-    const Tile lines = {.data = &pages_[place * PageLength(width_)], .stride = width_};
-    return kernels::Page{.emitted = lines.Lines(0, kBlockRows),
-                         .forward = lines.Lines(kBlockRows + 1, kBlockRows),
-                         .scales = lines[(2 * kBlockRows) + 1] + 1};
-  };
   const int64_t place = (((page % slots_) * copies()) + copy) * places_of_slot();
-  const kernels::Page lines = lines_in(place);
-  double* rest = lines.scales - 1;
-  return {lines,
-          rest + kLineStride,
-          {.data = rest + (2 * kLineStride), .lines = transition_lines_},
-          chains_[copy].states,
-          places_of_slot() > 1 ? lines_in(place + 1) : kernels::Page()};
+  return ForwardPage::In(&pages_[place * PageLength(states())], states(), transition_lines_,
+                         arithmetic_->has_exponents());
 }
 
 BackwardState Trellis::BackwardOf(int copy) {

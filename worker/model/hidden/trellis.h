@@ -10,6 +10,7 @@
 #define EMFOLD_WORKER_MODEL_HIDDEN_TRELLIS_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -48,6 +49,8 @@ class Trellis final : public Workspace {
   double LogDensity(int copy, int step) const {
     return arithmetic_->LogDensity(PageOf(current_, copy), step, step + 1);
   }
+  // The same for all of a run, and the first copy.
+  void ReadLogDensities(const Steps::Run& run, std::span<double> of_steps) const;
   double Filtered(int copy, int step, int state) const {
     return arithmetic_->Filtered(PageOf(current_, copy), step, state);
   }
@@ -68,11 +71,12 @@ class Trellis final : public Workspace {
  private:
   bool TryForward(const Arithmetic& arithmetic, Emit emit);
   bool Compute(int64_t page, Emit emit);
+  int states() const { return chains_[0].states; }
   int copies() const { return static_cast<int>(chains_.size()); }
-  int64_t PageLength(int64_t width) const;
+  int64_t PageLength(int states) const { return ForwardPage::Length(states, transition_lines_); }
   // There is room for this many pages of each copy, or half as many with exponents.
-  int64_t CountPlaces(int64_t width, int copies, int64_t pages) const;
-  int64_t places_of_slot() const { return arithmetic_ == &Arithmetic::WithExponents() ? 2 : 1; }
+  int64_t CountPlaces(int states, int copies, int64_t pages) const;
+  int64_t places_of_slot() const { return arithmetic_->has_exponents() ? 2 : 1; }
   void Restore(const double* checkpoint, const ForwardPage& page) const;
   void Save(const ForwardPage& page, int step, double* checkpoint) const;
   ForwardPage PageOf(int64_t page, int copy) const;

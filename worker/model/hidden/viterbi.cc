@@ -27,6 +27,7 @@ void Viterbi::Trace(int64_t page, Emit emit, std::span<int> states) {
     Compute(page, emit);
   }
   const std::vector<Steps::Run> runs = steps_.RunsIn(page);
+  if (steps_.PrecedesSeam(page)) state_ = steps_.seam().last_state;
   for (int r = static_cast<int>(runs.size()) - 1; r >= 0; --r) {
     if (runs[r].closes) state_ = likeliest_[runs[r].end - 1];
     for (int t = runs[r].end - 1; t >= runs[r].begin; --t) {
@@ -39,32 +40,39 @@ void Viterbi::Trace(int64_t page, Emit emit, std::span<int> states) {
 void Viterbi::Compute(int64_t page, Emit emit) {
   const Emission emission = emit(steps_.Page(page));
   for (const Steps::Run& run : steps_.RunsIn(page)) {
-    for (int t = run.begin; t < run.end; ++t) Advance(emission, t, t == run.begin && run.opens);
+    if (steps_.FollowsSeam(page, run)) {
+      std::ranges::fill(best_, kImpossible);
+      best_[steps_.seam().state_before] = 0;
+    }
+    for (int t = run.begin; t < run.end; ++t) {
+      StepViterbi(chain_, emission, t, t == run.begin && run.opens, best_, next_,
+                  &came_from_[static_cast<size_t>(t) * chain_.states]);
+      likeliest_[t] = static_cast<int>(std::ranges::max_element(best_) - best_.begin());
+    }
   }
 }
 
-void Viterbi::Advance(const Emission& emission, int t, bool opens) {
+double StepViterbi(const Chain& chain, const Emission& emission, int t, bool opens,
+                   std::span<double> best, std::span<double> spare, int* came_from) {
   const auto log_transition = [&](int i, int j) {
     return emission.transitions.lines == 0
-               ? chain_.log_transitions[i][j]
-               : std::log(emission.transitions[(i * chain_.states) + j][t]);
+               ? chain.log_transitions[i][j]
+               : std::log(emission.transitions[(i * chain.states) + j][t]);
   };
-  int* came_from = &came_from_[static_cast<size_t>(t) * chain_.states];
-  for (int j = 0; j < chain_.states; ++j) {
+  for (int j = 0; j < chain.states; ++j) {
     int from = 0;
-    double highest = opens ? chain_.log_initial[j] : kImpossible;
-    for (int i = 0; !opens && i < chain_.states; ++i) {
-      const double via = best_[i] + log_transition(i, j);
+    double highest = opens ? chain.log_initial[j] : kImpossible;
+    for (int i = 0; !opens && i < chain.states; ++i) {
+      const double via = best[i] + log_transition(i, j);
       from = via > highest ? i : from;
       highest = std::max(highest, via);
     }
     came_from[j] = from;
-    next_[j] = highest + emission.log_densities[j][t];
+    spare[j] = highest + emission.log_densities[j][t];
   }
-  const auto top = std::ranges::max_element(next_);
-  likeliest_[t] = static_cast<int>(top - next_.begin());
-  for (int j = 0; j < chain_.states; ++j)
-    best_[j] = *top > kImpossible ? next_[j] - *top : kImpossible;
+  const double top = std::ranges::max(spare);
+  for (int j = 0; j < chain.states; ++j) best[j] = top > kImpossible ? spare[j] - top : kImpossible;
+  return top;
 }
 
 }  // namespace emfold

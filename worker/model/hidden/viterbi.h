@@ -19,6 +19,12 @@
 
 namespace emfold {
 
+// One step of the recursion: moves `best` on to step t of a page, and sets `came_from` to each
+// state's best predecessor. It then subtracts the highest value from `best`, and returns that.
+// `spare` is as long as `best`.
+double StepViterbi(const Chain& chain, const Emission& emission, int t, bool opens,
+                   std::span<double> best, std::span<double> spare, int* came_from);
+
 class Viterbi {
  public:
   // Runs the forward recursion over all the pages.
@@ -30,8 +36,6 @@ class Viterbi {
 
  private:
   void Compute(int64_t page, Emit emit);
-  // Moves `best_` on to step t.
-  void Advance(const Emission& emission, int t, bool opens);
 
   Steps steps_;
   Chain chain_;

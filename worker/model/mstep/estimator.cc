@@ -239,11 +239,13 @@ Estimate Estimator::Step(std::span<const double> statistics,
   Estimate estimate = {.parameters = previous};
   const std::vector<UnitGroup>& groups = model_->groups();
   std::vector<uint8_t> is_floored(model_->units().size());
-  ForEachPart(pool_, std::ssize(groups), std::ssize(statistics), [&](Range part) {
-    for (const UnitGroup& group : std::span(groups).subspan(part.begin, part.size())) {
-      if (!Update(group, &Unit::fixed, statistics.data(), previous.data(), estimate)) continue;
-      for (const int unit : group.units) is_floored[unit] = 1;
-    }
+  const auto values_of = [&](int64_t i) {
+    return std::ssize(groups[i].units) *
+           model_->units()[groups[i].units[0]].node->place().statistics.size;
+  };
+  ForEachItem(pool_, std::ssize(groups), values_of, [&](int64_t i) {
+    if (!Update(groups[i], &Unit::fixed, statistics.data(), previous.data(), estimate)) return;
+    for (const int unit : groups[i].units) is_floored[unit] = 1;
   });
   for (const FormGroup& group : model_->form_groups()) {
     FormStep(*model_, group, statistics, previous, estimate.parameters)

@@ -23,6 +23,8 @@ class Decoder {
     bool filtered = false;
     // With `filtered`: predicts the state this many steps later.
     int steps_ahead = 0;
+    // If false, smoothing gives only the posteriors, and no states or log-densities.
+    bool finds_path = true;
   };
 
   struct Page {
@@ -49,6 +51,8 @@ class Decodable {
   // Decodes with the first copy. Score need not have run. The frame's arrays must outlive the
   // decoder.
   virtual std::unique_ptr<Decoder> Decode(const Frame& frame, Decoder::Options options) const = 0;
+  // For a block that is one segment of a sequence, again with the first copy.
+  virtual Transfer Cross(const Frame& frame, Transfer::Kind kind, Segment segment) const = 0;
 };
 
 }  // namespace emfold

@@ -9,6 +9,7 @@
 
 #include "worker/kernels/tile.h"
 #include "worker/model/node/block.h"
+#include "worker/model/node/seam.h"
 #include "worker/model/node/workspace.h"
 
 namespace emfold {
@@ -28,6 +29,8 @@ struct Frame {
   // For semi-supervised fits: the column that "pins" some rows to a known component of the root.
   // Null if there is none.
   const BoundInput* pins = nullptr;
+  // For a root that is an hmm, if the block is one segment of a longer sequence.
+  Seam seam;
 
   // The same frame for other rows, such as a page of steps.
   Frame With(const Block& other) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "worker/base/pausable_task.h"
+#include "worker/base/thread_pool.h"
 
 namespace emfold {
 
@@ -23,32 +24,39 @@ void UpdateSimplex(const UpdateGroup& group, const SimplexLayout& layout) {
   group.ForEachFree(layout.parameter, [&](Members sharing) {
     const std::span<double> probabilities(sharing[0].parameters + layout.position, layout.size);
     std::vector<double> counts(layout.size);
-    for (const Member& member : sharing) {
-      const double* own = member.statistics + layout.first_count;
-      for (int j = 0; j < layout.size; ++j) counts[j] += own[j * layout.count_stride];
-      const double prior_rows = member.prior->Weight(layout.parameter);
-      for (int j = 0; prior_rows > 0 && j < layout.size; ++j) {
-        counts[j] += prior_rows * member.prior->values[layout.position + j];
+    const int64_t values = std::ssize(sharing) * layout.size;
+    ForEachInnerPart(layout.size, values, [&](Range part) {
+      for (const Member& member : sharing) {
+        const double* own = member.statistics + layout.first_count;
+        for (int64_t j = part.begin; j < part.end; ++j) counts[j] += own[j * layout.count_stride];
+        const double prior_rows = member.prior->Weight(layout.parameter);
+        for (int64_t j = part.begin; prior_rows > 0 && j < part.end; ++j)
+          counts[j] += prior_rows * member.prior->values[layout.position + j];
       }
-    }
+    });
     // The counts of a start or of a prior may be positive at a structural zero, so skip those.
     double total = 0;
     for (int j = 0; j < layout.size; ++j) total += probabilities[j] > 0 ? counts[j] : 0;
     for (int j = 0; total > 0 && j < layout.size; ++j) {
       if (probabilities[j] > 0) probabilities[j] = std::max(counts[j] / total, kSmallestEstimate);
     }
-    for (const Member& member : sharing.subspan(1))
-      std::ranges::copy(probabilities, member.parameters + layout.position);
+    ForEachInnerPart(std::ssize(sharing) - 1, values - layout.size, [&](Range part) {
+      for (const Member& member : sharing.subspan(1 + part.begin, part.size()))
+        std::ranges::copy(probabilities, member.parameters + layout.position);
+    });
   });
 }
 
 void UpdateChain(const UpdateGroup& group, const ChainLayout& layout) {
-  for (int64_t row = 0; row <= layout.states; ++row) {
-    UpdateSimplex(group, {.parameter = row == 0 ? layout.initial : layout.transitions,
-                          .position = row * layout.states,
-                          .size = layout.states,
-                          .first_count = layout.first_count + (row * layout.states)});
-  }
+  const int64_t states = layout.states;
+  ForEachInnerPart(1 + states, states * states, [&](Range rows) {
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      UpdateSimplex(group, {.parameter = row == 0 ? layout.initial : layout.transitions,
+                            .position = row * states,
+                            .size = layout.states,
+                            .first_count = layout.first_count + (row * states)});
+    }
+  });
 }
 
 void SimplexGradient(const double* probabilities, int size, const double* counts, double* gradient,

@@ -20,6 +20,7 @@
 #include "worker/kernels/chain.h"
 #include "worker/model/node/block.h"
 #include "worker/model/node/placement.h"
+#include "worker/model/node/seam.h"
 
 namespace emfold {
 
@@ -28,15 +29,27 @@ class Steps {
   using Run = kernels::Run;
 
   Steps() = default;
-  // `place` is that of the node that describes the sequences.
-  Steps(const Block& outer, const Placement& place)
+  // `place` is that of the node that describes the sequences. A seam is for a block of one segment.
+  Steps(const Block& outer, const Placement& place, const Seam& seam = {})
       : outer_(outer),
         starts_(std::span(outer.inputs[place.first_input].levels[outer.level]->starts)
                     .subspan(outer.offset, outer.real_rows + 1)),
-        lags_(place.lags) {}
+        lags_(place.lags),
+        seam_(seam) {}
 
+  const Seam& seam() const { return seam_; }
+  int lags() const { return lags_; }
+  // Whether the run starts where its segment meets the one before.
+  bool FollowsSeam(int64_t page, const Run& run) const {
+    return !seam_.before.empty() && (page * kBlockRows) + run.begin == lags_;
+  }
+  // Whether the page ends where its segment meets the next.
+  bool PrecedesSeam(int64_t page) const { return !seam_.after.empty() && page + 1 == pages(); }
+
+  // The number of steps in all the pages.
+  int64_t size() const { return starts_.back() - starts_.front(); }
   int sequences() const { return outer_.real_rows; }
-  int64_t pages() const { return (starts_.back() - starts_.front() + kBlockRows - 1) / kBlockRows; }
+  int64_t pages() const { return (size() + kBlockRows - 1) / kBlockRows; }
   int RealRowsIn(int64_t page) const { return static_cast<int>(StepsIn(page).size()); }
 
   Block Page(int64_t page) const {
@@ -67,8 +80,8 @@ class Steps {
       runs.push_back({.sequence = sequence,
                       .begin = static_cast<int>(part.begin - steps.begin),
                       .end = static_cast<int>(part.end - steps.begin),
-                      .opens = part.begin == whole.begin,
-                      .closes = part.end == whole.end});
+                      .opens = part.begin == whole.begin && seam_.before.empty(),
+                      .closes = part.end == whole.end && seam_.after.empty()});
     }
     return runs;
   }
@@ -110,6 +123,7 @@ class Steps {
   Block outer_;
   std::span<const int64_t> starts_;
   int lags_ = 0;
+  Seam seam_;
 };
 
 }  // namespace emfold

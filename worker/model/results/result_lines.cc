@@ -187,6 +187,21 @@ ResultFormat ResultFormat::WithoutPosteriors() const {
   return format;
 }
 
+void ResultFormat::AppendWidened(absl::string_view line, int components, std::string& bytes) const {
+  absl::string_view rest = line;
+  if (!header_.has_imputed()) {
+    for (int j = 0; j < header_.kept().columns_size(); ++j) {
+      const auto size = ConsumeRaw<int32_t>(rest);
+      rest.remove_prefix(size);
+    }
+    rest.remove_prefix(sizeof(double) + sizeof(int32_t) + 1 +
+                       (header_.components() * sizeof(double)));
+  }
+  bytes.append(line.data(), line.size() - rest.size());
+  bytes.append((components - header_.components()) * sizeof(double), '\0');
+  bytes.append(rest.data(), rest.size());
+}
+
 v1::ScoredRows ResultFormat::Decode(int64_t offset, const Texts& lines) const {
   v1::ScoredRows rows = header_;
   rows.set_offset(offset);

@@ -66,6 +66,8 @@ class ResultFormat {
   int64_t lines() const { return lines_; }
 
   ResultFormat WithoutPosteriors() const;
+  // Appends one of this format's lines to `bytes`, with zeros for any further components.
+  void AppendWidened(absl::string_view line, int components, std::string& bytes) const;
 
   // Decodes consecutive lines, of which the first has the position `offset`.
   v1::ScoredRows Decode(int64_t offset, const Texts& lines) const;

@@ -135,6 +135,7 @@ void RowScorer::BeginBlock(ResultLines& results) {
       {.begin = first, .end = *std::ranges::upper_bound(bound.shard().chunks().edges, first)});
   observations_left_.begin = block.end;
   evaluator_.Seek(block);
+  evaluator_.Join(seams_);
   counts_.unseen += unseen_.Weigh(evaluator_);
   for (const auto& column : expected_) column->Compute(block);
   if (forecaster_ != nullptr) {
@@ -228,7 +229,7 @@ void RowScorer::AddObservations(ResultLines& results) {
   ScoreBlock();
   const Block& block = evaluator_.block();
   if (of_steps_ != nullptr) {
-    const std::vector<int64_t>& starts = of_steps_->sequences().starts;
+    const RowVector<int64_t>& starts = of_steps_->sequences().starts;
     steps_to_write_ = {.begin = starts[block.offset],
                        .end = starts[block.offset + block.real_rows]};
     return;
@@ -283,6 +284,8 @@ void RowScorer::AddSteps(const Decoder::Page& page, ResultLines& results) {
       id = are_rows ? shard.IdOf(sequence) : absl::StrCat(shard.FileRow(sequence) + 1);
     }
     const bool is_lag = step < sequences[sequence].begin + evaluator_.bound().model().lags();
+    // The segment before has the same row.
+    if (is_lag && !shard.SegmentOf(sequence).opens) continue;
     if (!is_lag && step + 1 == sequences[sequence].end && page.states[t] < 0) ++counts_.impossible;
     const int64_t row = are_rows ? step : sequence;
     AddKeptCells({.begin = row, .end = row + 1}, sequence, step, results);

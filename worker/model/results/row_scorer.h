@@ -30,6 +30,9 @@ class RowScorer {
 
   // Leaves out all but these chunks of the shard, which must not be none. Call it before Next.
   void LimitTo(Range chunks);
+  // For a shard whose long sequences are cut. The options must then ask for the steps' states
+  // alone, and no sequence may be impossible. The table's arrays must outlive the scorer.
+  void Join(const SeamTable& seams) { seams_ = seams; }
   // Saves time if nobody will read them. See ResultLines::has_posteriors.
   void OmitPosteriors() { writes_posteriors_ = false; }
 
@@ -58,6 +61,7 @@ class RowScorer {
   std::span<const double> coefficients_;
   v1::ScoreOptions options_;
   std::vector<int> kept_columns_;
+  SeamTable seams_;
   Range observations_left_;
   // A block can have more results than a batch holds. These three keep the place within it.
   std::unique_ptr<Decoder> decoder_;

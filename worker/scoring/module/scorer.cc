@@ -48,6 +48,8 @@ void Answer(EmfoldCall& call, EmfoldReply& reply, Work work) {
 
 absl::StatusOr<ScoringModel> OpenModelFile(std::string text) {
   EMFOLD_ASSIGN_OR_RETURN(ModelFile file, ReadModelFile(std::move(text)));
+  if (!file.groups.empty())
+    return BadInput("this file has a model for each group; open it with load_groups");
   EMFOLD_ASSIGN_OR_RETURN(auto distribution, Distribution::Build(std::move(file.spec)));
   return ScoringModel(std::move(distribution));
 }

@@ -88,7 +88,7 @@ class Site {
         plan_(Ok(PlanFit(request, *data_->schema(), nullptr, nullptr))) {}
 
   std::unique_ptr<FitDriver> NewDriver() {
-    return std::make_unique<FitDriver>(cluster_, metrics_, FitData{.whole = data_}, plan_);
+    return std::make_unique<FitDriver>(cluster_, &metrics_, FitData{.whole = data_}, plan_);
   }
 
  private:

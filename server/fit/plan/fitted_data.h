@@ -1,7 +1,7 @@
 // What a model remembers of its data: how the rows were grouped, and what its labels stand for.
 // Fits and updates record it, samples follow it, and clients read it to group new rows alike.
-#ifndef EMFOLD_SERVER_BACKEND_FITTED_DATA_H_
-#define EMFOLD_SERVER_BACKEND_FITTED_DATA_H_
+#ifndef EMFOLD_SERVER_FIT_PLAN_FITTED_DATA_H_
+#define EMFOLD_SERVER_FIT_PLAN_FITTED_DATA_H_
 
 #include "emfold/v1/model.pb.h"
 #include "worker/data/schema.h"
@@ -21,4 +21,4 @@ void ApplyLabelTypes(const v1::FittedData& fitted, v1::Table& sample);
 
 }  // namespace emfold
 
-#endif  // EMFOLD_SERVER_BACKEND_FITTED_DATA_H_
+#endif  // EMFOLD_SERVER_FIT_PLAN_FITTED_DATA_H_

@@ -1,4 +1,4 @@
-#include "server/backend/fitted_data.h"
+#include "server/fit/plan/fitted_data.h"
 
 #include <algorithm>
 #include <cmath>
