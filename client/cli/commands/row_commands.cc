@@ -1,5 +1,4 @@
 // The subcommands `score`, `forecast`, `impute` and `sample`, which write rows.
-#include <algorithm>
 #include <string>
 
 #include "absl/strings/match.h"
@@ -9,11 +8,9 @@
 #include "client/cli/commands/model_grouping.h"
 #include "client/cli/output/json.h"
 #include "client/cli/output/parquet_writer.h"
-#include "client/cli/output/row_text.h"
-#include "client/cli/output/terminal.h"
+#include "client/cli/output/row_writer.h"
 #include "client/cli/report/fan_charts.h"
 #include "proto/cpp/api/status.h"
-#include "proto/cpp/support/text.h"
 
 namespace emfold {
 namespace {
@@ -35,43 +32,6 @@ absl::Status CheckOutputOfRows(const Arguments& arguments, bool are_scores) {
   return AsksForParquet(arguments.output) ? ParquetWriter::Load().status() : absl::OkStatus();
 }
 
-// Writes batches of results. A table is written as CSV, unless the path asks for JSON Lines or the
-// table holds lists.
-class RowWriter {
- public:
-  RowWriter(OutputFile& file, const Arguments& arguments)
-      : file_(file), path_(arguments.output), csv_(arguments.raw_labels) {}
-
-  absl::Status Write(const v1::Table& table) {
-    const bool first = std::exchange(is_empty_, false);
-    const bool has_lists = std::ranges::any_of(
-        table.columns(), [](const auto& column) { return !column.list_lengths().empty(); });
-    if (first && has_lists && path_.ends_with(".csv"))
-      Warn(absl::StrCat("CSV cannot hold lists, so ", Printable(path_), " is JSON Lines"));
-    return file_.Write(has_lists || AsksForJsonLines(path_) ? TableAsJsonLines(table)
-                                                            : csv_.Table(table, first));
-  }
-
-  absl::Status Write(const v1::ScoredRows& rows) {
-    return rows.has_imputed() ? Write(rows.imputed()) : file_.Write(csv_.Scores(rows));
-  }
-
-  absl::Status Commit() {
-    if (!csv_.first_formula().empty()) {
-      Warn(absl::StrCat(
-          "a spreadsheet would run text such as ", Quoted(csv_.first_formula()),
-          " as a formula, so it has an apostrophe before it; --raw-labels leaves that out"));
-    }
-    return file_.Commit();
-  }
-
- private:
-  OutputFile& file_;
-  std::string path_;
-  CsvWriter csv_;
-  bool is_empty_ = true;
-};
-
 absl::Status SaveResults(Connection& connection, const std::string& job, const Arguments& arguments,
                          const ImputedInput& input) {
   const Batches<v1::ScoredRows> results = [&](const auto& take) {
@@ -79,7 +39,7 @@ absl::Status SaveResults(Connection& connection, const std::string& job, const A
   };
   EMFOLD_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(arguments.output));
   if (!AsksForParquet(arguments.output)) {
-    RowWriter writer(*file, arguments);
+    RowWriter writer(*file, arguments.output, arguments.raw_labels);
     EMFOLD_RETURN_IF_ERROR(results([&](const v1::ScoredRows& rows) { return writer.Write(rows); }));
     return writer.Commit();
   }
@@ -101,7 +61,7 @@ absl::Status SaveSample(Connection& connection, const v1::SampleRequest& request
   };
   EMFOLD_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(arguments.output));
   if (!AsksForParquet(arguments.output)) {
-    RowWriter writer(*file, arguments);
+    RowWriter writer(*file, arguments.output, arguments.raw_labels);
     EMFOLD_RETURN_IF_ERROR(sample([&](const v1::Table& rows) { return writer.Write(rows); }));
     return writer.Commit();
   }

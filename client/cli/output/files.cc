@@ -142,12 +142,19 @@ OutputFile::~OutputFile() {
 }
 
 absl::Status OutputFile::Write(absl::string_view bytes) {
+  constexpr size_t kBytesToWriteBack = 2'000'000;
+  unsynced_bytes_ += bytes.size();
   std::string escaped;
   if (isatty(descriptor_) != 0) bytes = escaped = PrintableLines(bytes);
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
     if (count < 0) return Failure();
     bytes.remove_prefix(count);
+  }
+  // Starting the write-back now shortens the sync in Commit.
+  if (!draft_.empty() && unsynced_bytes_ >= kBytesToWriteBack) {
+    sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+    unsynced_bytes_ = 0;
   }
   return absl::OkStatus();
 }

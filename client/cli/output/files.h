@@ -78,6 +78,7 @@ class OutputFile {
 
   std::string path_;
   int descriptor_ = -1;
+  size_t unsynced_bytes_ = 0;
   // The temporary file and the final one. Both are empty when writing to a pipe or a device.
   std::filesystem::path draft_;
   std::filesystem::path target_;

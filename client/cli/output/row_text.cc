@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -11,6 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "client/cli/output/json.h"
 #include "proto/cpp/api/job_state.h"
+#include "proto/cpp/support/number_text.h"
 #include "proto/cpp/support/text.h"
 
 namespace emfold {
@@ -33,6 +35,18 @@ bool IsFormula(const std::string& text) {
 std::string TextOf(const v1::TableColumn& column, int cell) {
   if (!column.texts().empty()) return column.texts(cell);
   return std::isnan(column.numbers(cell)) ? "" : FormatNumber(column.numbers(cell));
+}
+
+// Appends each number and a comma.
+void AppendCells(std::span<const double> numbers, std::string& csv) {
+  const size_t start = csv.size();
+  csv.resize(start + (numbers.size() * (kMaxCharsOfNumber + 1)));
+  char* end = &csv[start];
+  for (const double number : numbers) {
+    end = WriteNumber(number, end);
+    *end++ = ',';
+  }
+  csv.resize(end - csv.data());
 }
 
 // A number or a boolean that is valid JSON keeps its spelling, and gets no quotes.
@@ -117,6 +131,9 @@ std::string CsvWriter::Scores(const v1::ScoredRows& rows) {
     csv.back() = '\n';
   }
   const std::vector<const v1::TableColumn*> kept_columns = KeptColumns(rows);
+  const std::span<const double> posteriors(rows.posteriors().data(), rows.posteriors_size());
+  const auto components = static_cast<size_t>(rows.components());
+  csv.reserve((posteriors.size() + (size_t{2} * rows.log_density_size())) * kMaxCharsOfNumber);
   const std::string usual = NameOf(v1::ScoredRows::STATUS_OK);
   for (int i = 0; i < rows.log_density_size(); ++i) {
     if (!rows.id_column().empty()) absl::StrAppend(&csv, Cell(rows.ids(i)), ",");
@@ -125,12 +142,13 @@ std::string CsvWriter::Scores(const v1::ScoredRows& rows) {
     // An impossible row belongs to no component.
     const int component = rows.component(i);
     const bool possible = component >= 0;
-    absl::StrAppend(&csv, FormatNumber(rows.log_density(i)), ",",
-                    possible ? absl::StrCat(component) : "", ",");
+    AppendCells({&rows.log_density().Get(i), 1}, csv);
+    absl::StrAppend(&csv, possible ? absl::StrCat(component) : "", ",");
     if (!rows.labels().empty()) absl::StrAppend(&csv, Cell(LabelOf(rows, i)), ",");
-    for (int k = 0; k < rows.components(); ++k) {
-      if (possible) csv += FormatNumber(rows.posteriors((i * rows.components()) + k));
-      csv += ',';
+    if (possible) {
+      AppendCells(posteriors.subspan(i * components, components), csv);
+    } else {
+      csv.append(components, ',');
     }
     absl::StrAppend(
         &csv, rows.status(i) == v1::ScoredRows::STATUS_OK ? usual : NameOf(rows.status(i)), "\n");

@@ -2,6 +2,7 @@
 #include <arrow/record_batch.h>
 
 #include <exception>
+#include <future>
 
 #include "client/cli/output/parquet_writer.h"
 #include "client/cli/parquet/parquet_file.h"
@@ -26,10 +27,17 @@ class ArrowParquetWriter final : public ParquetWriter {
  public:
   absl::Status WriteScores(const Batches<v1::ScoredRows>& scores, OutputFile& file) const override {
     ParquetFile parquet(file);
-    EMFOLD_RETURN_IF_ERROR(scores([&](const v1::ScoredRows& rows) {
+    // Each batch is encoded while the next arrives.
+    std::future<absl::Status> writing = std::async(std::launch::deferred, absl::OkStatus);
+    const auto write = [&](const v1::ScoredRows& rows) {
       const auto batch = ScoreBatch(rows);
-      return batch.ok() ? parquet.Write(**batch) : ExplainWriting(batch.status());
-    }));
+      EMFOLD_RETURN_IF_ERROR(ExplainWriting(batch.status()));
+      EMFOLD_RETURN_IF_ERROR(writing.get());
+      writing = std::async([&parquet, next = *batch] { return parquet.Write(*next); });
+      return absl::OkStatus();
+    };
+    EMFOLD_RETURN_IF_ERROR(scores(write));
+    EMFOLD_RETURN_IF_ERROR(writing.get());
     return parquet.Finish();
   }
 

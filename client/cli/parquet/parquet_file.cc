@@ -3,6 +3,7 @@
 #include <arrow/array/util.h>
 #include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 #include <parquet/arrow/writer.h>
 
 #include <string>
@@ -17,15 +18,19 @@ namespace {
 arrow::Result<std::unique_ptr<parquet::arrow::FileWriter>> OpenWriter(
     const arrow::Schema& schema, std::shared_ptr<arrow::io::OutputStream> stream) {
   // A row group waits in memory until it is whole.
-  constexpr int64_t kCellsInGroup = 8'000'000;
+  constexpr int64_t kCellsInGroup = 2'000'000;
   parquet::WriterProperties::Builder properties;
   properties.compression(parquet::Compression::SNAPPY)
       ->enable_page_checksum()
       ->max_row_group_length(1 + (kCellsInGroup / schema.num_fields()));
+  // Building a dictionary of estimates only to abandon it would take most of the time.
+  for (const auto& field : schema.fields()) {
+    if (field->type()->id() == arrow::Type::DOUBLE) properties.disable_dictionary(field->name());
+  }
   // Only Arrow's own schema has time zones, durations and dictionaries.
   return parquet::arrow::FileWriter::Open(
       schema, arrow::default_memory_pool(), std::move(stream), properties.build(),
-      parquet::ArrowWriterProperties::Builder().store_schema()->build());
+      parquet::ArrowWriterProperties::Builder().store_schema()->set_use_threads(true)->build());
 }
 
 arrow::Status WriteOneNull(const std::shared_ptr<arrow::Field>& field) {
@@ -45,14 +50,18 @@ absl::Status ExplainWriting(const arrow::Status& status) {
   return absl::FailedPreconditionError("cannot write Parquet: " + Printable(status.message()));
 }
 
-// Holds Arrow's output, so that an error of the disk need not pass through Arrow.
+// Passes Arrow's output on, and keeps an error of the disk, so that it need not pass through Arrow.
 // NOLINTNEXTLINE(misc-multiple-inheritance): Arrow's base class has the two parents.
-class ParquetFile::Pending final : public arrow::io::OutputStream {
+class ParquetFile::Outlet final : public arrow::io::OutputStream {
  public:
-  std::string Take() { return std::exchange(bytes_, {}); }
+  explicit Outlet(OutputFile& file) : file_(&file) {}
+
+  const absl::Status& status() const { return status_; }
+  void Disconnect() { file_ = nullptr; }
 
   arrow::Status Write(const void* data, int64_t size) override {
-    bytes_.append(static_cast<const char*>(data), size);
+    if (file_ != nullptr && status_.ok())
+      status_ = file_->Write({static_cast<const char*>(data), static_cast<size_t>(size)});
     position_ += size;
     return arrow::Status::OK();
   }
@@ -61,27 +70,27 @@ class ParquetFile::Pending final : public arrow::io::OutputStream {
   bool closed() const override { return false; }
 
  private:
-  std::string bytes_;
+  OutputFile* file_;
+  absl::Status status_;
   int64_t position_ = 0;
 };
 
-ParquetFile::ParquetFile(OutputFile& file) : file_(file), pending_(std::make_shared<Pending>()) {}
+ParquetFile::ParquetFile(OutputFile& file) : outlet_(std::make_shared<Outlet>(file)) {}
 
-ParquetFile::~ParquetFile() = default;
+// Arrow's destructor writes a footer, which would make an unfinished file look whole.
+ParquetFile::~ParquetFile() { outlet_->Disconnect(); }
 
 absl::Status ParquetFile::Write(const arrow::RecordBatch& batch) {
   if (writer_ == nullptr)
-    EMFOLD_RETURN_IF_ERROR(ExplainWriting(OpenWriter(*batch.schema(), pending_).Value(&writer_)));
+    EMFOLD_RETURN_IF_ERROR(ExplainWriting(OpenWriter(*batch.schema(), outlet_).Value(&writer_)));
   EMFOLD_RETURN_IF_ERROR(ExplainWriting(writer_->WriteRecordBatch(batch)));
-  return Flush();
+  return outlet_->status();
 }
 
 absl::Status ParquetFile::Finish() {
   if (writer_ == nullptr) return absl::FailedPreconditionError("there are no rows to write");
   EMFOLD_RETURN_IF_ERROR(ExplainWriting(writer_->Close()));
-  return Flush();
+  return outlet_->status();
 }
-
-absl::Status ParquetFile::Flush() { return file_.Write(pending_->Take()); }
 
 }  // namespace emfold

@@ -33,13 +33,9 @@ class ParquetFile {
   absl::Status Finish();
 
  private:
-  // Moves the bytes that Arrow has encoded so far to the file.
-  absl::Status Flush();
+  class Outlet;
 
-  class Pending;
-
-  OutputFile& file_;
-  std::shared_ptr<Pending> pending_;
+  std::shared_ptr<Outlet> outlet_;
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
 };
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "client/cli/output/row_text.h"
@@ -37,8 +38,11 @@ class Columns {
         return IfPossible(i, rows_.posteriors((i * rows_.components()) + k));
       }));
     }
-    ARROW_RETURN_NOT_OK(Add<arrow::StringBuilder>(
-        [this](int i) { return std::optional(NameOf(rows_.status(i))); }));
+    const std::string usual = NameOf(v1::ScoredRows::STATUS_OK);
+    ARROW_RETURN_NOT_OK(Add<arrow::StringBuilder>([&](int i) {
+      return std::optional(rows_.status(i) == v1::ScoredRows::STATUS_OK ? usual
+                                                                        : NameOf(rows_.status(i)));
+    }));
     return std::move(arrays_);
   }
 
@@ -55,9 +59,16 @@ class Columns {
   template <typename Builder, typename CellOf>
   arrow::Status Add(const CellOf& cell_of) {
     Builder builder;
+    ARROW_RETURN_NOT_OK(builder.Reserve(rows_.log_density_size()));
     for (int i = 0; i < rows_.log_density_size(); ++i) {
       const auto cell = cell_of(i);
-      ARROW_RETURN_NOT_OK(cell ? builder.Append(*cell) : builder.AppendNull());
+      if (!cell) {
+        builder.UnsafeAppendNull();
+      } else if constexpr (std::is_same_v<Builder, arrow::StringBuilder>) {
+        ARROW_RETURN_NOT_OK(builder.Append(*cell));
+      } else {
+        builder.UnsafeAppend(*cell);
+      }
     }
     return builder.Finish(&arrays_.emplace_back());
   }

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "proto/cpp/support/number_text.h"
 #include "simdjson.h"
 
 namespace emfold {
@@ -30,12 +31,8 @@ size_t LengthOfControl(absl::string_view text) {
 }  // namespace
 
 std::string FormatNumber(double value) {
-  std::array<char, 32> buffer{};
-  const bool whole = std::abs(value) < 1e15 && value == std::trunc(value);
-  const auto written =
-      whole ? std::to_chars(buffer.begin(), buffer.end(), value, std::chars_format::fixed)
-            : std::to_chars(buffer.begin(), buffer.end(), value);
-  return {buffer.data(), written.ptr};
+  std::array<char, kMaxCharsOfNumber> buffer{};
+  return {buffer.data(), WriteNumber(value, buffer.data())};
 }
 
 std::string FormatBytes(double bytes) {
