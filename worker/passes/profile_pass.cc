@@ -175,10 +175,11 @@ absl::Status ProfilePass::Run(Range observations, int /*thread*/, std::span<doub
   }
   if (weights_.are_ones()) result[kNormOfWeights] = std::sqrt(result[kObservations]);
   NoteDistinctRows(observations, result);
+  const std::vector<int64_t> candidates = FindCandidates(observations);
   for (int j = 0; const ColumnView& view : views_) {
     const std::span<double> part = layout_.ColumnIn(result, j);
     if (layout_.request_.columns(j).is_sampled())
-      DrawSample(j, observations, part.last(kSampleSize));
+      DrawSample(j, observations, candidates, part.last(kSampleSize));
     const bool without_zeros = layout_.request_.columns(j++).without_zeros();
     part[0] = result[kObservations];
     CountItems(view, observations, part);
@@ -206,11 +207,16 @@ void ProfilePass::CountItems(const ColumnView& view, Range observations,
 void ProfilePass::SummariseNumbers(const ColumnView& view, bool without_zeros, Range observations,
                                    std::span<double> moments) const {
   const auto for_each_cell = [&](auto visit) {
-    this->ForEachObservation(view, observations, [&](Range cells, double weight) {
+    const auto visit_all = [&](Range cells, double weight) {
       for (const double x : std::span(view.numbers + cells.begin, cells.size())) {
         if (!std::isnan(x) && (x != 0 || !without_zeros)) visit(x, weight);
       }
-    });
+    };
+    if (weights_.are_ones()) {
+      visit_all(view.CellsOf(observations.Shifted(-shard_.observations().begin)), 1);
+    } else {
+      this->ForEachObservation(view, observations, visit_all);
+    }
   };
   double total = 0;
   double sum = 0;
@@ -229,9 +235,19 @@ void ProfilePass::SummariseNumbers(const ColumnView& view, bool without_zeros, R
   std::ranges::copy(std::array{total, mean, scatter, least, most}, moments.begin());
 }
 
+std::vector<int64_t> ProfilePass::FindCandidates(Range observations) const {
+  const double share = kCellsToDraw / static_cast<double>(shard_.schema().observations());
+  std::vector<int64_t> candidates;
+  for (int64_t i = observations.begin; i < observations.end; ++i) {
+    if (KeyedRandom(i).Uniform() < share) candidates.push_back(i);
+  }
+  return candidates;
+}
+
 // Draws a weighted sample, by keeping the cells with the lowest uniform / weight. Only a share of a
 // large column is considered, which still leaves many more cells than the sample needs.
-void ProfilePass::DrawSample(int column, Range observations, std::span<double> sample) const {
+void ProfilePass::DrawSample(int column, Range observations, std::span<const int64_t> candidates,
+                             std::span<double> sample) const {
   if (layout_.request_.is_folded()) {
     DrawSampleOfFolded(views_[column], observations, sample);
     return;
@@ -243,7 +259,7 @@ void ProfilePass::DrawSample(int column, Range observations, std::span<double> s
                             : schema.Column(layout_.request_.columns(column).name()).cells();
   const double share = kCellsToDraw / static_cast<double>(cells);
   KeyedCells drawn;
-  for (int64_t i = observations.begin; i < observations.end; ++i) {
+  const auto draw_from = [&](int64_t i) {
     KeyedRandom random(i);
     const Range own = view.CellsOf(i - shard_.observations().begin);
     for (int64_t cell = own.begin; cell < own.end; ++cell) {
@@ -251,6 +267,11 @@ void ProfilePass::DrawSample(int column, Range observations, std::span<double> s
       if (uniform < share && weights_[i] > 0 && !view.IsMissing(cell))
         drawn.emplace_back(uniform / weights_[i], view.numbers[cell]);
     }
+  };
+  if (view.levels.empty()) {
+    std::ranges::for_each(candidates, draw_from);
+  } else {
+    for (int64_t i = observations.begin; i < observations.end; ++i) draw_from(i);
   }
   StoreLowestKeys(std::move(drawn), sample);
 }

@@ -80,7 +80,10 @@ class ProfilePass final : public Pass {
   void CountItems(const ColumnView& view, Range observations, std::span<double> items) const;
   void SummariseNumbers(const ColumnView& view, bool without_zeros, Range observations,
                         std::span<double> moments) const;
-  void DrawSample(int column, Range observations, std::span<double> sample) const;
+  // The observations that may be drawn from any column that has one cell for each.
+  std::vector<int64_t> FindCandidates(Range observations) const;
+  void DrawSample(int column, Range observations, std::span<const int64_t> candidates,
+                  std::span<double> sample) const;
   void DrawSampleOfFolded(const ColumnView& view, Range observations,
                           std::span<double> sample) const;
   // Hashes an observation's modelled cells. Returns nothing if all are missing.
