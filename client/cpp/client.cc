@@ -64,6 +64,10 @@ absl::StatusOr<v1::Dataset> Client::LoadDataset(const v1::LoadDatasetRequest& re
   return transport_->CallAtLength(&Datasets::LoadDataset, request, /*can_repeat=*/false);
 }
 
+absl::StatusOr<v1::Dataset> Client::LoadLentFiles(const v1::LoadDatasetRequest& request) {
+  return transport_->CallAtLength(&Datasets::LoadLentFiles, request, /*can_repeat=*/false);
+}
+
 absl::StatusOr<v1::Dataset> Client::GetDataset(const std::string& dataset) {
   return transport_->Call(&Datasets::GetDataset,
                           Naming(&v1::GetDatasetRequest::mutable_dataset, dataset));

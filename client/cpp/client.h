@@ -76,6 +76,7 @@ class Client {
   // `options` is the first message. The rest carry the files, or the batches.
   absl::StatusOr<v1::Dataset> UploadDataset(v1::UploadDatasetRequest options, Messages rest);
   absl::StatusOr<v1::Dataset> LoadDataset(const v1::LoadDatasetRequest& request);
+  absl::StatusOr<v1::Dataset> LoadLentFiles(const v1::LoadDatasetRequest& request);
   absl::StatusOr<v1::Dataset> GetDataset(const std::string& dataset);
   absl::StatusOr<std::vector<v1::Dataset>> ListDatasets();
   absl::Status DeleteDataset(const std::string& dataset);

@@ -14,6 +14,7 @@
 #include "server/store/catalog/stamps.h"
 #include "worker/base/out_of_memory.h"
 #include "worker/input/pieces/read_options.h"
+#include "worker/load/concatenate.h"
 
 namespace emfold {
 
@@ -149,18 +150,35 @@ absl::StatusOr<v1::Dataset> Ingestion::ReplayUpload(RecordReader messages) {
   });
 }
 
-absl::StatusOr<v1::Dataset> Ingestion::LoadRemote(const std::vector<NamedFile>& files) {
-  NoteRemoteFiles(files, backend_.residency.sources(), part_);
+absl::StatusOr<v1::Dataset> Ingestion::FeedUntilLoaded(absl::FunctionRef<absl::Status()> feed) {
   while (true) {
-    absl::StatusOr<v1::Dataset> dataset = FeedAndFinish([&]() -> absl::Status {
-      EMFOLD_ASSIGN_OR_RETURN(const uint64_t fingerprint,
-                              SharedLoad(files, options()).Feed(load()));
-      part_.set_fingerprint(fingerprint);
-      return absl::OkStatus();
-    });
+    absl::StatusOr<v1::Dataset> dataset = FeedAndFinish(feed);
     if (!is_crowded_out()) return dataset;
     EMFOLD_RETURN_IF_ERROR(AwaitMemory());
   }
+}
+
+absl::StatusOr<v1::Dataset> Ingestion::LoadRemote(const std::vector<NamedFile>& files) {
+  NoteRemoteFiles(files, backend_.residency.sources(), part_);
+  return FeedUntilLoaded([&]() -> absl::Status {
+    EMFOLD_ASSIGN_OR_RETURN(const uint64_t fingerprint, SharedLoad(files, options()).Feed(load()));
+    part_.set_fingerprint(fingerprint);
+    return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<v1::Dataset> Ingestion::LoadLent(const std::vector<NamedFile>& files) {
+  return FeedUntilLoaded([&] {
+    EMFOLD_RETURN_IF_ERROR(SharedLoad(files, options()).Feed(load()).status());
+    // Only now, since another load may have begun meanwhile.
+    if (NeedsFile(backend_, load().memory().claimed()[0])) StoreRows();
+    return absl::OkStatus();
+  });
+}
+
+bool Ingestion::NeedsFile(const Backend& backend, int64_t own_bytes) {
+  return backend.durability != Durability::kNothing ||
+         backend.cluster.memory().claimed()[0] > own_bytes;
 }
 
 absl::StatusOr<v1::Dataset> Ingestion::Finish(Turn& turn) {
@@ -176,11 +194,16 @@ absl::StatusOr<v1::Dataset> Ingestion::Finish(Turn& turn) {
     backend_.residency.FillInShards(held);
     return held;
   }
-  const Resident own = rows;
+  Resident own = rows;
   // While it is held, no reload of the earlier rows can replace the files that the record names.
   Resident earlier;
   if (destination_.append) {
     EMFOLD_ASSIGN_OR_RETURN(earlier, FindEarlier(turn, *own, record, succession));
+    // A few rows keep even their measurements as labels, which outweigh the cells many times.
+    if (auto lighter = WithoutLostLabels(*earlier->schema(), *own->schema())) {
+      EMFOLD_ASSIGN_OR_RETURN(own, JoinParts(backend_.cluster, {&rows, 1}, *std::move(lighter)));
+      rows = nullptr;
+    }
     EMFOLD_ASSIGN_OR_RETURN(rows, AppendDataset(backend_.cluster, earlier, own));
   }
   if (!part_.rows().empty())
@@ -194,7 +217,8 @@ absl::StatusOr<v1::Dataset> Ingestion::Finish(Turn& turn) {
   EMFOLD_RETURN_IF_ERROR(backend_.catalog.datasets().Add(dataset, record, succession));
   dataset.mutable_shards()->Assign(rows->shards().begin(), rows->shards().end());
   backend_.residency.Adopt(id_, std::move(rows));
-  if (keeps_rows_ && destination_.name.empty()) backend_.residency.KeepForJob(id_);
+  const bool is_only_copy = part_.rows().empty() && part_.files().empty();
+  if (is_only_copy && destination_.name.empty()) backend_.residency.KeepForJob(id_);
   earlier = nullptr;
   backend_.residency.Sweep();
   LogInfo(absl::StrCat(id_, " loaded: ", Counted(dataset.rows(), "row"), ", ",

@@ -1,5 +1,5 @@
 // Takes a new dataset into the service: directs its Load, adds it to the catalog, and hands its
-// rows to Residency. LoadDataset calls LoadRemote, and an Upload calls the other methods. An
+// rows to Residency. An Upload calls all the methods but LoadRemote and LoadLent. An
 // ingestion that does not finish leaves nothing behind.
 //
 // A load is crowded out if it is refused memory that it would get on an idle service. It then frees
@@ -47,6 +47,8 @@ class Ingestion {
   int slots() const { return slots_; }
 
   absl::StatusOr<v1::Dataset> LoadRemote(const std::vector<NamedFile>& files);
+  // The files are gone after the call, so the rows are stored as an upload's are.
+  absl::StatusOr<v1::Dataset> LoadLent(const std::vector<NamedFile>& files);
 
   // The rest are for an upload, and for one thread at a time. These four each take a turn.
   // ClaimToCut claims the memory that rank 0 needs to cut the input into pieces.
@@ -61,6 +63,9 @@ class Ingestion {
   // If the load was crowded out, waits until it is worth starting again.
   absl::Status AwaitMemory();
   void DropRows();
+  // A service that keeps nothing can do without a file, if no other work is using memory. All work
+  // uses some of rank 0's, of which `own_bytes` are the caller's.
+  static bool NeedsFile(const Backend& backend, int64_t own_bytes = 0);
   // Makes the load end by writing its rows to the state directory.
   void StoreRows() { part_.set_rows(id_ + ".rows"); }
   // For an upload without a file, which cannot start again and so must wait with its memory. Two
@@ -77,6 +82,8 @@ class Ingestion {
   // Runs `work` in a turn. If it fails, frees the load's memory before the turn ends.
   absl::Status InTurn(bool keeps_place, absl::FunctionRef<absl::Status()> work);
   absl::StatusOr<v1::Dataset> FeedAndFinish(absl::FunctionRef<absl::Status()> feed);
+  // For input that can be read again.
+  absl::StatusOr<v1::Dataset> FeedUntilLoaded(absl::FunctionRef<absl::Status()> feed);
 
   // These four need the turn.
   absl::Status GrowOrWait(MemoryBudget::Claim& claim, const RankBytes& bytes,

@@ -44,12 +44,6 @@ absl::Status Upload::AwaitBuffers() {
   return status;
 }
 
-// A service that keeps nothing can do without the file, if no other work is using memory.
-bool Upload::NeedsFile() const {
-  return backend_.durability != Durability::kNothing || !buffers_.are_free() ||
-         std::ranges::max(backend_.cluster.memory().claimed()) > 0;
-}
-
 absl::Status Upload::Begin(std::unique_ptr<Ingestion> ingestion) {
   const absl::MutexLock lock(&mutex_);
   EMFOLD_RETURN_IF_ERROR(buffers_.Acquire());
@@ -59,7 +53,7 @@ absl::Status Upload::Begin(std::unique_ptr<Ingestion> ingestion) {
   cutter_.emplace(ingestion_->options(), ReadRules(), backend_.directory.PathOf(""),
                   Splitter::kPieceBytes,
                   ReadBudget{.claim = [this](int64_t bytes) { return ClaimToCut(bytes); }});
-  if (!NeedsFile()) {
+  if (buffers_.are_free() && !Ingestion::NeedsFile(backend_)) {
     ingestion_->KeepRowsWhileWaiting();
     return absl::OkStatus();
   }

@@ -44,7 +44,6 @@ class Upload {
 
  private:
   void WatchForStall();
-  bool NeedsFile() const;
   absl::Status WriteToFile(const v1::UploadDatasetRequest& message);
   absl::Status ClaimToCut(int64_t bytes);
   absl::Status AddPiece(LoadPiece piece);

@@ -35,6 +35,7 @@ class LoadMemory {
   void set_grower(Grower grower) { grower_ = std::move(grower); }
   // Whether a command on all the load's rows may take longer than a time slice.
   bool is_large() const;
+  const RankBytes& claimed() const { return claim_.bytes(); }
   // How many slots are worth their memory on a rank, for a table with this many columns.
   int64_t SlotsFor(int rank, int64_t columns) const;
 

@@ -117,7 +117,7 @@ absl::Status PieceCutter::CutColumnar(LayoutSink sink) const {
                                                  FolderColumnsOf(arriving_->name, rules_))));
   EMFOLD_RETURN_IF_ERROR(
       budget_.claim(BytesToDecode(file->layout().columns_size(), arriving_->spooled_bytes)));
-  EMFOLD_RETURN_IF_ERROR(file->Begin({.begin = 0, .end = file->parts()}).status());
+  EMFOLD_RETURN_IF_ERROR(file->Begin(file->Divide(1)[0], /*observe=*/nullptr).status());
   v1::Table rows;
   for (bool has_rows = true; has_rows;) {
     EMFOLD_ASSIGN_OR_RETURN(has_rows, file->Next(rows));

@@ -70,6 +70,20 @@ absl::StatusOr<int64_t> EndWithoutFooter(const SharedFileReader& reader, int64_t
   return NoEndOfRow();
 }
 
+// An upload spreads such a file's rows over the ranks as they are read.
+absl::Status RefuseIfLent(const SharedFile& file) {
+  if (!IsLent(file)) return absl::OkStatus();
+  return absl::FailedPreconditionError("the ranks cannot share the reading of it; upload it");
+}
+
+// One for each thread, as far as a quarter of the memory goes.
+int CountDecoders(Cluster& cluster, int64_t bytes_of_decoder) {
+  const int64_t affordable =
+      std::ranges::min(cluster.memory().limits()) / 4 / std::max<int64_t>(bytes_of_decoder, 1);
+  return static_cast<int>(
+      std::clamp<int64_t>(affordable * cluster.ranks(), cluster.ranks(), cluster.threads()));
+}
+
 }  // namespace
 
 absl::StatusOr<uint64_t> SharedLoad::Feed(Load& load) {
@@ -102,6 +116,7 @@ absl::Status SharedLoad::BeginFile(Load& load) {
   EMFOLD_RETURN_IF_ERROR(reader->Read(0, kSignatureBytes, start));
   const v1::ReadOptions::Format format = FormatBySignature(start, options_);
   if (format == v1::ReadOptions::FORMAT_XLSX) {
+    EMFOLD_RETURN_IF_ERROR(RefuseIfLent(source().file));
     return FeedFromRankZero(*reader, load, [&](LayoutSink sink) {
       return SplitSheet(reader->descriptor(), options_, Splitter::kPieceBytes, load.CuttingBudget(),
                         sink);
@@ -146,12 +161,14 @@ absl::Status SharedLoad::AddColumnarParts(const SharedFileReader& reader,
   EMFOLD_ASSIGN_OR_RETURN(const auto columnar,
                           ColumnarFile::Open(reader.descriptor(), format, choice));
   const auto file = LoadFile::Of(source().name, columnar->layout(), load.rules());
-  const Range parts = {.begin = 0, .end = columnar->parts()};
-  const int runs = std::clamp(columnar->parts(), 1, load.cluster().threads());
-  for (int run = 0; run < runs; ++run) {
+  const std::vector<Range> runs = columnar->Divide(
+      CountDecoders(load.cluster(), BytesToDecode(file->layout.columns_size(), reader.size())));
+  if (runs.size() == 1 && files_.size() == 1 && load.cluster().ranks() > 1)
+    EMFOLD_RETURN_IF_ERROR(RefuseIfLent(source().file));
+  for (const Range run : runs) {
     LoadPiece piece = NewPiece(file);
-    piece.place.set_begin(parts.Part(run, runs).begin);
-    piece.place.set_end(parts.Part(run, runs).end);
+    piece.place.set_begin(run.begin);
+    piece.place.set_end(run.end);
     load.Add(std::move(piece));
   }
   return absl::OkStatus();
@@ -162,6 +179,8 @@ absl::Status SharedLoad::BeginText(const SharedFileReader& reader, Load& load) {
     return Splitter(options_, load.rules(), Splitter::kPieceBytes, load.CuttingBudget());
   };
   EMFOLD_ASSIGN_OR_RETURN(const Head head, ReadHead(reader, new_splitter()));
+  if (head.layout.is_one_object() || !head.allows_ranges)
+    EMFOLD_RETURN_IF_ERROR(RefuseIfLent(source().file));
   if (head.layout.is_one_object()) {
     return FeedFromRankZero(
         reader, load, [&](LayoutSink sink) { return SplitWhole(reader, new_splitter(), sink); });

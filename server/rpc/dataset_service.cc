@@ -4,6 +4,7 @@
 
 #include "emfold/v1/service.grpc.pb.h"
 #include "grpc/grpc.h"
+#include "proto/cpp/support/text.h"
 #include "server/backend/upload.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/raw_request.h"
@@ -51,10 +52,31 @@ absl::StatusOr<std::vector<NamedFile>> FindFiles(const std::filesystem::path& ro
   return files;
 }
 
+absl::StatusOr<std::vector<NamedFile>> NameLentFiles(const std::vector<Descriptor>& lent,
+                                                     const v1::LoadDatasetRequest& request) {
+  constexpr size_t kLongestName = 1000;
+  // The kernel drops the descriptors for which this process has no room.
+  if (std::ssize(lent) != request.paths_size()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(Counted(std::ssize(lent), "file"), " arrived for ",
+                     Counted(request.paths_size(), "name"), "; upload them"));
+  }
+  std::vector<NamedFile> files;
+  for (int i = 0; const Descriptor& descriptor : lent) {
+    NamedFile& file = files.emplace_back();
+    file.name = std::string(StartOf(request.paths(i++), kLongestName));
+    EMFOLD_ASSIGN_OR_RETURN(file.file, ShareLentFile(descriptor.number()));
+  }
+  return files;
+}
+
 class DatasetService final : public v1::DatasetService::Service {
  public:
-  DatasetService(const Backend& backend, CallAdmission& admission)
-      : backend_(backend), datasets_(backend.catalog.datasets()), admission_(admission) {
+  DatasetService(const Backend& backend, CallAdmission& admission, LoanDesk* loans)
+      : backend_(backend),
+        datasets_(backend.catalog.datasets()),
+        admission_(admission),
+        loans_(loans) {
     MarkMethodStreamed(
         IndexOfMethod(v1::DatasetService::service_full_name(), "UploadDataset"),
         NewRawHandler<v1::Dataset>(std::bind_front(&DatasetService::UploadRaw, this)));
@@ -67,6 +89,20 @@ class DatasetService final : public v1::DatasetService::Service {
                               FindFiles(backend_.residency.sources().data_root, *request));
       EMFOLD_ASSIGN_OR_RETURN(const auto ingestion, BeginIngestion(backend_, *request, context));
       return ingestion->LoadRemote(files);
+    };
+    return admission_.Respond(context, response, load, CallAdmission::Kind::kLoad);
+  }
+
+  grpc::Status LoadLentFiles(grpc::ServerContext* context, const v1::LoadDatasetRequest* request,
+                             v1::Dataset* response) override {
+    const auto load = [&]() -> absl::StatusOr<v1::Dataset> {
+      if (loans_ == nullptr)
+        return absl::FailedPreconditionError("this service borrows no files; upload them");
+      EMFOLD_ASSIGN_OR_RETURN(const std::vector<Descriptor> lent,
+                              loans_->Collect(request->request_id()));
+      EMFOLD_ASSIGN_OR_RETURN(const std::vector<NamedFile> files, NameLentFiles(lent, *request));
+      EMFOLD_ASSIGN_OR_RETURN(const auto ingestion, BeginIngestion(backend_, *request, context));
+      return ingestion->LoadLent(files);
     };
     return admission_.Respond(context, response, load, CallAdmission::Kind::kLoad);
   }
@@ -135,14 +171,15 @@ class DatasetService final : public v1::DatasetService::Service {
   const Backend& backend_;
   DatasetCatalog& datasets_;
   CallAdmission& admission_;
+  LoanDesk* loans_;
   absl::Mutex one_large_batch_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeDatasetService(const Backend& backend,
-                                                  CallAdmission& admission) {
-  return std::make_unique<DatasetService>(backend, admission);
+std::unique_ptr<grpc::Service> MakeDatasetService(const Backend& backend, CallAdmission& admission,
+                                                  LoanDesk* loans) {
+  return std::make_unique<DatasetService>(backend, admission, loans);
 }
 
 }  // namespace emfold

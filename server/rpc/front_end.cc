@@ -167,7 +167,7 @@ absl::Status FrontEnd::ListenForProbes() {
   return absl::OkStatus();
 }
 
-absl::Status FrontEnd::Listen(const Backend& backend, Lifecycle& lifecycle,
+absl::Status FrontEnd::Listen(const Backend& backend, Lifecycle& lifecycle, LoanDesk* loans,
                               std::function<v1::ServiceStatus()> status) {
   constexpr int kThreadsForBriefCalls = 512;
   grpc::ServerBuilder builder;
@@ -175,7 +175,7 @@ absl::Status FrontEnd::Listen(const Backend& backend, Lifecycle& lifecycle,
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(
       options_.max_streams + CallAdmission::kMaxLoads + kThreadsForBriefCalls));
   Intercept(builder, backend.metrics, *admission_);
-  services_.push_back(MakeDatasetService(backend, *admission_));
+  services_.push_back(MakeDatasetService(backend, *admission_, loans));
   services_.push_back(MakeJobService(backend, *admission_, lifecycle));
   services_.push_back(MakeModelService(backend, *admission_));
   services_.push_back(MakeStatusService(*admission_, std::move(status)));

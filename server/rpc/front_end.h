@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "emfold/v1/status.pb.h"
 #include "proto/cpp/settings/service_options.h"
+#include "proto/cpp/support/loans.h"
 #include "server/jobs/lifecycle.h"
 namespace grpc {
 class CallbackGenericService;
@@ -42,7 +43,7 @@ class FrontEnd {
 
   // Starts the main server, which refuses calls until SetReady(true). The arguments must stay valid
   // until StopListening.
-  absl::Status Listen(const Backend& backend, Lifecycle& lifecycle,
+  absl::Status Listen(const Backend& backend, Lifecycle& lifecycle, LoanDesk* loans,
                       std::function<v1::ServiceStatus()> status);
   // After SetReady(false), calls are told that the service is stopping.
   void SetReady(bool is_ready);

@@ -11,12 +11,15 @@
 #include "grpcpp/impl/service_type.h"
 #include "grpcpp/server_context.h"
 #include "proto/cpp/api/status.h"
+#include "proto/cpp/support/loans.h"
 #include "server/jobs/lifecycle.h"
 #include "server/rpc/call_admission.h"
 
 namespace emfold {
 
-std::unique_ptr<grpc::Service> MakeDatasetService(const Backend& backend, CallAdmission& admission);
+// `loans` is null if the service takes none.
+std::unique_ptr<grpc::Service> MakeDatasetService(const Backend& backend, CallAdmission& admission,
+                                                  LoanDesk* loans);
 std::unique_ptr<grpc::Service> MakeJobService(const Backend& backend, CallAdmission& admission,
                                               Lifecycle& lifecycle);
 std::unique_ptr<grpc::Service> MakeModelService(const Backend& backend, CallAdmission& admission);

@@ -1,5 +1,6 @@
 #include "server/service/service.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "absl/cleanup/cleanup.h"
@@ -23,6 +24,10 @@ constexpr int64_t kShareOfLimitForModels = 16;
 std::string WithPort(const std::string& address, int port) {
   if (absl::StartsWith(address, "unix:")) return address;
   return absl::StrCat(address.substr(0, address.rfind(':') + 1), port);
+}
+
+bool AreAllSame(const std::vector<std::string>& hosts) {
+  return std::ranges::count(hosts, hosts[0]) == std::ssize(hosts);
 }
 
 // Owns the parts of the service. The members are declared in the order of their dependencies.
@@ -71,7 +76,7 @@ class Service {
       }));
     }
     EMFOLD_RETURN_IF_ERROR(
-        front_end->Listen(backend, lifecycle, [&] { return Describe(lifecycle); }));
+        front_end->Listen(backend, lifecycle, loans_.get(), [&] { return Describe(lifecycle); }));
 
     LogStart();
     directory_->NoteTurn("", 0);
@@ -149,6 +154,10 @@ class Service {
     status.set_running_jobs(jobs.running);
     status.set_durable(durability() == Durability::kEverything);
     status.set_state_disk_free_bytes(static_cast<int64_t>(directory_->Space().available));
+    if (loans_ != nullptr) {
+      loans_->Tidy();
+      status.set_loan_desk(loans_->name());
+    }
     const RankBytes claimed = cluster_.memory().claimed();
     for (int number = 0; number < cluster_.ranks(); ++number) {
       v1::RankStatus& rank = *status.add_ranks();
@@ -165,6 +174,8 @@ class Service {
   const ServerOptions& options_;
   const std::vector<std::string>& hosts_;
   const google::protobuf::Timestamp start_time_ = Now();
+  // Only ranks on this machine can read a file that is lent to rank 0.
+  const std::unique_ptr<LoanDesk> loans_ = AreAllSame(hosts_) ? LoanDesk::Open() : nullptr;
   Metrics metrics_;
   Turns turns_;
   Cluster cluster_;

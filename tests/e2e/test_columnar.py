@@ -180,6 +180,27 @@ def test_each_rank_reads_its_own_row_groups_of_the_chosen_columns(sharing):
     assert 'did you mean "a"' in sharing.refusal("describe", path, "--columns", "aa")
 
 
+@pytest.mark.parametrize("group_rows", [250_001, 100_000])
+def test_threads_share_a_large_row_group_and_any_ranks_find_its_fingerprint(tmp_path, group_rows):
+    numbers = np.arange(250_001)
+    tags = [None if i % 7 == 0 else [f"t{i % 5}"] * (i % 3) for i in range(len(numbers))]
+    table = pa.table({"n": numbers, "x": numbers / 7, "tags": tags})
+    pq.write_table(table, "rows", row_group_size=group_rows)
+    flags = ["service.log", "--state-dir", "state", "--data-root", tmp_path, "--threads", 1]
+
+    def rows_of(service):
+        service.fit("@rows", "gaussian(x)")
+        service.run("impute", "@rows", "--model-file", "model.json", "--output", "rows.jsonl")
+        return read_json_lines("rows.jsonl")
+
+    with serve(2, *flags) as service:
+        service.run("load", "--remote", "rows", "--name", "rows")
+        assert min(service.metric("emfold_rank_parsed_bytes_total").values()) > 500_000
+        assert rows_of(service) == table.to_pylist()
+    with serve(3, *flags) as service:
+        assert rows_of(service) == table.to_pylist()
+
+
 def test_patterns_pass_over_an_index_of_pandas(sharing):
     frame = flat_table().select(["x"]).to_pandas().sample(frac=1, random_state=0)
     frame.to_parquet("shuffled")

@@ -301,11 +301,12 @@ def test_an_upload_that_stalls_makes_way_and_then_goes_on(stubs):
 
 
 @measures_memory
-def test_many_uploads_at_once_stay_within_the_limit():
-    write_repeated("rows.csv", 60_000, 16)
+@pytest.mark.parametrize("rows", [50_000, 60_000], ids=["sent", "lent"])
+def test_many_uploads_at_once_stay_within_the_limit(rows):
+    write_repeated("rows.csv", rows, 16)
     with serve(1, "service.log", "--memory-limit", "60MB", "--threads", 4) as service:
         loads = [start(service, "load", "rows.csv", "--name", f"n{i}") for i in range(48)]
-        assert {result_of(load)["rows"] for load in loads} == {60_000}
+        assert {result_of(load)["rows"] for load in loads} == {rows}
         assert peak(service) < promised(60 * MB)
 
 

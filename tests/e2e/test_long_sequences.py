@@ -165,7 +165,8 @@ def test_every_rank_works_on_it(three_ranks):
 
 def test_one_impossible_step_makes_the_whole_sequence_impossible(service):
     x = np.ones(STEPS)
-    spec = "hmm(2, exponential(x, rate=[1, 2]), initial=[0.5, 0.5], transitions=[[0.9, 0.1], [0.1, 0.9]])"
+    chain = "initial=[0.5, 0.5], transitions=[[0.9, 0.1], [0.1, 0.9]]"
+    spec = f"hmm(2, exponential(x, rate=[1, 2]), {chain})"
     service.given(write_csv(x=x), spec, "--one-sequence")
     x[[5000, 15_000]] = -1
     totals, rows = service.score(write_csv(x=x))

@@ -52,7 +52,7 @@ def run(script):
 def test_every_page_with_commands_has_a_test():
     here = {"README", "commands", "data", "online", "operations", "search", "security", "service"}
     assert {page for page in PAGES if commands(page)} == {
-        f"{name}.md" for name in here | {"auto", "examples", "families", "uncertainty"}
+        f"{name}.md" for name in here | {"auto", "examples", "families", "groups", "uncertainty"}
     }
 
 
@@ -70,7 +70,7 @@ def test_the_page_on_commands():
     assert ",\n" not in Path("filled.csv").read_text()
 
 
-@pytest.mark.parametrize("page", ["auto.md", "families.md", "online.md", "search.md"])
+@pytest.mark.parametrize("page", ["auto.md", "families.md", "groups.md", "online.md", "search.md"])
 def test_pages_on_fitting(page):
     customers = Path("build/demo/customers.csv").read_text()
     for name in ("january", "february"):

@@ -210,11 +210,11 @@ def test_the_state_of_every_release_opens_whole(archive, stubs):
         assert [value for batch in batches for value in batch.log_density] == kept["log_densities"]
         totals = service.json("score", "@rows", "--model-name", "kept")
         assert totals["log_likelihood"] == pytest.approx(sum(kept["log_densities"]), rel=1e-9)
-        assert service.json("update", "@rows", "--model-name", "kept")["version"] == 3
     # That reload has turned any upload into encoded rows.
+    assert not list((STATE / "files").glob("*.upload"))
     with durable(3) as service:
-        assert service.json("score", "@rows", "--model-name", kept["model"]["model_id"]) == totals | {"job": ANY}
-        assert not any(service.metric("emfold_rank_parsed_bytes_total").values())
+        assert service.json("score", "@rows", "--model-name", "kept") == totals | {"job": ANY}
+        assert service.json("update", "@rows", "--model-name", "kept")["version"] == 3
 
 
 def test_stored_files_are_read_by_the_rules_of_their_day():

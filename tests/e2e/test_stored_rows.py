@@ -74,6 +74,17 @@ def test_an_append_moves_only_its_own_rows_and_describes_the_whole(service):
     assert outcome(service.fit("@growing", MODEL)) == outcome(service.fit("@whole", MODEL))
 
 
+def test_appended_measurements_are_stored_as_numbers_alone():
+    x = np.random.default_rng(0).normal(size=21_000)
+    with serve(2, "first.log", *STATE) as service:
+        service.run("load", write_csv(x=x[:20_000]), "--name", "rows")
+        service.run("load", write_csv(x=x[20_000:]), "--name", "rows", "--append")
+    assert min(file.stat().st_size for file in Path("state/files").glob("*.rows")) < 9000
+    with serve(3, "second.log", *STATE) as service:
+        expected = outcome(service.fit(write_csv(x=x), "gaussian(x)"))
+        assert outcome(service.fit("@rows", "gaussian(x)")) == expected
+
+
 def test_many_appends_with_many_labels_take_little_memory_and_reload_within_it():
     data = write_csv(user=[f"user {k}" for k in range(20_000)], x=np.arange(20_000) % 7)
     flags = [*STATE, "--memory-limit", "48MiB"]

@@ -33,7 +33,8 @@ def test_a_round_takes_about_what_is_predicted(monkeypatch, ranks):
     flags = ["--hostfile", "hosts", "--ephemeral", "--threads", 1, "--metrics-listen", "off"]
     words = command_line("serve", *flags, "--listen", "unix:socket")
     fit = ["@d", "--model", f"mixture({COMPONENTS}, categorical(c))", "--restarts", 1]
-    fit += ["--tolerance", 0, "--no-acceleration", "--init", "random", "--max-iterations"]
+    fit += ["--tolerance", 0, "--no-acceleration", "--init", "random-responsibilities"]
+    fit += ["--max-iterations"]
     with hosts(ranks), Service([agent, address_of(1), "exec", *words], "service.log") as service:
         service.run("load", data, "--name", "d")
         for host in numbers:

@@ -120,8 +120,7 @@ bool ScratchSpace::Holds(const void* start) const {
 bool ScratchSpace::HasRoomFor(int64_t bytes) const {
   struct statfs disk = {};
   fstatfs(file_, &disk);
-  return bytes <= share_ - in_memory_ ||
-         bytes <= static_cast<int64_t>(disk.f_bavail * disk.f_bsize);
+  return bytes <= share_ - in_memory_ || std::cmp_less_equal(bytes, disk.f_bavail * disk.f_bsize);
 }
 
 size_t ScratchSpace::TakeOffset(size_t length) {

@@ -165,6 +165,18 @@ absl::StatusOr<SchemaInfo> ConcatenateSchemas(const Schema& first, const Schema&
   return whole;
 }
 
+std::optional<SchemaInfo> WithoutLostLabels(const Schema& first, const Schema& second) {
+  std::optional<SchemaInfo> lighter;
+  for (const ColumnInfo& earlier : first.info().columns()) {
+    const int source = SourceOf(earlier.column(), second);
+    if (source < 0 || EncodedColumn::HasCodes(earlier) || !EncodedColumn::HasCodes(second[source]))
+      continue;
+    if (!lighter) lighter = second.info();
+    DropLabels(*lighter->mutable_columns(source));
+  }
+  return lighter;
+}
+
 bool CountWithoutJoining(const Schema& first, const Schema& second, SchemaInfo& whole) {
   // A dataset in which every row is empty counts none as empty.
   const auto has_cells = [](const Schema& part) {

@@ -4,6 +4,7 @@
 #define EMFOLD_WORKER_LOAD_CONCATENATE_H_
 
 #include <span>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "worker/comm/transport.h"
@@ -15,7 +16,11 @@ namespace emfold {
 // are grouped.
 absl::StatusOr<SchemaInfo> ConcatenateSchemas(const Schema& first, const Schema& second);
 
-// Fills in what that schema lacks, if the two parts' schemas tell it. Returns whether they do.
+// The second schema without the labels that joining would drop because the first has none, as for
+// measurements. Returns nothing if there are no such labels.
+std::optional<SchemaInfo> WithoutLostLabels(const Schema& first, const Schema& second);
+
+// Fills in what a merged schema lacks, if the two parts' schemas tell it. Returns whether they do.
 bool CountWithoutJoining(const Schema& first, const Schema& second, SchemaInfo& whole);
 
 // Returns this rank's shard of the joined dataset. Every rank must call it together.

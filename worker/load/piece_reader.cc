@@ -1,16 +1,15 @@
 #include "worker/load/piece_reader.h"
 
 #include <algorithm>
-#include <deque>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/formats.h"
-#include "worker/base/checksum.h"
 #include "worker/input/columnar/columnar_file.h"
 #include "worker/input/pieces/splitter.h"
+#include "worker/load/columnar_fingerprint.h"
 
 namespace emfold {
 namespace {
@@ -113,14 +112,19 @@ class ColumnarReader final : public PieceReader {
     EMFOLD_ASSIGN_OR_RETURN(file_,
                             ColumnarFile::Open(task_.file->descriptor(), layout_.format(),
                                                table.choice().WithFolderColumns(of_folders)));
-    EMFOLD_ASSIGN_OR_RETURN(const ColumnarFile::Extent extent,
-                            file_->Begin({.begin = task_.piece.begin(), .end = task_.piece.end()}));
-    unchecked_.assign(extent.bytes.begin(), extent.bytes.end());
+    const auto observe = [this](int64_t offset, absl::string_view bytes) {
+      Count(std::ssize(bytes), /*fingerprint=*/0);
+      fingerprint_.Observe(offset, bytes);
+    };
+    EMFOLD_ASSIGN_OR_RETURN(
+        const ColumnarFile::Extent extent,
+        file_->Begin({.begin = task_.piece.begin(), .end = task_.piece.end()}, observe));
+    if (!IsLent(task_.piece.file()))
+      fingerprint_ = ColumnarFingerprint(extent.bytes, task_.piece.file_number());
     table.Expect(extent.rows);
     return absl::OkStatus();
   }
 
-  // Reads the rows first, and then computes the fingerprint of the bytes that held them.
   absl::StatusOr<bool> Step() override {
     constexpr int kBatchesInStep = 8;
     for (int i = 0; i < kBatchesInStep && has_rows_; ++i) {
@@ -128,35 +132,30 @@ class ColumnarReader final : public PieceReader {
       EMFOLD_RETURN_IF_ERROR(task_.parser.Add(rows_, layout_));
     }
     if (has_rows_) return false;
-    EMFOLD_RETURN_IF_ERROR(CheckSomeBytes());
-    return unchecked_.empty() ? task_.Finish() : false;
+    EMFOLD_RETURN_IF_ERROR(ReadWhatDecodingSkipped());
+    if (!fingerprint_.NextLacking().empty()) return false;
+    Count(/*bytes=*/0, fingerprint_.value());
+    return task_.Finish();
   }
 
  private:
-  absl::Status CheckSomeBytes() {
+  absl::Status ReadWhatDecodingSkipped() {
     constexpr int kBlocksInStep = 256;
-    // Fingerprints are stored, so this cannot change.
-    constexpr int64_t kBlockBytes = int64_t{128} << 10U;
     std::string bytes;
-    for (int i = 0; i < kBlocksInStep && !unchecked_.empty(); ++i) {
-      Range& range = unchecked_.front();
-      EMFOLD_RETURN_IF_ERROR(
-          task_.file->Read(range.begin, std::min(range.end, range.begin + kBlockBytes), bytes));
-      Count(
-          std::ssize(bytes),
-          Checksum(bytes, (static_cast<uint64_t>(task_.piece.file_number()) << 44U) + range.begin));
-      range.begin += std::ssize(bytes);
-      if (range.empty()) unchecked_.pop_front();
+    for (int i = 0; i < kBlocksInStep && !fingerprint_.NextLacking().empty(); ++i) {
+      const Range range = fingerprint_.NextLacking();
+      EMFOLD_RETURN_IF_ERROR(task_.file->Read(range.begin, range.end, bytes));
+      fingerprint_.Observe(range.begin, bytes);
     }
     return absl::OkStatus();
   }
 
   Task task_;
   FileLayout layout_;
+  ColumnarFingerprint fingerprint_{{}, 0};
   std::unique_ptr<ColumnarFile> file_;
   v1::Table rows_;
   bool has_rows_ = true;
-  std::deque<Range> unchecked_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "client/cli/commands/lending.h"
 #include "client/cli/output/terminal.h"
 #include "proto/cpp/api/job_state.h"
 #include "proto/cpp/api/status.h"
@@ -171,6 +172,7 @@ absl::StatusOr<v1::Dataset> Connection::Load(v1::LoadDatasetRequest request,
 absl::StatusOr<v1::Dataset> Connection::Upload(const v1::LoadDatasetRequest& request,
                                                const std::vector<std::string>& patterns) {
   EMFOLD_ASSIGN_OR_RETURN(const std::vector<std::string> paths, InputFile::Find(patterns));
+  if (auto lent = LoadByLending(*client_, request, paths)) return *std::move(lent);
   v1::UploadDatasetRequest first;
   first.set_request_id(request.request_id());
   first.set_name(request.name());

@@ -14,6 +14,7 @@ from emfold import _options
 from emfold._connection import Connection, new_request_id
 from emfold._errors import InputError, NotFoundError, warn
 from emfold._grouping import KEYWORDS, Grouping, Layout
+from emfold._lending import load_by_lending
 from emfold._sources import Origin, Source, Upload, read
 from emfold._summary import Paragraph, Summary, Table
 from emfold.v1 import dataset_pb2
@@ -88,7 +89,7 @@ def upload(
         read_options=source.options,
         request_id=new_request_id(),
     )
-    info = connection.channel.write(
+    info = load_by_lending(connection, first, source.files) or connection.channel.write(
         "UploadDataset", lambda: chain([first], source.messages()), dataset_pb2.Dataset
     )
     return loaded(connection, info, None if append else source.origin)

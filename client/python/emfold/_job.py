@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 
 
 class Job(Generic[Result]):
-    """A fit or an update, whose result is a Model or Groups; or a score, whose result is its totals."""
+    """A fit or an update, which gives a Model or Groups; or a score, which gives its totals."""
 
     def __init__(self, follower: Follower, rows: Input | None = None) -> None:
         self._follower = follower

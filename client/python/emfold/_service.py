@@ -343,7 +343,8 @@ def connect(
     flags = [f"{flag}={size}" for flag, size in sizes.items() if size is not None]
     if flags and address:
         raise InputError(
-            "ranks, threads, memory_limit and scratch_dir are for a private service; give no address"
+            "ranks, threads, memory_limit and scratch_dir are for a private service; "
+            "give no address"
         )
     if flags or not (address := address or os.environ.get("EMFOLD_SERVER")):
         if any((token, token_file, tls, ca_file, client_cert, client_key)):

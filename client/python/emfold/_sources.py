@@ -49,6 +49,7 @@ class Source:
     origin: Origin = field(default_factory=Origin)
     # Unless it is files.
     columns: Columns | None = None
+    files: Sequence[Path] = ()
 
 
 def paths_in(data: Any) -> list[str] | None:
@@ -175,12 +176,16 @@ def _parts_of(path: Path) -> Iterator[Path]:
             yield entry
 
 
+def name_of(path: Path) -> str:
+    return str(path).encode(errors="replace").decode()
+
+
 def _of_files(paths: list[Path], options: dataset_pb2.ReadOptions) -> Source:
     def messages() -> Iterator[Upload]:
         for path in paths:
-            yield Upload(file_name=str(path).encode(errors="replace").decode())
+            yield Upload(file_name=name_of(path))
             with path.open("rb") as file:
                 while piece := file.read(PIECE_BYTES):
                     yield Upload(content=piece)
 
-    return Source(options, messages)
+    return Source(options, messages, files=paths)

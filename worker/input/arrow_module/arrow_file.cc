@@ -15,6 +15,8 @@
 #include "proto/cpp/support/text.h"
 #include "worker/input/arrow_module/cells.h"
 #include "worker/input/arrow_module/flatten.h"
+#include "worker/input/arrow_module/observed_file.h"
+#include "worker/input/arrow_module/slices.h"
 #include "worker/input/bytes/limits.h"
 #include "worker/input/columnar/columnar_file.h"
 #include "worker/input/record_batches/batch_source.h"
@@ -63,11 +65,16 @@ class ArrowColumnarFile final : public ColumnarFile {
   }
 
   const FileLayout& layout() const override { return layout_; }
-  int parts() const override { return source_->parts(); }
-  absl::StatusOr<Extent> Begin(Range parts) override {
+
+  std::vector<Range> Divide(int runs) const override {
+    return DivideIntoRuns(rows_of_parts_, runs);
+  }
+
+  absl::StatusOr<Extent> Begin(Range run, Observer observe) override {
     Extent extent;
-    EMFOLD_RETURN_IF_ERROR(CallArrow([&] { return BeginParts(parts, extent); }));
+    EMFOLD_RETURN_IF_ERROR(CallArrow([&] { return BeginRun(run, extent); }));
     rows_to_come_ = extent.rows;
+    file_->set_observer(std::move(observe));
     return extent;
   }
 
@@ -75,7 +82,7 @@ class ArrowColumnarFile final : public ColumnarFile {
     // Clearing keeps the columns' memory for the next rows.
     rows.Clear();
     EMFOLD_RETURN_IF_ERROR(CallArrow([&] { return ReadRows(rows); }));
-    return !rows.columns().empty();
+    return unread_ != nullptr;
   }
 
  private:
@@ -104,9 +111,12 @@ class ArrowColumnarFile final : public ColumnarFile {
   arrow::Status ReadSchema(int descriptor, std::vector<std::vector<FlatColumn>>& of_fields) {
     ARROW_ASSIGN_OR_RAISE(const ArrowFile file,
                           arrow::io::ReadableFile::Open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)));
+    file_ = std::make_shared<ObservedFile>(file);
     ARROW_ASSIGN_OR_RAISE(source_, layout_.format() == v1::ReadOptions::FORMAT_PARQUET
-                                       ? OpenParquet(file)
-                                       : OpenIpc(file));
+                                       ? OpenParquet(file_)
+                                       : OpenIpc(file_));
+    for (int part = 0; part < source_->parts(); ++part)
+      rows_of_parts_.push_back(std::max<int64_t>(source_->RowsOf(part), 0));
     for (const auto& field : source_->schema().fields()) {
       ARROW_ASSIGN_OR_RAISE(const auto none, arrow::MakeArrayOfNull(field->type(), 0));
       ARROW_ASSIGN_OR_RAISE(of_fields.emplace_back(), Flatten(field->name(), none));
@@ -144,24 +154,43 @@ class ArrowColumnarFile final : public ColumnarFile {
     return absl::OkStatus();
   }
 
-  arrow::Status BeginParts(Range parts, Extent& extent) {
-    for (int part = static_cast<int>(parts.begin); part < parts.end; ++part) {
+  // A part's bytes belong to the run that has its last slice, and so reads them all.
+  arrow::Status BeginRun(Range run, Extent& extent) {
+    const Range parts = PartsOf(run);
+    if (parts.end > std::ssize(rows_of_parts_)) return arrow::Status::Invalid("it has changed");
+    for (int part = static_cast<int>(parts.begin); part < run.end / kSlices; ++part) {
       std::ranges::copy(source_->BytesOf(part, fields_), std::back_inserter(extent.bytes));
-      extent.rows += source_->RowsOf(part);
+      extent.rows += rows_of_parts_[part];
     }
+    ends_within_part_ = run.end % kSlices != 0;
+    if (ends_within_part_) extent.rows += RowsBefore(run.end, rows_of_parts_[parts.end - 1]);
+    if (!run.empty()) rows_to_drop_ = RowsBefore(run.begin, rows_of_parts_[parts.begin]);
+    extent.rows -= rows_to_drop_;
     ARROW_ASSIGN_OR_RAISE(batches_, source_->Read(parts, fields_));
+    return arrow::Status::OK();
+  }
+
+  // Leaves `unread_` null at the end of the run.
+  arrow::Status ReadBatch() {
+    unread_ = nullptr;
+    if (ends_within_part_ && rows_to_come_ == 0) return arrow::Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const auto batch, batches_.Next());
+    if (batch == nullptr)
+      return rows_to_come_ > 0 ? arrow::Status::Invalid("it has fewer rows than it claims")
+                               : arrow::Status::OK();
+    const int64_t dropped = std::min(rows_to_drop_, batch->num_rows());
+    // Arrow trusts the offsets in a file until it is asked to check them.
+    ARROW_RETURN_NOT_OK(dropped < batch->num_rows() ? batch->ValidateFull() : batch->Validate());
+    unread_ = ends_within_part_ ? batch->Slice(dropped, rows_to_come_) : batch->Slice(dropped);
+    rows_to_drop_ -= dropped;
+    rows_to_come_ -= unread_->num_rows();
     return arrow::Status::OK();
   }
 
   arrow::Status ReadRows(v1::Table& rows) {
     while (unread_ == nullptr || unread_->num_rows() == 0) {
-      ARROW_ASSIGN_OR_RAISE(unread_, batches_.Next());
-      if (unread_ == nullptr)
-        return rows_to_come_ > 0 ? arrow::Status::Invalid("it has fewer rows than it claims")
-                                 : arrow::Status::OK();
-      // Arrow trusts the offsets in a file until it is asked to check them.
-      ARROW_RETURN_NOT_OK(unread_->ValidateFull());
-      rows_to_come_ -= unread_->num_rows();
+      ARROW_RETURN_NOT_OK(ReadBatch());
+      if (unread_ == nullptr || rows_to_drop_ > 0) return arrow::Status::OK();
     }
     const auto slice = unread_->Slice(0, RowsInBatch(layout_.columns_size()));
     unread_ = unread_->Slice(slice->num_rows());
@@ -178,14 +207,18 @@ class ArrowColumnarFile final : public ColumnarFile {
   }
 
   FileLayout layout_;
+  std::shared_ptr<ObservedFile> file_;
   std::unique_ptr<BatchSource> source_;
+  std::vector<int64_t> rows_of_parts_;
   // The fields that hold chosen columns, and for each the positions of those among its FlatColumns.
   std::vector<int> fields_;
   std::vector<std::vector<int>> positions_;
 
   arrow::RecordBatchIterator batches_;
   std::shared_ptr<arrow::RecordBatch> unread_;
+  int64_t rows_to_drop_ = 0;
   int64_t rows_to_come_ = 0;
+  bool ends_within_part_ = false;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #define EMFOLD_WORKER_INPUT_COLUMNAR_COLUMNAR_FILE_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -19,14 +20,17 @@ namespace emfold {
 inline constexpr const char* kNoteOfDurations = "durations: ";
 
 // A file has parts that can be read independently: Parquet's row groups, or an IPC file's record
-// batches. An IPC stream is one part. All the work runs on the calling thread.
+// batches. An IPC stream is one part. A *run* is a range of the slices into which every part's rows
+// are cut, so that threads can share a large part. All the work runs on the calling thread.
 class ColumnarFile {
  public:
-  // The size of a range of parts.
+  using Observer = std::function<void(int64_t offset, absl::string_view bytes)>;
+
+  // The size of a run.
   struct Extent {
     // As the file declares it, or 0 if it does not say.
     int64_t rows = 0;
-    // The ranges of all the parts together cover every byte on which the chosen columns depend.
+    // The ranges of all the runs together cover every byte on which the chosen columns depend.
     std::vector<Range> bytes;
   };
 
@@ -37,11 +41,13 @@ class ColumnarFile {
   virtual ~ColumnarFile() = default;
 
   virtual const FileLayout& layout() const = 0;
-  virtual int parts() const = 0;
-  // Selects the parts to read. Call it once, before Next.
-  virtual absl::StatusOr<Extent> Begin(Range parts) = 0;
-  // Replaces `rows` with the next batch, which has the layout's columns without their names. At the
-  // end it leaves `rows` empty and returns false.
+  // Divides the file into at least one and at most `runs` runs, of about as many rows each.
+  virtual std::vector<Range> Divide(int runs) const = 0;
+  // Selects the run to read. Call it once, before Next. `observe` is shown what Next reads.
+  virtual absl::StatusOr<Extent> Begin(Range run, Observer observe) = 0;
+  // Replaces `rows` with the next batch, which has the layout's columns without their names. It
+  // leaves `rows` empty while it passes over the rows before the run, and at the end, where it
+  // returns false.
   virtual absl::StatusOr<bool> Next(v1::Table& rows) = 0;
 
  private:

@@ -91,21 +91,36 @@ absl::StatusOr<std::vector<NamedFile>> FindUnderRoot(const fs::path& root,
   return files;
 }
 
+absl::StatusOr<SharedFile> ShareLentFile(int descriptor) {
+  absl::StatusOr<SharedFile> file =
+      Inspect(absl::StrCat("/proc/", getpid(), "/fd/", descriptor), "");
+  if (file.ok()) return file;
+  return absl::FailedPreconditionError("the service's user cannot read a lent file; upload it");
+}
+
+// Any other shared file has a path without links, which these are.
+bool IsLent(const SharedFile& file) {
+  const fs::path path = file.path();
+  return file.path().starts_with("/proc/") && path.parent_path().filename() == "fd";
+}
+
 absl::StatusOr<std::unique_ptr<SharedFileReader>> SharedFileReader::Open(const SharedFile& file) {
   // Without O_NONBLOCK, a pipe put in the file's place would stall the rank.
-  const int descriptor = open(file.path().c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+  constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
+  const int descriptor = open(file.path().c_str(), IsLent(file) ? kFlags : kFlags | O_NOFOLLOW);
   if (descriptor < 0) {
     return absl::FailedPreconditionError(
         absl::StrCat("a rank cannot read it (", LastError(),
                      "); every rank needs the --data-root at the same path"));
   }
-  std::unique_ptr<SharedFileReader> reader(new SharedFileReader(descriptor, file.size()));
+  std::unique_ptr<SharedFileReader> reader(new SharedFileReader(descriptor, file));
   struct stat metadata = {};
   std::error_code error;
   const bool is_same =
       fstat(descriptor, &metadata) == 0 && S_ISREG(metadata.st_mode) &&
       metadata.st_size == file.size() && ModifiedAt(metadata) == file.modified_nanoseconds() &&
-      fs::read_symlink(absl::StrCat("/proc/self/fd/", descriptor), error) == file.path();
+      (IsLent(file) ||
+       fs::read_symlink(absl::StrCat("/proc/self/fd/", descriptor), error) == file.path());
   if (!is_same) return Changed();
   return reader;
 }
@@ -116,6 +131,7 @@ absl::StatusOr<uint64_t> SharedFileReader::Fingerprint(int64_t begin, absl::stri
                                                        uint64_t salt) const {
   // Fingerprints are stored, so this cannot change.
   constexpr int64_t kBlockBytes = int64_t{16} << 10U;
+  if (is_lent_) return 0;
   uint64_t sum = 0;
   std::string last;
   for (int64_t number = (begin + kBlockBytes - 1) / kBlockBytes;

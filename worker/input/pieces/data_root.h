@@ -24,7 +24,11 @@ struct NamedFile {
 absl::StatusOr<std::vector<NamedFile>> FindUnderRoot(const std::filesystem::path& root,
                                                      const std::string& pattern);
 
-// Reads byte ranges of a file that FindUnderRoot found.
+// Lets the ranks on this machine read a file for as long as this process holds the descriptor.
+absl::StatusOr<SharedFile> ShareLentFile(int descriptor);
+bool IsLent(const SharedFile& file);
+
+// Reads byte ranges of a file that FindUnderRoot found, or that is lent.
 class SharedFileReader {
  public:
   // Refuses a file that has changed since rank 0 found it, or that a link has replaced.
@@ -41,14 +45,17 @@ class SharedFileReader {
 
   // A file's fingerprint is the sum of the checksums of its fixed-size blocks, so it does not
   // depend on how the file is divided among readers. Returns the sum for the blocks that start in
-  // `bytes`, which were read at `begin`. `salt` tells the files of one load apart.
+  // `bytes`, which were read at `begin`. `salt` tells the files of one load apart. A lent
+  // file is never loaded again, so it has 0.
   absl::StatusOr<uint64_t> Fingerprint(int64_t begin, absl::string_view bytes, uint64_t salt) const;
 
  private:
-  SharedFileReader(int descriptor, int64_t size) : descriptor_(descriptor), size_(size) {}
+  SharedFileReader(int descriptor, const SharedFile& file)
+      : descriptor_(descriptor), size_(file.size()), is_lent_(IsLent(file)) {}
 
   int descriptor_;
   int64_t size_;
+  bool is_lent_;
 };
 
 }  // namespace emfold

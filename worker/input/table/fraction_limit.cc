@@ -67,12 +67,14 @@ void LimitFractions(SchemaInfo& schema) {
     counts.push_back(KeepsAllFractions(info.column(), schema.options()) ? 0 : CountFractions(info));
   const int limit = FractionLimit(counts, schema.rules());
   for (int j = 0; j < schema.columns_size(); ++j) {
-    if (counts[j] <= limit) continue;
-    ColumnInfo& info = *schema.mutable_columns(j);
-    info.mutable_column()->clear_category_count();
-    info.clear_labels();
-    info.clear_label_counts();
+    if (counts[j] > limit) DropLabels(*schema.mutable_columns(j));
   }
+}
+
+void DropLabels(ColumnInfo& info) {
+  info.mutable_column()->clear_category_count();
+  info.clear_labels();
+  info.clear_label_counts();
 }
 
 }  // namespace emfold

@@ -38,6 +38,7 @@ int FractionLimit(std::span<const int> counts, const ReadRules& rules);
 
 // Removes the labels of the columns that exceed the limit.
 void LimitFractions(SchemaInfo& schema);
+void DropLabels(ColumnInfo& info);
 
 }  // namespace emfold
 

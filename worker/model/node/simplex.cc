@@ -9,6 +9,18 @@
 #include "worker/base/thread_pool.h"
 
 namespace emfold {
+namespace {
+
+// The counts of a start or of a prior may be positive at a structural zero, so it skips those.
+void SetToShares(std::span<const double> counts, std::span<double> probabilities) {
+  double total = 0;
+  for (size_t j = 0; j < counts.size(); ++j) total += probabilities[j] > 0 ? counts[j] : 0;
+  for (size_t j = 0; total > 0 && j < counts.size(); ++j) {
+    if (probabilities[j] > 0) probabilities[j] = std::max(counts[j] / total, kSmallestEstimate);
+  }
+}
+
+}  // namespace
 
 void UpdateProbability(Members sharing, ProbabilityLayout layout, double part, double whole) {
   part += PriorSum(sharing, layout.parameter, layout.position);
@@ -34,12 +46,7 @@ void UpdateSimplex(const UpdateGroup& group, const SimplexLayout& layout) {
           counts[j] += prior_rows * member.prior->values[layout.position + j];
       }
     });
-    // The counts of a start or of a prior may be positive at a structural zero, so skip those.
-    double total = 0;
-    for (int j = 0; j < layout.size; ++j) total += probabilities[j] > 0 ? counts[j] : 0;
-    for (int j = 0; total > 0 && j < layout.size; ++j) {
-      if (probabilities[j] > 0) probabilities[j] = std::max(counts[j] / total, kSmallestEstimate);
-    }
+    SetToShares(counts, probabilities);
     ForEachInnerPart(std::ssize(sharing) - 1, values - layout.size, [&](Range part) {
       for (const Member& member : sharing.subspan(1 + part.begin, part.size()))
         std::ranges::copy(probabilities, member.parameters + layout.position);
