@@ -4,19 +4,21 @@ import json
 import math
 import subprocess
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from typing import Any
 
 from chart import draw_chart
 from corpus import Corpus
-from rivals import RIVALS, SCORER, best_environment
-from service import EMFOLD, PLAIN, ROOT, serve, write_csv
+from rivals import RIVALS, SCORER, Rival, best_environment
+from service import EMFOLD, PLAIN, ROOT, Service, serve, write_csv
 from table import Row, duration, ratios, versus
 from timing import REPEATS, Run, Timer, seconds_of
-from workloads import WORKLOADS, diagonal
+from workloads import SEPARATED, WORKLOADS, diagonal
 
-TARGETS = {"W1": 6, "W2": 5, "W3": 4, "W4": 12, "W5": 8, "W6": 10, "W7": 5}
+TARGETS = {"W1": 7, "W2": 7, "W3": 5, "W4": 16, "W5": 13, "W6": 15, "W7": 8}
 # Of the run whose log-likelihoods are compared.
 ITERATIONS = 2
 # A peer whose first timing is within this factor of the best is timed in full.
@@ -72,21 +74,62 @@ def iterations(names: list[str]) -> Iterator[Row]:
     draw_chart(bars, ROOT / "build/speed-up.svg")
 
 
+def scorer_of(service: Service, name: str) -> Callable[..., Any]:
+    """Scores a workload under the model that one step of EM gives."""
+    service.load(WORKLOADS[name], name)
+    start = ["--init-from", service.folder / f"{name}.json"]
+    service.run("fit", f"@{name}", *start, *PLAIN, "--max-iterations", 1, "--name", "one")
+    return partial(service.run, "score", f"@{name}", "--model-name", "one")
+
+
 def scoring() -> Iterator[Row]:
     for name in SCORER.workloads:
         with serve() as service, SCORER.holding(name) as peer:
-            service.load(WORKLOADS[name], name)
-            start = ["--init-from", service.folder / f"{name}.json"]
-            service.run("fit", f"@{name}", *start, *PLAIN, "--max-iterations", 1, "--name", "one")
-            score = partial(service.run, "score", f"@{name}", "--model-name", "one")
+            score = scorer_of(service, name)
             check_agreement(SCORER.name, Run(0, score()["log_likelihood"], 0), peer(1))
-            save = partial(score, "--output", service.folder / "rows.csv")
-            for what, run, repeats in (("totals", score, REPEATS), ("CSV of every row", save, 2)):
-                turns = [(seconds_of(run), peer(1).seconds) for _ in range(repeats)]
-                ours, theirs = zip(*turns, strict=True)
-                yield Row(
-                    f"Score job on {name}: {what}", versus(ours, theirs), ratios(theirs, ours), 5
-                )
+            turns = [(seconds_of(score), peer(1).seconds) for _ in range(REPEATS)]
+        ours, theirs = zip(*turns, strict=True)
+        yield Row(f"Score job on {name}: totals", versus(ours, theirs), ratios(theirs, ours), 5)
+
+
+def scores_to_files() -> Iterator[Row]:
+    with serve() as service:
+        score = scorer_of(service, "W1")
+        for kind, least in (("CSV", 2), ("Parquet", 3)):
+            path = service.folder / f"rows.{kind.lower()}"
+            save = partial(score, "--output", path)
+            rival = Rival("predict_proba", "scikit", f"scores_as_{kind.lower()}", ("W1",))
+            with rival.holding("W1") as peer:
+                check_agreement(rival.name, Run(0, save()["log_likelihood"], 0), peer(1))
+                turns = []
+                for _ in range(REPEATS):
+                    path.unlink()
+                    turns.append((seconds_of(save), peer(1).seconds))
+            ours, theirs = zip(*turns, strict=True)
+            yield Row(f"W17 as {kind}", versus(ours, theirs), ratios(theirs, ours), least)
+
+
+def default_fits() -> Iterator[Row]:
+    """The other library takes minutes, so it is timed once."""
+    models = {
+        "W1 apart": "mixture(16, mvn(x*, form=diagonal))",
+        "W2 apart": "mixture(16, mvn(x*))",
+        "W5 apart": "hmm(8, gaussian(x))",
+    }
+    for name, model in models.items():
+        with Rival("ten starts", "scikit", "ten_starts", (name,)).holding(name) as peer:
+            theirs = peer(1)
+        ours, leads = [], []
+        with serve() as service:
+            service.load(SEPARATED[name], "rows")
+            for seed in range(REPEATS):
+                start = time.perf_counter()
+                fit = service.run("fit", "@rows", "--model", model, "--seed", seed)
+                ours.append(time.perf_counter() - start)
+                leads.append(fit["log_likelihood"] - theirs.log_likelihood)
+        seconds = [theirs.seconds] * REPEATS
+        yield Row(f"W16, {name}", versus(ours, seconds), ratios(seconds, ours), 20)
+        yield Row("Its least lead in log-likelihood", "", [min(leads)], least=0, unit=" nats")
 
 
 def scikit_learn_lda(corpus: Corpus) -> float:

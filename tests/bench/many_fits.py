@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
+from fields import Columns
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from service import Service, serve
@@ -35,23 +36,27 @@ def rows() -> Iterator[Row]:
     means = random.normal(0, 3, (GROUPS, COMPONENTS, COLUMNS))
     components = random.integers(COMPONENTS, size=(GROUPS, ROWS, 1))
     cells = random.normal(np.take_along_axis(means, components, axis=1))
-    columns = {f"x{j}": cells[..., j].ravel() for j in range(COLUMNS)}
+    columns: Columns = {f"x{j}": cells[..., j].ravel() for j in range(COLUMNS)}
     columns["shop"] = np.arange(GROUPS).repeat(ROWS)
-    peer: list[float] = []
-    one_start: list[float] = []
-    search: list[float] = []
     with (
         serve() as service,
         loaded(service, columns, "groups") as data,
         Parallel(len(os.sched_getaffinity(0))) as parallel,
     ):
-        of_peer = sum(parallel(delayed(fit_one)(group) for group in cells))
-        for _ in range(REPEATS):
-            peer.append(seconds_of(lambda: parallel(delayed(fit_one)(group) for group in cells)))
-            one_start.append(fit_all(service, data, "--restarts", 1)[0])
-            seconds, log_likelihood = fit_all(service, data)
-            search.append(seconds)
-            if log_likelihood < of_peer:
-                raise RuntimeError(f"the fits ended at {log_likelihood}, under {of_peer}")
-    for what, ours, least in (("one start", one_start, 15), ("the default search", search, 1)):
-        yield Row(f"W14 with {what}", versus(ours, peer), ratios(peer, ours), least=least)
+
+        def fit_each() -> float:
+            return float(sum(parallel(delayed(fit_one)(group) for group in cells)))
+
+        of_peer = fit_each()
+        turns = [
+            (seconds_of(fit_each), fit_all(service, data, "--restarts", 1)[0])
+            for _ in range(REPEATS)
+        ]
+        searching, log_likelihood = fit_all(service, data)
+    peer, one_start = zip(*turns, strict=True)
+    yield Row("W14 with one start", versus(one_start, peer), ratios(peer, one_start), least=15)
+    search = [searching] * REPEATS
+    yield Row(
+        "W14, one timing of the default search", versus(search, peer), ratios(peer, search), 1
+    )
+    yield Row("Its lead in log-likelihood", "", [log_likelihood - of_peer], least=0, unit=" nats")

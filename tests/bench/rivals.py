@@ -12,7 +12,7 @@ from pathlib import Path
 from timing import Program, Run
 
 GAUSSIANS = ("W1", "W2", "W3", "W7")
-ALL = (*GAUSSIANS, "W4", "W5", "W6")
+CHAINS = ("W5", "W6")
 
 
 def best_environment() -> dict[str, str]:
@@ -65,10 +65,11 @@ class Rival:
 
 RIVALS = [
     Rival("scikit-learn", "scikit", "em", GAUSSIANS),
-    Rival("hmmlearn", "scikit", "em", ("W5", "W6")),
-    Rival("mixle in chunks", "with_mixle", "in_chunks", ALL),
-    Rival("mixle fused", "with_mixle", "fused", ALL),
-    Rival("mixle under MPI", "with_mixle", "under_mpi", ALL, ranks=2),
+    Rival("hmmlearn", "scikit", "em", CHAINS),
+    # Without its fused kernels, mixle takes over thirty times as long on W4.
+    Rival("mixle in chunks", "with_mixle", "in_chunks", (*GAUSSIANS, *CHAINS)),
+    Rival("mixle fused", "with_mixle", "fused", (*GAUSSIANS, "W4", *CHAINS)),
+    Rival("mixle under MPI", "with_mixle", "under_mpi", (*GAUSSIANS, *CHAINS), ranks=2),
     Rival("pomegranate", "with_pomegranate", "em", GAUSSIANS),
     Rival("Armadillo", "armadillo", "em", GAUSSIANS),
 ]

@@ -45,6 +45,7 @@ class Round:
             return levels * (self.reduce + network.message(size))
         pieces = math.ceil(self.values / (LONG_SUM_VALUES * min(ranks, 16)))
         # The halves are swapped, and then gathered. The first level is what two ranks do.
+        # On throttled links a swap takes as long as its two messages one after the other.
         halves = [2.0**-level for level in range(1, levels + 1)]
-        sending = 2 * pieces * sum(network.message(size / pieces * half) for half in halves)
+        sending = 3 * pieces * sum(network.message(size / pieces * half) for half in halves)
         return 2 * sum(halves) * self.reduce + 2 * levels * network.latency + sending

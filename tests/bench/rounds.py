@@ -37,6 +37,8 @@ def cost_of(service: Service, workload: Workload, rounds: int) -> Cost:
         return service.metric("emfold_round_duration_seconds_sum") | {"bytes": sent}
 
     fit = ["fit", "@d", "--init-from", service.folder / "d.json", *PLAIN, "--max-iterations"]
+    # A rank reports its bytes a command late, so the load's would count otherwise.
+    service.run(*fit, 1)
     before = counters()
     service.run(*fit, 1)
     between = counters()

@@ -31,6 +31,9 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "W13": repeated_rows.rows,
     "W14": many_fits.rows,
     "W15": stored_rows.beyond_memory,
+    "W16": against_peers.default_fits,
+    "W17": against_peers.scores_to_files,
+    "W18": loading.rows,
     "appends": stored_rows.appends,
     "messy": against_itself.messy,
     "left-to-right": against_itself.left_to_right,
@@ -42,7 +45,6 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "scoring": against_peers.scoring,
     "latency": over_grpc.latency,
     "shell": against_peers.from_the_shell,
-    "load": loading.rows,
     "sharing": sharing.rows,
     "python": estimator.rows,
 }

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import psutil
@@ -50,8 +50,9 @@ class Service:
     def command(self, *words: object) -> list[str]:
         return [str(EMFOLD), *map(str, words), "--server", self.address]
 
-    def run(self, *words: object) -> Any:
-        done = subprocess.run([*self.command(*words), "--json"], capture_output=True, text=True)
+    def run(self, *words: object, stdin: IO[bytes] | None = None) -> Any:
+        command = [*self.command(*words), "--json"]
+        done = subprocess.run(command, stdin=stdin, capture_output=True, text=True)
         if done.returncode != 0:
             raise RuntimeError(done.stderr)
         return json.loads(done.stdout)

@@ -1,6 +1,7 @@
 """Rows on the disk: iterations beyond the memory limit, appends and reloads."""
 
 import os
+import statistics
 import tempfile
 import time
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 import psutil
 from service import BUILD, Service, serve, write_csv
 from table import Row, duration, ratios, versus
-from timing import REPEATS, in_turn, seconds_of
+from timing import REPEATS, seconds_of
 from workloads import WORKLOADS
 
 RANKS, TIMES_THE_LIMIT = 2, 4
@@ -38,8 +39,15 @@ def beyond_memory() -> Iterator[Row]:
     limit = size // TIMES_THE_LIMIT // RANKS
     with serve(RANKS) as ample, serve(RANKS, memory_limit=limit) as tight:
         idle = tight.peak_bytes()
-        streamed, resident = in_turn(tight.load(workload, "d"), ample.load(workload, "d"), span=2)
+        for service in (tight, ample):
+            service.load(workload, "d")
+        start = ["--init-from", ample.folder / "d.json"]
+        turns = [
+            [statistics.median(each.round_seconds("d", *start)) for each in (tight, ample)]
+            for _ in range(REPEATS)
+        ]
         peak = (tight.peak_bytes() - idle) / RANKS
+    streamed, resident = zip(*turns, strict=True)
     longer = list(map(max, resident, plain_read(size)))
     yield Row("W15", versus(streamed, longer), ratios(streamed, longer), most=1.25)
     yield Row("W15's peak memory, against the limit", f"{peak / 1e6:.0f} MB a rank", [peak / limit])

@@ -27,7 +27,7 @@ class Row:
 
     def __str__(self) -> str:
         spread = f"{min(self.figures):.3g} to {max(self.figures):.3g}" if self.figures[1:] else ""
-        target = f"≥ {self.least:g}" if self.least > 0 else f"≤ {self.most:g}"
+        target = f"≥ {self.least:g}" if math.isfinite(self.least) else f"≤ {self.most:g}"
         if math.isfinite(self.least) and math.isfinite(self.most):
             target = f"{self.least:g} to {self.most:g}"
         verdict = [target, "yes" if self.is_met() else "**no**"]

@@ -105,3 +105,10 @@ WORKLOADS = {
     "W6": Workload(32, (Label("c", 1000),), 10_000, lengths=(100, 100)),
     "W7": Workload(3, (Gaussians(2, spread=1),), 2000),
 }
+
+# The same with means four times as far apart, where a search has clusters to find.
+SEPARATED = {
+    "W1 apart": Workload(16, (Gaussians(16, spread=2),), 1_000_000),
+    "W2 apart": Workload(16, (Gaussians(16, "full", spread=2),), 500_000),
+    "W5 apart": Workload(8, (Level("x", step=6),), 10_000, lengths=(100, 100)),
+}

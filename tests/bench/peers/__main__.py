@@ -9,7 +9,7 @@ import sys
 import time
 import warnings
 
-from workloads import WORKLOADS
+from workloads import SEPARATED, WORKLOADS
 
 from peers import Fit
 
@@ -18,7 +18,8 @@ def main() -> None:
     module, function, workload = sys.argv[1:]
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    fit: Fit = getattr(importlib.import_module(f"peers.{module}"), function)(WORKLOADS[workload])
+    hold = getattr(importlib.import_module(f"peers.{module}"), function)
+    fit: Fit = hold((WORKLOADS | SEPARATED)[workload])
     world = None
     if "OMPI_COMM_WORLD_RANK" in os.environ:
         world = importlib.import_module("mpi4py.MPI").COMM_WORLD

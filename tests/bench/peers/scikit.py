@@ -1,9 +1,14 @@
 """scikit-learn and hmmlearn."""
 
+import tempfile
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow
+import pyarrow.csv
+import pyarrow.parquet
 from hmmlearn import hmm
 from sklearn.mixture import GaussianMixture
 from workloads import Workload
@@ -67,3 +72,51 @@ def scoring(workload: Workload) -> Fit:
         return lambda: float(scores[0] if workload.lengths else scores.sum())
 
     return score
+
+
+def scores_written_by(write: Callable[[Any, str], None], workload: Workload) -> Fit:
+    """An iteration writes each row's label and probabilities to a file."""
+    rows = workload.matrix()
+    model = mixture(workload, 1).fit(rows)
+
+    def save(times: int) -> Callable[[], float]:
+        # It goes when the result is asked for, which is not timed.
+        folder = tempfile.TemporaryDirectory()
+        for _ in range(times):
+            posteriors = model.predict_proba(rows)
+            columns = {f"p_{k}": column for k, column in enumerate(posteriors.T)}
+            table = pyarrow.table({"component": posteriors.argmax(axis=1), **columns})
+            write(table, f"{folder.name}/rows")
+
+        def log_likelihood() -> float:
+            folder.cleanup()
+            return float(model.score(rows)) * len(rows)
+
+        return log_likelihood
+
+    return save
+
+
+scores_as_csv = partial(scores_written_by, pyarrow.csv.write_csv)
+scores_as_parquet = partial(scores_written_by, pyarrow.parquet.write_table)
+
+
+def ten_starts(workload: Workload) -> Fit:
+    """An iteration is a whole fit: the best of ten starts with the library's defaults."""
+    rows, lengths = workload.matrix(), workload.sequence_lengths()
+
+    def fit_chain(_: int) -> Callable[[], float]:
+        new = partial(hmm.GaussianHMM, workload.components, implementation="scaling")
+        fits = [new(random_state=seed).fit(rows, lengths) for seed in range(10)]
+        best = max(fits, key=lambda model: model.monitor_.history[-1])
+        return lambda: float(best.score(rows, lengths))
+
+    def fit_mixture(_: int) -> Callable[[], float]:
+        form = mixture(workload, 1).covariance_type
+        model = GaussianMixture(
+            workload.components, covariance_type=form, n_init=10, random_state=0
+        )
+        model.fit(rows)
+        return lambda: float(model.score(rows)) * len(rows)
+
+    return fit_chain if workload.lengths else fit_mixture

@@ -91,7 +91,12 @@ def under_mpi(workload: Workload) -> Fit:
 def fused(workload: Workload) -> Fit:
     start, estimator = translate(workload.starting_model())
     encoded = seq_encode(observations(workload), model=start)
-    options = {"enc_data": encoded, "prev_estimate": start, "engine": FUSED_NUMPY_ENGINE}
+    options = {
+        "enc_data": encoded,
+        "prev_estimate": start,
+        "engine": FUSED_NUMPY_ENGINE,
+        "fused_options": {"parallel": True},
+    }
 
     def fit(iterations: int) -> Callable[[], float]:
         model = optimize(None, estimator, max_its=iterations, delta=None, out=StringIO(), **options)
