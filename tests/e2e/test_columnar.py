@@ -12,7 +12,7 @@ import pyarrow.csv
 import pyarrow.ipc
 import pyarrow.parquet as pq
 import pytest
-from harness import read_csv, read_json_lines, serve, write_json_lines
+from harness import ranks_below, read_csv, read_json_lines, serve, write_json_lines
 
 FLAT = (
     "mixture(2, record(gaussian(x, single, price, small), poisson(count), "
@@ -199,6 +199,23 @@ def test_threads_share_a_large_row_group_and_any_ranks_find_its_fingerprint(tmp_
         assert rows_of(service) == table.to_pylist()
     with serve(3, *flags) as service:
         assert rows_of(service) == table.to_pylist()
+
+
+@pytest.mark.parametrize("kind", ["parquet", "file", "stream"])
+def test_a_remote_file_is_read_once_with_its_fingerprint(tmp_path, kind):
+    table = pa.table({name: np.random.default_rng(0).normal(size=500_000) for name in "abcd"})
+    if kind == "parquet":
+        pq.write_table(table, "rows", row_group_size=50_000)
+    else:
+        with getattr(pa.ipc, f"new_{kind}")("rows", table.schema) as writer:
+            writer.write_table(table, 50_000)
+    with serve(1, "service.log", "--data-root", tmp_path, "--threads", 1) as service:
+        (rank,) = ranks_below(service.process.pid)
+        # The first load also reads the module.
+        service.run("load", "--remote", "rows", "--name", "first")
+        before = rank.io_counters().read_chars
+        service.run("load", "--remote", "rows", "--name", "second")
+        assert 1 <= (rank.io_counters().read_chars - before) / Path("rows").stat().st_size < 1.25
 
 
 def test_patterns_pass_over_an_index_of_pandas(sharing):

@@ -1,6 +1,7 @@
 #include "worker/load/columnar_fingerprint.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace emfold {
@@ -47,6 +48,13 @@ int64_t ColumnarFingerprint::Continue(int64_t begin, absl::string_view bytes, Re
     rest.block.reset();
   }
   return begin;
+}
+
+Range ColumnarFingerprint::LackingBefore(int64_t offset) const {
+  const auto next = rests_.lower_bound(offset);
+  if (next == rests_.begin()) return {};
+  const auto& [begin, rest] = *std::prev(next);
+  return offset < rest.end ? Range{.begin = begin, .end = offset} : Range();
 }
 
 Range ColumnarFingerprint::NextLacking() const {

@@ -22,6 +22,8 @@ class ColumnarFingerprint {
   void Observe(int64_t offset, absl::string_view bytes);
   // The next bytes that it still lacks, at most a block of them. Empty once the value is whole.
   Range NextLacking() const;
+  // The bytes that it lacks before this offset, in the same range. Observe needs those first.
+  Range LackingBefore(int64_t offset) const;
   uint64_t value() const { return sum_; }
 
  private:

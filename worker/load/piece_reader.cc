@@ -114,6 +114,7 @@ class ColumnarReader final : public PieceReader {
                                                table.choice().WithFolderColumns(of_folders)));
     const auto observe = [this](int64_t offset, absl::string_view bytes) {
       Count(std::ssize(bytes), /*fingerprint=*/0);
+      FillSmallGap(fingerprint_.LackingBefore(offset));
       fingerprint_.Observe(offset, bytes);
     };
     EMFOLD_ASSIGN_OR_RETURN(
@@ -139,6 +140,15 @@ class ColumnarReader final : public PieceReader {
   }
 
  private:
+  // Headers and padding would otherwise cost a second read of all that follows them. An error here
+  // comes up again in ReadWhatDecodingSkipped.
+  void FillSmallGap(Range gap) {
+    constexpr int64_t kMaxBytes = 1'000'000;
+    std::string bytes;
+    if (!gap.empty() && gap.size() <= kMaxBytes && task_.file->Read(gap.begin, gap.end, bytes).ok())
+      fingerprint_.Observe(gap.begin, bytes);
+  }
+
   absl::Status ReadWhatDecodingSkipped() {
     constexpr int kBlocksInStep = 256;
     std::string bytes;

@@ -58,5 +58,17 @@ TEST(ColumnarFingerprint, NeedsNoSecondReadOfWhatWasReadInOrder) {
   EXPECT_EQ(fingerprint.value(), SumOfBlocks(file));
 }
 
+TEST(ColumnarFingerprint, NamesTheGapThatKeepsItFromUsingARead) {
+  const std::string file(kFileBytes, 'x');
+  ColumnarFingerprint fingerprint(kRanges, kFileNumber);
+  EXPECT_TRUE(fingerprint.LackingBefore(4).empty());
+  EXPECT_TRUE(fingerprint.LackingBefore(450'000).empty());
+  const Range gap = fingerprint.LackingBefore(500'100);
+  EXPECT_EQ(gap.begin, 500'000);
+  EXPECT_EQ(gap.end, 500'100);
+  fingerprint.Observe(gap.begin, file.substr(gap.begin, gap.size()));
+  EXPECT_TRUE(fingerprint.LackingBefore(500'100).empty());
+}
+
 }  // namespace
 }  // namespace emfold
