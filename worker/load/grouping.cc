@@ -23,11 +23,8 @@ struct Tally {
   int64_t steps;
 };
 
-// An observation's number, and how many steps the observations before it have.
-struct Position {
-  int64_t observation;
-  int64_t steps_before;
-};
+// An observation's position is how many steps those before it have. No two have the same.
+using Position = int64_t;
 
 // The rows that a rank has received.
 struct Arrivals {
@@ -111,8 +108,8 @@ class Arranger {
     rows.positions = arrival.Move(rows.positions);
     rows.file_rows = arrival.Move(origins_.file_rows);
     rows.order = Sort(arrival, rows);
-    OwnChunks chunks = FindChunks(rows);
     Shard::Groups groups = {.rows = FindGroups(rows)};
+    OwnChunks chunks = FindChunks(rows, groups.rows);
     rows.positions = RowVector<Position>();
     if (schema_.is_grouped() || schema_.rows() != origins_.file_size)
       groups.file_rows = Gather(rows.file_rows, rows.order);
@@ -134,7 +131,7 @@ class Arranger {
     owners.reserve(positions.size());
     for (const Position position : positions) {
       MayPauseAt(std::ssize(owners));
-      owners.push_back(chunking_.OwnerOf(position.steps_before, transport_.ranks()));
+      owners.push_back(chunking_.OwnerOf(position, transport_.ranks()));
     }
     return owners;
   }
@@ -171,7 +168,7 @@ class Arranger {
       }
     }
     return schema_.is_grouped() ? counter.PositionsOfEntries(LocateGroups(counter))
-                                : NumberObservations(tallies);
+                                : PlaceObservations(tallies);
   }
 
   // Sends each id to the one rank that owns it, which adds up the tallies of that id from all the
@@ -188,43 +185,39 @@ class Arranger {
     GroupCounter kept(ids.size());
     for (int64_t i = 0; const Tally tally : to_id_owners.Move(own.totals()))
       kept.Add(ids[i++], tally);
-    return to_id_owners.Reversed().Move(kept.PositionsOfEntries(NumberObservations(kept.totals())));
+    return to_id_owners.Reversed().Move(kept.PositionsOfEntries(PlaceObservations(kept.totals())));
   }
 
-  // Numbers observations, given their complete tallies. Each rank numbers those that first appear
+  // Places observations, given their complete tallies. Each rank places those that first appear
   // in its share of the file.
-  RowVector<Position> NumberObservations(const RowVector<Tally>& observations) {
-    RowVector<int> numbering_ranks;
-    numbering_ranks.reserve(observations.size());
+  RowVector<Position> PlaceObservations(const RowVector<Tally>& observations) {
+    RowVector<int> placing_ranks;
+    placing_ranks.reserve(observations.size());
     const Range file = {.begin = 0, .end = origins_.file_size};
     for (const Tally tally : observations)
-      numbering_ranks.push_back(file.PartOf(tally.first_row, transport_.ranks()));
-    const ShufflePlan to_numbering_ranks = ShufflePlan::To(transport_, numbering_ranks);
-    const RowVector<Tally> own = to_numbering_ranks.Move(observations);
+      placing_ranks.push_back(file.PartOf(tally.first_row, transport_.ranks()));
+    const ShufflePlan to_placing_ranks = ShufflePlan::To(transport_, placing_ranks);
+    const RowVector<Tally> own = to_placing_ranks.Move(observations);
     int64_t steps = 0;
     for (const Tally tally : own) steps += tally.steps;
-    const PrefixSum count = SumOverRanks(transport_, std::ssize(own));
-    observations_ = count.total;
-    Position next = {.observation = count.on_lower_ranks,
-                     .steps_before = SumOverRanks(transport_, steps).on_lower_ranks};
+    Position next = SumOverRanks(transport_, steps).on_lower_ranks;
     RowVector<Position> positions(own.size());
     const auto is_earlier = [&own](int64_t a, int64_t b) {
       return own[a].first_row < own[b].first_row;
     };
-    for (const int64_t i : SortedIndices(own.size(), is_earlier)) {
-      MayPauseAt(next.observation);
+    for (int64_t placed = 0; const int64_t i : SortedIndices(own.size(), is_earlier)) {
+      MayPauseAt(placed++);
       positions[i] = next;
-      ++next.observation;
-      next.steps_before += own[i].steps;
+      next += own[i].steps;
     }
-    return to_numbering_ranks.Reversed().Move(positions);
+    return to_placing_ranks.Reversed().Move(positions);
   }
 
   // Returns the order of the received rows: by observation, then by time, then as in the file.
   RowVector<int64_t> Sort(const ShufflePlan& arrival, const Arrivals& rows) const {
     const auto sort_by = [&rows](auto time_of) {
       const auto key = [&](int64_t i) {
-        return std::tuple(rows.positions[i].observation, time_of(i), rows.file_rows[i]);
+        return std::tuple(rows.positions[i], time_of(i), rows.file_rows[i]);
       };
       return SortedIndices(rows.file_rows.size(),
                            [&](int64_t a, int64_t b) { return key(a) < key(b); });
@@ -241,23 +234,26 @@ class Arranger {
     return sort_by([&sort_keys](int64_t row) { return sort_keys[row]; });
   }
 
-  OwnChunks FindChunks(const Arrivals& rows) const {
+  OwnChunks FindChunks(const Arrivals& rows, const Nesting& groups) {
+    const auto observations_before = [&](int64_t row) -> int64_t {
+      return schema_.is_grouped()
+                 ? std::ranges::lower_bound(groups.starts, row) - groups.starts.begin()
+                 : row;
+    };
+    const PrefixSum count = SumOverRanks(transport_, observations_before(std::ssize(rows.order)));
+    observations_ = count.total;
     const Range chunks = chunking_.ChunksOf(transport_.rank(), transport_.ranks());
-    const int64_t end = rows.order.empty() ? 0 : rows.positions[rows.order.back()].observation + 1;
     OwnChunks own = {.first = chunks.begin, .edges = {}};
     for (int64_t chunk = chunks.begin; chunk <= chunks.end; ++chunk) {
-      const auto first =
-          std::ranges::lower_bound(rows.order, chunking_.FirstStepOf(chunk), {},
-                                   [&](int64_t row) { return rows.positions[row].steps_before; });
-      own.edges.push_back(first == rows.order.end() ? end : rows.positions[*first].observation);
+      const auto first = std::ranges::lower_bound(rows.order, chunking_.FirstStepOf(chunk), {},
+                                                  [&](int64_t row) { return rows.positions[row]; });
+      own.edges.push_back(count.on_lower_ranks + observations_before(first - rows.order.begin()));
     }
     return own;
   }
 
   Nesting FindGroups(const Arrivals& rows) const {
-    const auto observation_at = [&](int64_t i) {
-      return rows.positions[rows.order[i]].observation;
-    };
+    const auto observation_at = [&](int64_t i) { return rows.positions[rows.order[i]]; };
     const int64_t size = std::ssize(rows.order);
     Nesting groups;
     for (int64_t end = 1; schema_.is_grouped() && end <= size; ++end) {
@@ -286,7 +282,7 @@ Arrangement ArrangeObservations(Transport& transport, const Schema& schema,
 int64_t BytesToArrange(const v1::ReadOptions& options, bool has_lists, int64_t rows, int64_t groups,
                        int ranks) {
   // Each row has its number and its position, before the move and after it.
-  constexpr int64_t kBytesForRow = 56;
+  constexpr int64_t kBytesForRow = 48;
   // Rows that lie apart in the file each add a run to the ShufflePlan, on sender and receiver.
   constexpr int64_t kBytesToSendRow = 24;
   constexpr int64_t kBytesForTime = 32;
