@@ -1,10 +1,13 @@
 #include "worker/passes/model_passes.h"
 
+#include <array>
 #include <cmath>
 #include <deque>
 #include <vector>
 
 #include "proto/cpp/api/status.h"
+#include "worker/kernels/elementwise.h"
+#include "worker/kernels/lines.h"
 #include "worker/model/estep/unseen_labels.h"
 #include "worker/model/estep/zero_density.h"
 #include "worker/model/starts/assigners.h"
@@ -162,12 +165,16 @@ class AssignmentPass final : public Pass {
   int64_t stride_;
 };
 
-double EntropyOf(ConstTile posteriors, int row) {
-  double entropy = 0;
+// The entropy of each row's posteriors.
+std::array<double, kBlockRows> EntropiesOf(ConstTile posteriors, int rows) {
+  std::array<double, kBlockRows> entropies = {};
+  std::array<double, kBlockRows> terms = {};
   for (int k = 0; k < posteriors.lines; ++k) {
-    if (posteriors[k][row] > 0) entropy -= posteriors[k][row] * std::log(posteriors[k][row]);
+    kernels::LogProbabilities(posteriors[k], rows, terms.data());
+    kernels::Weigh(posteriors[k], rows, terms.data());
+    kernels::Subtract(entropies.data(), terms.data(), rows, entropies.data());
   }
-  return entropy;
+  return entropies;
 }
 
 // Returns the weighted entropy of the block's posteriors, or for an hmm of its steps' posteriors.
@@ -175,15 +182,15 @@ double EntropyOf(ConstTile posteriors, int row) {
 double WeightedEntropy(Evaluator& evaluator, const double* coefficients) {
   double sum = 0;
   if (!evaluator.bound().model().HasStates()) {
-    const ConstTile posteriors = evaluator.Posteriors();
-    for (int i = 0; const double weight : evaluator.weights())
-      sum += weight * EntropyOf(posteriors, i++);
+    const auto entropies = EntropiesOf(evaluator.Posteriors(), evaluator.block().rows);
+    for (int i = 0; const double weight : evaluator.weights()) sum += weight * entropies[i++];
     return sum;
   }
   const std::unique_ptr<Decoder> decoder = evaluator.Decode(coefficients, {.finds_path = false});
   while (const Decoder::Page* page = decoder->Previous()) {
+    const auto entropies = EntropiesOf(page->posteriors, page->steps.rows);
     for (int t = 0; t < page->steps.real_rows; ++t)
-      sum += evaluator.WeightOfStep(page->steps, t) * EntropyOf(page->posteriors, t);
+      sum += evaluator.WeightOfStep(page->steps, t) * entropies[t];
   }
   return sum;
 }
