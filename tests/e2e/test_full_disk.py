@@ -39,7 +39,7 @@ def test_a_full_disk_fails_one_request_and_loses_no_job():
     with durable() as service:
         service.run("load", write_rows(), "--name", "rows")
         expected = outcome(service.json("fit", "@rows", *FIT, "--name", "kept"))
-        Path("large.csv").write_text("x\n" + "1.2345678\n" * 3_000_000)
+        Path("large.csv").write_text("x\n" + "".join(f"{k}.5\n" for k in range(4_000_000)))
         assert "is full" in service.run("load", "large.csv", "--name", "large", status=1).stderr
         service.run("load", "--remote", "large.csv", "--name", "large")
         service.fit(write_csv(x=[1, 2]), "gaussian(x)")

@@ -66,7 +66,7 @@ def test_a_file_that_the_ranks_cannot_share_is_uploaded_after_all(service):
     Path("rows.gz").write_bytes(gzip.compress(Path("rows.csv").read_bytes(), compresslevel=0))
     before = calls(service, "LoadLentFiles"), calls(service, "UploadDataset")
     assert service.json("describe", "rows.gz")["rows"] == ROWS
-    with emfold.connect(service.address) as connected:
+    with emfold.connect(service.address) as connected, pytest.warns(match="gzip"):
         assert connected.upload("rows.gz").rows == ROWS
     assert calls(service, "LoadLentFiles") == before[0] + 2
     assert calls(service, "UploadDataset") == before[1] + 2
