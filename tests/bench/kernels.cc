@@ -5,6 +5,7 @@
 #include <functional>
 #include <iostream>
 #include <limits>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -77,8 +78,8 @@ class Report {
 
   // `operations` and `bytes` are for one row, by the kernel's formula.
   void Arithmetic(const char* name, const std::string& size, double operations,
-                  const std::function<void()>& run) const {
-    Print(name, size, SecondsOf(run) / kRows, operations, "GFLOP/s", peak_);
+                  const std::function<void()>& run, int rows = kRows) const {
+    Print(name, size, SecondsOf(run) / rows, operations, "GFLOP/s", peak_);
   }
   void Traffic(const char* name, const std::string& size, double bytes,
                const std::function<void()>& run) const {
@@ -118,8 +119,8 @@ void MeasureMixtures(const Report& report) {
                     [&] { AddLinear(*x, kRows, *coefficients, *scores); });
   report.Arithmetic("AccumulateDots", "K = 16, 4 features", 8 * kCopies,
                     [&] { AccumulateDots(*x, kRows, *scores, *sums); });
-  // The series takes 24 operations, and the rest of exp and the softmax 8.
-  report.Arithmetic("Exponentiate", "K = 16", 32 * kCopies,
+  // The series takes 21 operations, and the rest of exp and the softmax 8.
+  report.Arithmetic("Exponentiate", "K = 16", 29 * kCopies,
                     [&] { Exponentiate(*scores, kRows, x[2], x[3]); });
 }
 
@@ -136,30 +137,36 @@ void MeasureEllipsoids(const Report& report, int size) {
                     [&] { AccumulateScatter(block, rest[2], rest[3], *matrix); });
 }
 
-void MeasureChains(const Report& report, int states) {
-  const Lines matrix(states, states);
-  const Lines emitted(kRows, states);
-  const Lines forward(kRows, states);
-  const Lines smoothed(kRows, states);
-  const Lines backward_terms(kRows, states);
-  const Lines pairs(states, states);
-  const Lines rest(2);
+// Each call takes a whole sheaf of pages, cut into sequences of equal length.
+void MeasureChains(const Report& report, int states, int length) {
+  const int64_t width = PadStates(states);
+  const int steps = kRows * static_cast<int>(std::min<int64_t>(128 / width, 8));
+  const Lines matrix(static_cast<int>(width), width);
+  const Lines emitted(steps, width);
+  const Lines forward(steps, width);
+  const Lines smoothed(steps, width);
+  const Lines backward_terms(steps, width);
+  const Lines pairs(static_cast<int>(width), width);
+  const Lines rest(2, steps);
+  const Lines reversed(static_cast<int>(width), width);
+  Transpose(*matrix, *reversed);
   const Chain chain = {
-      .states = states, .initial = matrix[0], .transitions = *matrix, .reversed = *matrix};
+      .states = states, .initial = matrix[0], .transitions = *matrix, .reversed = *reversed};
   const Page page = {.emitted = *emitted, .forward = *forward, .scales = rest[0]};
-  // As when sequences of 100 steps fill the pages.
-  const std::array runs = {
-      Run{.sequence = 0, .begin = 0, .end = 44, .opens = true, .closes = true},
-      Run{.sequence = 1, .begin = 44, .end = kRows, .opens = true, .closes = true}};
-  const std::string text = absl::StrFormat("%d states", states);
-  report.Arithmetic("ForwardSteps", text, states * ((2 * states) + 3),
-                    [&] { ForwardSteps(chain, page, runs); });
-  report.Arithmetic("BackwardSteps", text, states * ((2 * states) + 5), [&] {
-    BackwardSteps(chain, page, runs, rest[1],
-                  {.smoothed = *smoothed, .backward_terms = *backward_terms});
-  });
-  report.Arithmetic("AccumulatePairs", text, 2 * states * states,
-                    [&] { AccumulatePairs(states, *forward, *emitted, *pairs); });
+  std::vector<Run> runs;
+  for (int t = 0; t < steps; t += length)
+    runs.push_back({.begin = t, .end = std::min(t + length, steps), .opens = true, .closes = true});
+  const std::string text = absl::StrFormat("%d states, %d steps", states, length);
+  report.Arithmetic(
+      "ForwardSteps", text, states * ((2 * states) + 3), [&] { ForwardSteps(chain, page, runs); },
+      steps);
+  const BackwardLines lines = {.smoothed = *smoothed, .backward_terms = *backward_terms};
+  report.Arithmetic(
+      "BackwardSteps", text, states * ((2 * states) + 5),
+      [&] { BackwardSteps(chain, page, runs, rest[1], lines); }, steps);
+  report.Arithmetic(
+      "AccumulatePairs", text, 2 * states * states,
+      [&] { AccumulatePairs(states, *forward, *emitted, *pairs); }, steps);
 }
 
 // A row here is one word of a document, drawn evenly from a vocabulary that outgrows the cache.
@@ -184,17 +191,30 @@ void MeasureWords(const Report& report) {
 void MeasureLabels(const Report& report) {
   constexpr int kCopies = 8;
   constexpr int kLabels = 50;
-  const Lines table(kLabels, kCopies);
+  constexpr int kColumns = 3;
+  const Lines table(kColumns * kLabels, kCopies);
   const Lines scores(kCopies);
   const Lines weights(kCopies);
-  std::vector<int32_t> keys(kRows);
+  std::vector<uint32_t> codes(size_t{kColumns} * kRows);
   KeyedRandom random(0);
-  for (int32_t& key : keys) key = static_cast<int32_t>(random() % kLabels);
-  // Each value is two loads and a store.
-  report.Traffic("AddLookups", "K = 8", 24 * kCopies,
-                 [&] { AddLookups(keys.data(), kRows, *table, *scores); });
-  report.Traffic("AccumulateLookups", "K = 8", 24 * kCopies,
-                 [&] { AccumulateLookups(keys.data(), kRows, *weights, *table); });
+  for (uint32_t& code : codes) code = random() % kLabels;
+  std::vector<int32_t> line_of_code(kLabels);
+  std::iota(line_of_code.begin(), line_of_code.end(), 0);
+  std::vector<LabelColumn<const double>> logs;
+  std::vector<LabelColumn<double>> counts;
+  for (int j = 0; j < kColumns; ++j) {
+    const LabelColumn<double> column = {.codes = &codes[static_cast<size_t>(j) * kRows],
+                                        .line_of_code = line_of_code.data(),
+                                        .table = (*table).Lines(j * kLabels, kLabels)};
+    counts.push_back(column);
+    logs.push_back(
+        {.codes = column.codes, .line_of_code = column.line_of_code, .table = column.table});
+  }
+  // Each column's value is a load, and each sum a load and a store.
+  report.Traffic("AddLabels", "K = 8, 3 columns", 8 * (kColumns + 2) * kCopies,
+                 [&] { AddLabels(logs, kRows, *scores); });
+  report.Traffic("AccumulateLabels", "K = 8, 3 columns", 8 * (1 + (2 * kColumns)) * kCopies,
+                 [&] { AccumulateLabels(counts, kRows, *weights); });
   report.Traffic("Transpose", "K = 8", 16 * kCopies, [&] {
     Transpose(*weights, {.data = scores[0], .lines = kRows, .stride = kCopies});
   });
@@ -213,7 +233,8 @@ int main() {
   const kernels::Report report;
   kernels::MeasureMixtures(report);
   for (const int size : {16, 64}) kernels::MeasureEllipsoids(report, size);
-  for (const int states : {8, 32}) kernels::MeasureChains(report, states);
+  for (const int states : {2, 8, 32}) kernels::MeasureChains(report, states, 100);
+  kernels::MeasureChains(report, 8, 1024);
   kernels::MeasureLabels(report);
   kernels::MeasureWords(report);
 }

@@ -1,145 +1,78 @@
 #include "worker/kernels/chain.h"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "worker/kernels/chain.cc"
 #include "hwy/foreach_target.h"
 // Everything below is compiled once for each instruction set.
+#include "worker/kernels/interleaving-inl.h"
+#include "worker/kernels/state_layout-inl.h"
 #include "worker/kernels/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace emfold::kernels::HWY_NAMESPACE {
 
-// Computes the product v M for kWidth vectors of columns from `first`, and passes each to `finish`.
-// A narrow strip uses several partial sums, which shortens the chain of dependent additions.
-template <int kWidth, typename Finish>
-HWY_INLINE void MultiplyStrip(const double* v, ConstTile matrix, int states, int first,
-                              const Finish& finish) {
-  constexpr int kDepth = std::bit_floor(std::clamp(8U / kWidth, 1U, 4U));
-  Vector sums[kDepth][kWidth];
-  Clear(sums);
-  _Pragma("GCC unroll 2") for (int i = 0; i < states; i += kDepth) {
-    EMFOLD_UNROLL for (int d = 0; d < kDepth; ++d) {
-      const Vector factor = Splat(v[i + d]);
-      const double* line = matrix[i + d] + first;
-      EMFOLD_UNROLL for (int w = 0; w < kWidth; ++w) sums[d][w] =
-          hn::MulAdd(factor, Load(line + (w * kLanes)), sums[d][w]);
-    }
-  }
-  EMFOLD_UNROLL for (int w = 0; w < kWidth; ++w) {
-    if constexpr (kDepth == 4) sums[0][w] = (sums[0][w] + sums[1][w]) + (sums[2][w] + sums[3][w]);
-    if constexpr (kDepth == 2) sums[0][w] = sums[0][w] + sums[1][w];
-    finish(first + (w * kLanes), sums[0][w]);
-  }
-}
-
-constexpr int kWidestStrip = 8;
-
-// The width of a line of states: kVectors vectors, or a width known only at run time if that is 0.
-// With few states, run-time loop bounds and strides would cost more than the arithmetic.
-template <int kVectors>
-struct StateLayout {
-  int true_states;
-
-  int states() const { return kVectors > 0 ? kVectors * kLanes : true_states; }
-
-  template <typename T>
-  BasicTile<T> WithStride(BasicTile<T> tile) const {
-    return {.data = tile.data, .stride = PadStates(states())};
-  }
-
-  // Passes each vector of the product v M to `finish`.
-  template <int kWidth = (kVectors > 0 ? kVectors : kWidestStrip), typename Finish>
-  HWY_INLINE void Multiply(const double* v, ConstTile matrix, const Finish& finish,
-                           int first = 0) const {
-    for (; first + ((kWidth - 1) * kLanes) < states(); first += kWidth * kLanes)
-      MultiplyStrip<kWidth>(v, WithStride(matrix), states(), first, finish);
-    if constexpr (kVectors == 0 && kWidth > 1) Multiply<kWidth / 2>(v, matrix, finish, first);
-  }
-};
-
-template <int kVectors = 1, typename Use>
-HWY_INLINE auto WithStateLayout(int states, const Use& use) {
-  if constexpr (kVectors > kWidestStrip) {
-    return use(StateLayout<0>{states});
-  } else {
-    return states <= kVectors * kLanes ? use(StateLayout<kVectors>{states})
-                                       : WithStateLayout<kVectors + 1>(states, use);
-  }
-}
-
-// Each step depends on the one before, so a single sequence leaves the CPU waiting. Interleaving
-// the steps of two runs hides that latency.
-template <typename Recursion>
-HWY_INLINE void InterleaveRuns(Recursion& recursion, std::span<const Run> runs) {
-  typename Recursion::Cursor first = {};
-  typename Recursion::Cursor second = {};
-  for (auto next = runs.begin(); next != runs.end() || first.left > 0 || second.left > 0;) {
-    if (first.left == 0) std::swap(first, second);
-    if (second.left == 0 && next != runs.end()) {
-      second = recursion.Begin(*next++);
-      continue;
-    }
-    for (int steps = second.left > 0 ? std::min(first.left, second.left) : first.left; steps > 0;
-         --steps) {
-      recursion.Step(first);
-      if (second.left > 0) recursion.Step(second);
-    }
-  }
-}
-
 // A step is scaled only when the next one uses it, so the division overlaps the product with A.
 template <typename Layout>
 struct ForwardRecursion {
-  struct Cursor {
-    Vector scale = Zero();
-    int t;
-    int left;
-  };
+  static constexpr int kDirection = 1;
 
   HWY_INLINE Cursor Begin(Run run) {
-    Cursor cursor = {.scale = Splat(run.opens ? 1 : page.scales[run.begin - 1]),
-                     .t = run.begin,
-                     .left = run.end - run.begin};
+    const Cursor cursor = {.t = run.begin, .left = run.end - run.begin, .sequence = run.sequence};
     if (!run.opens) return cursor;
     Vector sums = SmallestNormal();
     for (int j = 0; j < layout.states(); j += kLanes)
-      sums = sums + ApplyEmission(cursor, j, Load(chain.initial + j));
-    Rescale(sums, cursor);
-    return cursor;
+      sums = sums + ApplyEmission(run.begin, j, Load(chain.initial + j));
+    Rescale(run.begin, sums);
+    return cursor.After(1, kDirection);
   }
 
-  HWY_INLINE void Step(Cursor& cursor) {
-    Vector sums = SmallestNormal();
-    layout.Multiply(layout.WithStride(page.forward)[cursor.t - 1], chain.transitions,
-                    [&](int j, Vector product) HWY_ATTR {
-                      sums = sums + ApplyEmission(cursor, j, product);
-                      least = hn::Min(least,
-                                      hn::MulAdd(product, cursor.scale,
-                                                 j + kLanes >= layout.states() ? padding : Zero()));
-                    });
-    Rescale(sums, cursor);
+  HWY_INLINE double* LineBefore(int t) const { return layout.WithStride(page.forward)[t - 1]; }
+
+  HWY_INLINE void Guess(Cursor cursor, int t) const {
+    std::copy_n(LineBefore(cursor.t), layout.states(), LineBefore(t));
+    page.scales[t - 1] = page.scales[cursor.t - 1];
+  }
+
+  template <int kRuns>
+  HWY_INLINE void Advance(std::array<int, kRuns> t, int steps) {
+    Vector scales[kRuns];
+    EMFOLD_UNROLL for (int r = 0; r < kRuns; ++r) scales[r] = Splat(page.scales[t[r] - 1]);
+    for (; steps > 0; --steps) {
+      Lines<kRuns> earlier;
+      Vector sums[kRuns];
+      EMFOLD_UNROLL for (int r = 0; r < kRuns; ++r) {
+        earlier[r] = LineBefore(t[r]);
+        sums[r] = SmallestNormal();
+      }
+      layout.template Multiply<kRuns>(
+          earlier, chain.transitions, [&](int r, int j, Vector product) HWY_ATTR {
+            const Vector predicted = product * scales[r];
+            sums[r] = sums[r] + ApplyEmission(t[r], j, predicted);
+            least = hn::Min(least, j + kLanes >= layout.states() ? predicted + padding : predicted);
+          });
+      EMFOLD_UNROLL for (int r = 0; r < kRuns; ++r) scales[r] = Rescale(t[r]++, sums[r]);
+    }
   }
 
   // Sums start just above 0, so that their reciprocals stay finite.
   static HWY_INLINE Vector SmallestNormal() { return Splat(std::numeric_limits<double>::min()); }
 
-  HWY_INLINE Vector ApplyEmission(const Cursor& cursor, int j, Vector product) const {
-    const Vector joint =
-        product * (cursor.scale * Load(layout.WithStride(page.emitted)[cursor.t] + j));
-    Store(joint, layout.WithStride(page.forward)[cursor.t] + j);
+  HWY_INLINE Vector ApplyEmission(int t, int j, Vector predicted) const {
+    const Vector joint = predicted * Load(layout.WithStride(page.emitted)[t] + j);
+    Store(joint, layout.WithStride(page.forward)[t] + j);
     return joint;
   }
 
-  HWY_INLINE void Rescale(Vector sums, Cursor& cursor) {
+  HWY_INLINE Vector Rescale(int t, Vector sums) {
     const Vector sum = hn::SumOfLanes(Doubles(), sums);
     least = hn::Min(least, sum);
-    cursor.scale = Splat(1) / sum;
-    page.scales[cursor.t++] = hn::GetLane(cursor.scale);
-    --cursor.left;
+    const Vector scale = Splat(1) / sum;
+    page.scales[t] = hn::GetLane(scale);
+    return scale;
   }
 
   Layout layout;
@@ -159,60 +92,67 @@ double ForwardSteps(const Chain& chain, const Page& page, std::span<const Run> r
         .page = page,
         .padding = hn::IfThenZeroElse(holds_state, Splat(1)),
         .least = Splat(1)};
-    InterleaveRuns(recursion, runs);
+    InterleaveRuns<decltype(layout)::kFixedWidth>(recursion, runs);
     return hn::GetLane(hn::MinOfLanes(Doubles(), recursion.least));
   });
 }
 
-// Beta is not stored for each step. It goes straight into u, which is kept in the step's line of
-// `backward_terms` until it is scaled.
+// Beta is not stored for each step. It goes straight into the step's backward terms, whose product
+// with A is the scale of the step before times its beta. A cursor is at the last step that it took.
 template <typename Layout>
 struct BackwardRecursion {
-  struct Cursor {
-    int t;
-    int left;
-  };
+  static constexpr int kDirection = -1;
 
   HWY_INLINE Cursor Begin(Run run) const {
-    const Vector scale = Splat(page.scales[run.end - 1]);
-    const Vector weight =
-        Splat(weights[run.sequence] < kNegligibleWeight ? 0 : weights[run.sequence]);
+    const Cursor cursor = {
+        .t = run.end - 1, .left = run.end - run.begin - 1, .sequence = run.sequence};
+    if (run.closes) {
+      Guess(cursor, cursor.t);
+      return cursor;
+    }
     for (int j = 0; j < layout.states(); j += kLanes)
-      Smooth(run.end - 1, scale, j, run.closes ? weight : Load(lines.beta + j));
-    return {.t = run.end - 1, .left = run.end - run.begin - 1};
+      Smooth(cursor.t, j, Splat(page.scales[cursor.t]) * Load(lines.beta + j));
+    return cursor;
   }
 
-  HWY_INLINE void Step(Cursor& cursor) const {
-    const int t = cursor.t--;
-    const Vector scale = Splat(page.scales[t - 1]);
-    layout.Multiply(BackwardTerm(t), reversed,
-                    [&](int j, Vector beta) HWY_ATTR { Smooth(t - 1, scale, j, beta); });
-    ScaleBackwardTerm(t, scale);
-    --cursor.left;
+  HWY_INLINE double* LineBefore(int t) const { return layout.WithStride(lines.backward_terms)[t]; }
+
+  // As if the sequence ended at step t.
+  HWY_INLINE void Guess(Cursor cursor, int t) const {
+    const double weight = weights[cursor.sequence];
+    const Vector scaled_beta = Splat(weight < kNegligibleWeight ? 0 : weight * page.scales[t]);
+    for (int j = 0; j < layout.states(); j += kLanes) Smooth(t, j, scaled_beta);
+  }
+
+  template <int kRuns>
+  HWY_INLINE void Advance(std::array<int, kRuns> t, int steps) const {
+    for (; steps > 0; --steps) {
+      Lines<kRuns> later;
+      EMFOLD_UNROLL for (int r = 0; r < kRuns; ++r) later[r] = LineBefore(t[r]--);
+      layout.template Multiply<kRuns>(later, reversed,
+                                      [&](int r, int j, Vector scaled_beta)
+                                          HWY_ATTR { Smooth(t[r], j, scaled_beta); });
+    }
   }
 
   // Call only after Begin has run for every run, because it may overwrite `lines.beta`.
   HWY_INLINE void End(Run run) const {
-    if (!run.opens)
-      layout.Multiply(BackwardTerm(run.begin), reversed,
-                      [&](int j, Vector beta) HWY_ATTR { Store(beta, lines.beta + j); });
-    ScaleBackwardTerm(run.begin, Splat(run.opens ? 0 : page.scales[run.begin - 1]));
+    double* terms = LineBefore(run.begin);
+    if (run.opens) {
+      for (int j = 0; j < layout.states(); j += kLanes) Store(Zero(), terms + j);
+      return;
+    }
+    const Vector scale = Splat(page.scales[run.begin - 1]);
+    layout.template Multiply<1>({terms}, reversed,
+                                [&](int /*r*/, int j, Vector scaled_beta)
+                                    HWY_ATTR { Store(scaled_beta / scale, lines.beta + j); });
   }
 
-  HWY_INLINE double* BackwardTerm(int t) const {
-    return layout.WithStride(lines.backward_terms)[t];
-  }
-
-  HWY_INLINE void Smooth(int t, Vector scale, int j, Vector beta) const {
-    Store((Load(layout.WithStride(page.emitted)[t] + j) * scale) * beta, BackwardTerm(t) + j);
-    Store((Load(layout.WithStride(page.forward)[t] + j) * scale) * beta,
-          layout.WithStride(lines.smoothed)[t] + j);
-  }
-
-  HWY_INLINE void ScaleBackwardTerm(int t, Vector scale_before) const {
-    const int states = layout.states();
-    EMFOLD_UNROLL for (int j = 0; j < states; j += kLanes)
-        Store(Load(BackwardTerm(t) + j) * scale_before, BackwardTerm(t) + j);
+  HWY_INLINE void Smooth(int t, int j, Vector scaled_beta) const {
+    const Vector emitted = Load(layout.WithStride(page.emitted)[t] + j) * Splat(page.scales[t - 1]);
+    const Vector forward = Load(layout.WithStride(page.forward)[t] + j);
+    Store(emitted * scaled_beta, LineBefore(t) + j);
+    Store(forward * scaled_beta, layout.WithStride(lines.smoothed)[t] + j);
   }
 
   Layout layout;
@@ -230,7 +170,7 @@ void BackwardSteps(const Chain& chain, const Page& page, std::span<const Run> ru
                                                            .page = page,
                                                            .weights = weights,
                                                            .lines = lines};
-    InterleaveRuns(recursion, runs);
+    InterleaveRuns<decltype(layout)::kFixedWidth>(recursion, runs);
     for (const Run& run : runs) recursion.End(run);
   });
 }

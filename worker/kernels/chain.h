@@ -53,7 +53,7 @@ struct Run {
 // sequence starts:
 //   forward[t] = predicted * emitted[t], and scales[t] = 1 / sum(forward[t]).
 // Returns the smallest of those sums and of the entries predicted through A, from which the caller
-// can tell whether underflow may have lost accuracy.
+// can tell whether underflow may have lost accuracy. Steps taken from a guess can make it smaller.
 double ForwardSteps(const Chain& chain, const Page& page, std::span<const Run> runs);
 
 // The state and the outputs of the backward recursion.
@@ -71,7 +71,8 @@ struct BackwardLines {
 //   smoothed[t] = scales[t] forward[t] * beta
 //   backward_terms[t] = scales[t - 1] u, or 0 where a sequence starts
 //   beta = A u
-// Where a sequence ends, beta starts at the sequence's weight.
+// Where a sequence ends, beta starts at the sequence's weight. The scale before a sequence's first
+// step must be readable, but its value does not matter.
 void BackwardSteps(const Chain& chain, const Page& page, std::span<const Run> runs,
                    const double* weights, const BackwardLines& lines);
 

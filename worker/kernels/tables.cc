@@ -112,6 +112,79 @@ void AccumulateLookups(const int32_t* keys, int rows, ConstTile weights, Tile ta
                               });
 }
 
+// The values of kCount consecutive components for one row or label, in a few registers.
+template <int kCount>
+struct Band {
+  static constexpr int kWidth = std::min(kCount, kLanes);
+  static constexpr int kVectors = kCount / kWidth;
+
+  HWY_INLINE explicit Band(const double* from) {
+    EMFOLD_UNROLL for (int v = 0; v < kVectors; ++v) vectors[v] =
+        hn::LoadU(Short<kWidth>(), from + (v * kWidth));
+  }
+  HWY_INLINE void Add(const double* from) {
+    EMFOLD_UNROLL for (int v = 0; v < kVectors; ++v) vectors[v] =
+        vectors[v] + hn::LoadU(Short<kWidth>(), from + (v * kWidth));
+  }
+  HWY_INLINE void StoreTo(double* to) const {
+    EMFOLD_UNROLL for (int v = 0; v < kVectors; ++v)
+        hn::StoreU(vectors[v], Short<kWidth>(), to + (v * kWidth));
+  }
+
+  hn::Vec<Short<kWidth>> vectors[kVectors];
+};
+
+// Covers the components with the widest bands that fit. Passes each one's width and first component
+// to `use`, with working space that has a line of that width for each row.
+template <int kCount = 8, typename Use>
+HWY_INLINE void ForEachBand(int components, const Use& use, int first = 0) {
+  HWY_ALIGN double by_row[kBlockRows * kCount];
+  for (; first + kCount <= components; first += kCount)
+    use(std::integral_constant<int, kCount>(), first, Tile{.data = by_row, .stride = kCount});
+  if constexpr (kCount > 1) ForEachBand<kCount / 2>(components, use, first);
+}
+
+// Calls visit(i, line) for each row, with its line of the table from component `first` on.
+template <typename T, typename Visit>
+HWY_INLINE void ForEachLabel(LabelColumn<T> column, int rows, int first, const Visit& visit) {
+  const BasicTile<T> table = column.table.Skip(first);
+  for (int top = 0; top < rows; top += 4) {
+    EMFOLD_UNROLL for (int i = 0; i < 4; ++i)
+        visit(top + i, table[column.line_of_code[column.codes[top + i]]]);
+  }
+}
+
+void AddLabels(std::span<const LabelColumn<const double>> columns, int rows, Tile scores) {
+  ForEachBand(scores.lines, [=](auto count, int first, Tile sums) HWY_ATTR {
+    ForEachLabel(columns[0], rows, first,
+                 [=](int i, const double* line) HWY_ATTR { Band<count>(line).StoreTo(sums[i]); });
+    for (const LabelColumn<const double>& column : columns.subspan(1)) {
+      ForEachLabel(column, rows, first, [=](int i, const double* line) HWY_ATTR {
+        Band<count> sum(sums[i]);
+        sum.Add(line);
+        sum.StoreTo(sums[i]);
+      });
+    }
+    ForEachSquare<kLongestSide>(
+        {.bottom = rows, .right = count}, [=](auto side, int i, int k) HWY_ATTR {
+          MoveSquare<Into::kSum, side>(sums, i, scores.Lines(first, count), k);
+        });
+  });
+}
+
+void AccumulateLabels(std::span<const LabelColumn<double>> columns, int rows, ConstTile weights) {
+  ForEachBand(weights.lines, [=](auto count, int first, Tile by_row) HWY_ATTR {
+    HWY_NAMESPACE::Transpose(weights.Lines(first, count), by_row.Lines(0, rows));
+    for (const LabelColumn<double>& column : columns) {
+      ForEachLabel(column, rows, first, [=](int i, double* line) HWY_ATTR {
+        Band<count> sum(by_row[i]);
+        sum.Add(line);
+        sum.StoreTo(line);
+      });
+    }
+  });
+}
+
 // to[k] += factor from[k], for k under `count`.
 template <int kWidth = kLanes>
 HWY_INLINE void AddScaled(double factor, const double* from, int64_t count, double* to) {
@@ -157,6 +230,8 @@ namespace emfold::kernels {
 HWY_EXPORT(Transpose);
 HWY_EXPORT(AddLookups);
 HWY_EXPORT(AccumulateLookups);
+HWY_EXPORT(AddLabels);
+HWY_EXPORT(AccumulateLabels);
 HWY_EXPORT(AddSparseProduct);
 HWY_EXPORT(AccumulateSparse);
 
@@ -168,6 +243,14 @@ void AddLookups(const int32_t* keys, int rows, ConstTile table, Tile scores) {
 
 void AccumulateLookups(const int32_t* keys, int rows, ConstTile weights, Tile table) {
   HWY_DYNAMIC_DISPATCH(AccumulateLookups)(keys, rows, weights, table);
+}
+
+void AddLabels(std::span<const LabelColumn<const double>> columns, int rows, Tile scores) {
+  HWY_DYNAMIC_DISPATCH(AddLabels)(columns, rows, scores);
+}
+
+void AccumulateLabels(std::span<const LabelColumn<double>> columns, int rows, ConstTile weights) {
+  HWY_DYNAMIC_DISPATCH(AccumulateLabels)(columns, rows, weights);
 }
 
 void AddSparseProduct(SparseRow row, ConstTile table, double* sums) {

@@ -5,6 +5,7 @@
 #define EMFOLD_WORKER_KERNELS_TABLES_H_
 
 #include <cstdint>
+#include <span>
 
 #include "worker/kernels/tile.h"
 
@@ -18,6 +19,19 @@ void AddLookups(const int32_t* keys, int rows, ConstTile table, Tile scores);
 
 // table[keys[i]][k] += weights[k][i].
 void AccumulateLookups(const int32_t* keys, int rows, ConstTile weights, Tile table);
+
+// A column of labels and its table, in which a row's line is table[line_of_code[codes[i]]].
+template <typename T>
+struct LabelColumn {
+  const uint32_t* codes;
+  const int32_t* line_of_code;
+  BasicTile<T> table;
+};
+
+// The same two for one or more columns, which share the cost of transposing. `rows` is a multiple
+// of kRowGroup, and at most kBlockRows.
+void AddLabels(std::span<const LabelColumn<const double>> columns, int rows, Tile scores);
+void AccumulateLabels(std::span<const LabelColumn<double>> columns, int rows, ConstTile weights);
 
 // A sparse vector of counts: label keys[n] occurs counts[n] times.
 struct SparseRow {

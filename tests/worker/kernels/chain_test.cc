@@ -135,5 +135,122 @@ TEST(ChainKernels, MatchTheUnscaledRecursions) {
   }
 }
 
+// A chain that leaves a state with probability `leaving`, and steps whose likelihoods differ by up
+// to `contrast`.
+class LongProblem {
+ public:
+  LongProblem(int states, int steps, double leaving, double contrast)
+      : states_(states),
+        initial_(States::Random(1, states, 1)),
+        a_(static_cast<int>(PadStates(states)), states),
+        reversed_(a_),
+        emitted_(steps, states) {
+    for (int i = 0; i < states; ++i) {
+      for (int j = 0; j < states; ++j) a_[i][j] = leaving * 2 * (j + 1) / (states * (states + 1));
+      a_[i][i] += 1 - leaving;
+    }
+    Transpose(a_.tile().Lines(0, states), reversed_.tile().Lines(0, states));
+    KeyedRandom random(states);
+    for (int t = 0; t < steps; ++t)
+      std::generate_n(emitted_[t], states, [&] { return 1 - (contrast * random.Uniform()); });
+  }
+
+  void MakeUninformative(int steps) {
+    for (int t = 0; t < steps; ++t) std::fill_n(emitted_[t], states_, 1.0);
+  }
+
+  // The forward lines, posteriors and backward terms. Each call of a kernel takes `at_once` runs.
+  std::vector<double> Smooth(std::span<const Run> runs, size_t at_once, double scale_before = 0) {
+    const int steps = emitted_.tile().lines;
+    const Chain chain = {.states = states_,
+                         .initial = initial_[0],
+                         .transitions = a_.tile(),
+                         .reversed = reversed_.tile()};
+    States results(3 * steps, states_);
+    States beta(1, states_);
+    std::vector<double> scales(1 + steps, scale_before);
+    const Page page = {.emitted = emitted_.tile(), .forward = results.tile(), .scales = &scales[1]};
+    const BackwardLines lines = {.beta = beta[0],
+                                 .smoothed = results.tile().Lines(steps, steps),
+                                 .backward_terms = results.tile().Lines(2 * steps, steps)};
+    const std::array weights = {0.7, 2.0};
+    for (size_t r = 0; r < runs.size(); r += at_once)
+      EXPECT_GT(ForwardSteps(chain, page, runs.subspan(r, at_once)), 0);
+    for (size_t r = runs.size(); r > 0; r -= at_once)
+      BackwardSteps(chain, page, runs.subspan(r - at_once, at_once), weights.data(), lines);
+    return {results[0], results[3 * steps]};
+  }
+
+ private:
+  int states_;
+  States initial_, a_, reversed_, emitted_;
+};
+
+std::vector<Run> CutSequence(int steps, int longest) {
+  std::vector<Run> runs;
+  for (int t = 0; t < steps; t += longest)
+    runs.push_back({.begin = t,
+                    .end = std::min(t + longest, steps),
+                    .opens = t == 0,
+                    .closes = t + longest >= steps});
+  return runs;
+}
+
+void ExpectClose(const std::vector<double>& found, const std::vector<double>& expected) {
+  for (size_t n = 0; n < found.size(); ++n)
+    ASSERT_NEAR(found[n], expected[n], 1e-12 * expected[n]) << n;
+}
+
+TEST(ChainKernels, ManySequencesTogetherMatchEachAlone) {
+  std::vector<kernels::Run> runs;
+  for (int t = 0; const int length : {9, 1, 30, 2, 17, 17, 5, 40, 1, 23, 8}) {
+    runs.push_back(
+        {.sequence = length % 2, .begin = t, .end = t + length, .opens = true, .closes = true});
+    t += length;
+  }
+  for (const int64_t set : InstructionSets()) {
+    UseInstructionSets(set);
+    for (const int size : {1, 2, 3, 5, 8, 9, 13, 17, 24, 32, 33, 67}) {
+      SCOPED_TRACE(testing::Message() << InstructionSetInUse() << ", " << size << " states");
+      LongProblem problem(size, runs.back().end, 0.5, 0.9);
+      ExpectClose(problem.Smooth(runs, runs.size()), problem.Smooth(runs, 1));
+    }
+  }
+}
+
+void CheckLongRuns(int size, double leaving) {
+  constexpr int kLength = 1001;
+  for (const double contrast : {0.1, 0.9}) {
+    LongProblem problem(size, kLength, leaving, contrast);
+    const std::vector<double> expected = problem.Smooth(CutSequence(kLength, 100), 1);
+    for (const int longest : {600, kLength})
+      ExpectClose(problem.Smooth(CutSequence(kLength, longest), 1), expected);
+  }
+}
+
+TEST(ChainKernels, ALongRunMatchesShortOnesHoweverSlowlyItForgets) {
+  for (const int64_t set : InstructionSets()) {
+    UseInstructionSets(set);
+    for (const int size : {2, 7, 16}) {
+      for (const double leaving : {0.9, 0.3, 0.12, 0.02, 0.0}) {
+        SCOPED_TRACE(testing::Message()
+                     << InstructionSetInUse() << ", " << size << " states, " << leaving);
+        CheckLongRuns(size, leaving);
+      }
+    }
+  }
+}
+
+// Only the piece that opens the sequence is slow to forget.
+TEST(ChainKernels, TheScaleBeforeASequenceChangesNoBit) {
+  for (int steps = 576; steps <= 580; ++steps) {
+    LongProblem problem(2, steps, 0.15, 0.999);
+    problem.MakeUninformative(150);
+    const std::vector<kernels::Run> runs = CutSequence(steps, steps);
+    for (const double stale : {1.0, std::nan("")})
+      EXPECT_EQ(problem.Smooth(runs, 1, stale), problem.Smooth(runs, 1)) << steps;
+  }
+}
+
 }  // namespace
 }  // namespace emfold::kernels

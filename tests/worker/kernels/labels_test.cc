@@ -1,4 +1,5 @@
 // The kernels for tables of labels and for topics, against plain scalar code.
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -45,6 +46,41 @@ TEST(Kernels, Lookups) {
     AccumulateLookups(keys.data(), rows, tile.tile(), counts.tile());
     ExpectIncreased(counts, table, lines, [&](int key, int k) {
       return Sum(rows, [&](int i) { return keys[i] == key ? tile[k][i] : 0; });
+    });
+  });
+}
+
+TEST(Kernels, LabelsOfSeveralColumns) {
+  ForEachCase([](int rows, int lines) {
+    constexpr std::array<int32_t, kKeys> kLineOfCode = {3, 0, 4, 3, 1};
+    const int count = 1 + (lines % 3);
+    const std::vector<int32_t> drawn = RandomKeys(count * rows);
+    const std::vector<uint32_t> codes(drawn.begin(), drawn.end());
+    const auto line_of = [&](int j, int i) {
+      return (j * kKeys) + kLineOfCode[codes[(j * rows) + i]];
+    };
+    Lines tables(count * kKeys, 1);
+    Lines counts = tables;
+    std::vector<LabelColumn<const double>> of_tables;
+    std::vector<LabelColumn<double>> of_counts;
+    for (int j = 0; j < count; ++j) {
+      const uint32_t* own = &codes[static_cast<size_t>(j) * rows];
+      of_tables.push_back({.codes = own,
+                           .line_of_code = kLineOfCode.data(),
+                           .table = tables.tile().Lines(j * kKeys, kKeys)});
+      of_counts.push_back({.codes = own,
+                           .line_of_code = kLineOfCode.data(),
+                           .table = counts.tile().Lines(j * kKeys, kKeys)});
+    }
+    Lines tile(lines, 2);
+    Lines scores = tile;
+    AddLabels(of_tables, rows, scores.tile());
+    ExpectIncreased(scores, tile, rows, [&](int k, int i) {
+      return Sum(count, [&](int j) { return tables[line_of(j, i)][k]; });
+    });
+    AccumulateLabels(of_counts, rows, tile.tile());
+    ExpectIncreased(counts, tables, lines, [&](int line, int k) {
+      return Sum(rows, [&](int i) { return line_of(line / kKeys, i) == line ? tile[k][i] : 0; });
     });
   });
 }

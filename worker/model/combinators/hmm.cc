@@ -133,10 +133,13 @@ class Hmm final : public HmmChain,
 
  private:
   std::unique_ptr<Workspace> MakeWorkspace(int64_t cache_bytes) const override {
-    return std::make_unique<Trellis>(cache_bytes, transition_lines());
+    return std::make_unique<Trellis>(ShapeOfTrellis(), cache_bytes);
   }
   int64_t WorkspaceBytes(int64_t steps, int64_t cache_bytes) const override {
-    return Trellis(cache_bytes, transition_lines()).Bytes(size(), place().copies, steps);
+    return Trellis(ShapeOfTrellis(), cache_bytes).Bytes(steps);
+  }
+  Trellis::Shape ShapeOfTrellis() const {
+    return {.states = size(), .copies = place().copies, .transition_lines = transition_lines()};
   }
 
   // The frame's seam is for the root alone.

@@ -6,6 +6,7 @@
 #include "worker/kernels/elementwise.h"
 #include "worker/model/family_parts/label_node.h"
 #include "worker/model/node/predictors.h"
+#include "worker/model/node/tabulated.h"
 #include "worker/model/predictors/categorical_regression.h"
 #include "worker/model/predictors/covariate_parameters.h"
 
@@ -16,7 +17,7 @@ enum ParameterIndex : uint8_t { kProbabilities };
 
 // Coefficients and counts are indexed by category, from 1. Entry 0 is for missing and unknown
 // labels, so the kernels need no branch. The counts follow the total weight.
-class Categorical final : public LabelNode {
+class Categorical final : public LabelNode, public Tabulated {
  public:
   explicit Categorical(NodeConfig& config) : LabelNode(config) {}
 
@@ -30,15 +31,26 @@ class Categorical final : public LabelNode {
   }
 
   void Score(const Frame& frame, Tile scores) const override {
-    kernels::AddLookups(CategoriesIn(frame.block).data(), frame.block.rows,
-                        place().coefficients.InterleavedIn(frame.coefficients), scores);
+    const auto column = LogProbabilities(frame);
+    kernels::AddLookups(LinesOf(column, frame.block.rows).data(), frame.block.rows, column.table,
+                        scores);
   }
 
   void Accumulate(const Frame& frame, ConstTile weights, const double* totals) const override {
+    const auto column = StartCounting(frame, totals);
+    kernels::AccumulateLookups(LinesOf(column, frame.block.rows).data(), frame.block.rows, weights,
+                               column.table);
+  }
+
+  kernels::LabelColumn<const double> LogProbabilities(const Frame& frame) const override {
+    return ColumnIn(frame.block, place().coefficients.InterleavedIn(frame.coefficients));
+  }
+
+  kernels::LabelColumn<double> StartCounting(const Frame& frame,
+                                             const double* totals) const override {
     const Tile sums = place().statistics.InterleavedIn(frame.statistics);
-    for (int c = 0; c < weights.lines; ++c) sums[0][c] += totals[c];
-    kernels::AccumulateLookups(CategoriesIn(frame.block).data(), frame.block.rows, weights,
-                               sums.Lines(1, 1 + size()));
+    for (int c = 0; c < place().copies; ++c) sums[0][c] += totals[c];
+    return ColumnIn(frame.block, sums.Lines(1, 1 + size()));
   }
 
   bool Update(const UpdateGroup& group) const override {
@@ -58,18 +70,22 @@ class Categorical final : public LabelNode {
   void Sample(int copy, Draw& draw) const override { DrawLabel(Parameters(draw, copy), draw); }
 
  private:
-  using Categories = std::array<int32_t, kBlockRows>;
+  template <typename T>
+  kernels::LabelColumn<T> ColumnIn(const Block& block, BasicTile<T> table) const {
+    return {.codes = block.Codes(Input()),
+            .line_of_code = block.inputs[Input()].category_of_code.data(),
+            .table = table};
+  }
 
-  Categories CategoriesIn(const Block& block) const {
-    Categories categories{};
-    const uint32_t* codes = block.Codes(Input());
-    const int32_t* category_of_code = block.inputs[Input()].category_of_code.data();
-    for (int first = 0; first < block.rows; first += kRowGroup) {
+  template <typename T>
+  static std::array<int32_t, kBlockRows> LinesOf(kernels::LabelColumn<T> column, int rows) {
+    std::array<int32_t, kBlockRows> lines{};
+    for (int first = 0; first < rows; first += kRowGroup) {
 #pragma GCC unroll 16
       for (int i = 0; i < kRowGroup; ++i)
-        categories[first + i] = category_of_code[codes[first + i]];
+        lines[first + i] = column.line_of_code[column.codes[first + i]];
     }
-    return categories;
+    return lines;
   }
 };
 

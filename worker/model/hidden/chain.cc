@@ -43,10 +43,10 @@ class ScaledArithmetic final : public Arithmetic {
   // The scales lie between 1 and 1 / kMinSafeProbability, so one logarithm serves many.
   double LogDensity(const ForwardPage& page, int begin, int end) const override {
     double sum = std::reduce(page.tops + begin, page.tops + end);
-    double product = 1;
-    for (int t = begin; t < end; ++t) {
-      product *= page.scales[t];
-      if (product > 1e200) sum -= std::log(std::exchange(product, 1));
+    double product = (end - begin) % 2 == 1 ? page.scales[begin++] : 1;
+    for (int t = begin; t < end; t += 2) {
+      product *= page.scales[t] * page.scales[t + 1];
+      if (product > 1e100) sum -= std::log(std::exchange(product, 1));
     }
     return sum - std::log(product);
   }
@@ -247,6 +247,9 @@ BasicTile<T> PaddedLines(int states, T* coefficients) {
   return {.data = coefficients, .lines = static_cast<int>(1 + (2 * width)), .stride = width};
 }
 
+// A line with a value for each step also has room for the step before.
+int64_t StrideOfSteps(int steps) { return steps + (kLineStride - kBlockRows); }
+
 }  // namespace
 
 int64_t Chain::Length(int states) {
@@ -284,25 +287,32 @@ bool Chain::HasZeros() const {
                      [](double log) { return log < std::log(kMinSafeProbability); });
 }
 
-int64_t ForwardPage::Length(int states, int transition_lines) {
-  return (((2 * kBlockRows) + 1) * kernels::PadStates(states)) +
-         ((2 + transition_lines) * kLineStride);
+int64_t ForwardPage::Shape::Length() const {
+  return (((2 * steps) + 1) * kernels::PadStates(states)) +
+         ((2 + transition_lines) * StrideOfSteps(steps));
 }
 
-ForwardPage ForwardPage::In(double* memory, int states, int transition_lines, bool has_exponents) {
-  const auto lines_at = [states](double* first) {
-    const Tile lines = {.data = first, .stride = kernels::PadStates(states)};
-    return kernels::Page{.emitted = lines.Lines(0, kBlockRows),
-                         .forward = lines.Lines(kBlockRows + 1, kBlockRows),
-                         .scales = lines[(2 * kBlockRows) + 1] + 1};
+ForwardPage ForwardPage::In(double* memory, Shape shape, bool has_exponents) {
+  const auto lines_at = [shape](double* first) {
+    const Tile lines = {.data = first, .stride = kernels::PadStates(shape.states)};
+    return kernels::Page{.emitted = lines.Lines(0, shape.steps),
+                         .forward = lines.Lines(shape.steps + 1, shape.steps),
+                         .scales = lines[(2 * shape.steps) + 1] + 1};
   };
   const kernels::Page lines = lines_at(memory);
-  double* rest = lines.scales - 1;
-  return {lines,
-          rest + kLineStride,
-          {.data = rest + (2 * kLineStride), .lines = transition_lines},
-          states,
-          has_exponents ? lines_at(memory + Length(states, transition_lines)) : kernels::Page()};
+  const Tile rest = {.data = lines.scales - 1, .stride = StrideOfSteps(shape.steps)};
+  return {lines, rest[1], rest.Lines(2, shape.transition_lines), shape.states,
+          has_exponents ? lines_at(memory + shape.Length()) : kernels::Page()};
+}
+
+ForwardPage ForwardPage::From(int step) const {
+  const auto rest_of = [step](const kernels::Page& page) {
+    return kernels::Page{.emitted = page.emitted.Lines(step, page.emitted.lines - step),
+                         .forward = page.forward.Lines(step, page.forward.lines - step),
+                         .scales = page.scales + step};
+  };
+  return {rest_of(*this), tops + step, varies() ? transitions.Skip(step) : transitions, states,
+          exponents.scales != nullptr ? rest_of(exponents) : exponents};
 }
 
 const Arithmetic& Arithmetic::Scaled() {

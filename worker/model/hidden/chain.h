@@ -1,5 +1,5 @@
 // The coefficients of a hidden Markov chain, and three implementations of the forward and backward
-// recursions over one page of steps. Trellis calls them.
+// recursions over some pages of steps. Trellis calls them.
 //
 // One works with probabilities that are rescaled at each step (Rabiner, 1989), through the kernels
 // of kernels/chain.h. Where those would underflow, the second gives each probability its own
@@ -44,8 +44,8 @@ struct Emission {
   ConstTile transitions = {};
 };
 
-// The forward pass over one page, with a line for each step. What the numbers mean depends on the
-// arithmetic.
+// The forward pass over one page, or over several taken as one, with a line for each step. What the
+// numbers mean depends on the arithmetic.
 struct ForwardPage : kernels::Page {
   // The log-density under the step's likeliest state, which `emitted` is relative to.
   double* tops;
@@ -55,10 +55,20 @@ struct ForwardPage : kernels::Page {
   // For `emitted` and `forward`, under Arithmetic::WithExponents.
   kernels::Page exponents;
 
-  // A page takes this many doubles, and twice as many with exponents.
-  static int64_t Length(int states, int transition_lines);
+  struct Shape {
+    int states;
+    int transition_lines;
+    int steps = kBlockRows;
+
+    // A page takes this many doubles, and twice as many with exponents.
+    int64_t Length() const;
+  };
+
   // The memory must have started as zeros, which the padding of every line has to stay.
-  static ForwardPage In(double* memory, int states, int transition_lines, bool has_exponents);
+  static ForwardPage In(double* memory, Shape shape, bool has_exponents);
+
+  // A view in which `step` is the first.
+  ForwardPage From(int step) const;
 
   bool varies() const { return transitions.lines > 0; }
 };

@@ -61,13 +61,11 @@ class RowByRow : public RowRecursion {
 
 class Summing final : public RowByRow {
  public:
-  Summing(SegmentSteps segment, const Arithmetic& arithmetic, int transition_lines)
+  Summing(SegmentSteps segment, const Arithmetic& arithmetic, ForwardPage::Shape shape)
       : RowByRow(segment),
         arithmetic_(arithmetic),
-        memory_(ForwardPage::Length(chain().states, transition_lines) *
-                (arithmetic.has_exponents() ? 2 : 1)),
-        page_(ForwardPage::In(memory_.data(), chain().states, transition_lines,
-                              arithmetic.has_exponents())) {}
+        memory_(shape.Length() * (arithmetic.has_exponents() ? 2 : 1)),
+        page_(ForwardPage::In(memory_.data(), shape, arithmetic.has_exponents())) {}
 
   bool Advance(Range steps, bool opens, TransferRows& rows) override {
     if (!arithmetic_.has_exponents() || rows.lines.size() == 1)
@@ -153,7 +151,9 @@ class Maximising final : public RowByRow {
 std::unique_ptr<RowRecursion> RowRecursion::SumOfPaths(SegmentSteps segment,
                                                        const Arithmetic& arithmetic,
                                                        int transition_lines) {
-  return std::make_unique<Summing>(segment, arithmetic, transition_lines);
+  const ForwardPage::Shape shape = {.states = segment.chain.states,
+                                    .transition_lines = transition_lines};
+  return std::make_unique<Summing>(segment, arithmetic, shape);
 }
 
 std::unique_ptr<RowRecursion> RowRecursion::LikeliestPath(SegmentSteps segment) {

@@ -50,12 +50,13 @@ class Steps {
   int64_t size() const { return starts_.back() - starts_.front(); }
   int sequences() const { return outer_.real_rows; }
   int64_t pages() const { return (size() + kBlockRows - 1) / kBlockRows; }
-  int RealRowsIn(int64_t page) const { return static_cast<int>(StepsIn(page).size()); }
+  int RealRowsIn(Range pages) const { return static_cast<int>(StepsIn(pages).size()); }
+  int RealRowsIn(int64_t page) const { return RealRowsIn({.begin = page, .end = page + 1}); }
 
   Block Page(int64_t page) const {
     // A sequence can be of any length, so other work must get a chance between pages.
     PausableTask::PausePoint();
-    const Range steps = StepsIn(page);
+    const Range steps = StepsIn({.begin = page, .end = page + 1});
     return {.inputs = outer_.inputs,
             .key = Scramble(outer_.key) + (page * kBlockRows),
             .offset = steps.begin,
@@ -66,10 +67,12 @@ class Steps {
   }
 
   // Returns a page's runs, in order. A sequence that is no longer than its lags has none.
-  std::vector<Run> RunsIn(int64_t page) const {
-    const Range steps = StepsIn(page);
+  std::vector<Run> RunsIn(int64_t page) const { return RunsIn({.begin = page, .end = page + 1}); }
+  // The same, taking some consecutive pages as one.
+  std::vector<Run> RunsIn(Range pages) const {
+    const Range steps = StepsIn(pages);
     std::vector<Run> runs;
-    runs.reserve(4);
+    runs.reserve(4 * pages.size());
     auto sequence =
         static_cast<int>(std::ranges::upper_bound(starts_, steps.begin) - starts_.begin() - 1);
     for (; starts_[sequence] < steps.end; ++sequence) {
@@ -115,9 +118,9 @@ class Steps {
   }
 
  private:
-  Range StepsIn(int64_t page) const {
-    const int64_t first = starts_.front() + (page * kBlockRows);
-    return {.begin = first, .end = std::min(first + kBlockRows, starts_.back())};
+  Range StepsIn(Range pages) const {
+    return {.begin = starts_.front() + (pages.begin * kBlockRows),
+            .end = std::min(starts_.front() + (pages.end * kBlockRows), starts_.back())};
   }
 
   Block outer_;
