@@ -43,10 +43,9 @@ HWY_INLINE void MultiplyStrip(const Lines<kRuns>& v, ConstTile matrix, int state
   }
   EMFOLD_UNROLL for (int r = 0; r < kRuns; ++r) {
     EMFOLD_UNROLL for (int w = 0; w < kWidth; ++w) {
-      Vector sum = sums[0][r][w];
-      if constexpr (kDepth >= 2) sum = sum + sums[1][r][w];
-      if constexpr (kDepth == 4) sum = sum + (sums[2][r][w] + sums[3][r][w]);
-      finish(r, first + (w * kLanes), sum);
+      if constexpr (kDepth >= 2) sums[0][r][w] += sums[1][r][w];
+      if constexpr (kDepth == 4) sums[0][r][w] += sums[2][r][w] + sums[3][r][w];
+      finish(r, first + (w * kLanes), sums[0][r][w]);
     }
   }
 }

@@ -3,8 +3,8 @@
 #ifndef EMFOLD_WORKER_LOAD_CONCATENATE_H_
 #define EMFOLD_WORKER_LOAD_CONCATENATE_H_
 
-#include <span>
 #include <optional>
+#include <span>
 
 #include "absl/status/statusor.h"
 #include "worker/comm/transport.h"

@@ -271,7 +271,7 @@ absl::StatusOr<ModelFile> ReadModel(Json& json) {
 
 absl::StatusOr<ModelFile> ReadGroup(Json& json) {
   if (!json.is_object() || json.size() != 2 || !json.contains("by") || !json.contains("model"))
-    return BadInput("expected an object with the keys \"by\" and \"model\"");
+    return BadInput(R"(expected an object with the keys "by" and "model")");
   EMFOLD_RETURN_IF_ERROR(InContext("model", CheckHead(json["model"])));
   EMFOLD_ASSIGN_OR_RETURN(ModelFile group, ReadModel(json["model"]));
   EMFOLD_RETURN_IF_ERROR(InContext("by", ReadText(json["by"], group.by)));
@@ -289,7 +289,7 @@ absl::StatusOr<ModelFile> ReadGroups(Json& json) {
   for (const char* key : {"format", "version", "by", "fitted_data", "groups"}) json.erase(key);
   if (!json.empty()) return BadInput("a file of groups has no key ", Quoted(json.begin().key()));
   if (file.by.empty() || !groups.is_array() || groups.empty())
-    return BadInput("\"by\" must name a column, and \"groups\" must list at least one group");
+    return BadInput(R"("by" must name a column, and "groups" must list at least one group)");
   std::set<std::string> values;
   for (Json& each : groups) {
     absl::StatusOr<ModelFile> group = ReadGroup(each);
