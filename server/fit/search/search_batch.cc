@@ -1,7 +1,6 @@
 #include "server/fit/search/search_batch.h"
 
 #include <algorithm>
-#include <string>
 #include <utility>
 
 #include "proto/cpp/api/status.h"
@@ -68,23 +67,6 @@ const SearchResult* SearchBatch::result(size_t model) const {
   if (search == nullptr) return nullptr;
   const std::optional<SearchResult>& found = search->search_result();
   return found ? &*found : nullptr;
-}
-
-absl::Status SearchBatch::Serialise(Archive& archive) {
-  archive.Expect(entries_.size());
-  archive(passes_of_failures_);
-  for (Entry& entry : entries_) {
-    const bool has_search = archive.Pass(entry.search != nullptr);
-    const std::string failure = archive.Pass(std::string(entry.failure.message()));
-    EMFOLD_RETURN_IF_ERROR(archive.status());
-    if (archive.is_reading() && !failure.empty()) entry.failure = BadInput(failure);
-    if (has_search) {
-      EMFOLD_RETURN_IF_ERROR(entry.search->Serialise(archive));
-    } else {
-      entry.search.reset();
-    }
-  }
-  return archive.status();
 }
 
 }  // namespace emfold

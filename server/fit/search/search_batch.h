@@ -1,6 +1,6 @@
 // Runs the Searches of several models in shared rounds. A model that cannot be fitted to the data
-// drops out, and the others go on. The caller adds the models, and then until has_ended() calls
-// AddToRound, runs the round, and calls CloseFinished.
+// drops out, and the others go on. The caller adds the models, and then calls RunRound until
+// has_ended().
 #ifndef EMFOLD_SERVER_FIT_SEARCH_SEARCH_BATCH_H_
 #define EMFOLD_SERVER_FIT_SEARCH_SEARCH_BATCH_H_
 
@@ -28,8 +28,6 @@ class SearchBatch {
   size_t size() const { return entries_.size(); }
 
   bool has_ended() const;
-  absl::Status AddToRound(Round& round);
-  void CloseFinished();
   // Runs one round in which no other work has a part.
   absl::Status RunRound();
   double passes() const;
@@ -39,11 +37,6 @@ class SearchBatch {
   const SearchResult* result(size_t model) const;
   // Why the model dropped out, or OK.
   const absl::Status& failure(size_t model) const { return entries_[model].failure; }
-  // Requires has_ended(). Null if the model dropped out.
-  std::unique_ptr<Search> TakeSearch(size_t model) { return std::move(entries_[model].search); }
-
-  // Between rounds. It reads into a batch to which the same models have been added.
-  absl::Status Serialise(Archive& archive);
 
  private:
   struct Entry {
@@ -57,6 +50,9 @@ class SearchBatch {
     // Keeps an error that shows the model to be unfit, and returns any other.
     absl::Status Absorb(absl::Status status);
   };
+
+  absl::Status AddToRound(Round& round);
+  void CloseFinished();
 
   Cluster& cluster_;
   const FitPlan& plan_;

@@ -59,14 +59,4 @@ double RowDensity::Link::Slope(double value) const {
   return (function == Function::kLog || function == Function::kLogit ? 1 : -1) / inverse;
 }
 
-RowDensity::Coordinates RowDensity::ToCoordinates(const double* parameters) const {
-  Coordinates at = {};
-  for (const Link& link : links()) at[link.coordinate] = link.ToCoordinate(*parameters++);
-  return at;
-}
-
-void RowDensity::FromCoordinates(const Coordinates& at, double* parameters) const {
-  for (const Link& link : links()) *parameters++ = link.ToValue(at[link.coordinate]);
-}
-
 }  // namespace emfold

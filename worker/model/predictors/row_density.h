@@ -96,10 +96,6 @@ class RowDensity {
   int coordinates() const { return static_cast<int>(links().size()); }
   virtual int working_lines() const { return 0; }
 
-  // Convert from and to the parameters of a node without predictors.
-  Coordinates ToCoordinates(const double* parameters) const;
-  void FromCoordinates(const Coordinates& at, double* parameters) const;
-
   // About how far eta must move to shift a row by one standard deviation. It is the scale of a
   // location family. A family of counts, and one with no shared coordinate, give 1.
   virtual double Width(const Coordinates& /*at*/) const { return 1; }
