@@ -35,6 +35,10 @@ def fill_disk():
         any(file.write(bytes(4096)) < 0 for _ in range(10**6))
 
 
+def has_ballast():
+    return (STATE / "ballast").stat().st_size > 7e6
+
+
 def test_a_full_disk_fails_one_request_and_loses_no_job():
     with durable() as service:
         service.run("load", write_rows(), "--name", "rows")
@@ -74,6 +78,8 @@ def test_jobs_are_cancelled_time_out_and_are_deleted_on_a_disk_that_stays_full()
         late = submit(service, "@rows", *SMALL, *ENDLESS, "--deadline", "1s")
         fill_disk()
         assert "its deadline" in service.run("watch", late, status=1).stderr
+        # A job's end shows before the ballast that recorded it has been put back.
+        wait_until(has_ballast)
         # Whatever room a change frees, something else takes.
         for job in jobs[1:]:
             for verb in ("cancel", "delete"):
@@ -84,7 +90,7 @@ def test_jobs_are_cancelled_time_out_and_are_deleted_on_a_disk_that_stays_full()
         service.run("cancel", jobs[0])
         states = {job["id"]: job["state"] for job in service.json("jobs")["jobs"]}
         assert states == {kept["job"]: "succeeded", jobs[0]: "cancelled", late: "failed"}
-        assert (STATE / "ballast").stat().st_size > 7e6
+        wait_until(has_ballast)
 
 
 @pytest.mark.parametrize("is_upgrade", [False, True])
