@@ -73,7 +73,7 @@ bool Residency::MayUse(const std::vector<std::string>& ids,
 absl::StatusOr<Resident> Residency::Acquire(const std::string& id, Turn& turn) {
   Lock loading(*this);
   EMFOLD_RETURN_IF_ERROR(loading.Take(id, turn));
-  EMFOLD_ASSIGN_OR_RETURN(const Resident found, FindOrReload(id, turn));
+  EMFOLD_ASSIGN_OR_RETURN(Resident found, FindOrReload(id, turn));
   if (found->parts().empty()) return found;
   EMFOLD_ASSIGN_OR_RETURN(Resident joined,
                           JoinParts(cluster_, found->parts(), found->schema()->info()));

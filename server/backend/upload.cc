@@ -100,23 +100,23 @@ absl::StatusOr<v1::Dataset> Upload::Finish() {
   cutter_.reset();
   std::string().swap(record_);
   buffers_.Release();
-  if (file_) {
-    EMFOLD_RETURN_IF_ERROR(file_->End());
-    ingestion_->StoreRows();
-  }
+  // Without a file, it has kept its rows and cannot be crowded out.
+  if (!file_) return ingestion_->FinishUpload();
+  EMFOLD_RETURN_IF_ERROR(file_->End());
+  ingestion_->StoreRows();
   if (is_parsed) {
     absl::StatusOr<v1::Dataset> dataset = ingestion_->FinishUpload();
     if (!ingestion_->is_crowded_out()) return dataset;
   }
-  return ReplayUntilLoaded();
+  return ReplayUntilLoaded(file_->name());
 }
 
-absl::StatusOr<v1::Dataset> Upload::ReplayUntilLoaded() {
+absl::StatusOr<v1::Dataset> Upload::ReplayUntilLoaded(const std::string& file) {
   while (true) {
     EMFOLD_RETURN_IF_ERROR(ingestion_->AwaitMemory());
     EMFOLD_RETURN_IF_ERROR(buffers_.Acquire());
     EMFOLD_ASSIGN_OR_RETURN(RecordReader messages,
-                            RecordReader::OpenDraft(backend_.directory, file_->name()));
+                            RecordReader::OpenDraft(backend_.directory, file));
     absl::StatusOr<v1::Dataset> dataset = ingestion_->ReplayUpload(std::move(messages));
     buffers_.Release();
     if (!ingestion_->is_crowded_out()) return dataset;

@@ -53,7 +53,7 @@ class Upload {
   // load is crowded out, it spills and returns no error.
   absl::Status ParseRemaining(const absl::Status& cut_status);
   void SpillToDisk();
-  absl::StatusOr<v1::Dataset> ReplayUntilLoaded();
+  absl::StatusOr<v1::Dataset> ReplayUntilLoaded(const std::string& file);
 
   const Backend& backend_;
   // Guards the rest against `watcher_`. The caller's thread holds it, except between messages.

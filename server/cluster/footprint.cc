@@ -132,9 +132,9 @@ RankBytes BytesToCut(const ResidentDataset& source, const Command::Subset::Cut& 
       ((copy.bytes + (kBytesOfRowNumber * rows)) * (1 + (segments * cut.lags() / rows))) +
       (kBytesOfPart * (segments + static_cast<double>(source.schema()->observations())));
   const size_t ranks = source.shards().size();
-  return RankBytes(ranks,
-                   BytesToClaimForRows(static_cast<int64_t>(bytes / static_cast<double>(ranks))) +
-                       WithCopies(copy.of_schema));
+  const auto of_one_rank = static_cast<int64_t>(bytes / static_cast<double>(ranks));
+  RankBytes claim(ranks, BytesToClaimForRows(of_one_rank) + WithCopies(copy.of_schema));
+  return claim;
 }
 
 RankBytes BytesToGatherStrata(const ResidentDataset& source, const Command::Subset::Strata& strata,

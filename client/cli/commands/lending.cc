@@ -42,7 +42,7 @@ std::optional<absl::StatusOr<v1::Dataset>> LoadByLending(Client& client,
   }
   const Descriptor loan = Lend(service->loan_desk(), request.request_id(), files);
   if (!loan.is_open()) return std::nullopt;
-  StatusLine line;
+  const StatusLine line;
   line.Show("loading " + request.paths(0));
   absl::StatusOr<v1::Dataset> dataset = client.LoadLentFiles(request);
   if (absl::IsFailedPrecondition(dataset.status())) return std::nullopt;

@@ -187,9 +187,9 @@ absl::Status StrataFit::Keep(int stratum, std::string record) {
 }
 
 absl::Status StrataFit::Advance() {
-  EMFOLD_ASSIGN_OR_RETURN(std::vector<StrataQueue::Outcome> outcomes,
+  EMFOLD_ASSIGN_OR_RETURN(const std::vector<StrataQueue::Outcome> outcomes,
                           queue_->RunBatch(command_, [](Command::ForStrata::Task& /*task*/) {}));
-  for (auto& [task, reply] : outcomes) {
+  for (const auto& [task, reply] : outcomes) {
     StratumRecord rest;
     rest.mutable_fit()->set_by(values_[task.stratum]);
     if (reply.has_error()) *rest.mutable_fit()->mutable_error() = reply.error();

@@ -43,7 +43,7 @@ absl::StatusOr<int> FindStrataColumn(const Schema& schema, const std::string& na
                     kMaxCategories, ", or ", kMaxFractionalCategories,
                     " that are fractions; take the groups in several files");
   }
-  return index;
+  return *index;
 }
 
 StrataQueue::StrataQueue(Cluster& cluster, Resident source, int64_t bytes_of_results)

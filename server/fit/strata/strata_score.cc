@@ -115,10 +115,6 @@ void StrataScore::MatchModels(const ColumnInfo& info, Strata& strata) {
 }
 
 absl::Status StrataScore::PlanResults(const Schema& schema, Command::Subset& which) {
-  if (models_.empty()) {
-    return BadInput("no row has a value of ", Quoted(column_), " that a model was fitted for",
-                    first_unknown_.empty() ? "" : "; the first is " + Quoted(first_unknown_));
-  }
   const v1::SubmitScoreRequest& request = command_.score();
   const v1::ScoreOptions& options = request.options();
   std::set<std::string> columns = {column_, request.weight_column()};
@@ -141,6 +137,10 @@ absl::Status StrataScore::PlanResults(const Schema& schema, Command::Subset& whi
                       " gives other kinds of results than the rest; score its rows with it alone");
     widest = Widest(widest.value_or(own), own);
     command_.set_step_column(model.step_column());
+  }
+  if (!widest) {
+    return BadInput("no row has a value of ", Quoted(column_), " that a model was fitted for",
+                    first_unknown_.empty() ? "" : "; the first is " + Quoted(first_unknown_));
   }
   command_.set_results(ResultsOf(widest->header(), schema));
   const v1::Column& by = schema.Column(column_);

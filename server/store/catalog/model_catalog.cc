@@ -119,8 +119,9 @@ void ModelCatalog::AddToCache(const StoredModel& model) {
   for (const StoredModel& cached : cache_) bytes += cached.bytes;
   const auto is_full = [&] { return bytes > cache_bytes_ || cache_.size() >= kMaxCached; };
   for (auto each = cache_.end(); is_full() && each != cache_.begin();) {
+    --each;
     // Evicting a model that is in use would free no memory.
-    if ((--each)->distribution.use_count() > 1 || each->strata.use_count() > 1) continue;
+    if (each->distribution.use_count() > 1 || each->strata.use_count() > 1) continue;
     bytes -= each->bytes;
     each = cache_.erase(each);
   }
