@@ -205,6 +205,17 @@ def test_a_subset_tells_empty_rows_by_the_columns_that_it_leaves_out(service, ha
     assert 0.6 < with_both_columns[0] < 0.9
 
 
+@measures_memory
+@pytest.mark.parametrize("order", [[], ["--order-by", "t"]], ids=["as written", "by time"])
+def test_sequences_whose_rows_lie_together_take_little_memory_to_arrange(order):
+    sequence = "".join(f"u{{0}},{t}\n" for t in range(100))
+    Path("rows.csv").write_text("id,t\n" + "".join(map(sequence.format, range(30_000))))
+    with serve(1, "service.log", "--threads", 1, "--data-root", ".") as service:
+        before = warm_up(service)
+        service.run("load", "rows.csv", "--remote", "--group-by", "id", *order, "--name", "rows")
+        assert peak(service) - before < 1.25 * claimed(service)
+
+
 def write_grouped():
     ids = np.random.default_rng(0).integers(200_000, size=600_000)
     Path("rows.csv").write_text("id,t\n" + "".join(f"u{id},{id % 97}\n" for id in ids))

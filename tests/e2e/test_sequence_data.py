@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from harness import column, read_csv, read_json_lines, write_csv, write_json_lines
 
@@ -41,6 +42,33 @@ def test_scattered_groups_give_the_bits_of_adjacent_ones(one_rank, three_ranks):
     assert fit["model"] == expected["model"]
     assert (fit["observations"], fit["rows"]) == (300, len(order))
     assert three_ranks.score(data, *flags)[1] == [expected_rows[i] for i in order]
+
+
+@pytest.mark.parametrize("by_time", [False, True])
+def test_parts_of_sequences_may_lie_anywhere_in_the_file(one_rank, three_ranks, by_time):
+    random = np.random.default_rng(2)
+    # One part is longer than the 65,535 rows that the ranks move as a unit.
+    sizes = random.permutation([70_000, *random.geometric(0.02, 600)])
+    users = np.repeat(random.integers(40, size=len(sizes)), sizes)
+    # Times rise within a part, with ties, and the parts of a user overlap.
+    times = np.concatenate([random.integers(100) + np.arange(size) // 2 for size in sizes])
+    table = pd.DataFrame({"user": users, "time": times, "x": random.integers(3, size=len(users))})
+    table.assign(note="n" * 100).to_csv("parts.csv", index=False)
+    keys = table.assign(seen=pd.factorize(users)[0], time=times if by_time else 0)
+    tidy = table.loc[keys.rename_axis("row").sort_values(["seen", "time", "row"]).index]
+    tidy.to_csv("tidy.csv", index=False)
+    flags = ["--group-by", "user", *(["--order-by", "time"] if by_time else [])]
+
+    moves = pd.crosstab(tidy.groupby("user").x.shift(), tidy.x, normalize="index")
+    chain = three_ranks.fit("parts.csv", "markov(x)", *flags)["model"]
+    assert np.array(chain["transitions"]) == pytest.approx(moves.to_numpy(), rel=1e-9)
+
+    spec = "hmm(2, categorical(x))"
+    expected = one_rank.fit("tidy.csv", spec, "--group-by", "user", *BRIEF)["model"]
+    _, expected_rows = one_rank.score("tidy.csv", "--group-by", "user")
+    assert three_ranks.fit("parts.csv", spec, *flags, *BRIEF)["model"] == expected
+    _, rows = three_ranks.score("parts.csv", *flags)
+    assert [rows[i] for i in tidy.index] == expected_rows
 
 
 def test_lists_fit_as_groups_do(one_rank, three_ranks):

@@ -22,7 +22,7 @@ struct SortKey {
   auto operator<=>(const SortKey&) const = default;
 };
 
-// Gives each row its sort key, when ArrangeObservations sorts the rows of each group.
+// Gives each row its sort key, for SortByTime.
 class TimeOrder {
  public:
   // The schema must have an --order-by column, and must outlive this object.

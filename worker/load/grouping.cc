@@ -1,9 +1,9 @@
 #include "worker/load/grouping.h"
 
 #include <algorithm>
-#include <functional>
+#include <limits>
 #include <numeric>
-#include <string_view>
+#include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -12,7 +12,6 @@
 #include "worker/base/checksum.h"
 #include "worker/base/pause.h"
 #include "worker/base/scratch_space.h"
-#include "worker/data/time_order.h"
 
 namespace emfold {
 namespace {
@@ -26,12 +25,18 @@ struct Tally {
 // An observation's position is how many steps those before it have. No two have the same.
 using Position = int64_t;
 
-// The rows that a rank has received.
-struct Arrivals {
+// A stretch is some rows of one observation that follow each other in the file. Most files keep a
+// sequence's rows together, and then have far fewer stretches than rows.
+struct Stretches {
+  using Size = uint16_t;
+
+  // In the file.
+  RowVector<int64_t> first_rows;
+  RowVector<Size> sizes;
+  // Of their observations.
   RowVector<Position> positions;
-  RowVector<int64_t> file_rows;
-  // Their indices, in the order in which the shard will keep them.
-  RowVector<int64_t> order;
+  // Once they have been sent: the ranks that hold their rows.
+  RowVector<int> senders;
 };
 
 template <typename T>
@@ -93,48 +98,36 @@ class GroupCounter {
 
 class Arranger {
  public:
-  Arranger(Transport& transport, const Schema& schema, const EncodedRows& parsed,
-           const RowOrigins& origins)
+  Arranger(Transport& transport, const Schema& schema, const EncodedRows& parsed, int64_t file_size)
       : transport_(transport),
         schema_(schema),
         parsed_(parsed),
-        origins_(origins),
+        file_size_(file_size),
         chunking_(schema.steps(), Vocabulary(schema)) {}
 
-  // These arrays have an entry for each row and can outweigh the data, so each is freed early.
-  Arrangement Arrange() {
-    Arrivals rows = {.positions = LocateRows(origins_.file_rows)};
-    const ShufflePlan arrival = ShufflePlan::To(transport_, OwnersOf(rows.positions));
-    rows.positions = arrival.Move(rows.positions);
-    rows.file_rows = arrival.Move(origins_.file_rows);
-    rows.order = Sort(arrival, rows);
-    Shard::Groups groups = {.rows = FindGroups(rows)};
-    OwnChunks chunks = FindChunks(rows, groups.rows);
-    rows.positions = RowVector<Position>();
-    if (schema_.is_grouped() || schema_.rows() != origins_.file_size)
-      groups.file_rows = Gather(rows.file_rows, rows.order);
-    RowVector<int64_t> destinations = std::move(rows.file_rows);
-    for (int64_t i = 0; i < std::ssize(rows.order); ++i) {
-      MayPauseAt(i);
-      destinations[rows.order[i]] = i;
-    }
-    rows.order = RowVector<int64_t>();
-    return {.shuffle = arrival.Reordered(destinations),
-            .chunks = std::move(chunks),
-            .groups = std::move(groups),
-            .observations = observations_};
+  // Where sequences interleave, every row is a stretch. These arrays can then outweigh the data, so
+  // each is freed early.
+  Arrangement Arrange(RowOrigins origins) {
+    Stretches stretches = schema_.is_grouped() ? LocateGroupedRows(std::move(origins))
+                                               : LocateLoneRows(std::move(origins.file_rows));
+    ShufflePlan::Runs sent = SendToOwners(stretches);
+    RowVector<int64_t> order = SortedIndices(stretches.sizes.size(), [&](int64_t a, int64_t b) {
+      return std::tie(stretches.positions[a], stretches.first_rows[a]) <
+             std::tie(stretches.positions[b], stretches.first_rows[b]);
+    });
+    Shard::Groups groups;
+    if (schema_.is_grouped()) groups.rows = FindGroups(stretches, order);
+    OwnChunks chunks = FindChunks(Gather(std::exchange(stretches.positions, {}), order));
+    if (schema_.is_grouped() || schema_.rows() != file_size_)
+      groups.file_rows = ListFileRows(stretches, order);
+    return {
+        .shuffle = {transport_, std::move(sent), PlaceRows(std::move(stretches), std::move(order))},
+        .chunks = std::move(chunks),
+        .groups = std::move(groups),
+        .observations = observations_};
   }
 
  private:
-  RowVector<int> OwnersOf(const RowVector<Position>& positions) const {
-    RowVector<int> owners;
-    owners.reserve(positions.size());
-    for (const Position position : positions) {
-      MayPauseAt(std::ssize(owners));
-      owners.push_back(chunking_.OwnerOf(position, transport_.ranks()));
-    }
-    return owners;
-  }
   // The most labels that a model of steps is likely to count.
   static int64_t Vocabulary(const Schema& schema) {
     int64_t most = 0;
@@ -149,26 +142,63 @@ class Arranger {
     return most;
   }
 
-  RowVector<Position> LocateRows(std::span<const int64_t> file_rows) {
+  int64_t StepsOf(int64_t row) const {
+    int64_t steps = 1;
+    for (const Nesting& list : parsed_.lists) steps += list[row].size();
+    return steps;
+  }
+
+  // For rows that are each an observation.
+  Stretches LocateLoneRows(RowVector<int64_t> file_rows) {
     RowVector<Tally> tallies;
-    GroupCounter counter(schema_.is_grouped() ? file_rows.size() : 0);
-    if (!schema_.is_grouped()) tallies.reserve(file_rows.size());
+    tallies.reserve(file_rows.size());
+    for (int64_t row = 0; row < std::ssize(file_rows); ++row) {
+      MayPauseAt(row);
+      tallies.push_back({.first_row = file_rows[row], .steps = StepsOf(row)});
+    }
+    return {.first_rows = std::move(file_rows),
+            .sizes = RowVector<Stretches::Size>(tallies.size(), 1),
+            .positions = PlaceObservations(tallies)};
+  }
+
+  Stretches LocateGroupedRows(RowOrigins origins) {
+    const int64_t rows = std::ssize(origins.file_rows);
     const std::string& group_by = schema_.options().group_by();
     const int ids = group_by.empty() ? -1 : schema_.IndexOf(group_by);
-    for (int64_t row = 0; row < std::ssize(file_rows); ++row) {
-      Tally tally = {.first_row = file_rows[row], .steps = 1};
-      for (const Nesting& list : parsed_.lists) tally.steps += list[row].size();
-      if (origins_.groups.size() > 0) {
-        counter.Add(origins_.groups[row], tally);
-      } else if (schema_.is_grouped()) {
-        counter.Add(ids < 0 ? "" : parsed_.columns[ids].Spelling(schema_[ids], row), tally);
-      } else {
-        MayPauseAt(row);
-        tallies.push_back(tally);
+    const auto id_of = [&](int64_t row) {
+      if (origins.groups.size() > 0) return std::string(origins.groups[row]);
+      return ids < 0 ? "" : parsed_.columns[ids].Spelling(schema_[ids], row);
+    };
+    Stretches stretches;
+    stretches.first_rows.reserve(rows);
+    stretches.sizes.reserve(rows);
+    GroupCounter counter(rows);
+    std::string id;
+    Tally tally = {};
+    Stretches::Size size = 0;
+    const auto end_stretch = [&] {
+      if (size == 0) return;
+      counter.Add(id, tally);
+      stretches.first_rows.push_back(tally.first_row);
+      stretches.sizes.push_back(std::exchange(size, 0));
+    };
+    for (int64_t row = 0; row < rows; ++row) {
+      MayPauseAt(row);
+      std::string next_id = id_of(row);
+      if (next_id != id || origins.file_rows[row] != tally.first_row + size ||
+          size == std::numeric_limits<Stretches::Size>::max())
+        end_stretch();
+      if (size == 0) {
+        id = std::move(next_id);
+        tally = {.first_row = origins.file_rows[row], .steps = 0};
       }
+      tally.steps += StepsOf(row);
+      ++size;
     }
-    return schema_.is_grouped() ? counter.PositionsOfEntries(LocateGroups(counter))
-                                : PlaceObservations(tallies);
+    end_stretch();
+    origins = RowOrigins();
+    stretches.positions = counter.PositionsOfEntries(LocateGroups(counter));
+    return stretches;
   }
 
   // Sends each id to the one rank that owns it, which adds up the tallies of that id from all the
@@ -193,7 +223,7 @@ class Arranger {
   RowVector<Position> PlaceObservations(const RowVector<Tally>& observations) {
     RowVector<int> placing_ranks;
     placing_ranks.reserve(observations.size());
-    const Range file = {.begin = 0, .end = origins_.file_size};
+    const Range file = {.begin = 0, .end = file_size_};
     for (const Tally tally : observations)
       placing_ranks.push_back(file.PartOf(tally.first_row, transport_.ranks()));
     const ShufflePlan to_placing_ranks = ShufflePlan::To(transport_, placing_ranks);
@@ -213,61 +243,84 @@ class Arranger {
     return to_placing_ranks.Reversed().Move(positions);
   }
 
-  // Returns the order of the received rows: by observation, then by time, then as in the file.
-  RowVector<int64_t> Sort(const ShufflePlan& arrival, const Arrivals& rows) const {
-    const auto sort_by = [&rows](auto time_of) {
-      const auto key = [&](int64_t i) {
-        return std::tuple(rows.positions[i], time_of(i), rows.file_rows[i]);
-      };
-      return SortedIndices(rows.file_rows.size(),
-                           [&](int64_t a, int64_t b) { return key(a) < key(b); });
-    };
-    if (schema_.options().order_by().empty()) return sort_by([](int64_t /*row*/) { return 0; });
-    const TimeOrder order(schema_);
-    const EncodedColumn& column = parsed_.columns[schema_.IndexOf(schema_.options().order_by())];
-    RowVector<SortKey> sort_keys(std::max(column.numbers.size(), column.codes.size()));
-    for (int64_t row = 0; row < std::ssize(sort_keys); ++row) {
-      MayPauseAt(row);
-      sort_keys[row] = order.SortKeyOf(column, row);
+  // Replaces this rank's stretches with those that it owns, and returns the rows that it must send.
+  ShufflePlan::Runs SendToOwners(Stretches& stretches) const {
+    ShufflePlan::Runs sent(transport_.ranks());
+    RowVector<int> owners(stretches.sizes.size());
+    for (int64_t i = 0, row = 0; i < std::ssize(owners); row += stretches.sizes[i++]) {
+      MayPauseAt(i);
+      owners[i] = chunking_.OwnerOf(stretches.positions[i], transport_.ranks());
+      AddRun({.begin = row, .end = row + stretches.sizes[i]}, sent[owners[i]]);
     }
-    sort_keys = arrival.Move(sort_keys);
-    return sort_by([&sort_keys](int64_t row) { return sort_keys[row]; });
+    const ShufflePlan to_owners = ShufflePlan::To(transport_, std::exchange(owners, {}));
+    const size_t own = stretches.sizes.size();
+    stretches.first_rows = to_owners.Move(stretches.first_rows);
+    stretches.sizes = to_owners.Move(stretches.sizes);
+    stretches.positions = to_owners.Move(stretches.positions);
+    stretches.senders = to_owners.Move(RowVector<int>(own, transport_.rank()));
+    return sent;
   }
 
-  OwnChunks FindChunks(const Arrivals& rows, const Nesting& groups) {
-    const auto observations_before = [&](int64_t row) -> int64_t {
-      return schema_.is_grouped()
-                 ? std::ranges::lower_bound(groups.starts, row) - groups.starts.begin()
-                 : row;
-    };
-    const PrefixSum count = SumOverRanks(transport_, observations_before(std::ssize(rows.order)));
+  static Nesting FindGroups(const Stretches& stretches, std::span<const int64_t> order) {
+    Nesting groups;
+    for (int64_t k = 0, rows = 0; k < std::ssize(order); ++k) {
+      MayPauseAt(k);
+      rows += stretches.sizes[order[k]];
+      if (k + 1 == std::ssize(order) ||
+          stretches.positions[order[k + 1]] != stretches.positions[order[k]])
+        groups.Add(static_cast<double>(std::exchange(rows, 0)));
+    }
+    return groups;
+  }
+
+  // Takes the stretches' positions, in order.
+  OwnChunks FindChunks(RowVector<Position> positions) {
+    positions.erase(std::ranges::unique(positions).begin(), positions.end());
+    const PrefixSum count = SumOverRanks(transport_, std::ssize(positions));
     observations_ = count.total;
     const Range chunks = chunking_.ChunksOf(transport_.rank(), transport_.ranks());
     OwnChunks own = {.first = chunks.begin, .edges = {}};
     for (int64_t chunk = chunks.begin; chunk <= chunks.end; ++chunk) {
-      const auto first = std::ranges::lower_bound(rows.order, chunking_.FirstStepOf(chunk), {},
-                                                  [&](int64_t row) { return rows.positions[row]; });
-      own.edges.push_back(count.on_lower_ranks + observations_before(first - rows.order.begin()));
+      const auto first = std::ranges::lower_bound(positions, chunking_.FirstStepOf(chunk));
+      own.edges.push_back(count.on_lower_ranks + (first - positions.begin()));
     }
     return own;
   }
 
-  Nesting FindGroups(const Arrivals& rows) const {
-    const auto observation_at = [&](int64_t i) { return rows.positions[rows.order[i]]; };
-    const int64_t size = std::ssize(rows.order);
-    Nesting groups;
-    for (int64_t end = 1; schema_.is_grouped() && end <= size; ++end) {
-      MayPauseAt(end);
-      if (end == size || observation_at(end) != observation_at(end - 1))
-        groups.Add(static_cast<double>(end - groups.starts.back()));
+  static RowVector<int64_t> ListFileRows(const Stretches& stretches,
+                                         std::span<const int64_t> order) {
+    RowVector<int64_t> file_rows;
+    file_rows.reserve(std::accumulate(stretches.sizes.begin(), stretches.sizes.end(), size_t{0}));
+    for (const int64_t i : order) {
+      for (int64_t row = 0; row < stretches.sizes[i]; ++row) {
+        MayPauseAt(std::ssize(file_rows));
+        file_rows.push_back(stretches.first_rows[i] + row);
+      }
     }
-    return groups;
+    return file_rows;
+  }
+
+  // Returns where in the shard each rank's rows will go.
+  ShufflePlan::Runs PlaceRows(Stretches stretches, RowVector<int64_t> order) const {
+    RowVector<int64_t> starts = std::move(stretches.first_rows);
+    for (int64_t k = 0, row = 0; k < std::ssize(order); row += stretches.sizes[order[k++]]) {
+      MayPauseAt(k);
+      starts[order[k]] = row;
+    }
+    order = RowVector<int64_t>();
+    ShufflePlan::Runs received(transport_.ranks());
+    for (int64_t i = 0; i < std::ssize(starts); ++i) {
+      MayPauseAt(i);
+      AddRun({.begin = starts[i], .end = starts[i] + stretches.sizes[i]},
+             received[stretches.senders[i]]);
+    }
+    return received;
   }
 
   Transport& transport_;
   const Schema& schema_;
   const EncodedRows& parsed_;
-  const RowOrigins& origins_;
+  int64_t file_size_;
   Chunking chunking_;
   int64_t observations_ = 0;
 };
@@ -275,13 +328,14 @@ class Arranger {
 }  // namespace
 
 Arrangement ArrangeObservations(Transport& transport, const Schema& schema,
-                                const EncodedRows& parsed, const RowOrigins& origins) {
-  return Arranger(transport, schema, parsed, origins).Arrange();
+                                const EncodedRows& parsed, RowOrigins origins) {
+  Arranger arranger(transport, schema, parsed, origins.file_size);
+  return arranger.Arrange(std::move(origins));
 }
 
 int64_t BytesToArrange(const v1::ReadOptions& options, bool has_lists, int64_t rows, int64_t groups,
                        int ranks) {
-  // Each row has its number and its position, before the move and after it.
+  // At worst each row is a stretch, with a number and a position before the move and after it.
   constexpr int64_t kBytesForRow = 48;
   // Rows that lie apart in the file each add a run to the ShufflePlan, on sender and receiver.
   constexpr int64_t kBytesToSendRow = 24;

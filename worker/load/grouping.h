@@ -34,14 +34,14 @@ struct RowOrigins {
   RowTexts groups;
 };
 
-// Every rank must call it together. BytesToArrange estimates its memory.
+// Leaves each group's rows in the file's order. Every rank must call it together.
 Arrangement ArrangeObservations(Transport& transport, const Schema& schema,
-                                const EncodedRows& parsed, const RowOrigins& origins);
+                                const EncodedRows& parsed, RowOrigins origins);
 
 // The arrays that ArrangeObservations has for each row never take more than this.
 inline constexpr int64_t kMaxBytesToArrangeRow = 128;
 
-// The memory that ArrangeObservations takes on a rank with these rows, or 0 if it is not needed.
+// The most memory that it and SortByTime take on a rank with these rows, or 0 if neither is needed.
 int64_t BytesToArrange(const v1::ReadOptions& options, bool has_lists, int64_t rows, int64_t groups,
                        int ranks);
 

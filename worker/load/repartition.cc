@@ -11,6 +11,7 @@
 #include "worker/load/piece_places.h"
 #include "worker/load/row_copies.h"
 #include "worker/load/shuffle_plan.h"
+#include "worker/load/time_sort.h"
 
 namespace emfold {
 namespace {
@@ -50,12 +51,15 @@ Arrangement Arrange(Transport& transport, const Schema& schema, const EncodedRow
     return ArrangeRows(transport, places, schema.rows());
   }
   RowOrigins origins = {.file_size = schema.rows()};
+  int64_t own_rows = 0;
+  for (const PlacedPiece& piece : pieces[transport.rank()]) own_rows += piece.rows.size();
+  origins.file_rows.reserve(own_rows);
   for (const PlacedPiece& piece : pieces[transport.rank()]) {
     MayPause();
     for (int64_t row = piece.rows.begin; row < piece.rows.end; ++row)
       origins.file_rows.push_back(row);
   }
-  return ArrangeObservations(transport, schema, parsed, origins);
+  return ArrangeObservations(transport, schema, parsed, std::move(origins));
 }
 
 // Frees a small array's spare capacity, which unlike a large one's may be in resident pages.
@@ -151,7 +155,15 @@ void NoteVaryingColumns(Transport& transport, const EncodedRows& rows, const Sha
 
 Shard Assemble(Transport& transport, const Schema& draft, EncodedRows rows,
                Arrangement arrangement) {
-  rows = MoveRows(transport, draft, arrangement.shuffle, std::move(rows));
+  // The plan may be large, so a temporary takes it and frees it.
+  rows = MoveRows(transport, draft, ShufflePlan(std::move(arrangement.shuffle)), std::move(rows));
+  if (draft.is_grouped() && !draft.options().order_by().empty()) {
+    const ShufflePlan sort = SortByTime(transport, draft, rows, arrangement.groups.rows);
+    if (!sort.is_idle()) {
+      rows = MoveRows(transport, draft, sort, std::move(rows));
+      arrangement.groups.file_rows = sort.Move(arrangement.groups.file_rows);
+    }
+  }
   SchemaInfo schema = draft.info();
   schema.set_observations(arrangement.observations);
   schema.set_empty_rows(CountEmptyRows(draft, [&] {
@@ -219,8 +231,7 @@ Shard RepartitionEncoded(Transport& transport, SchemaInfo schema, EncodedRows ro
                          RowOrigins origins) {
   CountCells(transport, rows, std::ssize(origins.file_rows), schema);
   const Schema draft(std::move(schema));
-  Arrangement arrangement = ArrangeObservations(transport, draft, rows, origins);
-  origins = RowOrigins();
+  Arrangement arrangement = ArrangeObservations(transport, draft, rows, std::move(origins));
   return Assemble(transport, draft, std::move(rows), std::move(arrangement));
 }
 
