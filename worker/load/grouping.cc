@@ -196,7 +196,8 @@ class Arranger {
       ++size;
     }
     end_stretch();
-    origins = RowOrigins();
+    // Assigning would keep the texts' buffer.
+    std::exchange(origins, {});
     stretches.positions = counter.PositionsOfEntries(LocateGroups(counter));
     return stretches;
   }

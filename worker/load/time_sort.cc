@@ -25,7 +25,10 @@ class TimeSorter {
       MayPauseAt(++steps_);
       return a < b;
     });
-    for (const auto& [key, row] : timed_) AddRun({.begin = row, .end = row + 1}, runs);
+    for (const auto& [key, row] : timed_) {
+      MayPauseAt(++steps_);
+      AddRun({.begin = row, .end = row + 1}, runs);
+    }
   }
 
  private:
@@ -59,6 +62,8 @@ ShufflePlan SortByTime(Transport& transport, const Schema& schema, const Encoded
                        const Nesting& groups) {
   ShufflePlan::Runs sent(transport.ranks());
   ShufflePlan::Runs received(transport.ranks());
+  // Growing would hold the runs twice. Pages that stay untouched cost nothing.
+  sent[transport.rank()].reserve(groups.starts.back());
   TimeSorter sorter(schema, rows);
   for (int64_t group = 0; group < groups.size(); ++group)
     sorter.Sort(groups[group], sent[transport.rank()]);
