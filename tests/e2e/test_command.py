@@ -46,7 +46,9 @@ MODEL = ["--model", "mixture(2, gaussian(x))"]
 
 
 def start(*words, **options):
-    return subprocess.Popen(command_line(*words), stderr=subprocess.PIPE, text=True, **options)
+    # Under nohup, the command would inherit an ignored SIGHUP.
+    command = ["env", "--default-signal", *command_line(*words)]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
 
 
 def running_job(service):
