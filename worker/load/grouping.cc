@@ -293,9 +293,10 @@ class Arranger {
     RowVector<int64_t> file_rows;
     file_rows.reserve(std::accumulate(stretches.sizes.begin(), stretches.sizes.end(), size_t{0}));
     for (const int64_t i : order) {
-      for (int64_t row = 0; row < stretches.sizes[i]; ++row) {
+      const int64_t end = stretches.first_rows[i] + stretches.sizes[i];
+      for (int64_t row = stretches.first_rows[i]; row < end; ++row) {
         MayPauseAt(std::ssize(file_rows));
-        file_rows.push_back(stretches.first_rows[i] + row);
+        file_rows.push_back(row);
       }
     }
     return file_rows;

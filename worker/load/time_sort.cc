@@ -17,7 +17,10 @@ class TimeSorter {
 
   // Appends a group's rows to `runs`, from the earliest to the latest.
   void Sort(Range group, RowVector<Range>& runs) {
-    if (IsSorted(group)) return AddRun(group, runs);
+    if (IsSorted(group)) {
+      AddRun(group, runs);
+      return;
+    }
     timed_.clear();
     timed_.reserve(group.size());
     for (int64_t row = group.begin; row < group.end; ++row) timed_.emplace_back(KeyOf(row), row);
