@@ -5,11 +5,14 @@
 
 #include "proto/cpp/api/status.h"
 #include "proto/cpp/support/text.h"
+#include "worker/base/memory.h"
 
 namespace emfold {
 namespace {
 
 constexpr size_t kMaxCached = 256;
+// Returning a smaller model's pages to the system is not worth the time.
+constexpr int64_t kMinTrim = 16'000'000;
 
 }  // namespace
 
@@ -139,7 +142,12 @@ absl::Status ModelCatalog::Remove(const std::string& model) {
     table_.Unlist(sql, found.id());
     sql.OnCommit([this, id = found.id()] {
       const absl::MutexLock lock(&mutex_);
-      cache_.remove_if([&id](const StoredModel& cached) { return cached.info.id() == id; });
+      const auto cached = std::ranges::find_if(
+          cache_, [&id](const StoredModel& each) { return each.info.id() == id; });
+      if (cached == cache_.end()) return;
+      const int64_t freed = cached->bytes;
+      cache_.erase(cached);
+      if (freed >= kMinTrim) ReturnFreedMemory();
     });
     return absl::OkStatus();
   });
