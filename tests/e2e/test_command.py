@@ -236,6 +236,7 @@ def test_ctrl_c_cancels_a_fit(service):
 
 def test_ctrl_c_only_detaches_a_watch(service):
     job = service.json("fit", write_csv(**two_clusters()), *MODEL, *ENDLESS, "--detach")["job"]
+    wait_until(lambda: service.state_of(job) == "running")
     asked = 'code="OK",method="GetJob"'
     before = service.metric("emfold_rpcs_total")[asked]
     watch = start("watch", job, "--server", service.address)
