@@ -11,8 +11,6 @@ namespace {
 
 // A call that needs less is not counted, so that it never waits.
 constexpr int64_t kMinClaim = 500'000;
-// Handing memory back to the system takes too long to be worth it for less.
-constexpr int64_t kMinTrim = 16'000'000;
 
 }  // namespace
 
@@ -32,7 +30,7 @@ absl::Status CallMemory::GrowTo(int64_t bytes) {
 
 void CallMemory::ShrinkTo(int64_t bytes) {
   // Otherwise the heap would keep the freed pages, which the next claim may not be able to use.
-  if (claim_.bytes()[0] - bytes >= kMinTrim) ReturnFreedMemory();
+  if (claim_.bytes()[0] - bytes >= kMinBytesToReturn) ReturnFreedMemory();
   RankBytes wanted(claim_.bytes().size());
   wanted[0] = bytes;
   claim_.ShrinkTo(std::move(wanted));

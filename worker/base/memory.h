@@ -18,6 +18,8 @@ int64_t MappedFileMemory();
 // Gives the heap's free pages back to the system. Call it after freeing a lot: glibc would keep the
 // pages, and they would count against the memory limit although nothing has claimed them.
 void ReturnFreedMemory();
+// It takes too long to be worth it for less.
+inline constexpr int64_t kMinBytesToReturn = 16'000'000;
 
 }  // namespace emfold
 

@@ -11,8 +11,6 @@ namespace emfold {
 namespace {
 
 constexpr size_t kMaxCached = 256;
-// Returning a smaller model's pages to the system is not worth the time.
-constexpr int64_t kMinTrim = 16'000'000;
 
 }  // namespace
 
@@ -147,7 +145,7 @@ absl::Status ModelCatalog::Remove(const std::string& model) {
       if (cached == cache_.end()) return;
       const int64_t freed = cached->bytes;
       cache_.erase(cached);
-      if (freed >= kMinTrim) ReturnFreedMemory();
+      if (freed >= kMinBytesToReturn) ReturnFreedMemory();
     });
     return absl::OkStatus();
   });
